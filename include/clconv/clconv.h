@@ -1,0 +1,406 @@
+/* clconv: convolution for every OpenCL device. This is the C ABI; clconv.hpp wraps it for C++.
+ *
+ * Describe a layer as a problem, let an engine make a plan for it, and enqueue the plan as often as you like.
+ *
+ * - A function that can fail returns a status, and clconv_last_error() then says why.
+ * - Engines and plans may be used from many threads at once. A problem may be read by many, or changed by one.
+ * - Handles may be released in any order, and releasing NULL does nothing.
+ * - A struct that starts with `size` may grow in later releases: start from its _INIT macro. NULL options mean the
+ *   defaults.
+ */
+#ifndef CLCONV_CLCONV_H
+#define CLCONV_CLCONV_H
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 120
+#endif
+#ifdef __APPLE__
+#include <OpenCL/cl.h>
+#else
+#include <CL/cl.h>
+#endif
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(CLCONV_STATIC)
+#define CLCONV_API
+#elif !defined(_WIN32)
+#define CLCONV_API __attribute__((visibility("default")))
+#elif defined(CLCONV_BUILDING)
+#define CLCONV_API __declspec(dllexport)
+#else
+#define CLCONV_API __declspec(dllimport)
+#endif
+
+#define CLCONV_VERSION_MAJOR 0
+#define CLCONV_VERSION_MINOR 1
+#define CLCONV_VERSION_PATCH 0
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Status and text ---- */
+
+typedef enum clconv_status {
+  CLCONV_SUCCESS = 0,
+  CLCONV_INVALID_ARGUMENT = 1, /* a null handle, a short or misaligned buffer, an unknown option */
+  CLCONV_INVALID_PROBLEM = 2,
+  CLCONV_UNSUPPORTED = 3, /* the forced kernel does not apply */
+  CLCONV_BUILD_FAILED = 4,
+  CLCONV_DEVICE_ERROR = 5, /* an OpenCL call failed, or there is no device */
+  CLCONV_OUT_OF_MEMORY = 6,
+  CLCONV_FILE_ERROR = 7,
+  CLCONV_INTERNAL_ERROR = 8
+} clconv_status;
+
+/* The version of the library that is loaded, such as "0.1.0". */
+CLCONV_API const char* clconv_version(void);
+
+/* Why this thread's last failing call failed. Valid until its next failing call. */
+CLCONV_API const char* clconv_last_error(void);
+
+/* Frees the UTF-8 text that a `char**` parameter received. */
+CLCONV_API void clconv_text_release(char* text);
+
+/* ---- Problems ---- */
+
+typedef struct clconv_problem clconv_problem;
+
+typedef enum clconv_pass { CLCONV_PASS_FWD, CLCONV_PASS_BWD_DATA, CLCONV_PASS_BWD_WEIGHTS } clconv_pass;
+typedef enum clconv_type {
+  CLCONV_TYPE_F32,
+  CLCONV_TYPE_F16,
+  CLCONV_TYPE_BF16,
+  CLCONV_TYPE_I8,
+  CLCONV_TYPE_I32
+} clconv_type;
+typedef enum clconv_layout { CLCONV_LAYOUT_NCHW, CLCONV_LAYOUT_NHWC, CLCONV_LAYOUT_CHWN } clconv_layout;
+typedef enum clconv_filter_layout {
+  CLCONV_FILTER_KCRS,
+  CLCONV_FILTER_KRSC,
+  CLCONV_FILTER_CRSK,
+  CLCONV_FILTER_RSCK
+} clconv_filter_layout;
+typedef enum clconv_residual { CLCONV_RESIDUAL_NONE, CLCONV_RESIDUAL_PRE, CLCONV_RESIDUAL_POST } clconv_residual;
+typedef enum clconv_activation {
+  CLCONV_ACT_NONE,
+  CLCONV_ACT_RELU,
+  CLCONV_ACT_RELU6,
+  CLCONV_ACT_LEAKY_RELU,
+  CLCONV_ACT_PRELU,
+  CLCONV_ACT_GELU,
+  CLCONV_ACT_GELU_TANH,
+  CLCONV_ACT_SILU,
+  CLCONV_ACT_SIGMOID,
+  CLCONV_ACT_TANH
+} clconv_activation;
+typedef enum clconv_math { CLCONV_MATH_DEFAULT, CLCONV_MATH_STRICT, CLCONV_MATH_TF32 } clconv_math;
+typedef enum clconv_op { CLCONV_OP_CONV, CLCONV_OP_SHIFT } clconv_op;
+typedef enum clconv_edge { CLCONV_EDGE_ZERO, CLCONV_EDGE_KEEP } clconv_edge;
+
+/* The keys of the problem text that hold integers, flags (0 or 1) or one of the enums above. */
+typedef enum clconv_field {
+  CLCONV_FIELD_N,
+  CLCONV_FIELD_C,
+  CLCONV_FIELD_K,
+  CLCONV_FIELD_GROUPS,
+  CLCONV_FIELD_IN,
+  CLCONV_FIELD_FILTER,
+  CLCONV_FIELD_STRIDE,
+  CLCONV_FIELD_DILATION,
+  CLCONV_FIELD_UPSAMPLE,
+  CLCONV_FIELD_PAD,
+  CLCONV_FIELD_PAD_END,
+  CLCONV_FIELD_TRANSPOSED,
+  CLCONV_FIELD_OUTPUT_PAD,
+  CLCONV_FIELD_OP,
+  CLCONV_FIELD_EDGE,
+  CLCONV_FIELD_PASS,
+  CLCONV_FIELD_TYPE,
+  CLCONV_FIELD_OUT_TYPE,
+  CLCONV_FIELD_LAYOUT,
+  CLCONV_FIELD_FILTER_LAYOUT,
+  CLCONV_FIELD_X_STRIDES,
+  CLCONV_FIELD_W_STRIDES,
+  CLCONV_FIELD_Y_STRIDES,
+  CLCONV_FIELD_RESIDUAL_STRIDES,
+  CLCONV_FIELD_ALIGN,
+  CLCONV_FIELD_BIAS,
+  CLCONV_FIELD_BIAS_TYPE,
+  CLCONV_FIELD_SCALES,
+  CLCONV_FIELD_RESIDUAL,
+  CLCONV_FIELD_ACT,
+  CLCONV_FIELD_MATH,
+  CLCONV_FIELD_DETERMINISTIC,
+  CLCONV_FIELD_WORKSPACE_LIMIT,
+  CLCONV_FIELD_WORK_GROUPS,
+  CLCONV_FIELD_DYNAMIC
+} clconv_field;
+
+/* What a tensor is to the layer. A gradient takes the role of its tensor: dy is CLCONV_Y, and dw is CLCONV_W. */
+typedef enum clconv_role {
+  CLCONV_X,
+  CLCONV_W,
+  CLCONV_Y,
+  CLCONV_BIAS,
+  CLCONV_SCALES,
+  CLCONV_SLOPES, /* of act=prelu: an f32 per channel of the result */
+  CLCONV_RESIDUAL
+} clconv_role;
+
+#define CLCONV_MAX_AXES 8
+
+typedef struct clconv_tensor_info {
+  size_t size;
+  int used;    /* 0 if the problem has no such tensor */
+  int written; /* 1 for the result and the bias gradient */
+  clconv_type type;
+  int axes;
+  int64_t sizes[CLCONV_MAX_AXES];   /* N or K, then C, then the spatial axes, whatever the layout */
+  int64_t strides[CLCONV_MAX_AXES]; /* in elements */
+  size_t bytes;                     /* what the buffer must hold after the tensor's offset */
+} clconv_tensor_info;
+#define CLCONV_TENSOR_INFO_INIT {sizeof(clconv_tensor_info), 0, 0, CLCONV_TYPE_F32, 0, {0}, {0}, 0}
+
+/* Makes a problem from words such as "n=8 c=64 k=64 in=56x56 filter=3x3 pad=1", or a blank one from NULL. A problem
+ * may be incomplete or inconsistent until it is validated or planned. */
+CLCONV_API clconv_status clconv_problem_create(const char* words, clconv_problem** problem);
+CLCONV_API clconv_status clconv_problem_copy(const clconv_problem* problem, clconv_problem** copy);
+CLCONV_API void clconv_problem_release(clconv_problem* problem);
+
+/* Applies further words. If one is wrong, the problem stays as it was. */
+CLCONV_API clconv_status clconv_problem_parse(clconv_problem* problem, const char* words);
+
+/* Sets a field to one value, or to one per axis. A count of 0 restores the default. */
+CLCONV_API clconv_status clconv_problem_set(clconv_problem* problem, clconv_field field, const int64_t* values,
+                                            size_t count);
+CLCONV_API clconv_status clconv_problem_set_act_param(clconv_problem* problem, float value);
+CLCONV_API clconv_status clconv_problem_set_name(clconv_problem* problem, const char* name);
+
+/* Reads a field as it was set; the count is 0 for one that is unset and whose default depends on others. */
+CLCONV_API clconv_status clconv_problem_get(const clconv_problem* problem, clconv_field field,
+                                            int64_t values[CLCONV_MAX_AXES], size_t* count);
+CLCONV_API clconv_status clconv_problem_get_act_param(const clconv_problem* problem, float* value);
+CLCONV_API clconv_status clconv_problem_get_name(const clconv_problem* problem, char** name);
+
+/* The problem as words that parse back to it. */
+CLCONV_API clconv_status clconv_problem_text(const clconv_problem* problem, char** words);
+CLCONV_API clconv_status clconv_problem_validate(const clconv_problem* problem);
+
+/* The type, shape and size of one tensor: this is how to learn the output's shape. Needs no device. */
+CLCONV_API clconv_status clconv_problem_tensor(const clconv_problem* problem, clconv_role role,
+                                               clconv_tensor_info* info);
+
+/* ---- Devices ---- */
+
+/* The devices of all platforms. Sets `count` to how many there are, and fills in at most `capacity`. */
+CLCONV_API clconv_status clconv_list_devices(cl_device_id* devices, size_t capacity, size_t* count);
+
+/* `selector` is "gpu", "cpu", an index into that list or part of a name. NULL or "" gives the strongest GPU, or else
+ * the CPU. */
+CLCONV_API clconv_status clconv_find_device(const char* selector, cl_device_id* device);
+
+/* The name of a card that clconv can choose kernels for in its absence, or NULL past the last one. */
+CLCONV_API const char* clconv_target_name(size_t index);
+
+/* ---- Engines ---- */
+
+/* All that clconv knows and keeps about one device in one context. There is no global state besides. */
+typedef struct clconv_engine clconv_engine;
+
+typedef enum clconv_log_level { CLCONV_LOG_WARNING, CLCONV_LOG_INFO } clconv_log_level;
+typedef void (*clconv_log_callback)(clconv_log_level level, const char* line, void* user_data);
+
+typedef struct clconv_engine_options {
+  size_t size;
+  const char* cache_dir;      /* NULL: CLCONV_CACHE_DIR, or the platform's cache folder. "": nothing on disk */
+  uint64_t cache_limit_bytes; /* of compiled programs on disk; 0 for the default */
+  const char* dump_dir;       /* every plan is dumped here. NULL: CLCONV_DUMP_DIR */
+  const char* disabled_paths; /* vendor paths to avoid, separated by commas, or "all". NULL: CLCONV_DISABLE */
+  const char* enabled_paths;  /* paths that are off unless named here, such as "clblast" */
+  clconv_log_callback log;    /* called from any thread. NULL: standard error if CLCONV_LOG is set */
+  void* log_user_data;
+} clconv_engine_options;
+#define CLCONV_ENGINE_OPTIONS_INIT {sizeof(clconv_engine_options), NULL, 0, NULL, NULL, NULL, NULL, NULL}
+
+/* The engine retains the context until it and its last plan are released. */
+CLCONV_API clconv_status clconv_engine_create(cl_context context, cl_device_id device,
+                                              const clconv_engine_options* options, clconv_engine** engine);
+
+/* An engine for an absent card, such as "gfx942". Its plans can be explained and dumped, but not enqueued. */
+CLCONV_API clconv_status clconv_engine_create_for_target(const char* target, const clconv_engine_options* options,
+                                                         clconv_engine** engine);
+CLCONV_API void clconv_engine_release(clconv_engine* engine);
+
+/* The strings live as long as the engine. */
+typedef struct clconv_engine_info {
+  size_t size;
+  const char* device;
+  const char* platform;
+  const char* driver;
+  const char* architecture; /* such as "sm_90"; "" if the device is not recognised */
+  int compute_units;
+  size_t path_count;
+  uint64_t programs_compiled; /* from source, so far */
+  uint64_t programs_loaded;   /* from the disk cache, so far */
+} clconv_engine_info;
+#define CLCONV_ENGINE_INFO_INIT {sizeof(clconv_engine_info), NULL, NULL, NULL, NULL, 0, 0, 0, 0}
+
+CLCONV_API clconv_status clconv_engine_get_info(const clconv_engine* engine, clconv_engine_info* info);
+
+/* A path is something beyond portable OpenCL that kernels may use, such as "nvidia-mma". */
+typedef struct clconv_path_info {
+  size_t size;
+  const char* name;
+  int present;        /* the device has it */
+  int usable;         /* and it is switched on, and has failed no probe */
+  const char* reason; /* why not, or "" */
+} clconv_path_info;
+#define CLCONV_PATH_INFO_INIT {sizeof(clconv_path_info), NULL, 0, 0, NULL}
+
+CLCONV_API clconv_status clconv_engine_get_path(const clconv_engine* engine, size_t index, clconv_path_info* info);
+
+/* Runs every path that the device has against the reference, and writes a report fit to attach to a bug. */
+CLCONV_API clconv_status clconv_engine_selftest(clconv_engine* engine, int* passed, char** report);
+
+/* ---- Plans ---- */
+
+/* A problem with its kernels chosen and compiled. */
+typedef struct clconv_plan clconv_plan;
+
+typedef struct clconv_plan_options {
+  size_t size;
+  const char* kernel;    /* forces a kernel id, or the best id that begins so, such as "igemm" or "igemm/mma" */
+  const int32_t* shifts; /* of op=shift: dh and dw for each channel, copied. NULL: each position in turn */
+  size_t shift_count;    /* 2 * c */
+  const char* from_dump; /* a folder that clconv_plan_dump wrote: its sources, edited or not, are compiled instead */
+} clconv_plan_options;
+#define CLCONV_PLAN_OPTIONS_INIT {sizeof(clconv_plan_options), NULL, NULL, 0, NULL}
+
+CLCONV_API clconv_status clconv_plan_create(clconv_engine* engine, const clconv_problem* problem,
+                                            const clconv_plan_options* options, clconv_plan** plan);
+
+/* The same layer at another batch and image size. With dynamic=1 this never compiles, and fails for no valid size. */
+CLCONV_API clconv_status clconv_plan_resized(const clconv_plan* plan, int64_t n, const int64_t* in, size_t rank,
+                                             clconv_plan** resized);
+
+/* Work that was enqueued goes on. */
+CLCONV_API void clconv_plan_release(clconv_plan* plan);
+
+typedef enum clconv_origin { CLCONV_ORIGIN_MODELLED, CLCONV_ORIGIN_TUNED, CLCONV_ORIGIN_FORCED } clconv_origin;
+
+/* The pointers live as long as the plan. */
+typedef struct clconv_plan_info {
+  size_t size;
+  const clconv_problem* problem;
+  const char* kernel;
+  clconv_origin origin;
+  size_t workspace_bytes;
+  size_t launches;
+} clconv_plan_info;
+#define CLCONV_PLAN_INFO_INIT {sizeof(clconv_plan_info), NULL, NULL, CLCONV_ORIGIN_MODELLED, 0, 0}
+
+CLCONV_API clconv_status clconv_plan_get_info(const clconv_plan* plan, clconv_plan_info* info);
+
+/* Writes the plan's sources, build logs, binaries and manifest to a subfolder of `dir`, and gives its path in
+ * `folder` unless that is NULL. */
+CLCONV_API clconv_status clconv_plan_dump(const clconv_plan* plan, const char* dir, char** folder);
+
+typedef struct clconv_tensor {
+  clconv_role role;
+  cl_mem buffer; /* may be NULL for a tensor with no elements */
+  size_t offset; /* in elements */
+} clconv_tensor;
+
+/* result = act(alpha * scale * sum + bias + pre residual) + post residual + beta * result */
+typedef struct clconv_enqueue_options {
+  size_t size;
+  float alpha;
+  float beta;              /* with 0, the result is not read */
+  size_t workspace_offset; /* in bytes, a multiple of CLCONV_WORKSPACE_ALIGNMENT */
+} clconv_enqueue_options;
+#define CLCONV_ENQUEUE_OPTIONS_INIT {sizeof(clconv_enqueue_options), 1.0f, 0.0f, 0}
+#define CLCONV_WORKSPACE_ALIGNMENT 128
+
+/* Starts the work after the events in `wait_list`; `event`, unless NULL, receives one that covers all of it. This
+ * never compiles, allocates device memory or waits for the device. Calls that may overlap need a workspace each,
+ * which may be NULL where the plan asks for 0 bytes. */
+CLCONV_API clconv_status clconv_plan_enqueue(const clconv_plan* plan, cl_command_queue queue,
+                                             const clconv_tensor* tensors, size_t tensor_count, cl_mem workspace,
+                                             const clconv_enqueue_options* options, cl_uint wait_count,
+                                             const cl_event* wait_list, cl_event* event);
+
+/* ---- Why a kernel is chosen ---- */
+
+typedef struct clconv_explanation clconv_explanation;
+
+/* Its pointers, and those of its candidates, live as long as the explanation. */
+typedef struct clconv_explanation_info {
+  size_t size;
+  clconv_origin origin;   /* of the first candidate, which is the one that a plan takes */
+  size_t candidate_count; /* best first */
+  size_t refusal_count;
+  const char* const* refusals; /* each "algorithm: reason" */
+  double flops;                /* two for each product of the plain sums */
+  double bytes;                /* of one pass over the tensors */
+  double roofline_us;          /* the longer of the two at the device's nominal rates */
+} clconv_explanation_info;
+#define CLCONV_EXPLANATION_INFO_INIT {sizeof(clconv_explanation_info), CLCONV_ORIGIN_MODELLED, 0, 0, NULL, 0, 0, 0}
+
+typedef struct clconv_candidate_info {
+  size_t size;
+  const char* kernel;
+  double modelled_us;
+  size_t workspace_bytes;
+} clconv_candidate_info;
+#define CLCONV_CANDIDATE_INFO_INIT {sizeof(clconv_candidate_info), NULL, 0, 0}
+
+/* With a `kernel` in the options, only the candidates that it names are listed. */
+CLCONV_API clconv_status clconv_explain(clconv_engine* engine, const clconv_problem* problem,
+                                        const clconv_plan_options* options, clconv_explanation** explanation);
+CLCONV_API clconv_status clconv_explanation_get_info(const clconv_explanation* explanation,
+                                                     clconv_explanation_info* info);
+CLCONV_API clconv_status clconv_explanation_get_candidate(const clconv_explanation* explanation, size_t index,
+                                                          clconv_candidate_info* info);
+CLCONV_API void clconv_explanation_release(clconv_explanation* explanation);
+
+/* ---- Tuning ---- */
+
+/* Valid during the callback. */
+typedef struct clconv_tune_progress {
+  size_t size;
+  const char* kernel;  /* the candidate that was just tried */
+  double measured_us;  /* 0 if it failed */
+  const char* failure; /* why, or "" */
+  const char* best_kernel;
+  double best_us;
+  size_t tried; /* in this call and earlier ones */
+  size_t candidates;
+} clconv_tune_progress;
+
+/* Return 0 to go on, or anything else to stop and keep what has been found. */
+typedef int (*clconv_tune_callback)(const clconv_tune_progress* progress, void* user_data);
+
+typedef struct clconv_tune_options {
+  size_t size;
+  double seconds;
+  clconv_tune_callback progress;
+  void* progress_user_data;
+} clconv_tune_options;
+#define CLCONV_TUNE_OPTIONS_INIT {sizeof(clconv_tune_options), 2.0, NULL, NULL}
+
+/* Measures candidates on a queue and buffers of its own, and stores the fastest correct one for later plans. A second
+ * call goes on where the first stopped. */
+CLCONV_API clconv_status clconv_tune(clconv_engine* engine, const clconv_problem* problem,
+                                     const clconv_tune_options* options);
+
+/* The tuning store as text that an application can ship, and the way back in. `imported` may be NULL. */
+CLCONV_API clconv_status clconv_tuning_export(const clconv_engine* engine, char** text);
+CLCONV_API clconv_status clconv_tuning_import(clconv_engine* engine, const char* text, size_t* imported);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* CLCONV_CLCONV_H */

@@ -1,0 +1,75 @@
+// What choosing a kernel needs to know about a device, as plain data: read from a driver, or a named target's.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace clconv::core {
+
+/// Something beyond portable OpenCL C 1.2. The engine proves a path before its first use, and users can switch it off.
+enum class Path {
+  nvidia_ptx,          // inline PTX of sm_61 and later: dp4a and float atomics
+  nvidia_mma,          // mma.sync, ldmatrix and cp.async of sm_80 and later
+  nvidia_large_local,  // static local arrays beyond the reported size
+  nvidia_wgmma,        // retargeting to sm_90a, with wgmma and tensor maps built on the device
+  amd_dot,
+  amd_mfma,
+  amd_wmma,
+  intel_dpas,
+  emulation,  // portable twins of the matrix units, for tests; off unless asked for
+  clblast,    // off unless asked for
+};
+inline constexpr std::array<std::string_view, 10> kPathNames = {
+    "nvidia-ptx", "nvidia-mma", "nvidia-large-local", "nvidia-wgmma", "amd-dot",
+    "amd-mfma",   "amd-wmma",   "intel-dpas",         "emulation",    "clblast"};
+
+constexpr std::string_view name_of(Path path) { return kPathNames.at(static_cast<size_t>(path)); }
+
+struct PathState {
+  bool present = false;
+  std::string obstacle = "the device does not have it";  // empty if the path is usable
+};
+
+enum class Vendor { unknown, nvidia, amd, intel };  // of the card and its driver both
+
+struct DeviceInfo {
+  std::string name, platform, driver;
+  Vendor vendor = Vendor::unknown;
+  std::string architecture;  // "sm_90", "gfx942", "pvc"; empty if not recognised
+  bool is_cpu = false;
+
+  // Limits that a kernel must keep.
+  int max_group_size = 256;
+  int64_t local_bytes = 32 << 10;
+  int64_t large_local_bytes = 0;  // with Path::nvidia_large_local
+  int64_t max_buffer_bytes = int64_t{1} << 30;
+
+  // What one compute unit holds at once.
+  int compute_units = 1;
+  int wave_size = 32;
+  int vector_floats = 1;  // the native vector width of a CPU
+  int unit_items = 1024;
+  int unit_registers = 64 << 10;  // of 32 bits
+  int item_registers = 128;       // the most that one work-item has before it spills
+  int64_t unit_local_bytes = 64 << 10;
+
+  // Nominal rates, for the cost model.
+  double clock_hz = 1e9;
+  double unit_fmas = 64;        // f32 multiply-adds a clock
+  double unit_matrix_fmas = 0;  // f16 multiply-adds a clock on the matrix units
+  double memory_bytes_per_second = 1e11;
+  double cache_bytes_per_second = 3e11;  // from the last-level cache to all units
+  int64_t cache_bytes = 1 << 20;
+  double launch_seconds = 5e-6;
+
+  std::array<PathState, kPathNames.size()> paths;
+
+  PathState& state(Path path) { return paths.at(static_cast<size_t>(path)); }
+  const PathState& state(Path path) const { return paths.at(static_cast<size_t>(path)); }
+  bool can_use(Path path) const { return state(path).obstacle.empty(); }
+};
+
+}  // namespace clconv::core

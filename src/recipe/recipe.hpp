@@ -1,0 +1,90 @@
+// A recipe is the work of one call as data: programs to compile, and launches to make in order. Algorithms write
+// recipes without calling OpenCL, and the runtime follows them without knowing of convolution.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/element.hpp"
+#include "device/device_info.hpp"
+
+namespace clconv::core {
+
+/// A file under cl_kernels/. One that is written for a placeholder, as a template would be, has that word replaced by
+/// `instance` wherever it stands, in lower and in upper case.
+struct Fragment {
+  std::string path;
+  std::string placeholder{}, instance{};
+
+  bool operator==(const Fragment&) const = default;
+};
+
+struct Define {
+  std::string name, value;
+
+  bool operator==(const Define&) const = default;
+};
+
+/// Equal programs have the same source, so this is what caches are keyed by.
+struct Program {
+  std::string name;  // of its file in a dump
+  std::vector<Define> defines{};
+  std::vector<Fragment> fragments{};
+  std::string options{};          // for the compiler, besides the language version
+  bool retarget_to_sm90a = false;  // its PTX holds "//sm90a " comments that must become instructions
+
+  bool operator==(const Program&) const = default;
+};
+
+/// The defines, then the fragments joined by #line: a text that compiles by itself.
+std::string source_of(const Program& program);
+
+/// Two kernel parameters: a global pointer, and a `long` offset in elements of `type`.
+struct BufferArgument {
+  Role role;
+  Type type;
+  int64_t workspace_offset = 0;  // in bytes, for Role::workspace
+};
+
+/// A null pointer and a zero, in place of a BufferArgument that the problem does not have.
+struct AbsentBuffer {};
+
+/// A `float` that the caller gives to each enqueue.
+enum class Blend { alpha, beta };
+
+/// A struct of `long` members, by value.
+struct SizesArgument {
+  std::vector<std::string> names;
+  std::vector<int64_t> values;
+};
+
+using Argument = std::variant<BufferArgument, AbsentBuffer, Blend, SizesArgument>;
+
+struct Launch {
+  size_t program = 0;  // in Recipe::programs
+  std::string kernel;
+  int64_t groups = 0;  // launches are one-dimensional; one with no groups is skipped, but its program is compiled
+  int group_size = 1;
+  std::vector<Argument> arguments;
+};
+
+inline constexpr int64_t kWorkspaceAlignment = 128;
+
+struct Recipe {
+  std::vector<Program> programs;
+  std::vector<Launch> launches;
+  int64_t workspace_bytes = 0;
+  std::set<Path> paths;  // that the engine must prove first
+
+  /// Sets aside more workspace, and returns its offset.
+  int64_t reserve(int64_t bytes);
+
+  /// Returns the program's index, adding it unless an equal one is there.
+  size_t add(const Program& program);
+};
+
+}  // namespace clconv::core
