@@ -1,0 +1,24 @@
+// Problems as words of key=value. docs/problems.md lists the keys.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "problem/fields.hpp"
+#include "problem/problem.hpp"
+
+namespace clconv::core {
+
+/// Applies all the words, or throws Status::invalid_problem and leaves the problem as it was. It checks each word by
+/// itself; `validate` checks that they fit together.
+void apply_words(Problem& problem, std::string_view words);
+Problem parse_problem(std::string_view words);
+
+/// Words that parse back to an equal problem, without the defaults. In the name, each byte other than a letter, a digit
+/// or one of `_.,:/+-` is written as %XX, so the text is one line that a shell takes as it stands.
+std::string text_of(const Problem& problem);
+
+/// The text of a valid problem without its name, in the one form that all its spellings share.
+std::string key_of(const Problem& problem);
+
+}  // namespace clconv::core
