@@ -1,0 +1,124 @@
+// Part of clconv.hpp: plans, and how to enqueue them.
+#ifndef CLCONV_CXX_PLAN_HPP
+#define CLCONV_CXX_PLAN_HPP
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "clconv/cxx/engine.hpp"
+
+namespace clconv {
+
+/// Owns a cl_event.
+class Event {
+ public:
+  Event() = default;
+  explicit Event(cl_event event) noexcept : event_(event) {}
+
+  void wait() const {
+    cl_event event = get();
+    const cl_int code = event == nullptr ? CL_SUCCESS : clWaitForEvents(1, &event);
+    if (code != CL_SUCCESS) throw Error(Status::device_error, "clWaitForEvents failed: " + std::to_string(code));
+  }
+  cl_event get() const noexcept { return event_.get(); }
+  cl_event release() noexcept { return event_.release(); }
+
+ private:
+  struct Release {
+    void operator()(cl_event event) const noexcept { clReleaseEvent(event); }
+  };
+  std::unique_ptr<std::remove_pointer_t<cl_event>, Release> event_;
+};
+
+/// A buffer, and an offset into it in elements.
+struct Tensor {
+  Tensor(cl_mem in_buffer = nullptr, size_t at_offset = 0) noexcept : buffer(in_buffer), offset(at_offset) {}
+  cl_mem buffer;
+  size_t offset;
+};
+
+/// A call's tensors: `{x, w, y}`, `{x, w, {y, offset}, bias}`, or each by name. A gradient takes the place of its
+/// tensor, so bwd-data takes `{dx, w, dy}` and bwd-weights `{x, dw, dy}`.
+struct Tensors {
+  Tensor x{}, w{}, y{}, bias{}, scales{}, slopes{}, residual{};
+
+  Tensor& operator[](Role role) {
+    return *std::array{&x, &w, &y, &bias, &scales, &slopes, &residual}.at(static_cast<size_t>(role));
+  }
+};
+
+/// result = act(alpha * scale * sum + bias + pre residual) + post residual + beta * result
+struct EnqueueOptions {
+  float alpha = 1;
+  float beta = 0;               // with 0, the result is not read
+  size_t workspace_offset = 0;  // in bytes, a multiple of CLCONV_WORKSPACE_ALIGNMENT
+};
+
+/// A problem with its kernels chosen and compiled. Many threads may enqueue it at once, and it may outlive its engine.
+class Plan {
+ public:
+  Plan(const Engine& engine, const Problem& problem, const PlanOptions& options = {}) : log_(engine.log_) {
+    const clconv_plan_options given = detail::to_c(options);
+    handle_ = detail::create(clconv_plan_release, clconv_plan_create, engine.get(), problem.get(), &given);
+  }
+
+  /// The same layer at another batch and image size. With dynamic=1 this never compiles.
+  Plan resized(int64_t n, List<int64_t> in) const {
+    Plan other = *this;
+    other.handle_ = detail::create(clconv_plan_release, clconv_plan_resized, get(), n, in.data(), in.size());
+    return other;
+  }
+
+  /// Starts the work after the events in `wait_list`, and returns one that covers all of it. This never compiles,
+  /// allocates or waits for the device. Calls that may overlap need a workspace each.
+  Event enqueue(cl_command_queue queue, const Tensors& tensors, cl_mem workspace = nullptr,
+                List<cl_event> wait_list = {}, const EnqueueOptions& options = {}) const {
+    cl_event event = nullptr;
+    start(queue, tensors, workspace, wait_list, options, &event);
+    return Event(event);
+  }
+
+  /// The same without the cost of an event, which an in-order queue seldom needs.
+  void submit(cl_command_queue queue, const Tensors& tensors, cl_mem workspace = nullptr, List<cl_event> wait_list = {},
+              const EnqueueOptions& options = {}) const {
+    start(queue, tensors, workspace, wait_list, options, nullptr);
+  }
+
+  Problem problem() const { return Problem(*info().problem); }
+  std::string kernel() const { return info().kernel; }
+  Origin origin() const { return static_cast<Origin>(info().origin); }
+  size_t workspace_bytes() const { return info().workspace_bytes; }
+  size_t launches() const { return info().launches; }
+
+  /// Writes the sources, build logs, binaries and manifest to a subfolder of `dir`, and returns its path.
+  std::string dump(const std::string& dir) const { return detail::text(clconv_plan_dump, get(), dir.c_str()); }
+
+  const clconv_plan* get() const noexcept { return handle_.get(); }
+
+ private:
+  clconv_plan_info info() const { return detail::info<clconv_plan_info>(clconv_plan_get_info, get()); }
+
+  void start(cl_command_queue queue, Tensors tensors, cl_mem workspace, List<cl_event> wait_list,
+             const EnqueueOptions& options, cl_event* event) const {
+    std::array<clconv_tensor, CLCONV_RESIDUAL + 1> listed{};
+    size_t count = 0;
+    for (size_t role = 0; role < listed.size(); ++role) {
+      const Tensor& tensor = tensors[static_cast<Role>(role)];
+      if (tensor.buffer != nullptr) listed[count++] = {static_cast<clconv_role>(role), tensor.buffer, tensor.offset};
+    }
+    const clconv_enqueue_options given{sizeof(given), options.alpha, options.beta, options.workspace_offset};
+    detail::check(clconv_plan_enqueue(get(), queue, listed.data(), count, workspace, &given,
+                                      static_cast<cl_uint>(wait_list.size()), wait_list.data(), event));
+  }
+
+  std::shared_ptr<Log> log_;  // the engine's, which the library may call for as long as a plan lives
+  std::shared_ptr<clconv_plan> handle_;
+};
+
+}  // namespace clconv
+
+#endif  // CLCONV_CXX_PLAN_HPP
