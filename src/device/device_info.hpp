@@ -35,10 +35,14 @@ struct PathState {
 
 enum class Vendor { unknown, nvidia, amd, intel };  // of the card and its driver both
 
+/// AMD's instruction sets differ in which dot-product and matrix instructions they have, and in their lane layouts.
+enum class AmdFamily { none, gcn, cdna2, cdna3, rdna2, rdna3, rdna4 };
+
 struct DeviceInfo {
   std::string name, platform, driver;
   Vendor vendor = Vendor::unknown;
   std::string architecture;  // "sm_90", "gfx942", "pvc"; empty if not recognised
+  AmdFamily amd_family = AmdFamily::none;
   bool is_cpu = false;
 
   // Limits that a kernel must keep.
@@ -47,9 +51,9 @@ struct DeviceInfo {
   int64_t large_local_bytes = 0;  // with Path::nvidia_large_local
   int64_t max_buffer_bytes = int64_t{1} << 30;
 
-  // What one compute unit holds at once.
+  // What one compute unit holds at once: an SM, a CU, an RDNA work-group processor, an Xe core or a CPU's thread.
   int compute_units = 1;
-  int wave_size = 32;
+  int wave_size = 32;     // on Intel's GPUs, the smallest sub-group
   int vector_floats = 1;  // the native vector width of a CPU
   int unit_items = 1024;
   int unit_registers = 64 << 10;  // of 32 bits

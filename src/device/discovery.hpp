@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "clconv/clconv.h"
+#include "base/opencl.hpp"
 #include "device/device_info.hpp"
 
 namespace clconv::core {
