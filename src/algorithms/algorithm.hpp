@@ -39,6 +39,10 @@ std::span<const Algorithm> algorithms();
 /// apply, or if the recipe would pass the problem's workspace limit.
 Recipe make_recipe(const Conv& conv, const DeviceInfo& device, std::string_view kernel_id);
 
+/// The workspace that candidates should stay within: the caller's limit, and never more than the three tensors and
+/// 64 MiB. For a dynamic problem the tensors do not count.
+int64_t workspace_budget(const Conv& conv);
+
 template <typename... Parts>
 void require(bool condition, const Parts&... reason) {
   if (!condition) fail(Status::unsupported, reason...);

@@ -1,0 +1,42 @@
+// db[channel] = the sum of dy over the batch and the image. A work-group takes CHANNEL_LANES channels and one of SPLITS
+// shares of the pixels.
+
+#define PIXEL_LANES (GROUP_SIZE / CHANNEL_LANES)
+#define BLOCK_TERMS 256  // long sums go block by block, which keeps their rounding error small
+
+INLINE index_t pixel_offset(index_t pixel, const Sizes sizes) {
+  index4 position;
+  position.x = take_digit(&pixel, EXTENTS.x);
+  position.y = MERGED_DIMS > 2 ? take_digit(&pixel, EXTENTS.y) : pixel;
+  position.z = MERGED_DIMS > 2 ? take_digit(&pixel, EXTENTS.z) : 0;
+  position.w = MERGED_DIMS > 2 ? pixel : 0;
+  return offset_of(position, STRIDES);
+}
+
+KERNEL bias_gradient(BUFFER(const operand_t, dy), OUTPUT_PARAMETERS, const Sizes sizes) {
+  local sum_t shares[GROUP_SIZE];
+  const Output output = OUTPUT_FROM_PARAMETERS;
+  const int item = get_local_id(0);
+  index_t split = get_group_id(0);
+  const index_t channel = take_digit(&split, CEIL_DIV(CHANNELS, CHANNEL_LANES)) * CHANNEL_LANES + item % CHANNEL_LANES;
+  const index_t step = SPLITS * PIXEL_LANES, end = channel < CHANNELS ? PIXELS : 0;
+  dy += dy_offset + channel * CHANNEL_STRIDE;
+
+  sum_t total = 0;
+  for (index_t first = split * PIXEL_LANES + item / CHANNEL_LANES; first < end; first += BLOCK_TERMS * step) {
+    const int terms = min(CEIL_DIV(end - first, step), (index_t)BLOCK_TERMS);
+    sum_t block = 0;
+#pragma unroll 8
+    for (int term = 0; term < terms; ++term) block += operand_to_sum(dy[pixel_offset(first + term * step, sizes)]);
+    total += block;
+  }
+
+  shares[item] = total;
+  for (int apart = GROUP_SIZE / 2; apart >= CHANNEL_LANES; apart /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item < apart) shares[item] += shares[item + apart];
+  }
+  if (item < CHANNEL_LANES && channel < CHANNELS) {
+    store_result(output, load_channel(output, channel), split * SPLIT_PITCH + channel, 0, shares[item]);
+  }
+}

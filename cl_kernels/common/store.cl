@@ -1,0 +1,28 @@
+// Stores finished sums through the epilogue, one at a time or RESULT_VECTOR neighbours at once.
+
+INLINE void store_result(Output output, Channel channel, index_t at, index_t residual_at, sum_t sum) {
+  float value = apply_epilogue(channel, sum, RESIDUAL ? result_to_sum(output.residual[residual_at]) : 0.0f);
+  if (output.beta != 0.0f) value += output.beta * result_to_sum(output.result[at]);
+  output.result[at] = RESULT_IS_EXACT ? (result_t)sum : result_from_float(value);
+}
+
+// Element i belongs to channels[i * channel_step]. Both offsets must be aligned for the vector.
+INLINE void store_results(Output output, const Channel* channels, int channel_step, index_t at, index_t residual_at,
+                          const sum_t* sums) {
+  global BITS(result, RESULT_VECTOR)* target = (global BITS(result, RESULT_VECTOR)*)(output.result + at);
+  PACK(result, RESULT_VECTOR) pack = {0};
+  float values[RESULT_VECTOR];
+
+  if (RESIDUAL) pack.bits = *(const global BITS(result, RESULT_VECTOR)*)(output.residual + residual_at);
+  UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
+    values[i] = apply_epilogue(channels[i * channel_step], sums[i], result_to_sum(pack.at[i]));
+  }
+  if (output.beta != 0.0f) {
+    pack.bits = *target;
+    UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) values[i] += output.beta * result_to_sum(pack.at[i]);
+  }
+  UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
+    pack.at[i] = RESULT_IS_EXACT ? (result_t)sums[i] : result_from_float(values[i]);
+  }
+  *target = pack.bits;
+}

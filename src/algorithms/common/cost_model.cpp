@@ -1,0 +1,54 @@
+#include "algorithms/common/cost_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+/// Two things that overlap take as long as the longer, and a little more where they are close.
+double overlapped(double a, double b) { return std::cbrt(a * a * a + b * b * b); }
+
+double compute_seconds(const Work& work, const DeviceInfo& device) {
+  const auto round_clocks = [&](double groups) {
+    if (groups == 0) return 0.0;
+    const double alone = work.busy_clocks + work.waiting_clocks;
+    return overlapped(alone, std::cbrt(groups * groups * groups - 1) * work.busy_clocks);
+  };
+  const double resident = resident_groups(work.footprint, device);
+  const double unit_groups = std::ceil(work.groups / device.compute_units);
+  const double full_rounds = std::floor(unit_groups / resident);
+  return (full_rounds * round_clocks(resident) + round_clocks(unit_groups - full_rounds * resident)) / device.clock_hz;
+}
+
+double traffic_seconds(const Work& work, const DeviceInfo& device) {
+  // Small tensors are still in the cache from the layer before.
+  const double missed = std::clamp(ratio(work.memory_bytes, device.cache_bytes) * 2 - 0.8, 0.0, 1.0);
+  return std::max(std::max(work.cache_bytes, work.memory_bytes) / device.cache_bytes_per_second,
+                  work.memory_bytes * missed / (0.9 * device.memory_bytes_per_second));
+}
+
+}  // namespace
+
+int resident_groups(const Footprint& footprint, const DeviceInfo& device) {
+  if (device.is_cpu) return 1;
+  const int64_t items = round_up(footprint.group_size, device.wave_size);
+  const int64_t registers = std::min<int64_t>(round_up(footprint.registers, 8), device.item_registers);
+  const int64_t by_local = device.unit_local_bytes / std::max<int64_t>(footprint.local_bytes, 1);
+  const int64_t groups = std::min({device.unit_items / items, device.unit_registers / (registers * items), by_local});
+  return static_cast<int>(std::clamp<int64_t>(groups, 1, 32));
+}
+
+double estimate_seconds(const Work& work, const DeviceInfo& device) {
+  return device.launch_seconds + overlapped(compute_seconds(work, device), traffic_seconds(work, device));
+}
+
+double tensor_bytes(const Conv& conv) {
+  double bytes = 0;
+  for (const Tensor* tensor : {&conv.x, &conv.w, &conv.y}) bytes += product(tensor->elements(), bytes_of(tensor->type));
+  return bytes;
+}
+
+}  // namespace clconv::core

@@ -1,0 +1,39 @@
+// The cost model: an algorithm describes each launch as Work, and this turns it into time on a device.
+#pragma once
+
+#include <cstdint>
+
+#include "device/device_info.hpp"
+#include "problem/conv.hpp"
+
+namespace clconv::core {
+
+/// What one work-group holds while it runs.
+struct Footprint {
+  int group_size = 64;
+  int registers = 32;  // of each work-item
+  int64_t local_bytes = 0;
+};
+
+struct Work {
+  double groups = 1;
+  Footprint footprint{};
+  double busy_clocks = 0;     // for which one group occupies the busiest pipe of its compute unit
+  double waiting_clocks = 0;  // for which it waits besides; other groups on the unit fill this time
+  double cache_bytes = 0;     // that all groups together move to and from the last-level cache
+  double memory_bytes = 0;    // the distinct bytes among those
+};
+
+/// How many such groups a compute unit runs at once; at least 1.
+int resident_groups(const Footprint& footprint, const DeviceInfo& device);
+
+/// The time of the launch, counting its waves of groups, its traffic and the launch itself.
+double estimate_seconds(const Work& work, const DeviceInfo& device);
+
+/// The bytes of one pass over x, w and y.
+double tensor_bytes(const Conv& conv);
+
+/// About how long a load from the last-level cache takes.
+inline constexpr double kLoadLatencyClocks = 600;
+
+}  // namespace clconv::core

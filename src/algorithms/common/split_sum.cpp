@@ -1,0 +1,126 @@
+#include "algorithms/common/split_sum.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "algorithms/algorithm.hpp"
+#include "algorithms/common/cost_model.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+constexpr int kSumBytes = 4;
+constexpr int kVector = 4;
+constexpr int64_t kMostSplits = 4096;
+
+int64_t pitch_of(const Tensor& result) { return round_up(result.elements(), kWorkspaceAlignment / kSumBytes); }
+
+bool varies(const Tensor& tensor) {
+  return std::ranges::any_of(tensor.dims, [](const Dim& dim) { return dim.size_varies; });
+}
+
+bool same_strides(const Tensor& a, const Tensor& b) {
+  return std::ranges::equal(a.dims, b.dims,
+                            [](const Dim& x, const Dim& y) { return x.size == 1 || x.stride == y.stride; });
+}
+
+int group_size_of(const DeviceInfo& device) {
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(256, device.max_group_size))));
+}
+
+/// How many work-items share one vector's splits: more where there are too few vectors to fill the device.
+int ways_of(int64_t vectors, int64_t splits, const DeviceInfo& device) {
+  const int64_t device_items = int64_t{device.compute_units} * device.unit_items / 2;
+  int ways = 1;
+  while (!device.is_cpu && vectors * ways < device_items && int64_t{ways} * 4 < splits &&
+         ways * 8 < group_size_of(device)) {
+    ways *= 2;
+  }
+  return ways;
+}
+
+}  // namespace
+
+SplitSum::SplitSum(const Conv& conv, const Output& output, int64_t splits, Recipe& recipe)
+    : conv_(conv), output_(output), partials_(output), splits_(splits) {
+  if (splits == 1) return;
+  require(!(conv.dynamic && varies(output.tensor)), "splits a result whose size varies, which dynamic=1 forbids");
+  require(splits <= kMostSplits, "takes at most ", kMostSplits, " splits");
+  Tensor partials = output.tensor.packed(output.tensor.order());
+  pitch_ = pitch_of(partials);
+  partials.type = sum_type(conv.operand_type());
+  partials.role = Role::workspace;
+  partials.align = kWorkspaceAlignment;
+  partials.workspace_offset = recipe.reserve(pitch_ * splits * kSumBytes);
+  partials_ = plain_output(partials);
+}
+
+Conv SplitSum::partial_conv() const {
+  Conv conv = conv_;
+  conv.result() = partials_.tensor;
+  conv.residual = partials_.residual;
+  conv.epilogue = partials_.epilogue;
+  return conv;
+}
+
+void SplitSum::finish(const DeviceInfo& device, Recipe& recipe) const {
+  if (splits_ == 1) return;
+  const Tensor &result = output_.tensor, &partials = partials_.tensor;
+  const int64_t elements = result.elements();
+  const bool packed = same_strides(result, partials) && same_strides(output_.residual, partials);
+  const bool aligned = elements % kVector == 0 && result.align >= int64_t{kVector} * bytes_of(result.type);
+  const int vector = packed && aligned ? kVector : 1;
+  const int group_size = group_size_of(device), ways = ways_of(elements / vector, splits_, device);
+
+  // Every size is an argument, so that many layers share this program.
+  KernelBuilder kernel("sum_splits", conv_);
+  kernel.define("WAYS", ways);
+  kernel.define("RESULT_IS_PACKED", packed);
+  kernel.size("SPLITS", splits_);
+  kernel.size("SPLIT_PITCH", pitch_);
+  kernel.size("ELEMENTS", elements);
+  kernel.size("CHANNELS", result.dims[kChannel].size);
+  kernel.size("CHANNEL_PITCH", std::max<int64_t>(partials.dims[kChannel].stride, 1));
+  kernel.cover(product(pitch_, splits_));
+
+  const DimOrder order = result.order();
+  const auto fastest_four = [&](const Tensor& tensor, int64_t Dim::* member) {
+    std::array<Value, 4> values;
+    for (int i = 0; i < 4; ++i) values[i] = {tensor.dims[order[kDims - 1 - i]].*member, true};
+    return values;
+  };
+  kernel.define("EXTENTS", fastest_four(result, &Dim::size));
+  kernel.define("RESULT_STRIDES", fastest_four(result, &Dim::stride));
+  kernel.define("RESIDUAL_STRIDES", fastest_four(output_.residual, &Dim::stride));
+  kernel.size("RESULT_SLOWEST_STRIDE", result.dims[order[0]].stride);
+  kernel.size("RESIDUAL_SLOWEST_STRIDE", output_.residual.dims[order[0]].stride);
+
+  kernel.buffer(partials);
+  kernel.output(output_, vector);
+  kernel.include("common/sum_splits.cl");
+  kernel.launch(recipe, ceil_div(elements / vector, group_size / ways), group_size);
+}
+
+int64_t most_splits(const Conv& conv, const Tensor& result, int64_t reserved_bytes) {
+  if (result.elements() == 0 || (conv.dynamic && varies(result))) return 1;
+  const int64_t free_bytes = workspace_budget(conv) - round_up(reserved_bytes, kWorkspaceAlignment);
+  return std::clamp<int64_t>(free_bytes / (pitch_of(result) * kSumBytes), 1, kMostSplits);
+}
+
+double split_sum_seconds(const Tensor& result, int64_t splits, const DeviceInfo& device) {
+  if (splits == 1) return 0;
+  const int64_t vectors = ceil_div(result.elements(), kVector);
+  const int group_size = group_size_of(device), ways = ways_of(vectors, splits, device);
+  const double bytes = product(result.elements(), splits * kSumBytes + bytes_of(result.type));
+  const double turns = ratio(splits, ways);
+  return estimate_seconds({.groups = ratio(vectors * ways, group_size),
+                           .footprint = {group_size},
+                           .busy_clocks = (20 + 8 * turns) * group_size / device.unit_fmas,
+                           .waiting_clocks = device.is_cpu ? 0 : kLoadLatencyClocks * (1 + turns / 8),
+                           .cache_bytes = bytes,
+                           .memory_bytes = bytes},
+                          device);
+}
+
+}  // namespace clconv::core

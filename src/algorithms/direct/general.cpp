@@ -1,0 +1,54 @@
+#include "algorithms/direct/general.hpp"
+
+#include <algorithm>
+
+#include "algorithms/common/correlation.hpp"
+#include "algorithms/common/cost_model.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+int group_size_of(const DeviceInfo& device) { return std::min(64, device.max_group_size); }
+
+std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
+  require(conv.op == Op::conv, "takes no shift convolution");
+  const Correlation sum = correlation_of(conv);
+  const int group_size = group_size_of(device);
+  const double taps = product(sum.axes[0].terms, sum.axes[1].terms, sum.axes[2].terms);
+  const double instructions = 100 + 15 * taps + 12 * sum.mean_terms();
+  const double scalar_lanes = device.unit_fmas / device.vector_floats;
+  const Work work{.groups = ratio(conv.result().elements(), group_size),
+                  .footprint = {group_size},
+                  .busy_clocks = instructions * group_size / scalar_lanes,
+                  .waiting_clocks = device.is_cpu ? 0 : (taps + sum.mean_terms() / 4) * kLoadLatencyClocks / 4,
+                  .cache_bytes = product(conv.result().elements(), sum.mean_terms(), 2),
+                  .memory_bytes = tensor_bytes(conv)};
+  return {{"general", estimate_seconds(work, device)}};
+}
+
+void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
+  ConfigReader reader(config);
+  reader.expect("general");
+  reader.expect_end();
+  require(conv.op == Op::conv, "takes no shift convolution");
+
+  const Correlation sum = correlation_of(conv);
+  const Dim& columns = sum.result.dims[kChannel];
+  const int64_t elements = conv.result().elements();
+  const int group_size = group_size_of(device);
+
+  KernelBuilder kernel("direct_general", conv);
+  kernel.size("ELEMENTS", elements);
+  kernel.define("COLUMNS_ARE_FASTEST", columns.stride == 1 && !columns.stride_varies);
+  describe(sum, kernel);
+  kernel.output(output_of(conv));
+  kernel.include("direct/general.cl");
+  kernel.launch(recipe, ceil_div(elements, group_size), group_size);
+}
+
+}  // namespace
+
+const Algorithm kGeneralDirect = {"direct", candidates, build};
+
+}  // namespace clconv::core
