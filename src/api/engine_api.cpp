@@ -1,0 +1,112 @@
+#include <vector>
+
+#include "api/boundary.hpp"
+#include "device/discovery.hpp"
+#include "device/targets.hpp"
+#include "engine/engine.hpp"
+
+using namespace clconv::core;
+
+namespace {
+
+clconv_engine* new_engine(const Site& site, const DeviceInfo& device, const clconv_engine_options* given) {
+  const clconv_engine_options options = read_options(given, CLCONV_ENGINE_OPTIONS_INIT);
+  return new clconv_engine{std::make_shared<Engine>(site, with_chosen_paths(device, options), settings_from(options))};
+}
+
+void check_membership(cl_context context, cl_device_id device) {
+  const auto members = cl_info<std::vector<cl_device_id>>(context, CL_CONTEXT_DEVICES);
+  // Some drivers list a sub-device as the device that it is part of.
+  for (cl_device_id at = device; at != nullptr; at = cl_info<cl_device_id>(at, CL_DEVICE_PARENT_DEVICE)) {
+    if (std::find(members.begin(), members.end(), at) != members.end()) return;
+  }
+  fail(Status::invalid_argument, "the device is not one of the context's");
+}
+
+}  // namespace
+
+clconv_status clconv_list_devices(cl_device_id* devices, size_t capacity, size_t* count) {
+  return guarded([&] {
+    const std::vector<cl_device_id> found = list_devices();
+    required(count, "count") = found.size();
+    if (capacity > 0) std::copy_n(found.begin(), std::min(capacity, found.size()), &required(devices, "devices"));
+  });
+}
+
+clconv_status clconv_find_device(const char* selector, cl_device_id* device) {
+  return guarded([&] {
+    cl_device_id& found = cleared(device, "device");
+    found = find_device(text_or_empty(selector));
+  });
+}
+
+const char* clconv_target_name(size_t index) {
+  const char* name = nullptr;
+  guarded([&] {
+    const std::vector<std::string_view> names = target_names();
+    if (index < names.size()) name = names[index].data();
+  });
+  return name;
+}
+
+clconv_status clconv_engine_create(cl_context context, cl_device_id device, const clconv_engine_options* options,
+                                   clconv_engine** engine) {
+  return guarded([&] {
+    clconv_engine*& made = cleared(engine, "engine");
+    if (context == nullptr || device == nullptr) {
+      fail(Status::invalid_argument, "the argument `", context == nullptr ? "context" : "device", "` is null");
+    }
+    check_membership(context, device);
+    made = new_engine({context, device}, read_device(device), options);
+  });
+}
+
+clconv_status clconv_engine_create_for_target(const char* target, const clconv_engine_options* options,
+                                              clconv_engine** engine) {
+  return guarded([&] {
+    clconv_engine*& made = cleared(engine, "engine");
+    made = new_engine({}, named_target(&required(target, "target")), options);
+  });
+}
+
+void clconv_engine_release(clconv_engine* engine) { delete engine; }
+
+clconv_status clconv_engine_get_info(const clconv_engine* engine, clconv_engine_info* info) {
+  return guarded([&] {
+    const Engine& self = *required(engine, "engine").engine;
+    const DeviceInfo& device = self.device();
+    write_info(info,
+               {0, device.name.c_str(), device.platform.c_str(), device.driver.c_str(), device.architecture.c_str(),
+                device.compute_units, kPathNames.size(), self.programs().compiled(), self.programs().loaded()});
+  });
+}
+
+clconv_status clconv_engine_get_path(const clconv_engine* engine, size_t index, clconv_path_info* info) {
+  return guarded([&] {
+    const DeviceInfo& device = required(engine, "engine").engine->device();
+    if (index >= kPathNames.size())
+      fail(Status::invalid_argument, "there is no path ", index, " of ", kPathNames.size());
+    const PathState& state = device.paths[index];
+    write_info(info, {0, kPathNames[index].data(), state.present ? 1 : 0, state.obstacle.empty() ? 1 : 0,
+                      state.obstacle.c_str()});
+  });
+}
+
+clconv_status clconv_tuning_export(const clconv_engine* engine, char** text) {
+  return guarded([&] {
+    char*& exported = cleared(text, "text");
+    TuningStore& store = required(engine, "engine").engine->tuning();
+    store.refresh();
+    exported = export_text(store.text());
+  });
+}
+
+clconv_status clconv_tuning_import(clconv_engine* engine, const char* text, size_t* imported) {
+  return guarded([&] {
+    if (imported != nullptr) *imported = 0;
+    Engine& self = *required(engine, "engine").engine;
+    const size_t count = self.tuning().import(&required(text, "text"));
+    self.forget_plans();
+    if (imported != nullptr) *imported = count;
+  });
+}

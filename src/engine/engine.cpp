@@ -1,0 +1,195 @@
+#include "engine/engine.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/error.hpp"
+#include "engine/dump.hpp"
+#include "problem/problem_text.hpp"
+#include "problem/shapes.hpp"
+#include "runtime/side_by_side.hpp"
+
+namespace clconv::core {
+namespace {
+
+// A compiler that rejects this many kernels of a family will take none, and each try costs up to a second.
+constexpr int kBuildFailuresPerFamily = 3;
+
+std::string subfolder(const std::string& folder, std::string_view name) {
+  return folder.empty() ? "" : concat(folder, '/', name);
+}
+
+std::vector<Source> sources_of(const Recipe& recipe) {
+  std::vector<Source> sources(recipe.programs.size());
+  std::transform(recipe.programs.begin(), recipe.programs.end(), sources.begin(), assemble);
+  return sources;
+}
+
+/// The programs of `recipe` from among those of `solution`, if it has them all.
+std::optional<std::vector<SharedProgram>> programs_from(const Solution& solution, const Recipe& recipe) {
+  const std::vector<Program>& known = solution.recipe.programs;
+  std::vector<SharedProgram> programs;
+  for (const Program& program : recipe.programs) {
+    const auto index = static_cast<size_t>(std::find(known.begin(), known.end(), program) - known.begin());
+    if (index == known.size()) return std::nullopt;
+    programs.push_back(solution.programs[index]);
+  }
+  return programs;
+}
+
+[[noreturn]] void refuse_all(const std::vector<std::string>& refusals) {
+  constexpr size_t kShown = 4;
+  const std::span last = std::span(refusals).last(std::min(refusals.size(), kShown));
+  fail(Status::unsupported, "no kernel applies (", join(last, "; "), ")");
+}
+
+std::string shell_word(std::string_view text) { return concat('\'', replace_all(text, "'", "'\\''"), '\''); }
+
+}  // namespace
+
+Engine::Engine(const Site& site, DeviceInfo device, EngineSettings settings)
+    : site_(site),
+      context_(site.context != nullptr ? ClContext::retained(site.context) : ClContext()),
+      device_id_(site.device != nullptr ? ClDevice::retained(site.device) : ClDevice()),
+      settings_(std::move(settings)),
+      device_(std::move(device)),
+      disk_(subfolder(settings_.cache_dir, "programs"), settings_.cache_limit_bytes, log()),
+      programs_(site, identity_of(device_), disk_, log()),
+      tuning_(site.context != nullptr ? subfolder(settings_.cache_dir, "tuning") : "", device_, log()) {}
+
+const DeviceInfo& Engine::device() const { return device_; }
+
+Plan Engine::plan(const Problem& problem, const PlanOptions& options) {
+  const std::string key = concat(key_of(problem), '\n', join(options.shifts, ","), '\n', options.kernel);
+  if (!options.shifts.empty()) validate_shifts(problem, options.shifts);
+  Plan plan{problem, options, nullptr};
+  plan.solution = options.from_dump.empty() ? solutions_.get(key, [&] { return choose(problem, options); })
+                                            : load_dump(problem, options);
+  announce(plan);
+  return plan;
+}
+
+Plan Engine::resize(const Plan& plan, int64_t n, std::span<const int64_t> in) {
+  if (in.size() != plan.problem.in.size()) {
+    fail(Status::invalid_argument, "the new size has ", in.size(), " axes, but the plan's has ",
+         plan.problem.in.size());
+  }
+  Plan resized{plan.problem, plan.options, nullptr};
+  resized.problem.n = n;
+  resized.problem.in.assign(in.begin(), in.end());
+
+  std::vector<std::string> refusals;
+  std::optional<Recipe> recipe = proven_recipe(lower(resized.problem), plan.kernel(), refusals);
+  std::optional<std::vector<SharedProgram>> programs = recipe ? programs_from(*plan.solution, *recipe) : std::nullopt;
+  if (!recipe || (!programs && !plan.options.from_dump.empty())) return this->plan(resized.problem, plan.options);
+  if (!programs) programs = build(sources_of(*recipe));
+  resized.solution = realise(resized, plan.solution->choice, std::move(*recipe), std::move(*programs));
+  announce(resized);
+  return resized;
+}
+
+Explanation Engine::explain(const Problem& problem, const PlanOptions& options) {
+  const Conv conv = lower(problem);
+  const std::string forced = options.from_dump.empty() ? options.kernel : Dump(problem, options).kernel();
+  Ranking ranking = rank(problem, conv, forced);
+  Explanation explanation{{}, std::move(ranking.refusals)};
+  for (const Choice& choice : ranking.choices) {
+    const std::optional<Recipe> recipe = proven_recipe(conv, choice.kernel, explanation.refusals);
+    if (recipe) explanation.candidates.push_back({choice, recipe->workspace_bytes});
+  }
+  if (explanation.candidates.empty()) refuse_all(explanation.refusals);
+  return explanation;
+}
+
+Plan Engine::try_kernel(const Problem& problem, const std::string& kernel) {
+  Plan plan{problem, {.kernel = kernel}, nullptr};
+  const Recipe recipe = forced_recipe(problem, kernel);
+  plan.solution = realise(plan, {kernel, 0, Origin::forced}, recipe, build(sources_of(recipe)));
+  return plan;
+}
+
+Ranking Engine::rank(const Problem& problem, const Conv& conv, const std::string& forced) const {
+  return rank_kernels(conv, device(), {forced, verified_kernels(tuning_.find(key_of(problem)))});
+}
+
+std::optional<Recipe> Engine::proven_recipe(const Conv& conv, const std::string& kernel,
+                                            std::vector<std::string>& refusals) {
+  return recipe_for(conv, device(), kernel, refusals);
+}
+
+Recipe Engine::forced_recipe(const Problem& problem, const std::string& kernel) {
+  std::vector<std::string> refusals;
+  std::optional<Recipe> recipe = proven_recipe(lower(problem), kernel, refusals);
+  if (!recipe) refuse_all(refusals);
+  return std::move(*recipe);
+}
+
+Engine::SharedSolution Engine::choose(const Problem& problem, const PlanOptions& options) {
+  const Conv conv = lower(problem);
+  Ranking ranking = rank(problem, conv, options.kernel);
+  std::map<std::string_view, int> failures;
+  std::string first_failure;
+  for (const Choice& choice : ranking.choices) {
+    int& family_failures = failures[family_of(choice.kernel)];
+    if (family_failures == kBuildFailuresPerFamily) continue;
+    const std::optional<Recipe> recipe = proven_recipe(conv, choice.kernel, ranking.refusals);
+    if (!recipe) continue;
+    try {
+      return realise({problem, options, nullptr}, choice, *recipe, build(sources_of(*recipe)));
+    } catch (const Error& error) {
+      if (error.status() != Status::build_failed) throw;
+      if (first_failure.empty()) first_failure = concat(choice.kernel, ": ", error.what());
+      if (choice.origin == Origin::forced) break;
+      log().warn(choice.kernel, " gives way to the next candidate: ", error.what());
+      ++family_failures;
+    }
+  }
+  if (!first_failure.empty()) fail(Status::build_failed, first_failure);
+  refuse_all(ranking.refusals);
+}
+
+Engine::SharedSolution Engine::load_dump(const Problem& problem, const PlanOptions& options) {
+  const Dump dump(problem, options);
+  const Recipe recipe = forced_recipe(problem, dump.kernel());
+  return realise({problem, options, nullptr}, {dump.kernel(), 0, Origin::forced}, recipe,
+                 build(dump.sources_for(recipe)));
+}
+
+std::vector<SharedProgram> Engine::build(const std::vector<Source>& sources) {
+  std::vector<SharedProgram> programs(sources.size());
+  side_by_side(sources.size(), [&](size_t index) { programs[index] = programs_.get(sources[index]); });
+  return programs;
+}
+
+Engine::SharedSolution Engine::realise(const Plan& request, Choice choice, Recipe recipe,
+                                       std::vector<SharedProgram> programs) const {
+  const Signature signature(request.problem, recipe.workspace_bytes, site_.context, device());
+  Solution solution{std::move(choice), std::move(recipe), std::move(programs), signature};
+  if (site_.context != nullptr) {
+    solution.launcher = std::make_unique<Launcher>(site_, device(), solution.recipe, solution.programs);
+  }
+  if (site_.context != nullptr && request.problem.op == Op::shift) {
+    const std::vector<int32_t> shifts =
+        request.options.shifts.empty() ? default_shifts(request.problem) : request.options.shifts;
+    if (!shifts.empty()) solution.shifts = create_buffer(site_.context, shifts.size() * sizeof(int32_t), shifts.data());
+  }
+  return std::make_shared<const Solution>(std::move(solution));
+}
+
+void Engine::announce(const Plan& plan) const {
+  if (log().sink) {
+    Problem problem = plan.problem;
+    problem.pass = problem.pass.value_or(Pass::fwd);  // the tool would take all three
+    log().info("clconv check ", text_of(problem), " --kernel ", plan.kernel(),
+               site_.device != nullptr ? " --device " + shell_word(device().name) : "");
+  }
+  if (settings_.dump_dir.empty()) return;
+  try {
+    write_dump(plan, device(), site_.device, settings_.dump_dir);
+  } catch (const Error& error) {
+    log().warn("a plan is not dumped: ", error.what());
+  }
+}
+
+}  // namespace clconv::core

@@ -1,0 +1,73 @@
+// Where selection meets the runtime: all that clconv knows and keeps about one device in one context.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/plan.hpp"
+#include "engine/settings.hpp"
+#include "engine/tuning_store.hpp"
+#include "runtime/program_cache.hpp"
+
+namespace clconv::core {
+
+struct Explanation {
+  struct Entry {
+    Choice choice;
+    int64_t workspace_bytes = 0;
+  };
+  std::vector<Entry> candidates;  // best first, and never none
+  std::vector<std::string> refusals;
+};
+
+/// Any number of threads may use one at once.
+class Engine {
+ public:
+  /// An empty `site` makes an engine for an absent card.
+  Engine(const Site& site, DeviceInfo device, EngineSettings settings = {});
+
+  Plan plan(const Problem& problem, const PlanOptions& options = {});
+  Plan resize(const Plan& plan, int64_t n, std::span<const int64_t> in);
+  Explanation explain(const Problem& problem, const PlanOptions& options = {});
+
+  /// A plan with exactly this kernel, which is not remembered, logged or dumped.
+  Plan try_kernel(const Problem& problem, const std::string& kernel);
+
+  /// The device as it is known now. The reference stays valid, and unchanged, as long as the engine.
+  const DeviceInfo& device() const;
+
+  const Site& site() const { return site_; }
+  const Log& log() const { return settings_.log; }
+  const ProgramCache& programs() const { return programs_; }
+  TuningStore& tuning() { return tuning_; }
+
+  /// Makes later plans choose again.
+  void forget_plans() { solutions_.clear(); }
+
+ private:
+  using SharedSolution = std::shared_ptr<const Solution>;
+  static constexpr size_t kRememberedPlans = 512;
+
+  Ranking rank(const Problem& problem, const Conv& conv, const std::string& forced) const;
+  SharedSolution choose(const Problem& problem, const PlanOptions& options);
+  SharedSolution load_dump(const Problem& problem, const PlanOptions& options);
+  std::optional<Recipe> proven_recipe(const Conv& conv, const std::string& kernel, std::vector<std::string>& refusals);
+  Recipe forced_recipe(const Problem& problem, const std::string& kernel);
+  std::vector<SharedProgram> build(const std::vector<Source>& sources);
+  SharedSolution realise(const Plan& request, Choice choice, Recipe recipe, std::vector<SharedProgram> programs) const;
+  void announce(const Plan& plan) const;
+
+  Site site_;
+  ClContext context_;
+  ClDevice device_id_;
+  EngineSettings settings_;
+  DeviceInfo device_;
+  DiskCache disk_;
+  ProgramCache programs_;
+  TuningStore tuning_;
+  OnceCache<Solution> solutions_{kRememberedPlans};
+};
+
+}  // namespace clconv::core

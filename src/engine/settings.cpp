@@ -1,0 +1,71 @@
+#include "engine/settings.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <vector>
+
+#include "base/error.hpp"
+#include "runtime/files.hpp"
+
+namespace clconv::core {
+namespace {
+
+std::string option_or_variable(const char* option, const char* variable, const std::string& otherwise = "") {
+  return option != nullptr ? option : environment(variable).value_or(otherwise);
+}
+
+Log log_from(const clconv_engine_options& options) {
+  if (options.log != nullptr) {
+    return {[callback = options.log, user_data = options.log_user_data](LogLevel level, const std::string& line) {
+      callback(static_cast<clconv_log_level>(level), line.c_str(), user_data);
+    }};
+  }
+  const std::string wanted = environment("CLCONV_LOG").value_or("");
+  if (wanted.empty() || wanted == "0") return {};
+  return {[](LogLevel level, const std::string& line) {
+    // A plan's line is a command as it stands.
+    std::fputs(concat(level == LogLevel::warning ? "clconv warning: " : "", line, '\n').c_str(), stderr);
+  }};
+}
+
+std::vector<Path> parse_paths(std::string_view list, std::string_view origin) {
+  const std::string names = replace_all(lowercase(list), " ", ",");
+  std::vector<Path> paths;
+  for (const std::string_view name : split(names, ',')) {
+    const size_t before = paths.size();
+    for (size_t path = 0; path < kPathNames.size(); ++path) {
+      if (name == kPathNames[path] || name == "all") paths.push_back(static_cast<Path>(path));
+    }
+    if (paths.size() == before && !name.empty()) {
+      fail(Status::invalid_argument, origin, " names the unknown path \"", name, "\": use all, or some of ",
+           join(kPathNames, ", "));
+    }
+  }
+  return paths;
+}
+
+}  // namespace
+
+EngineSettings settings_from(const clconv_engine_options& options) {
+  const std::string user_folder = user_cache_folder();
+  EngineSettings settings;
+  settings.cache_dir =
+      option_or_variable(options.cache_dir, "CLCONV_CACHE_DIR", user_folder.empty() ? "" : user_folder + "/clconv");
+  if (options.cache_limit_bytes != 0) settings.cache_limit_bytes = options.cache_limit_bytes;
+  settings.dump_dir = option_or_variable(options.dump_dir, "CLCONV_DUMP_DIR");
+  settings.log = log_from(options);
+  return settings;
+}
+
+DeviceInfo with_chosen_paths(DeviceInfo device, const clconv_engine_options& options) {
+  for (const Path path : parse_paths(options.enabled_paths != nullptr ? options.enabled_paths : "", "enabled_paths")) {
+    if (device.state(path).present) device.state(path).obstacle.clear();
+  }
+  const std::string_view origin = options.disabled_paths != nullptr ? "disabled_paths" : "CLCONV_DISABLE";
+  for (const Path path : parse_paths(option_or_variable(options.disabled_paths, "CLCONV_DISABLE"), origin)) {
+    if (device.can_use(path)) device.state(path).obstacle = concat("it is switched off by ", origin);
+  }
+  return device;
+}
+
+}  // namespace clconv::core

@@ -1,0 +1,26 @@
+// An engine's options, with the environment's and the platform's defaults filled in.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "clconv/clconv.h"
+#include "device/device_info.hpp"
+#include "runtime/log.hpp"
+
+namespace clconv::core {
+
+/// As it stands, it keeps an engine off the disk and silent.
+struct EngineSettings {
+  std::string cache_dir{};
+  uint64_t cache_limit_bytes = uint64_t{512} << 20;
+  std::string dump_dir{};
+  Log log{};
+};
+
+EngineSettings settings_from(const clconv_engine_options& options);
+
+/// The device with the paths that the options or CLCONV_DISABLE name switched on or off.
+DeviceInfo with_chosen_paths(DeviceInfo device, const clconv_engine_options& options);
+
+}  // namespace clconv::core

@@ -1,0 +1,142 @@
+#include "engine/signature.hpp"
+
+#include <algorithm>
+#include <bitset>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "problem/shapes.hpp"
+
+namespace clconv::core {
+namespace {
+
+constexpr size_t kCallerRoleCount = CLCONV_RESIDUAL + 1;
+
+Region region_of(const TensorShape& shape) {
+  Region region;
+  region.runs[0] = {1, bytes_of(shape.type) - 1};
+  for (size_t axis = 0; axis < shape.sizes.size(); ++axis) {
+    if (shape.sizes[axis] <= 1) continue;
+    region.runs.at(axis + 1) = {shape.strides[axis] * bytes_of(shape.type), shape.sizes[axis] - 1};
+  }
+  return region;
+}
+
+/// A C caller may have put any number there.
+size_t role_number(const clconv_tensor& tensor) {
+  std::underlying_type_t<clconv_role> number{};
+  std::memcpy(&number, &tensor.role, sizeof number);
+  return static_cast<size_t>(number);
+}
+
+template <typename... Parts>
+[[noreturn]] void refuse(const Parts&... message) {
+  fail(Status::invalid_argument, message...);
+}
+
+}  // namespace
+
+Signature::Signature(const Problem& problem, int64_t workspace_bytes, cl_context context, const DeviceInfo& device)
+    : result_(result_role(problem)),
+      blends_(result_type(problem) != Type::i32),
+      context_(context),
+      uses_host_memory_(device.is_cpu) {
+  for (size_t role = 0; role < kCallerRoleCount; ++role) {
+    const std::optional<TensorShape> shape = shape_of(problem, static_cast<Role>(role));
+    if (!shape) continue;
+    const int64_t element = bytes_of(shape->type);
+    const Region region = shape->bytes > 0 ? region_of(*shape) : Region{};
+    needs_[role] = {true, shape->written, element, shape->bytes, std::max(problem.align, element), region};
+  }
+  Need& workspace = needs_[static_cast<size_t>(Role::workspace)];
+  workspace = {true, true, 1, workspace_bytes, kWorkspaceAlignment, {}};
+  workspace.region.runs[0] = {1, workspace_bytes - 1};
+}
+
+Bindings Signature::bind(const CallArguments& call) const {
+  if (!blends_ && (call.alpha != 1 || call.beta != 0)) {
+    refuse("alpha=", call.alpha, " and beta=", call.beta, " cannot apply to an i32 result, which is exact: leave them ",
+           "at 1 and 0, or set out_type=f32");
+  }
+  check_roles(call.tensors);
+
+  Bindings bindings{.alpha = call.alpha, .beta = call.beta};
+  Places places;
+  const auto place = [&](Role role, cl_mem buffer, size_t offset) {
+    if (need(role).bytes == 0) return;
+    places[static_cast<size_t>(role)] = locate(role, buffer, offset);
+    bindings[role] = {buffer, static_cast<int64_t>(offset) * need(role).unit_bytes};
+  };
+  for (const clconv_tensor& tensor : call.tensors) place(static_cast<Role>(tensor.role), tensor.buffer, tensor.offset);
+  place(Role::workspace, call.workspace, call.workspace_offset);
+  check_overlaps(places);
+  return bindings;
+}
+
+void Signature::check_roles(std::span<const clconv_tensor> tensors) const {
+  std::bitset<kCallerRoleCount> given;
+  for (const clconv_tensor& tensor : tensors) {
+    const size_t role = role_number(tensor);
+    if (role >= kCallerRoleCount) refuse("a tensor has the role ", role, ", which is not a clconv_role");
+    if (!needs_[role].used) {
+      refuse("the tensor ", kRoleNames[role], " is given, but the problem has none: add it to the problem, or omit it");
+    }
+    if (given[role]) refuse("the tensor ", kRoleNames[role], " is given twice");
+    given[role] = true;
+  }
+  for (size_t role = 0; role < kCallerRoleCount; ++role) {
+    if (needs_[role].used && !given[role]) refuse("the tensor ", kRoleNames[role], " is missing from the call");
+  }
+}
+
+Signature::Place Signature::locate(Role role, cl_mem buffer, size_t offset) const {
+  const Need& wanted = need(role);
+  const std::string_view name = name_of(role);
+  if (buffer == nullptr) refuse("the buffer of ", name, " is null, but must hold ", wanted.bytes, " bytes");
+  if (cl_info<cl_context>(buffer, CL_MEM_CONTEXT) != context_) {
+    refuse("the buffer of ", name, " belongs to another context than the plan");
+  }
+
+  const auto size = static_cast<int64_t>(cl_info<size_t>(buffer, CL_MEM_SIZE));
+  if (size < wanted.bytes || offset > static_cast<size_t>((size - wanted.bytes) / wanted.unit_bytes)) {
+    refuse("the buffer of ", name, " has ", size, " bytes, but must hold ", wanted.bytes, " after its offset of ",
+           offset, role == Role::workspace ? " bytes" : " elements");
+  }
+
+  const auto flags = cl_info<cl_mem_flags>(buffer, CL_MEM_FLAGS);
+  if ((flags & (wanted.written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) != 0) {
+    refuse("the buffer of ", name, " is ", wanted.written ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY",
+           ": create it with CL_MEM_READ_WRITE");
+  }
+
+  Place place{buffer, static_cast<int64_t>(offset) * wanted.unit_bytes};
+  if (auto* const parent = cl_info<cl_mem>(buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) {
+    place = {parent, place.byte + static_cast<int64_t>(cl_info<size_t>(buffer, CL_MEM_OFFSET))};
+  }
+  auto address = static_cast<uintptr_t>(place.byte);
+  const bool in_host_memory = uses_host_memory_ && (flags & CL_MEM_USE_HOST_PTR) != 0;
+  if (in_host_memory) address += reinterpret_cast<uintptr_t>(cl_info<void*>(place.allocation, CL_MEM_HOST_PTR));
+  if (const uintptr_t excess = address % static_cast<uintptr_t>(wanted.align); excess != 0) {
+    refuse(name, " at offset ", offset, in_host_memory ? " in its host memory" : "", " starts ", excess,
+           " bytes past a multiple of ", wanted.align, ": move it",
+           role == Role::workspace ? "" : ", or lower the problem's align");
+  }
+  return place;
+}
+
+void Signature::check_overlaps(const Places& places) const {
+  for (size_t written = 0; written < places.size(); ++written) {
+    if (!needs_[written].written || places[written].allocation == nullptr) continue;
+    for (size_t other = 0; other < places.size(); ++other) {
+      if (other == written || places[other].allocation != places[written].allocation) continue;
+      const Region &a = needs_[written].region, &b = needs_[other].region;
+      const int64_t distance = places[other].byte - places[written].byte;
+      const bool is_residual = static_cast<Role>(written) == result_ && static_cast<Role>(other) == Role::residual;
+      if ((is_residual && distance == 0 && a == b) || !overlap(a, b, distance)) continue;
+      refuse(kRoleNames[written], " is written, but shares memory with ", kRoleNames[other], ": give each its own",
+             is_residual ? ", or the very same elements" : "");
+    }
+  }
+}
+
+}  // namespace clconv::core

@@ -1,0 +1,162 @@
+#include "runtime/launcher.hpp"
+
+#include <bit>
+
+#include "base/error.hpp"
+
+namespace clconv::core {
+namespace {
+
+template <typename T>
+void set_argument(const ClKernel& kernel, cl_uint index, const T& value) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a handle
+  check_cl(clSetKernelArg(kernel.get(), index, sizeof(T), static_cast<const void*>(&value)), "clSetKernelArg");
+}
+
+template <typename T>
+void update_argument(const ClKernel& kernel, cl_uint index, T value, std::optional<T>& held) {
+  if (held == value) return;
+  held.reset();
+  set_argument(kernel, index, value);
+  held = value;
+}
+
+ClKernel create_kernel(cl_program program, const std::string& name) {
+  cl_int code = CL_SUCCESS;
+  ClKernel kernel(clCreateKernel(program, name.c_str(), &code));
+  if (code == CL_INVALID_KERNEL_NAME) fail(Status::build_failed, "the program has no kernel named ", name);
+  check_cl(code, "clCreateKernel");
+  return kernel;
+}
+
+cl_uint parameter_count(const Launch& launch) {
+  cl_uint count = 0;
+  for (const Argument& argument : launch.arguments) {
+    count += std::holds_alternative<BufferArgument>(argument) || std::holds_alternative<AbsentBuffer>(argument) ? 2 : 1;
+  }
+  return count;
+}
+
+void check_parameters(const Launch& launch, cl_kernel kernel) {
+  const auto count = query_cl<cl_uint>("clGetKernelInfo", clGetKernelInfo, kernel, cl_kernel_info{CL_KERNEL_NUM_ARGS});
+  if (count != parameter_count(launch)) {
+    fail(Status::build_failed, "the kernel ", launch.kernel, " has ", count, " parameters, but is given ",
+         parameter_count(launch));
+  }
+}
+
+void check_resources(const Launch& launch, cl_kernel kernel, cl_device_id id, const DeviceInfo& device) {
+  // NVIDIA reports limits below what runs, and its assembler refuses a kernel that is really too large.
+  if (device.vendor == Vendor::nvidia) return;
+  constexpr std::string_view kCall = "clGetKernelWorkGroupInfo";
+  const auto items = query_cl<size_t>(kCall, clGetKernelWorkGroupInfo, kernel, id, cl_uint{CL_KERNEL_WORK_GROUP_SIZE});
+  if (items < static_cast<size_t>(launch.group_size)) {
+    fail(Status::build_failed, "the kernel ", launch.kernel, " needs groups of ", launch.group_size,
+         " work-items, but the driver allows it ", items);
+  }
+  const auto bytes = query_cl<cl_ulong>(kCall, clGetKernelWorkGroupInfo, kernel, id, cl_uint{CL_KERNEL_LOCAL_MEM_SIZE});
+  const auto limit = cl_info<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE);
+  if (bytes > limit) {
+    fail(Status::build_failed, "the kernel ", launch.kernel, " needs ", bytes,
+         " bytes of local memory, but the device has ", limit);
+  }
+}
+
+cl_uint count_of(std::span<const cl_event> events) { return static_cast<cl_uint>(events.size()); }
+const cl_event* list_of(std::span<const cl_event> events) { return events.empty() ? nullptr : events.data(); }
+
+void enqueue_marker(const Submission& submission) {
+  const auto& [queue, wait_list, event] = submission;
+  if (event == nullptr && wait_list.empty()) return;
+  check_cl(clEnqueueMarkerWithWaitList(queue, count_of(wait_list), list_of(wait_list), event),
+           "clEnqueueMarkerWithWaitList");
+}
+
+}  // namespace
+
+Launcher::Step::Step(const Launch& launch, cl_program program)
+    : kernel(create_kernel(program, launch.kernel)),
+      items(static_cast<size_t>(launch.groups * launch.group_size)),
+      group_size(static_cast<size_t>(launch.group_size)) {
+  check_parameters(launch, kernel.get());
+  cl_uint index = 0;
+  for (const Argument& argument : launch.arguments) {
+    if (const auto* buffer = std::get_if<BufferArgument>(&argument)) {
+      buffers.push_back({index, *buffer});
+      index += 2;
+    } else if (const auto* blend = std::get_if<Blend>(&argument)) {
+      blends.push_back({index++, *blend});
+    } else if (const auto* sizes = std::get_if<SizesArgument>(&argument)) {
+      const size_t bytes = sizes->values.size() * sizeof(cl_long);
+      check_cl(clSetKernelArg(kernel.get(), index++, bytes, sizes->values.data()), "clSetKernelArg");
+    } else {
+      set_argument(kernel, index++, cl_mem{nullptr});
+      set_argument(kernel, index++, cl_long{0});
+    }
+  }
+}
+
+void Launcher::Step::bind(const Bindings& bindings) {
+  for (auto& [index, argument, held] : buffers) {
+    // The buffer is set every time, since a new one may have the handle of one that was released.
+    const BoundBuffer& bound = bindings[argument.role];
+    set_argument(kernel, index, bound.buffer);
+    const cl_long offset = (bound.offset_bytes + argument.workspace_offset) / bytes_of(argument.type);
+    update_argument(kernel, index + 1, offset, held);
+  }
+  for (auto& [index, blend, held] : blends) {
+    update_argument(kernel, index, std::bit_cast<uint32_t>(blend == Blend::alpha ? bindings.alpha : bindings.beta),
+                    held);
+  }
+}
+
+void Launcher::Step::enqueue(const Submission& submission) const {
+  const auto& [queue, wait_list, event] = submission;
+  check_cl(clEnqueueNDRangeKernel(queue, kernel.get(), 1, nullptr, &items, &group_size, count_of(wait_list),
+                                  list_of(wait_list), event),
+           "clEnqueueNDRangeKernel");
+}
+
+Launcher::Launcher(const Site& site, const DeviceInfo& device, const Recipe& recipe,
+                   std::span<const SharedProgram> programs)
+    : site_(site) {
+  for (const Launch& launch : recipe.launches) {
+    Step step(launch, programs[launch.program]->program.get());
+    check_resources(launch, step.kernel.get(), site.device, device);
+    if (launch.groups > 0) steps_.push_back(std::move(step));
+  }
+}
+
+bool Launcher::runs_in_order(cl_command_queue queue) const {
+  if (queue == nullptr) fail(Status::invalid_argument, "the queue is null");
+  if (cl_info<cl_context>(queue, CL_QUEUE_CONTEXT) != site_.context) {
+    fail(Status::invalid_argument, "the queue belongs to another context than the plan: use an engine of its context");
+  }
+  if (cl_info<cl_device_id>(queue, CL_QUEUE_DEVICE) != site_.device) {
+    fail(Status::invalid_argument, "the queue belongs to another device than the plan: use an engine of its device");
+  }
+  const auto properties = cl_info<cl_command_queue_properties>(queue, CL_QUEUE_PROPERTIES);
+  return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+}
+
+void Launcher::enqueue(const Bindings& bindings, const Submission& submission) const {
+  const bool in_order = runs_in_order(submission.queue);
+  if (steps_.empty()) return enqueue_marker(submission);
+
+  const std::scoped_lock lock(mutex_);
+  for (Step& step : steps_) step.bind(bindings);
+
+  // An event costs device time, so there is one only where it orders launches or the caller wants it.
+  std::span<const cl_event> wait_list = submission.wait_list;
+  ClEvent previous;
+  for (const Step& step : steps_) {
+    const bool wanted = &step == &steps_.back() ? submission.event != nullptr : !in_order;
+    ClEvent done;
+    step.enqueue({submission.queue, wait_list, wanted ? done.out() : nullptr});
+    previous = std::move(done);
+    wait_list = {previous.out(), wanted ? 1U : 0U};
+  }
+  if (submission.event != nullptr) *submission.event = previous.release();
+}
+
+}  // namespace clconv::core

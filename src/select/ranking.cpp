@@ -1,0 +1,96 @@
+#include "select/ranking.hpp"
+
+#include <algorithm>
+
+#include "algorithms/algorithm.hpp"
+
+namespace clconv::core {
+namespace {
+
+/// The candidates of the algorithms that `forced` could name, by modelled time.
+Ranking gather(const Conv& conv, const DeviceInfo& device, std::string_view forced) {
+  Ranking ranking;
+  for (const Algorithm& algorithm : algorithms()) {
+    if (!names_kernel(forced, algorithm.name) && !names_kernel(algorithm.name, forced)) continue;
+    try {
+      for (const Candidate& candidate : algorithm.candidates(conv, device)) {
+        ranking.choices.push_back({concat(algorithm.name, '/', candidate.config), candidate.seconds});
+      }
+    } catch (const Error& error) {
+      if (error.status() != Status::unsupported) throw;
+      ranking.refusals.push_back(concat(algorithm.name, ": ", error.what()));
+    }
+  }
+  std::stable_sort(ranking.choices.begin(), ranking.choices.end(),
+                   [](const Choice& a, const Choice& b) { return a.seconds < b.seconds; });
+  return ranking;
+}
+
+void put_first(std::vector<Choice>& choices, const std::string& kernel, Origin origin) {
+  auto found = std::find_if(choices.begin(), choices.end(), [&](const Choice& one) { return one.kernel == kernel; });
+  if (found == choices.end()) found = choices.insert(found, Choice{kernel});
+  found->origin = origin;
+  std::rotate(choices.begin(), found, found + 1);
+}
+
+/// Says why, and which kinds of kernel do apply.
+[[noreturn]] void refuse_forced(const Conv& conv, const DeviceInfo& device, std::string_view forced,
+                                const std::string& reason) {
+  std::vector<std::string> families;
+  for (const Choice& choice : gather(conv, device, "").choices) {
+    std::string family(family_of(choice.kernel));
+    if (std::find(families.begin(), families.end(), family) == families.end()) families.push_back(std::move(family));
+  }
+  fail(Status::unsupported, "the kernel \"", forced, "\" does not apply (", reason,
+       "); these do: ", join(families, ", "));
+}
+
+}  // namespace
+
+bool names_kernel(std::string_view prefix, std::string_view kernel) {
+  const auto is_boundary = [](char letter) { return letter == '/' || letter == '-' || letter == '+'; };
+  if (!kernel.starts_with(prefix)) return false;
+  return prefix.empty() || prefix == kernel || is_boundary(prefix.back()) || is_boundary(kernel[prefix.size()]);
+}
+
+std::string_view family_of(std::string_view kernel) { return kernel.substr(0, kernel.find('-', kernel.find('/'))); }
+
+Ranking rank_kernels(const Conv& conv, const DeviceInfo& device, const Preference& preference) {
+  const auto& [forced, tuned] = preference;
+  Ranking ranking = gather(conv, device, forced);
+  std::vector<std::string> as_exact_id;
+  if (!forced.empty() && recipe_for(conv, device, forced, as_exact_id)) {
+    put_first(ranking.choices, forced, Origin::forced);
+    return {{ranking.choices.front()}, {}};
+  }
+
+  std::erase_if(ranking.choices, [&](const Choice& one) { return !names_kernel(preference.forced, one.kernel); });
+  for (const std::string& kernel : tuned) {
+    if (!names_kernel(forced, kernel)) continue;
+    if (recipe_for(conv, device, kernel, ranking.refusals)) {
+      put_first(ranking.choices, kernel, Origin::tuned);
+      break;
+    }
+    ranking.refusals.back().insert(0, "the tuned ");
+  }
+  if (forced.empty()) return ranking;
+
+  if (ranking.choices.empty()) {
+    refuse_forced(conv, device, forced, ranking.refusals.empty() ? as_exact_id.front() : ranking.refusals.front());
+  }
+  for (Choice& choice : ranking.choices) choice.origin = Origin::forced;
+  return ranking;
+}
+
+std::optional<Recipe> recipe_for(const Conv& conv, const DeviceInfo& device, std::string_view kernel,
+                                 std::vector<std::string>& refusals) {
+  try {
+    return make_recipe(conv, device, kernel);
+  } catch (const Error& error) {
+    if (error.status() != Status::unsupported) throw;
+    refusals.push_back(concat(kernel, ": ", error.what()));
+    return std::nullopt;
+  }
+}
+
+}  // namespace clconv::core
