@@ -34,16 +34,25 @@ struct TensorShape {
 /// For a valid problem. Nothing if it has no such tensor, or for the shifts and the workspace.
 std::optional<TensorShape> shape_of(const Problem& problem, Role role);
 
+/// The sizes alone, whether or not the problem has that tensor.
+std::vector<int64_t> sizes_of(const Problem& problem, Role role);
+
+/// The strides that the problem spells out, or none for a dense tensor. A residual falls back on the result's.
+std::vector<int64_t> given_strides(const Problem& problem, Role role);
+
 /// Role::y, Role::x or Role::w, by the pass.
 Role result_role(const Problem& problem);
 
-// With their defaults filled in. These three also take an incomplete problem.
+// With their defaults filled in. These also take an incomplete problem.
 Type result_type(const Problem& problem);
 FilterLayout filter_layout_of(const Problem& problem);
 
 /// Indices into a shape's `sizes` from the layout's slowest axis to its fastest, such as 0, 2, 3, 1 for nhwc. Explicit
 /// strides do not affect it, and of the sizes it reads only how many `in` has.
 std::vector<int> axis_order(const Problem& problem, Role role);
+
+/// The same for the five dimensions of a Tensor.
+DimOrder layout_order(const Problem& problem, Role role);
 
 /// For a valid shift: dh and dw for each channel, which take each position of the window in turn.
 std::vector<int32_t> default_shifts(const Problem& problem);
