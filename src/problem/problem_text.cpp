@@ -83,7 +83,6 @@ void apply_word(Problem& problem, std::string_view word) {
   }
 }
 
-/// One value where all axes agree, and none where that is the default.
 void shorten(PerAxis& values, const PerAxis& fallback) {
   if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end() && !values.empty()) values.resize(1);
   if (values == fallback) values.clear();
@@ -96,9 +95,7 @@ Problem canonical(Problem problem) {
   problem.out_type = result_type(problem);
   problem.filter_layout = filter_layout_of(problem);
   shorten(problem.filter, {});
-  for (PerAxis* values : {&problem.stride, &problem.dilation, &problem.upsample}) shorten(*values, {1});
-  for (PerAxis* values : {&problem.pad, &problem.output_pad}) shorten(*values, {0});
-  shorten(problem.pad_end, problem.pad.empty() ? PerAxis{0} : problem.pad);
+  shorten_axes(problem);
 
   // What has no effect on this problem.
   if (!problem.bias) problem.bias_type = defaults.bias_type;
@@ -133,5 +130,11 @@ std::string text_of(const Problem& problem) {
 }
 
 std::string key_of(const Problem& problem) { return text_of(canonical(problem)); }
+
+void shorten_axes(Problem& problem) {
+  for (PerAxis* values : {&problem.stride, &problem.dilation, &problem.upsample}) shorten(*values, {1});
+  for (PerAxis* values : {&problem.pad, &problem.output_pad}) shorten(*values, {0});
+  shorten(problem.pad_end, problem.pad.empty() ? PerAxis{0} : problem.pad);
+}
 
 }  // namespace clconv::core

@@ -21,4 +21,7 @@ std::string text_of(const Problem& problem);
 /// The text of a valid problem without its name, in the one form that all its spellings share.
 std::string key_of(const Problem& problem);
 
+/// Gives the stride, dilation, upsampling and pads one value where all axes agree, and none where that is the default.
+void shorten_axes(Problem& problem);
+
 }  // namespace clconv::core

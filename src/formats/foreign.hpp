@@ -1,0 +1,48 @@
+// What the readers of other libraries' problem lists have in common.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "problem/problem.hpp"
+#include "problem/words.hpp"
+
+namespace clconv::core {
+
+/// A problem as a list gives it, before the words that apply to it and before validation.
+struct ListedProblem {
+  Problem problem;
+  std::optional<Layout> y_layout;  // only strides can say that it differs from x's, and they wait for the final sizes
+};
+
+/// One meaning, and the words for it with spaces between them.
+template <typename Meaning>
+struct Spellings {
+  std::string_view words;
+  Meaning meaning;
+};
+
+bool is_among(std::string_view word, std::string_view words);
+
+/// Whether the word runs the program of this lowercase name, with or without a path.
+bool is_program(std::string_view word, std::string_view name);
+
+/// What `value` means, in either letter case. Any other value is refused in the name of `option`.
+template <typename Meaning>
+Meaning meaning_of(std::string_view option, std::string_view value, std::initializer_list<Spellings<Meaning>> table) {
+  std::vector<std::string_view> supported;
+  for (const auto& [words, meaning] : table) {
+    if (is_among(lowercase(value), lowercase(words))) return meaning;
+    supported.push_back(words.substr(0, words.find(' ')));
+  }
+  reject_problem(option, ' ', excerpt(value), " is not supported: use ", one_of(supported));
+}
+
+/// The other libraries keep their sizes in 32 bits, so a product of two is safe to take.
+int64_t foreign_number(std::string_view option, std::string_view value);
+
+/// Leaves the plain sums.
+void remove_epilogue(Problem& problem);
+
+}  // namespace clconv::core
