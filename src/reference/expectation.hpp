@@ -1,0 +1,89 @@
+// Random inputs for a problem, what the reference makes of them, and how far from that a result may be.
+// docs/numerics.md gives the bounds.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "problem/problem.hpp"
+#include "reference/reference.hpp"
+
+namespace clconv::core {
+
+enum class Data {
+  exact,    // small integers: the result must equal the reference, unless its activation or kernel is inexact
+  rounded,  // signed reals with full fractions and no zeros: it must lie within a bound
+};
+
+enum class Coverage {
+  automatic,  // whole where the reference takes about a second or less
+  whole,
+  sampled,  // corners, borders and random elements; no tensor is ever on the host
+};
+
+/// How a kernel arrives at its sums.
+enum class Summation {
+  plain,
+  transformed,  // as in Winograd: inexact even on integers, with an error that spreads among neighbours
+};
+
+Summation summation_of(std::string_view kernel_id);
+
+struct CheckOptions {
+  Data data = Data::rounded;
+  Coverage coverage = Coverage::automatic;
+  int64_t samples = 2048;  // at most; fewer where the sums are long
+  uint64_t seed = 1;
+
+  // An i32 result ignores both. For i8 operands, alpha is scaled by a power of two that keeps the result in range.
+  float alpha = 1;
+  float beta = 0;
+  bool residual_in_place = false;  // the residual is the result itself; it must not have strides of its own
+  std::vector<int32_t> shifts;     // as given to the plan
+
+  /// May change the stored values before the reference runs. Implies whole coverage.
+  std::function<void(Inputs&)> edit;
+};
+
+struct Verdict {
+  std::string failure;     // a sentence, or empty
+  int64_t checked = 0;     // elements
+  double relative_l2 = 0;  // of the checked elements of the result
+
+  bool passed() const { return failure.empty(); }
+};
+
+/// The elements of one written tensor that are checked.
+struct ExpectedTensor {
+  Tensor tensor;
+  std::vector<int64_t> positions;  // as index_at counts them
+  std::vector<Expected> elements;
+};
+
+class Expectation {
+ public:
+  /// Runs the reference, on several threads if it is a big job. The problem must be valid.
+  Expectation(const Problem& problem, const CheckOptions& options);
+
+  bool sampled() const { return sampled_; }
+  const Inputs& inputs() const { return inputs_; }
+
+  /// The result, then the bias gradient if there is one.
+  const std::vector<ExpectedTensor>& written() const { return written_; }
+
+  /// `got` has a value for each of `expected.positions`.
+  Verdict compare(const ExpectedTensor& expected, std::span<const double> got, Summation summation) const;
+
+ private:
+  Problem problem_;
+  Data data_;
+  bool sampled_ = false;
+  Inputs inputs_;
+  std::vector<ExpectedTensor> written_;
+};
+
+}  // namespace clconv::core

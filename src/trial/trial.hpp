@@ -1,0 +1,88 @@
+// Puts a problem's data on a device, runs something on it, and verifies or times that. It knows neither the engine
+// nor the public API: what it runs is a callback.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "problem/problem.hpp"
+#include "reference/expectation.hpp"
+#include "trial/testbed.hpp"
+
+namespace clconv::core {
+
+struct TrialTensor {
+  Role role = Role::x;
+  cl_mem buffer = nullptr;  // null for a tensor with no elements
+  size_t offset = 0;        // in elements
+};
+
+struct TrialCall {
+  cl_command_queue queue = nullptr;
+  std::span<const TrialTensor> tensors;
+  cl_mem workspace = nullptr;   // null where none was asked for
+  size_t workspace_offset = 0;  // in bytes
+  float alpha = 1;
+  float beta = 0;
+};
+
+/// What is on trial.
+struct Subject {
+  std::function<void(const TrialCall&)> enqueue;  // throws if it fails, and the trial lets that pass
+  size_t workspace_bytes = 0;
+  Summation summation = Summation::plain;  // see summation_of
+};
+
+enum class Placement {
+  awkward,  // every offset is a multiple of the problem's `align` and of nothing larger
+  natural,  // aligned like an allocation of its own, as timing needs
+};
+
+struct TrialOptions : CheckOptions {
+  Placement placement = Placement::awkward;
+
+  /// Rounded data, sampled, naturally placed: for benchmarks and tuning.
+  static TrialOptions for_timing();
+};
+
+struct TimingOptions {
+  int calls = 20;  // in a batch, at least
+  int batches = 5;
+  double batch_us = 2000;  // calls are added until a batch lasts this long, which hides the latency of its two ends
+};
+
+struct Timing {
+  double median_us = 0;  // of one call, over the batches
+  double fastest_us = 0;
+  double slowest_us = 0;
+  int calls = 0;  // in a batch
+};
+
+/// Made once for a problem, and used for any number of subjects by one thread at a time.
+class Trial {
+ public:
+  /// Makes the data, uploads it and runs the reference. The problem must be valid, and `testbed` is borrowed.
+  Trial(Testbed& testbed, const Problem& problem, const TrialOptions& options = {});
+  ~Trial();
+  Trial(const Trial&) = delete;
+  Trial& operator=(const Trial&) = delete;
+
+  /// Runs the subject once, on a result and a workspace full of NaN, and checks the result and the guard zones.
+  Verdict verify(const Subject& subject);
+
+  /// Runs it in the same way, and hashes every bit of what it should write.
+  uint64_t digest(const Subject& subject);
+
+  /// Warms up, then times batches of back-to-back calls by the host's clock, so that every launch and gap counts.
+  Timing time(const Subject& subject, const TimingOptions& options = {});
+
+  bool sampled() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace clconv::core
