@@ -1,12 +1,8 @@
-// Random inputs for a problem, what the reference makes of them, and how far from that a result may be.
-// docs/numerics.md gives the bounds.
+// Random inputs for a problem, and what the reference makes of them.
 #pragma once
 
 #include <cstdint>
 #include <functional>
-#include <span>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "problem/problem.hpp"
@@ -25,14 +21,6 @@ enum class Coverage {
   sampled,  // corners, borders and random elements; no tensor is ever on the host
 };
 
-/// How a kernel arrives at its sums.
-enum class Summation {
-  plain,
-  transformed,  // as in Winograd: inexact even on integers, with an error that spreads among neighbours
-};
-
-Summation summation_of(std::string_view kernel_id);
-
 struct CheckOptions {
   Data data = Data::rounded;
   Coverage coverage = Coverage::automatic;
@@ -47,14 +35,6 @@ struct CheckOptions {
 
   /// May change the stored values before the reference runs. Implies whole coverage.
   std::function<void(Inputs&)> edit;
-};
-
-struct Verdict {
-  std::string failure;     // a sentence, or empty
-  int64_t checked = 0;     // elements
-  double relative_l2 = 0;  // of the checked elements of the result
-
-  bool passed() const { return failure.empty(); }
 };
 
 /// The elements of one written tensor that are checked.
@@ -75,12 +55,7 @@ class Expectation {
   /// The result, then the bias gradient if there is one.
   const std::vector<ExpectedTensor>& written() const { return written_; }
 
-  /// `got` has a value for each of `expected.positions`.
-  Verdict compare(const ExpectedTensor& expected, std::span<const double> got, Summation summation) const;
-
  private:
-  Problem problem_;
-  Data data_;
   bool sampled_ = false;
   Inputs inputs_;
   std::vector<ExpectedTensor> written_;

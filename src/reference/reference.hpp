@@ -1,5 +1,4 @@
-// A layer in float64, an element at a time. It reads the user's Problem and never the lowered form, so that it checks
-// the lowering along with the kernels.
+// A layer in float64, an element at a time.
 #pragma once
 
 #include <array>
@@ -7,17 +6,10 @@
 #include <vector>
 
 #include "problem/problem.hpp"
-#include "problem/tensor.hpp"
+#include "reference/geometry.hpp"
 #include "reference/pattern.hpp"
 
 namespace clconv::core {
-
-/// Where an element is, in the order of Tensor::dims.
-using Index = std::array<int64_t, kDims>;
-
-/// Element `position` of the tensor, counting along the last dimension first.
-Index index_at(const Tensor& tensor, int64_t position);
-int64_t offset_of(const Tensor& tensor, const Index& index);
 
 /// A tensor's values by their offset: `stored` unless that is empty, and else made on demand by `pattern`.
 struct Values {
@@ -26,10 +18,6 @@ struct Values {
 
   float at(int64_t offset) const { return stored.empty() ? pattern.at(offset) : stored[static_cast<size_t>(offset)]; }
 };
-
-/// The roles of the tensors that a caller passes.
-inline constexpr std::array kCallerRoles = {Role::x,      Role::w,      Role::y,       Role::bias,
-                                            Role::scales, Role::slopes, Role::residual};
 
 /// What one call is given. A written tensor's values are those from before the call.
 struct Inputs {
@@ -66,17 +54,12 @@ class Reference {
   /// `role` is that of the result, or Role::bias for the bias gradient.
   Expected element(Role role, const Index& index) const;
 
-  /// The length of that element's sum. This reads no values.
-  int64_t terms(Role role, const Index& index) const;
-
  private:
-  struct Products;
-
-  const Tensor& tensor(Role role) const { return tensors_.at(static_cast<size_t>(role)); }
+  Sum sum(Role role, const Index& index) const;
 
   Problem problem_;
+  Geometry geometry_;
   const Inputs* inputs_;
-  std::array<Tensor, kCallerRoles.size()> tensors_;
 };
 
 }  // namespace clconv::core

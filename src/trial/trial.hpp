@@ -8,7 +8,9 @@
 #include <span>
 
 #include "problem/problem.hpp"
+#include "reference/comparison.hpp"
 #include "reference/expectation.hpp"
+#include "trial/guarded_buffer.hpp"
 #include "trial/testbed.hpp"
 
 namespace clconv::core {
@@ -33,11 +35,6 @@ struct Subject {
   std::function<void(const TrialCall&)> enqueue;  // throws if it fails, and the trial lets that pass
   size_t workspace_bytes = 0;
   Summation summation = Summation::plain;  // see summation_of
-};
-
-enum class Placement {
-  awkward,  // every offset is a multiple of the problem's `align` and of nothing larger
-  natural,  // aligned like an allocation of its own, as timing needs
 };
 
 struct TrialOptions : CheckOptions {

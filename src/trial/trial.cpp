@@ -1,0 +1,174 @@
+#include "trial/trial.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "trial/device_tensor.hpp"
+
+namespace clconv::core {
+namespace {
+
+constexpr int64_t kWorkspaceAlignment = 128;  // CLCONV_WORKSPACE_ALIGNMENT
+constexpr double kMostCalls = 10000;          // in a batch: a subject may take no time at all
+
+double batch_us(const Subject& subject, const TrialCall& call, int calls) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int done = 0; done < calls; ++done) subject.enqueue(call);
+  check_cl(clFinish(call.queue), "clFinish");
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
+
+TrialOptions TrialOptions::for_timing() {
+  TrialOptions options;
+  options.coverage = Coverage::sampled;
+  options.placement = Placement::natural;
+  return options;
+}
+
+class Trial::State {
+ public:
+  State(Testbed& testbed, const Problem& problem, const TrialOptions& options)
+      : testbed_(&testbed),
+        problem_(problem),
+        data_(options.data),
+        placement_(options.placement),
+        expectation_(problem, options) {
+    for (const Role role : kCallerRoles) {
+      const std::optional<Tensor> tensor = tensor_of(problem, role);
+      if (!tensor) continue;
+      if (role == Role::residual && options.residual_in_place) {
+        TrialTensor alias = *std::ranges::find(bindings_, result_role(problem), &TrialTensor::role);
+        alias.role = role;
+        bindings_.push_back(alias);
+      } else {
+        place(*tensor, options.residual_in_place);
+      }
+    }
+  }
+
+  bool sampled() const { return expectation_.sampled(); }
+
+  /// Undoes what earlier subjects wrote.
+  TrialCall prepare(const Subject& subject) {
+    for (DeviceTensor& tensor : tensors_) {
+      if (inputs_in_doubt_ || expected(tensor.role()) != nullptr) tensor.restore();
+    }
+    inputs_in_doubt_ = false;
+
+    const auto bytes = static_cast<int64_t>(subject.workspace_bytes);
+    if (workspace_ && workspace_->bytes() != bytes) workspace_.reset();
+    if (workspace_) workspace_->poison();
+    if (!workspace_ && bytes > 0) workspace_.emplace(*testbed_, bytes, kWorkspaceAlignment, placement_, kNanByte);
+    return {.queue = testbed_->queue(),
+            .tensors = bindings_,
+            .workspace = workspace_ ? workspace_->get() : nullptr,
+            .workspace_offset = static_cast<size_t>(workspace_ ? workspace_->offset() : 0),
+            .alpha = expectation_.inputs().alpha,
+            .beta = expectation_.inputs().beta};
+  }
+
+  Verdict examine(Summation summation) {
+    Verdict verdict;
+    const auto note = [&](std::string failure) {
+      if (verdict.passed()) verdict.failure = std::move(failure);
+    };
+    for (const DeviceTensor& tensor : tensors_) {
+      const ExpectedTensor* wanted = expected(tensor.role());
+      note(tensor.damage(wanted != nullptr));
+      if (wanted == nullptr) continue;
+      const DeviceTensor::Reading reading = tensor.read(wanted->positions);
+      const Verdict part = compare(problem_, data_, summation, *wanted, reading.values);
+      note(part.failure);
+      note(reading.damage);
+      verdict.checked += part.checked;
+      if (tensor.role() != Role::bias) verdict.relative_l2 = part.relative_l2;
+    }
+    if (workspace_) note(workspace_->guard_damage("the workspace"));
+    inputs_in_doubt_ = !verdict.passed();
+    return verdict;
+  }
+
+  uint64_t digest() const {
+    uint64_t hash = 0;
+    for (const DeviceTensor& tensor : tensors_) {
+      if (expected(tensor.role()) != nullptr) hash = scramble(hash) + tensor.digest();
+    }
+    return hash;
+  }
+
+ private:
+  /// Null unless the tensor is written.
+  const ExpectedTensor* expected(Role role) const {
+    for (const ExpectedTensor& written : expectation_.written()) {
+      if (written.tensor.role == role) return &written;
+    }
+    return nullptr;
+  }
+
+  void place(const Tensor& tensor, bool residual_in_place) {
+    if (tensor.elements() == 0) {
+      bindings_.push_back({.role = tensor.role});
+      return;
+    }
+    const Inputs& inputs = expectation_.inputs();
+    const bool is_read = expected(tensor.role) == nullptr || inputs.beta != 0 || residual_in_place;
+    const DeviceTensor& placed =
+        tensors_.emplace_back(*testbed_, tensor, is_read ? &inputs[tensor.role] : nullptr, placement_, sampled());
+    bindings_.push_back({tensor.role, placed.buffer(), static_cast<size_t>(placed.offset())});
+  }
+
+  Testbed* testbed_;
+  Problem problem_;
+  Data data_;
+  Placement placement_;
+  Expectation expectation_;
+  std::vector<DeviceTensor> tensors_;
+  std::vector<TrialTensor> bindings_;
+  std::optional<GuardedBuffer> workspace_;
+  bool inputs_in_doubt_ = false;  // a subject that failed may have written anywhere, and the next must not pay for it
+};
+
+Trial::Trial(Testbed& testbed, const Problem& problem, const TrialOptions& options)
+    : state_(std::make_unique<State>(testbed, problem, options)) {}
+
+Trial::~Trial() = default;
+
+bool Trial::sampled() const { return state_->sampled(); }
+
+Verdict Trial::verify(const Subject& subject) {
+  const TrialCall call = state_->prepare(subject);
+  subject.enqueue(call);
+  check_cl(clFinish(call.queue), "clFinish");
+  return state_->examine(subject.summation);
+}
+
+uint64_t Trial::digest(const Subject& subject) {
+  subject.enqueue(state_->prepare(subject));
+  return state_->digest();
+}
+
+Timing Trial::time(const Subject& subject, const TimingOptions& options) {
+  const TrialCall call = state_->prepare(subject);
+  batch_us(subject, call, 1);
+
+  // Batches that are too short serve as further warm-up.
+  int calls = std::max(options.calls, 1);
+  double elapsed = batch_us(subject, call, calls);
+  while (elapsed < options.batch_us && calls < kMostCalls) {
+    calls = static_cast<int>(std::min(std::ceil(1.2 * calls * options.batch_us / std::max(elapsed, 1e-3)), kMostCalls));
+    elapsed = batch_us(subject, call, calls);
+  }
+  std::vector<double> times = {elapsed / calls};
+  while (std::ssize(times) < options.batches) times.push_back(batch_us(subject, call, calls) / calls);
+
+  std::ranges::sort(times);
+  const double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+  return {median, times.front(), times.back(), calls};
+}
+
+}  // namespace clconv::core
