@@ -85,7 +85,7 @@ void Signature::check_roles(std::span<const clconv_tensor> tensors) const {
     given[role] = true;
   }
   for (size_t role = 0; role < kCallerRoleCount; ++role) {
-    if (needs_[role].used && !given[role]) refuse("the tensor ", kRoleNames[role], " is missing from the call");
+    if (needs_[role].bytes > 0 && !given[role]) refuse("the tensor ", kRoleNames[role], " is missing from the call");
   }
 }
 
