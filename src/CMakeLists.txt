@@ -16,6 +16,6 @@ target_compile_definitions(clconv_core PUBLIC CL_TARGET_OPENCL_VERSION=120)
 target_include_directories(clconv_core PUBLIC . "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(clconv_core PUBLIC OpenCL::OpenCL Threads::Threads clconv_warnings)
 
-if(CLCONV_BUILD_TOOL AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt")
+if(CLCONV_BUILD_TOOL)
   add_subdirectory(cli)
 endif()

@@ -1,0 +1,85 @@
+#include "cli/cases.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "formats/problem_list.hpp"
+#include "problem/problem_text.hpp"
+
+namespace clconv::cli {
+namespace {
+
+/// Adds the wanted number of the candidates whose ids begin with `prefix`, but for those already `taken`.
+void add_attempts(const Engine& engine, const Case& on, const std::string& prefix, const Options& options,
+                  std::set<std::string>& taken, std::vector<Attempt>& attempts) {
+  Explanation found = engine.explain(on.problem, {.kernel = prefix, .from_dump = options.from_dump});
+  if (!options.all_kernels)
+    found.candidates.resize(std::min(found.candidates.size(), std::max<size_t>(options.top, 1)));
+  // Otherwise the plan is made as an application would make it, and may fall back on the next candidate.
+  const bool pinned = options.all_kernels || options.top > 0;
+  for (const Candidate& candidate : found.candidates) {
+    if (!taken.insert(candidate.kernel).second) continue;
+    const PlanOptions plan_options{.kernel = pinned ? candidate.kernel : prefix, .from_dump = options.from_dump};
+    attempts.push_back({&on, candidate, plan_options, found.flops, found.bytes, found.roofline_us});
+  }
+}
+
+}  // namespace
+
+Case::Case(core::Problem given) : fields(std::move(given)), problem(core::text_of(fields)) {}
+
+std::string Case::pass() const { return std::string(core::name_of(fields.pass.value_or(core::Pass::fwd))); }
+
+std::string Case::label() const {
+  if (!fields.name.empty()) return printable(fields.name);
+  core::Problem layer = fields;
+  layer.pass.reset();
+  return core::text_of(layer);
+}
+
+std::vector<Case> read_cases(const Options& options) {
+  if (options.problems.empty()) {
+    core::fail(core::Status::invalid_argument,
+               "no problem was given; add words such as c=64 k=64 in=56x56 filter=3x3 pad=1, or @FILE");
+  }
+  std::vector<Case> cases;
+  for (core::Problem& problem : core::expand_passes(core::read_problems(options.problems))) {
+    cases.emplace_back(std::move(problem));
+  }
+  return cases;
+}
+
+size_t label_width(const std::vector<Case>& cases) {
+  constexpr size_t kWidest = 100;
+  size_t width = 0;
+  for (const Case& each : cases) width = std::max(width, each.label().size());
+  return std::min(width, kWidest);
+}
+
+Selection select_kernels(const Engine& engine, const std::vector<Case>& cases, const Options& options,
+                         Console& console) {
+  const bool is_sweep = options.all_kernels || options.top > 0 || options.kernels.size() > 1;
+  const std::vector<std::string> prefixes = options.kernels.empty() ? std::vector<std::string>(1) : options.kernels;
+  Selection selection;
+  for (const Case& on : cases) {
+    std::set<std::string> taken;
+    for (const std::string& prefix : prefixes) {
+      try {
+        add_attempts(engine, on, prefix, options, taken, selection.attempts);
+      } catch (const Error& error) {
+        const std::string message = core::concat(on.label(), ", ", on.pass(), ": ", error.what());
+        if (!is_sweep || error.status() != Status::unsupported) throw Error(error.status(), message);
+        console.remark("skipped " + message);
+        ++selection.skipped;
+      }
+    }
+  }
+  if (selection.attempts.empty()) {
+    core::fail(core::Status::unsupported, "--kernel ", core::join(options.kernels, ", "),
+               " applies to none of the problems; `clconv explain --all-kernels` lists those that do");
+  }
+  return selection;
+}
+
+}  // namespace clconv::cli

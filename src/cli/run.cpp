@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "base/error.hpp"
+#include "cli/commands.hpp"
+#include "cli/infer_sizes.hpp"
+#include "cli/output_file.hpp"
+#include "cli/session.hpp"
+#include "formats/problem_list.hpp"
+#include "problem/problem_text.hpp"
+#include "problem/shapes.hpp"
+#include "reference/reference.hpp"
+
+namespace clconv::cli {
+namespace {
+
+template <typename... Parts>
+[[noreturn]] void refuse(const Parts&... reason) {
+  core::fail(core::Status::invalid_argument, reason...);
+}
+
+/// A list or a foreign form must hold one whole problem. Plain words may leave sizes out.
+std::string words_of(const std::vector<std::string>& arguments) {
+  const auto is_word = [](const std::string& text) { return text.find_first_of("@-=") == text.find('='); };
+  std::string words = core::join(arguments, " ");
+  if (std::ranges::all_of(arguments, is_word)) return words;
+  const std::vector<core::Problem> listed = core::read_problems(arguments);
+  if (listed.size() > 1) refuse(words, " holds ", listed.size(), " problems; `run` takes one");
+  return core::text_of(listed.front());
+}
+
+core::Pass pass_of(const RunFiles& files, std::optional<core::Pass> stated) {
+  constexpr std::array kFilesOfPass = {"--x --w", "--w --dy", "--x --dy"};
+  std::vector<std::string> options;
+  if (!files.x.empty()) options.emplace_back("--x");
+  if (!files.w.empty()) options.emplace_back("--w");
+  if (!files.dy.empty()) options.emplace_back("--dy");
+  const std::string given = core::join(options, " ");
+  for (size_t index = 0; index < kFilesOfPass.size(); ++index) {
+    const auto pass = static_cast<core::Pass>(index);
+    if (given == kFilesOfPass.at(index) && pass == stated.value_or(pass)) return pass;
+    if (pass == stated) refuse("pass=", core::name_of(pass), " takes exactly ", kFilesOfPass.at(index));
+  }
+  refuse("give --x --w for fwd, --dy --w for bwd-data, or --x --dy for bwd-weights");
+}
+
+/// A file switches its part of the epilogue on.
+void take_epilogue(core::Problem& problem, const RunFiles& files) {
+  problem.bias |= !files.bias.empty() || !files.out_bias.empty();
+  problem.scales |= !files.scales.empty();
+  if (!files.slopes.empty() && problem.act == core::Activation::none) problem.act = core::Activation::prelu;
+  if (!files.residual.empty() && problem.residual == core::Residual::none) {
+    if (problem.act != core::Activation::none) {
+      refuse("--residual may come before or after act=", core::name_of(problem.act),
+             "; add residual=pre or residual=post");
+    }
+    problem.residual = core::Residual::pre;
+  }
+}
+
+/// All that a run reads.
+struct Job {
+  explicit Job(const Options& options);
+
+  const TensorFile* file(core::Role role) const {
+    const auto found = std::ranges::find(files, role, &TensorFile::role);
+    return found == files.end() ? nullptr : &*found;
+  }
+
+  std::vector<TensorFile> files;
+  core::Problem problem;
+  std::vector<int32_t> shifts;
+};
+
+Job::Job(const Options& options) {
+  const RunFiles& paths = options.files;
+  const auto read = [&](const char* option, const std::string& path, core::Role role) {
+    if (path.empty()) return false;
+    files.push_back(TensorFile::read(option, path, role));
+    return true;
+  };
+  const std::string words = words_of(options.problems);
+  const core::Pass pass = pass_of(paths, core::parse_problem(words).pass);
+  read("--x", paths.x, core::Role::x);
+  read("--w", paths.w, core::Role::w);
+  read("--dy", paths.dy, core::Role::y);
+  problem = infer_problem(words, {file(core::Role::x), file(core::Role::w), file(core::Role::y)});
+  problem.pass = pass;
+  take_epilogue(problem, paths);
+  core::validate(problem);
+
+  const auto read_if_needed = [&](const char* option, const std::string& path, core::Role role) {
+    const std::optional<core::TensorShape> shape = core::shape_of(problem, role);
+    if (read(option, path, role) || !shape || (shape->written && options.beta == 0)) return;
+    refuse(shape->written ? "--beta scales an earlier " : "this problem reads ", core::name_of(role), "; add ", option,
+           " FILE");
+  };
+  read_if_needed("--init", paths.init, core::result_role(problem));
+  read_if_needed("--bias", paths.bias, core::Role::bias);
+  read_if_needed("--scales", paths.scales, core::Role::scales);
+  read_if_needed("--slopes", paths.slopes, core::Role::slopes);
+  read_if_needed("--residual", paths.residual, core::Role::residual);
+  for (const TensorFile& each : files) check_shape(problem, each);
+  if (!paths.shifts.empty())
+    shifts = shifts_from(problem, TensorFile::read("--shifts", paths.shifts, core::Role::shifts));
+}
+
+/// Runs the job, and keeps its tensors on the device.
+class Launch {
+ public:
+  Launch(const Job& job, const Options& options, Console& console) : session_(options, console), problem_(job.problem) {
+    Tensors tensors;
+    for (const core::Role role : core::kCallerRoles) {
+      const TensorFile* file = job.file(role);
+      const std::string contents = file != nullptr ? buffer_from(problem_, *file) : "";
+      buffers_.push_back(allocate(bytes_of(role), file != nullptr ? contents.data() : nullptr));
+      tensors[static_cast<Role>(role)] = buffers_.back().get();
+    }
+    const Plan plan(session_.engine, Problem(core::text_of(problem_)),
+                    {core::join(options.kernels, ""), job.shifts, options.from_dump});
+    const core::ClBuffer workspace = allocate(plan.workspace_bytes(), nullptr);
+    plan.enqueue(session_.queue.get(), tensors, workspace.get(), {}, {options.alpha, options.beta}).wait();
+    summary_ = core::concat(core::name_of(problem_.pass.value_or(core::Pass::fwd)), " by ", plan.kernel(), " on ",
+                            session_.engine.info().device);
+  }
+
+  NpyArray download(core::Role role) const {
+    std::string contents(bytes_of(role), '\0');
+    if (!contents.empty()) {
+      core::check_cl(clEnqueueReadBuffer(session_.queue.get(), buffers_.at(static_cast<size_t>(role)).get(), CL_TRUE, 0,
+                                         contents.size(), contents.data(), 0, nullptr, nullptr),
+                     "clEnqueueReadBuffer");
+    }
+    return array_from(problem_, role, contents);
+  }
+
+  const std::string& summary() const { return summary_; }
+
+ private:
+  size_t bytes_of(core::Role role) const {
+    return static_cast<size_t>(core::shape_of(problem_, role).value_or(core::TensorShape()).bytes);
+  }
+  core::ClBuffer allocate(size_t bytes, const void* contents) const {
+    return bytes == 0 ? core::ClBuffer() : core::create_buffer(session_.context.get(), bytes, contents);
+  }
+
+  Session session_;
+  core::Problem problem_;
+  std::vector<core::ClBuffer> buffers_;  // by role
+  std::string summary_;
+};
+
+}  // namespace
+
+Exit run_command(const Options& options, Console& console) {
+  const Job job(options);
+  const bool has_bias_gradient = job.problem.bias && job.problem.pass == core::Pass::bwd_weights;
+  if (has_bias_gradient == options.files.out_bias.empty()) {
+    refuse(has_bias_gradient ? "bias=1 in bwd-weights writes the bias gradient; add --out-bias FILE"
+                             : "--out-bias is for the bias gradient of bwd-weights; leave it out, or give --x --dy");
+  }
+  OutputFile result_file("--out", options.out);
+  std::optional<OutputFile> bias_file;
+  if (has_bias_gradient) bias_file.emplace("--out-bias", options.files.out_bias);
+  if (bias_file && bias_file->destination() == result_file.destination()) {
+    refuse("--out and --out-bias are both ", options.out, "; give two files");
+  }
+
+  const Launch launch(job, options, console);
+  const NpyArray result = launch.download(core::result_role(job.problem));
+  result_file.stage(npy_bytes(result));
+  if (bias_file) {
+    bias_file->stage(npy_bytes(launch.download(core::Role::bias)));
+    bias_file->commit();
+  }
+  result_file.commit();
+  console.remark(core::concat("wrote ", options.out, ", ", core::name_of(core::result_type(job.problem)), ' ',
+                              shape_text(result.shape), ": ", launch.summary()));
+  return Exit::success;
+}
+
+}  // namespace clconv::cli

@@ -1,0 +1,45 @@
+#include "cli/session.hpp"
+
+#include "base/error.hpp"
+#include "runtime/files.hpp"
+
+namespace clconv::cli {
+namespace {
+
+EngineOptions engine_options(const Options& options, Console& console) {
+  EngineOptions engine{.cache_dir = options.cache_dir, .disabled_paths = options.disable};
+  engine.enabled_paths = options.enable.empty() ? "clblast" : "clblast," + options.enable;
+  const std::string verbose = core::environment("CLCONV_LOG").value_or("");
+  if (verbose.empty() || verbose == "0") {  // otherwise the library prints everything itself
+    engine.log = [&console](LogLevel level, std::string_view line) {
+      if (level == LogLevel::warning) console.remark(core::concat("clconv: warning: ", line));
+    };
+  }
+  return engine;
+}
+
+}  // namespace
+
+Session::Session(cl_device_id chosen, const Options& options, Console& console)
+    : device(chosen),
+      context(core::create_context(device)),
+      queue(core::create_queue(context.get(), device)),
+      engine(context.get(), device, engine_options(options, console)) {}
+
+bool Session::responds() const {
+  try {
+    int word = 0;
+    const core::ClBuffer buffer = core::create_buffer(context.get(), sizeof(word), &word);
+    return clEnqueueReadBuffer(queue.get(), buffer.get(), CL_TRUE, 0, sizeof(word), &word, 0, nullptr, nullptr) ==
+           CL_SUCCESS;
+  } catch (const core::Error&) {
+    return false;
+  }
+}
+
+Engine engine_for_target_or_device(const Options& options, Console& console) {
+  if (options.target.empty()) return Session(options, console).engine;
+  return Engine::for_target(options.target, engine_options(options, console));
+}
+
+}  // namespace clconv::cli

@@ -1,0 +1,110 @@
+#include "cli/sweep.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/text.hpp"
+#include "cli/plan_pool.hpp"
+
+namespace clconv::cli {
+namespace {
+
+constexpr size_t kPlansAtOnce = 1024;  // bounds the memory that waiting programs take
+
+core::Subject subject_for(const Plan& plan) {
+  const auto enqueue = [&plan](const core::TrialCall& call) {
+    Tensors tensors;
+    for (const core::TrialTensor& tensor : call.tensors) {
+      tensors[static_cast<Role>(tensor.role)] = {tensor.buffer, tensor.offset};
+    }
+    plan.submit(call.queue, tensors, call.workspace, {}, {call.alpha, call.beta, call.workspace_offset});
+  };
+  return {enqueue, plan.workspace_bytes(), core::summation_of(plan.kernel())};
+}
+
+std::string check_command_line(const Case& on, const std::string& kernel, const Options& options) {
+  std::string line = "clconv check " + on.problem.text();
+  const auto add = [&](const char* option, const std::string& value) {
+    if (!value.empty()) line += core::concat(' ', option, ' ', shell_word(value));
+  };
+  add("--kernel", kernel);
+  add("--device", options.device);
+  add("--enable", options.enable);
+  add("--from-dump", options.from_dump);
+  if (options.repeat > 1) add("--repeat", std::to_string(options.repeat));
+  return line;
+}
+
+}  // namespace
+
+void demand(const core::Verdict& verdict) {
+  if (!verdict.passed()) throw std::runtime_error(verdict.failure);
+}
+
+Sweep::Rig::Rig(const Options& options, Console& console)
+    : session(options, console), testbed(session.context.get(), session.device) {}
+
+void Sweep::Rig::prepare(const Case& next, const Method& method) {
+  if (prepared == &next) return;
+  prepared = nullptr;
+  trials.clear();
+  for (const core::TrialOptions& options : method.trials) {
+    trials.push_back(std::make_unique<core::Trial>(testbed, next.fields, options));
+  }
+  prepared = &next;
+}
+
+Sweep::Sweep(const Options& options, Console& console)
+    : options_(options),
+      console_(console),
+      cases_(read_cases(options)),
+      rig_(std::make_unique<Rig>(options, console)),
+      device_name_(rig_->session.engine.info().device),
+      selection_(select_kernels(rig_->session.engine, cases_, options, console)) {}
+
+Exit Sweep::run(const Method& method) {
+  const auto start = std::chrono::steady_clock::now();
+  while (done_ < selection_.attempts.size()) {
+    if (!rig_->session.responds()) {
+      console_.remark("the device has stopped responding, so the rest runs in a new context");
+      rig_.reset();
+      rig_ = std::make_unique<Rig>(options_, console_);
+    }
+    run_group(method);
+  }
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  console_.remark(core::concat(done_ - failed_, " passed, ", failed_, " failed, ", selection_.skipped, " skipped on ",
+                               device_name_, " in ", fixed(elapsed.count(), 1), " s"));
+  return failed_ == 0 ? Exit::success : Exit::failure;
+}
+
+void Sweep::run_group(const Method& method) {
+  const size_t total = selection_.attempts.size();
+  const auto group = std::span(selection_.attempts).subspan(done_, std::min(kPlansAtOnce, total - done_));
+  PlanPool pool(rig_->session.engine, group, options_.jobs);
+  if (method.needs_quiet_host) pool.finish(console_);
+
+  for (size_t index = 0; index < group.size(); ++index) {
+    const Attempt& attempt = group[index];
+    std::string kernel = attempt.candidate.kernel;
+    console_.progress(core::concat(++done_, " of ", total, ": ", attempt.on->label()));
+    try {
+      const Plan plan = pool.take(index);
+      kernel = plan.kernel();
+      rig_->prepare(*attempt.on, method);
+      method.examine({attempt, plan, subject_for(plan), rig_->trials});
+    } catch (const std::runtime_error& error) {
+      if (status_of(error) == Status::file_error) throw;  // a missing dump or a full disk is no fault of the kernel
+      report_failure(attempt, kernel, error.what());
+      if (!rig_->session.responds()) return;
+    }
+  }
+}
+
+void Sweep::report_failure(const Attempt& attempt, const std::string& kernel, const char* reason) {
+  ++failed_;
+  console_.remark(core::concat("FAILED ", attempt.on->label(), ", ", attempt.on->pass(), ", ", kernel, ": ", reason,
+                               "\n  ", check_command_line(*attempt.on, kernel, options_)));
+}
+
+}  // namespace clconv::cli
