@@ -4,6 +4,8 @@
 #include "device/discovery.hpp"
 #include "device/targets.hpp"
 #include "engine/engine.hpp"
+#include "engine/selftest.hpp"
+#include "engine/tuner.hpp"
 
 using namespace clconv::core;
 
@@ -89,6 +91,29 @@ clconv_status clconv_engine_get_path(const clconv_engine* engine, size_t index, 
     const PathState& state = device.paths[index];
     write_info(info, {0, kPathNames[index].data(), state.present ? 1 : 0, state.obstacle.empty() ? 1 : 0,
                       state.obstacle.c_str()});
+  });
+}
+
+clconv_status clconv_engine_selftest(clconv_engine* engine, int* passed, char** report) {
+  return guarded([&] {
+    required(passed, "passed") = 0;
+    char*& text = cleared(report, "report");
+    const SelftestReport found = selftest(*required(engine, "engine").engine);
+    text = export_text(found.text);
+    *passed = found.passed ? 1 : 0;
+  });
+}
+
+clconv_status clconv_tune(clconv_engine* engine, const clconv_problem* problem, const clconv_tune_options* options) {
+  return guarded([&] {
+    const clconv_tune_options chosen = read_options(options, CLCONV_TUNE_OPTIONS_INIT);
+    const auto go_on = [&](const TuneProgress& now) {
+      const clconv_tune_progress progress{sizeof progress,     now.kernel.c_str(),      now.measured_us,
+                                          now.failure.c_str(), now.best_kernel.c_str(), now.best_us,
+                                          now.tried,           now.candidates};
+      return chosen.progress == nullptr || chosen.progress(&progress, chosen.progress_user_data) == 0;
+    };
+    tune(*required(engine, "engine").engine, required(problem, "problem").problem, {chosen.seconds, go_on});
   });
 }
 

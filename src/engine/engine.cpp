@@ -44,6 +44,8 @@ std::optional<std::vector<SharedProgram>> programs_from(const Solution& solution
   fail(Status::unsupported, "no kernel applies (", join(last, "; "), ")");
 }
 
+bool is_opt_in(Path path) { return path == Path::emulation || path == Path::clblast; }
+
 std::string shell_word(std::string_view text) { return concat('\'', replace_all(text, "'", "'\\''"), '\''); }
 
 }  // namespace
@@ -53,12 +55,15 @@ Engine::Engine(const Site& site, DeviceInfo device, EngineSettings settings)
       context_(site.context != nullptr ? ClContext::retained(site.context) : ClContext()),
       device_id_(site.device != nullptr ? ClDevice::retained(site.device) : ClDevice()),
       settings_(std::move(settings)),
-      device_(std::move(device)),
       disk_(subfolder(settings_.cache_dir, "programs"), settings_.cache_limit_bytes, log()),
-      programs_(site, identity_of(device_), disk_, log()),
-      tuning_(site.context != nullptr ? subfolder(settings_.cache_dir, "tuning") : "", device_, log()) {}
+      prover_(site.device, std::move(device), disk_, settings_),
+      programs_(site, identity_of(prover_.device()), disk_, log()),
+      tuning_(site.context != nullptr ? subfolder(settings_.cache_dir, "tuning") : "", prover_.device(), log()) {}
 
-const DeviceInfo& Engine::device() const { return device_; }
+void Engine::require_device(std::string_view verb) const {
+  if (site_.context != nullptr) return;
+  fail(Status::invalid_argument, "a named target cannot be ", verb, ": create the engine for a device");
+}
 
 Plan Engine::plan(const Problem& problem, const PlanOptions& options) {
   const std::string key = concat(key_of(problem), '\n', join(options.shifts, ","), '\n', options.kernel);
@@ -90,15 +95,30 @@ Plan Engine::resize(const Plan& plan, int64_t n, std::span<const int64_t> in) {
 }
 
 Explanation Engine::explain(const Problem& problem, const PlanOptions& options) {
-  const Conv conv = lower(problem);
   const std::string forced = options.from_dump.empty() ? options.kernel : Dump(problem, options).kernel();
+  std::optional<Explanation> explanation;
+  while (!explanation) explanation = try_to_explain(problem, forced);
+  if (explanation->candidates.empty()) refuse_all(explanation->refusals);
+
+  for (size_t path = 0; path < kPathNames.size(); ++path) {
+    const auto& [present, obstacle] = device().paths[path];
+    if (present && !obstacle.empty() && !is_opt_in(static_cast<Path>(path))) {
+      explanation->refusals.push_back(concat(kPathNames[path], ": ", obstacle));
+    }
+  }
+  return std::move(*explanation);
+}
+
+std::optional<Explanation> Engine::try_to_explain(const Problem& problem, const std::string& forced) {
+  const DeviceInfo* const ranked_for = &device();
+  const Conv conv = lower(problem);
   Ranking ranking = rank(problem, conv, forced);
   Explanation explanation{{}, std::move(ranking.refusals)};
   for (const Choice& choice : ranking.choices) {
     const std::optional<Recipe> recipe = proven_recipe(conv, choice.kernel, explanation.refusals);
+    if (&device() != ranked_for) return std::nullopt;
     if (recipe) explanation.candidates.push_back({choice, recipe->workspace_bytes});
   }
-  if (explanation.candidates.empty()) refuse_all(explanation.refusals);
   return explanation;
 }
 
@@ -115,7 +135,13 @@ Ranking Engine::rank(const Problem& problem, const Conv& conv, const std::string
 
 std::optional<Recipe> Engine::proven_recipe(const Conv& conv, const std::string& kernel,
                                             std::vector<std::string>& refusals) {
-  return recipe_for(conv, device(), kernel, refusals);
+  for (;;) {
+    const DeviceInfo& known = device();
+    std::optional<Recipe> recipe = recipe_for(conv, known, kernel, refusals);
+    if (!recipe) return std::nullopt;
+    prover_.prove(recipe->paths);
+    if (&device() == &known) return recipe;
+  }
 }
 
 Recipe Engine::forced_recipe(const Problem& problem, const std::string& kernel) {
@@ -126,6 +152,13 @@ Recipe Engine::forced_recipe(const Problem& problem, const std::string& kernel) 
 }
 
 Engine::SharedSolution Engine::choose(const Problem& problem, const PlanOptions& options) {
+  SharedSolution solution;
+  while (!solution) solution = try_to_choose(problem, options);
+  return solution;
+}
+
+Engine::SharedSolution Engine::try_to_choose(const Problem& problem, const PlanOptions& options) {
+  const DeviceInfo* const ranked_for = &device();
   const Conv conv = lower(problem);
   Ranking ranking = rank(problem, conv, options.kernel);
   std::map<std::string_view, int> failures;
@@ -134,6 +167,7 @@ Engine::SharedSolution Engine::choose(const Problem& problem, const PlanOptions&
     int& family_failures = failures[family_of(choice.kernel)];
     if (family_failures == kBuildFailuresPerFamily) continue;
     const std::optional<Recipe> recipe = proven_recipe(conv, choice.kernel, ranking.refusals);
+    if (&device() != ranked_for) return nullptr;
     if (!recipe) continue;
     try {
       return realise({problem, options, nullptr}, choice, *recipe, build(sources_of(*recipe)));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/plan.hpp"
+#include "engine/prover.hpp"
 #include "engine/settings.hpp"
 #include "engine/tuning_store.hpp"
 #include "runtime/program_cache.hpp"
@@ -36,11 +37,16 @@ class Engine {
   Plan try_kernel(const Problem& problem, const std::string& kernel);
 
   /// The device as it is known now. The reference stays valid, and unchanged, as long as the engine.
-  const DeviceInfo& device() const;
+  const DeviceInfo& device() const { return prover_.device(); }
+
+  /// Throws on a named target, which cannot be `verb`.
+  void require_device(std::string_view verb) const;
 
   const Site& site() const { return site_; }
   const Log& log() const { return settings_.log; }
   const ProgramCache& programs() const { return programs_; }
+  const EngineSettings& settings() const { return settings_; }
+  Prover& prover() { return prover_; }
   TuningStore& tuning() { return tuning_; }
 
   /// Makes later plans choose again.
@@ -49,6 +55,10 @@ class Engine {
  private:
   using SharedSolution = std::shared_ptr<const Solution>;
   static constexpr size_t kRememberedPlans = 512;
+
+  // These two give nothing if a probe changes what is known of the device, since all must then be ranked again.
+  std::optional<Explanation> try_to_explain(const Problem& problem, const std::string& forced);
+  SharedSolution try_to_choose(const Problem& problem, const PlanOptions& options);
 
   Ranking rank(const Problem& problem, const Conv& conv, const std::string& forced) const;
   SharedSolution choose(const Problem& problem, const PlanOptions& options);
@@ -63,8 +73,8 @@ class Engine {
   ClContext context_;
   ClDevice device_id_;
   EngineSettings settings_;
-  DeviceInfo device_;
   DiskCache disk_;
+  Prover prover_;
   ProgramCache programs_;
   TuningStore tuning_;
   OnceCache<Solution> solutions_{kRememberedPlans};

@@ -1,11 +1,14 @@
 // An engine's options, with the environment's and the platform's defaults filled in.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "clconv/clconv.h"
 #include "device/device_info.hpp"
+#include "engine/probes.hpp"
 #include "runtime/log.hpp"
 
 namespace clconv::core {
@@ -16,6 +19,8 @@ struct EngineSettings {
   uint64_t cache_limit_bytes = uint64_t{512} << 20;
   std::string dump_dir{};
   Log log{};
+  std::span<const Probe> probes = standard_probes();
+  std::chrono::milliseconds probe_patience = std::chrono::seconds(30);
 };
 
 EngineSettings settings_from(const clconv_engine_options& options);

@@ -1,0 +1,111 @@
+#include "engine/probes.hpp"
+
+#include <algorithm>
+#include <array>
+#include <future>
+#include <thread>
+
+#include "base/error.hpp"
+#include "engine/engine.hpp"
+#include "engine/subject.hpp"
+#include "problem/problem_text.hpp"
+#include "runtime/side_by_side.hpp"
+
+namespace clconv::core {
+namespace {
+
+// Several tiles, a partial one among them, and enough terms to go round a pipeline.
+constexpr std::string_view kSharedWords = "n=2 c=64 k=64 in=12x12 filter=3x3 pad=1 layout=nhwc pass=fwd ";
+
+constexpr std::array kProbes = {
+    Probe{Path::nvidia_ptx, "type=i8", "igemm/dot"},
+    Probe{Path::nvidia_mma, "type=f16", "igemm/mma"},
+    Probe{Path::nvidia_large_local, "type=f16", "igemm/mma-128x128x64-w64x64-s3"},
+    Probe{Path::nvidia_wgmma, "type=f16", "hopper"},
+    Probe{Path::nvidia_wgmma, "type=f16 pass=bwd-data stride=2", "hopper"},
+    Probe{Path::nvidia_wgmma, "type=f16 pass=bwd-weights", "hopper"},
+    Probe{Path::amd_dot, "type=i8", "igemm/dot"},
+    Probe{Path::amd_mfma, "type=f16", "igemm/mfma"},
+    Probe{Path::amd_wmma, "type=f16", "igemm/wmma"},
+    Probe{Path::intel_dpas, "type=f16", "igemm/dpas"},
+};
+
+/// All that the probes touch, which a thread that is stuck in the driver keeps alive.
+struct Laboratory {
+  Laboratory(cl_device_id device, const ProbeSet& set)
+      : engine({create_context(device).get(), device}, set.device, {.probes = {}}), plans(set.cases.size()) {
+    side_by_side(plans.size(), [&](size_t index) {
+      plans[index] = engine.try_kernel(set.cases[index].problem, set.cases[index].kernel);
+    });
+  }
+
+  std::string first_failure() const {
+    Testbed testbed(engine.site().context, engine.site().device);
+    TrialOptions options;
+    options.data = Data::exact;
+    for (const Plan& plan : plans) {
+      const Verdict verdict = Trial(testbed, plan.problem, options).verify(subject_of(plan));
+      if (!verdict.passed()) return concat(plan.kernel(), " is wrong: ", verdict.failure);
+    }
+    return "";
+  }
+
+  Engine engine;
+  std::vector<Plan> plans;
+};
+
+/// A build log's first error, or else the message's first line.
+std::string gist_of(std::string_view message) {
+  const std::vector<std::string_view> lines = split(message, '\n');
+  const auto error = std::find_if(lines.begin() + 1, lines.end(),
+                                  [](std::string_view line) { return line.find("error") != std::string_view::npos; });
+  return error == lines.end() ? std::string(lines.front()) : concat(lines.front(), ' ', *error);
+}
+
+}  // namespace
+
+std::span<const Probe> standard_probes() { return kProbes; }
+
+void ProbeSet::add(std::string_view words, std::string_view prefix, const std::set<Path>& paths) {
+  const Problem problem = parse_problem(concat(kSharedWords, words));
+  const Conv conv = lower(problem);
+  Ranking ranking = rank_kernels(conv, device, {.forced = std::string(prefix)});
+  for (const Choice& choice : ranking.choices) {
+    std::optional<Recipe> recipe = recipe_for(conv, device, choice.kernel, ranking.refusals);
+    if (!recipe || !std::includes(recipe->paths.begin(), recipe->paths.end(), paths.begin(), paths.end())) continue;
+    cases.push_back({problem, choice.kernel, std::move(*recipe)});
+    return;
+  }
+  fail(Status::unsupported, "no kernel of ", prefix, " uses it");
+}
+
+ProbeSet probe_set_for(Path path, const DeviceInfo& device, std::span<const Probe> probes) {
+  ProbeSet set{device};
+  // The fallback must not be judged by a kernel that relies on something undocumented.
+  if (path != Path::nvidia_large_local && path != Path::nvidia_wgmma) {
+    set.device.state(Path::nvidia_large_local).obstacle = "another path is on trial";
+  }
+  for (const Probe& probe : probes) {
+    if (probe.path == path) set.add(probe.words, probe.kernel, {path});
+  }
+  return set;
+}
+
+ProbeResult run_probes(cl_device_id device, const ProbeSet& set, std::chrono::milliseconds patience) {
+  try {
+    const auto laboratory = std::make_shared<const Laboratory>(device, set);
+    std::packaged_task<std::string()> check([laboratory] { return laboratory->first_failure(); });
+    std::future<std::string> failure = check.get_future();
+    std::thread checker(std::move(check));
+    if (failure.wait_for(patience) == std::future_status::timeout) {
+      checker.detach();
+      return {concat("the device did not answer within ", patience.count(), " ms")};
+    }
+    checker.join();
+    return {failure.get()};
+  } catch (const Error& error) {
+    return {gist_of(error.what()), error.status() == Status::build_failed};
+  }
+}
+
+}  // namespace clconv::core

@@ -1,0 +1,19 @@
+#include "engine/subject.hpp"
+
+#include <array>
+
+namespace clconv::core {
+
+Subject subject_of(const Plan& plan) {
+  const auto enqueue = [&plan](const TrialCall& call) {
+    std::array<clconv_tensor, kRoleNames.size()> tensors{};
+    size_t count = 0;
+    for (const auto& [role, buffer, offset] : call.tensors) {
+      tensors.at(count++) = {static_cast<clconv_role>(role), buffer, offset};
+    }
+    plan.enqueue({{tensors.data(), count}, call.workspace, call.workspace_offset, call.alpha, call.beta}, {call.queue});
+  };
+  return {enqueue, static_cast<size_t>(plan.workspace_bytes()), summation_of(plan.kernel())};
+}
+
+}  // namespace clconv::core

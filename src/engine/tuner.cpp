@@ -1,0 +1,177 @@
+#include "engine/tuner.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <limits>
+
+#include "base/arithmetic.hpp"
+#include "base/error.hpp"
+#include "engine/subject.hpp"
+#include "problem/problem_text.hpp"
+#include "runtime/side_by_side.hpp"
+
+namespace clconv::core {
+namespace {
+
+// A kernel that the model puts this far behind is not run at all: one launch of it could outlast the budget.
+constexpr double kHopeless = 30;
+
+// A kernel that is this far behind at a first look gets no second.
+constexpr double kClearlySlower = 1.25;
+constexpr TimingOptions kFirstLook = {.calls = 1, .batches = 1, .batch_us = 500};
+
+TimingOptions second_look(double first_us) {
+  constexpr double kLongBatchUs = 10e3;
+  const int calls = static_cast<int>(std::clamp(kLongBatchUs / first_us, 1.0, 20.0));
+  return {.calls = calls, .batches = first_us > kLongBatchUs ? 3 : 5};
+}
+
+/// A candidate on its way through compiling and measuring.
+struct Attempt {
+  std::string kernel;
+  Plan plan{};
+  Measurement measurement{};
+  std::string failure{};
+  bool lasting = true;  // a device that is short of memory today may not be tomorrow
+
+  template <typename Step>
+  void advance(const Step& step) {
+    try {
+      if (failure.empty()) step();
+    } catch (const Error& error) {
+      failure = error.what();
+      lasting = error.status() == Status::build_failed;
+    }
+  }
+};
+
+class Tuner {
+ public:
+  Tuner(Engine& engine, const Problem& problem, const TuneOptions& options)
+      : engine_(engine), problem_(problem), options_(options), key_(key_of(problem)) {
+    list_candidates();
+  }
+
+  void run() {
+    if (pending_.empty()) return;
+    Testbed testbed(engine_.site().context, engine_.site().device);
+    Trial trial(testbed, problem_, TrialOptions::for_timing());
+    std::span<const std::string> rest = pending_;
+    for (size_t wanted = 2; !rest.empty() && !stopped_;) {
+      const size_t count = std::min({wanted, rest.size(), host_threads()});
+      const double before = elapsed();
+      run_batch(trial, rest.first(count));
+      rest = rest.subspan(count);
+      // Some drivers compile one program at a time, so a batch grows only as far as the pace so far allows.
+      const double affordable = (options_.seconds - elapsed()) / (elapsed() - before);
+      wanted = static_cast<size_t>(std::max(product(count, std::min(affordable, 4.0)), 1.0));
+    }
+    if (rest.empty() && !stopped_ && progress_.best_kernel.empty()) {
+      fail(Status::device_error, "every candidate failed; the last was ", progress_.kernel, ": ", progress_.failure);
+    }
+  }
+
+ private:
+  double elapsed() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+
+  void list_candidates() {
+    engine_.tuning().refresh();
+    engine_.forget_plans();
+    const Explanation explanation = engine_.explain(problem_);
+    Measurements known = engine_.tuning().find(key_);
+    double least = std::numeric_limits<double>::infinity();
+    for (const auto& [choice, workspace_bytes] : explanation.candidates) {
+      if (choice.origin == Origin::tuned) take_best(choice.kernel, known[choice.kernel].us);
+      if (choice.seconds > 0) least = std::min(least, choice.seconds);
+    }
+    for (const auto& [choice, workspace_bytes] : explanation.candidates) {
+      // With no winner left, as when its path is now off, those that it beat get another chance.
+      const auto found = known.find(choice.kernel);
+      if (found != known.end() && (found->second.outcome != Outcome::slow || !progress_.best_kernel.empty())) {
+        ++progress_.tried;
+      } else if (choice.seconds <= kHopeless * least) {
+        pending_.push_back(choice.kernel);
+      }
+    }
+    progress_.candidates = progress_.tried + pending_.size();
+  }
+
+  void take_best(const std::string& kernel, double us) {
+    progress_.best_kernel = kernel;
+    progress_.best_us = us;
+  }
+
+  /// Compiling ends before timing starts, since timing is by the host's clock.
+  void run_batch(Trial& trial, std::span<const std::string> kernels) {
+    std::vector<Attempt> attempts;
+    for (const std::string& kernel : kernels) attempts.push_back({kernel});
+    side_by_side(attempts.size(), [&](size_t index) {
+      Attempt& attempt = attempts[index];
+      attempt.advance([&] { attempt.plan = engine_.try_kernel(problem_, attempt.kernel); });
+    });
+
+    Measurements unsaved;
+    for (Attempt& attempt : attempts) {
+      attempt.advance([&] { measure(trial, attempt); });
+      if (attempt.lasting) unsaved[attempt.kernel] = attempt.measurement;
+      if (attempt.measurement.outcome == Outcome::verified) save(unsaved);
+      report(attempt);
+      if (stopped_) break;
+    }
+    save(unsaved);
+  }
+
+  void measure(Trial& trial, Attempt& attempt) {
+    const Subject subject = subject_of(attempt.plan);
+    const double to_beat = progress_.best_kernel.empty() ? std::numeric_limits<double>::infinity() : progress_.best_us;
+    double us = trial.time(subject, kFirstLook).median_us;
+    if (us < kClearlySlower * to_beat) us = trial.time(subject, second_look(us)).median_us;
+    us = std::round(us * 100) / 100;
+    if (us >= to_beat) {
+      attempt.measurement = {Outcome::slow, us};
+    } else if (const Verdict verdict = trial.verify(subject); verdict.passed()) {
+      attempt.measurement = {Outcome::verified, us};
+      take_best(attempt.kernel, us);
+    } else {
+      attempt.failure = "its result is wrong: " + verdict.failure;
+    }
+  }
+
+  void save(Measurements& unsaved) {
+    engine_.tuning().record(key_, unsaved);
+    engine_.forget_plans();
+    unsaved.clear();
+  }
+
+  void report(const Attempt& attempt) {
+    if (!attempt.failure.empty()) engine_.log().warn("tuning drops ", attempt.kernel, ": ", attempt.failure);
+    progress_.kernel = attempt.kernel;
+    progress_.measured_us = attempt.measurement.us;
+    progress_.failure = attempt.failure;
+    ++progress_.tried;
+    const bool interrupted = options_.progress && !options_.progress(progress_);
+    stopped_ = interrupted || elapsed() >= options_.seconds;
+  }
+
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Engine& engine_;
+  const Problem& problem_;
+  const TuneOptions& options_;
+  std::string key_;
+  std::vector<std::string> pending_;
+  TuneProgress progress_;
+  bool stopped_ = false;
+};
+
+}  // namespace
+
+void tune(Engine& engine, const Problem& problem, const TuneOptions& options) {
+  engine.require_device("tuned");
+  if (std::isnan(options.seconds) || options.seconds < 0) {
+    fail(Status::invalid_argument, "the time for tuning is ", options.seconds, " seconds: it must be 0 or more");
+  }
+  Tuner(engine, problem, options).run();
+}
+
+}  // namespace clconv::core
