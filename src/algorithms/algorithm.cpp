@@ -5,11 +5,15 @@
 
 #include "algorithms/common/bias_gradient.hpp"
 #include "algorithms/direct/general.hpp"
+#include "algorithms/tiled/spans.hpp"
+#include "algorithms/tiled/tiled.hpp"
 
 namespace clconv::core {
 
 std::span<const Algorithm> algorithms() {
   static const std::array list = {
+      kTiled,
+      kSpans,
       kGeneralDirect,
   };
   return list;

@@ -1,0 +1,110 @@
+#include "algorithms/tiled/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "algorithms/common/split_sum.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+constexpr size_t kMostCandidates = 6;
+constexpr double kPlausibleSlowdown = 1.6;
+constexpr double kBanks = 32;
+constexpr double kSchedulers = 4;    // of a compute unit; a wave stays with one
+constexpr double kCpuSlowdown = 24;  // these kernels lean on barriers and leave a CPU's vectors to the compiler
+
+int64_t most_local_bytes(const DeviceInfo& device) {
+  return device.can_use(Path::nvidia_large_local) ? device.large_local_bytes : device.local_bytes;
+}
+
+}  // namespace
+
+std::vector<Candidate> Shortlist::candidates(const DeviceInfo& device) const {
+  require(!best_.empty(), "has no tile that fits this filter on this device");
+  std::vector<Candidate> list;
+  list.reserve(best_.size());
+  for (const auto& [kind, candidate] : best_) list.push_back(candidate);
+  std::ranges::stable_sort(list, {}, &Candidate::seconds);
+  list.resize(std::min(list.size(), device.is_cpu ? 2 : kMostCandidates));
+  const double slowest = list.front().seconds * kPlausibleSlowdown;
+  std::erase_if(list, [&](const Candidate& candidate) { return candidate.seconds > slowest; });
+  return list;
+}
+
+std::vector<int> even_blocks(int64_t extent, std::initializer_list<int> limits, int64_t unit) {
+  const int64_t units = ceil_div(std::max<int64_t>(extent, 1), unit);
+  std::vector<int> blocks;
+  for (const int limit : limits) {
+    const int64_t count = ceil_div(units, std::max<int64_t>(limit / unit, 1));
+    const auto block = static_cast<int>(ceil_div(units, count) * unit);
+    if (std::ranges::find(blocks, block) == blocks.end()) blocks.push_back(block);
+  }
+  return blocks;
+}
+
+void require_tileable(const Conv& conv) {
+  require(conv.op == Op::conv, "takes no shift convolution");
+  require(!is_integer(conv.operand_type()), "takes no integers");
+  for (const Axis& axis : conv.axes) {
+    require(axis.filter <= 1024, "takes filters of at most 1024 taps along an axis");
+    require(std::max({axis.stride, axis.dilation, axis.upsample}) <= 32,
+            "takes a stride, dilation and upsampling of at most 32");
+    require(std::abs(axis.pad) <= 4096, "takes a padding of at most 4096");
+  }
+}
+
+void require_narrow(const Conv& conv) {
+  require(conv.groups == 1 || conv.group_c() > 1, "leaves depthwise layers to their own kernels");
+  const int64_t channels = std::min(conv.group_c(), conv.group_k());
+  require(channels <= 4 || (conv.taps() > 1 && channels <= std::min<int64_t>(4 * conv.taps(), 64)),
+          "is for layers with few channels or large filters");
+}
+
+std::string_view obstacle_to(const Footprint& footprint, const DeviceInfo& device) {
+  if (footprint.group_size > device.max_group_size) return "needs a larger work-group than the device has";
+  if (footprint.local_bytes > most_local_bytes(device)) return "needs more local memory than the device has";
+  const int64_t items = round_up(footprint.group_size, int64_t{4} * device.wave_size);
+  if (footprint.registers > 255 || (!device.is_cpu && (footprint.registers > device.item_registers ||
+                                                       items * footprint.registers > device.unit_registers))) {
+    return "needs more registers than the device has";
+  }
+  return {};
+}
+
+void claim(const Footprint& footprint, const DeviceInfo& device, Recipe& recipe) {
+  const std::string_view obstacle = obstacle_to(footprint, device);
+  require(obstacle.empty(), obstacle);
+  if (footprint.local_bytes > device.local_bytes) recipe.paths.insert(Path::nvidia_large_local);
+}
+
+int filling_splits(const Conv& conv, const Footprint& footprint, int64_t blocks, int64_t tiles,
+                   const DeviceInfo& device) {
+  const int64_t groups = conv.work_groups.value_or(int64_t{device.compute_units} * resident_groups(footprint, device));
+  const int64_t splits = std::clamp<int64_t>(groups / blocks, 1, most_splits(conv, conv.w));
+  // A dynamic plan may meet more tiles than these.
+  return static_cast<int>(conv.dynamic ? splits : std::clamp<int64_t>(tiles, 1, splits));
+}
+
+double issue_bound_seconds(Work work, double instructions, double local_words, const DeviceInfo& device) {
+  if (device.is_cpu) {
+    work.busy_clocks = instructions * kCpuSlowdown / device.unit_fmas;
+    work.waiting_clocks = 0;
+    return estimate_seconds(work, device);
+  }
+  const int group_size = work.footprint.group_size;
+  const double group_waves = product(ceil_div(group_size, device.wave_size));
+  const double groups =
+      std::clamp(std::ceil(work.groups / device.compute_units), 1.0, product(resident_groups(work.footprint, device)));
+  // The fullest scheduler sets the pace, and one with few waves cannot hide their latencies.
+  const double waves = std::ceil(groups * group_waves / kSchedulers);
+  const double idling = waves * kSchedulers * device.wave_size / (groups * group_size) * (1 + 0.4 / waves);
+  const double issue_clocks = instructions * idling / device.unit_fmas;
+  const double bank_clocks = local_words / kBanks * group_waves * device.wave_size / group_size;
+  work.busy_clocks = std::cbrt(std::pow(issue_clocks, 3) + std::pow(bank_clocks, 3));
+  return estimate_seconds(work, device);
+}
+
+}  // namespace clconv::core
