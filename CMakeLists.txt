@@ -3,6 +3,7 @@ project(clconv VERSION 0.1.0 DESCRIPTION "Convolution for every OpenCL device" L
 
 option(CLCONV_BUILD_TOOL "Build the clconv command" ${PROJECT_IS_TOP_LEVEL})
 option(CLCONV_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CLCONV_BUILD_FUZZERS "Build the libFuzzer programs, with Clang" OFF)
 option(CLCONV_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -25,4 +26,8 @@ add_subdirectory(src)
 if(CLCONV_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(CLCONV_BUILD_FUZZERS)
+  enable_testing()
+  add_subdirectory(tests/fuzz)
 endif()
