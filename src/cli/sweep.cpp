@@ -5,22 +5,12 @@
 
 #include "base/text.hpp"
 #include "cli/plan_pool.hpp"
+#include "cli/plan_subject.hpp"
 
 namespace clconv::cli {
 namespace {
 
 constexpr size_t kPlansAtOnce = 1024;  // bounds the memory that waiting programs take
-
-core::Subject subject_for(const Plan& plan) {
-  const auto enqueue = [&plan](const core::TrialCall& call) {
-    Tensors tensors;
-    for (const core::TrialTensor& tensor : call.tensors) {
-      tensors[static_cast<Role>(tensor.role)] = {tensor.buffer, tensor.offset};
-    }
-    plan.submit(call.queue, tensors, call.workspace, {}, {call.alpha, call.beta, call.workspace_offset});
-  };
-  return {enqueue, plan.workspace_bytes(), core::summation_of(plan.kernel())};
-}
 
 std::string check_command_line(const Case& on, const std::string& kernel, const Options& options) {
   std::string line = "clconv check " + on.problem.text();

@@ -1,0 +1,126 @@
+#include "reference/reference.hpp"
+
+#include <doctest/doctest.h>
+
+#include <map>
+
+#include "problem/problem_text.hpp"
+#include "support/random_problem.hpp"
+
+namespace clconv::core {
+namespace {
+
+using Numbers = std::vector<double>;
+
+Inputs given(const std::map<Role, std::vector<float>>& tensors, float alpha = 1, float beta = 0) {
+  Inputs inputs;
+  for (const auto& [role, values] : tensors) inputs[role].stored = values;
+  inputs.alpha = alpha;
+  inputs.beta = beta;
+  return inputs;
+}
+
+/// The result, or the tensor with this role, in the order of its memory.
+Numbers compute(const Problem& problem, const Inputs& inputs, std::optional<Role> role = {}) {
+  const Tensor tensor = tensor_of(problem, role.value_or(result_role(problem))).value_or(Tensor{});
+  const Reference reference(problem, inputs);
+  Numbers values(static_cast<size_t>(tensor.span()));
+  for (int64_t position = 0; position < tensor.elements(); ++position) {
+    const Index index = index_at(tensor, position);
+    values[offset_of(tensor, index)] = reference.element(tensor.role, index).value;
+  }
+  return values;
+}
+
+Numbers compute(const std::string& words, const Inputs& inputs, std::optional<Role> role = {}) {
+  return compute(parse_problem("c=1 k=1 " + words), inputs, role);
+}
+
+// Weights that are powers of ten let each digit of a result name the input that it came from.
+TEST_CASE("the reference agrees with forward sums worked by hand") {
+  const Inputs line = given({{Role::x, {1, 2, 3, 4, 5}}, {Role::w, {10, 1}}});
+  CHECK(compute("in=5 filter=2", line) == Numbers{12, 23, 34, 45});
+  CHECK(compute("in=5 filter=2 stride=2 pad=1", line) == Numbers{1, 23, 45});
+  CHECK(compute("in=5 filter=2 dilation=3 pad_end=1", line) == Numbers{14, 25, 30});
+  CHECK(compute("in=5 filter=2 pad=-1", line) == Numbers{23, 34});
+  CHECK(compute("in=3 filter=2 upsample=2", line) == Numbers{10, 2, 20, 3, 30});
+  CHECK(compute("in=2 filter=2 stride=3 transposed=1 output_pad=1", line) == Numbers{10, 1, 0, 20, 2, 0});
+  CHECK(compute("in=3 filter=2 transposed=1 pad=1", line) == Numbers{21, 32});
+
+  const Inputs block = given({{Role::x, {1, 2, 3, 4, 5, 6, 7, 8}}, {Role::w, {1000, 100, 10, 1}}});
+  CHECK(compute("in=2x4 filter=2x2", block) == Numbers{1256, 2367, 3478});
+  CHECK(compute("in=2x2x2 filter=2x1x2", block) == Numbers{1256, 3478});
+  CHECK(compute("c=2 k=2 in=2 filter=1", block) == Numbers{1300, 2400, 13, 24});
+  CHECK(compute("c=2 k=2 in=2 filter=1 layout=nhwc", block) == Numbers{1200, 12, 3400, 34});
+  CHECK(compute("c=2 k=2 in=1 filter=1 transposed=1", block) == Numbers{1020, 102});
+  CHECK(compute("c=4 k=2 in=1 filter=1 groups=2 n=2", block) == Numbers{1200, 34, 5600, 78});
+}
+
+TEST_CASE("the reference agrees with gradients worked by hand") {
+  const Inputs inputs = given({{Role::x, {1, 2, 3, 4, 5}}, {Role::w, {2, 3}}, {Role::y, {10, 1}}});
+  CHECK(compute("in=5 filter=2 stride=2 pass=bwd-data", inputs) == Numbers{20, 30, 2, 3, 0});
+  CHECK(compute("in=5 filter=2 stride=2 pass=bwd-weights", inputs) == Numbers{13, 24});
+  CHECK(compute("in=5 filter=2 stride=2 pass=bwd-weights bias=1", inputs, Role::bias) == Numbers{11});
+  CHECK(compute("in=1 filter=2 transposed=1 pass=bwd-weights bias=1", inputs, Role::bias) == Numbers{11});
+}
+
+TEST_CASE("the reference agrees with shifts worked by hand") {
+  Inputs inputs = given({{Role::x, {1, 2, 3, 4, 5, 6, 7, 8, 9}}, {Role::w, {100, 10, 1}}});
+  CHECK(compute("op=shift c=3 in=1x3 filter=1x3", inputs) == Numbers{48, 159, 260});
+  CHECK(compute("op=shift c=3 in=1x3 filter=1x3 edge=keep", inputs) == Numbers{147, 159, 369});
+  inputs.shifts = {1, -1};
+  CHECK(compute("op=shift in=3x3 filter=3x3 stride=2", inputs) == Numbers{0, 500, 0, 0});
+  CHECK(compute("op=shift in=3x3 filter=3x3 edge=keep", inputs) ==
+        Numbers{100, 200, 300, 400, 700, 600, 700, 800, 900});
+}
+
+TEST_CASE("the reference applies the epilogue in the documented order") {
+  const Inputs inputs = given({{Role::x, {4, -4}},
+                               {Role::w, {1}},
+                               {Role::y, {100, 200}},
+                               {Role::scales, {3}},
+                               {Role::bias, {1}},
+                               {Role::slopes, {0.25}},
+                               {Role::residual, {2, 1}}},
+                              0.5, -1);
+  const std::string layer = "in=2 filter=1 scales=1 bias=1 ";
+  CHECK(compute(layer + "act=prelu residual=pre", inputs) == Numbers{9 - 100, -1 - 200});
+  CHECK(compute(layer + "act=relu6 residual=post", inputs) == Numbers{8 - 100, 1 - 200});
+}
+
+TEST_CASE("the reference's activations match tabulated values") {
+  const Inputs inputs = given({{Role::x, {-1}}, {Role::w, {1}}});
+  const std::map<std::string, double> at_minus_one = {
+      {"relu", 0},           {"leaky_relu", -0.01},   {"gelu", -0.15865525}, {"gelu_tanh", -0.15880801},
+      {"silu", -0.26894142}, {"sigmoid", 0.26894142}, {"tanh", -0.76159416}};
+  for (const auto& [act, value] : at_minus_one) {
+    CHECK(compute("in=1 filter=1 act=" + act, inputs).at(0) == doctest::Approx(value).epsilon(1e-8));
+  }
+}
+
+// <conv(x, w), dy> = <x, dx> = <w, dw>, exactly, as the values are small integers.
+TEST_CASE("the reference's three passes are adjoint") {
+  for (uint64_t seed = 0; seed < 100; ++seed) {
+    Problem problem = test::random_problem(seed);
+    problem.bias = problem.scales = false;
+    problem.residual = Residual::none;
+    problem.residual_strides = {};
+    problem.act = Activation::none;
+    INFO(text_of(problem));
+    Inputs inputs;
+    for (const Role role : {Role::x, Role::w, Role::y}) inputs[role].pattern = {seed + static_cast<uint64_t>(role), 9};
+
+    Numbers products;
+    for (const Pass pass : {Pass::fwd, Pass::bwd_data, Pass::bwd_weights}) {
+      problem.pass = pass;
+      const Numbers result = compute(problem, inputs);
+      double& product = products.emplace_back();
+      for (int64_t at = 0; at < std::ssize(result); ++at) product += result[at] * inputs[result_role(problem)].at(at);
+    }
+    CHECK(products[0] == products[1]);
+    CHECK(products[0] == products[2]);
+  }
+}
+
+}  // namespace
+}  // namespace clconv::core

@@ -1,0 +1,155 @@
+#include "support/checks.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "base/text.hpp"
+#include "problem/problem_text.hpp"
+#include "runtime/side_by_side.hpp"
+
+namespace clconv::test {
+namespace {
+
+/// A problem with its pass spelled out, since the tool would otherwise take all three.
+core::Problem one_pass(const std::string& words) { return core::parse_problem("pass=fwd " + words); }
+
+void report(const core::Problem& problem, const std::string& kernel, const core::TrialOptions& options,
+            const std::string& failure) {
+  std::string command = "clconv check " + core::text_of(problem);
+  if (!kernel.empty()) command += " --kernel " + kernel;
+  if (options.alpha != 1 || options.beta != 0)
+    command += core::concat("  # with alpha ", options.alpha, " and beta ", options.beta);
+  INFO(command);
+  CHECK_MESSAGE(failure.empty(), failure);
+}
+
+std::string repeat_failure(core::Trial& trial, const core::Subject& subject) {
+  const int64_t runs = setting("CLCONV_TEST_REPEATS", on_gpu() ? 100 : 1);
+  if (runs <= 1) return {};
+  const uint64_t first = trial.digest(subject);
+  for (int64_t run = 2; run <= runs; ++run) {
+    if (trial.digest(subject) != first) return core::concat("the bits of run ", run, " differ from those of the first");
+  }
+  return {};
+}
+
+std::string plan_failure(const Plan& plan, core::Trial& exact, core::Trial& rounded) {
+  const core::Subject subject = subject_for(plan);
+  if (const core::Verdict verdict = exact.verify(subject); !verdict.passed()) return "exact data: " + verdict.failure;
+  if (const core::Verdict verdict = rounded.verify(subject); !verdict.passed()) return "real data: " + verdict.failure;
+  if (plan.problem().deterministic()) return repeat_failure(rounded, subject);
+  // Atomics add in any order, which only exact sums do not show.
+  return subject.summation == core::Summation::plain ? repeat_failure(exact, subject) : "";
+}
+
+/// Takes from each family in turn, such as "igemm/fma", so that one with many members does not crowd out the rest.
+std::vector<std::string> pick(const std::vector<std::string>& ids, size_t count, uint64_t seed) {
+  std::map<std::string, std::vector<std::string>> families;
+  for (const std::string& id : ids) families[id.substr(0, id.find('-'))].push_back(id);
+  std::vector<std::string> picked;
+  auto family = std::next(families.begin(), static_cast<ptrdiff_t>(seed % families.size()));
+  while (picked.size() < std::min(count, ids.size())) {
+    if (std::vector<std::string>& members = family->second; !members.empty()) {
+      std::swap(members[core::random_bits(seed, picked.size()) % members.size()], members.back());
+      picked.push_back(members.back());
+      members.pop_back();
+    }
+    if (++family == families.end()) family = families.begin();
+  }
+  return picked;
+}
+
+}  // namespace
+
+void check_plans(std::span<const Plan> plans, const core::TrialOptions& options) {
+  if (plans.empty()) return;
+  const core::Problem problem = one_pass(plans.front().problem().text());
+  const auto trial_on = [&](core::Data data) {
+    core::TrialOptions chosen = options;
+    chosen.data = data;
+    return core::Trial(testbed(), problem, chosen);
+  };
+  core::Trial exact = trial_on(core::Data::exact);
+  core::Trial rounded = trial_on(core::Data::rounded);
+  for (const Plan& plan : plans) {
+    std::string failure;
+    try {
+      failure = plan_failure(plan, exact, rounded);
+    } catch (const std::exception& error) {
+      failure = error.what();
+    }
+    report(problem, plan.kernel(), options, failure);
+  }
+}
+
+void check_plan(const Plan& plan, const core::TrialOptions& options) { check_plans({&plan, 1}, options); }
+
+void check_kernels(const std::string& words, const std::vector<std::string>& kernels,
+                   const core::TrialOptions& options) {
+  const Problem problem(words);
+  const Engine& planner = engine();
+  std::vector<std::optional<Plan>> made(kernels.size());
+  std::vector<std::string> failures(kernels.size());
+  const auto make = [&](size_t index) {
+    try {
+      made[index].emplace(planner, problem, PlanOptions{.kernel = kernels[index], .shifts = options.shifts});
+    } catch (const Error& error) {
+      failures[index] = error.what();
+    }
+  };
+  if (on_gpu()) core::side_by_side(kernels.size(), make);
+
+  std::vector<Plan> plans;
+  for (size_t index = 0; index < kernels.size(); ++index) {
+    if (!on_gpu()) make(index);
+    if (const std::optional<Plan>& plan = made[index]) {
+      plans.push_back(*plan);
+    } else {
+      report(one_pass(words), kernels[index], options, failures[index]);
+    }
+  }
+  check_plans(plans, options);
+}
+
+void check_kernel(const std::string& words, const std::string& kernel, const core::TrialOptions& options) {
+  check_kernels(words, {kernel}, options);
+}
+
+void check_all_kernels(const std::string& words, const std::string& prefix, const core::TrialOptions& options) {
+  const std::vector<std::string> ids = candidates(words, prefix);
+  if (ids.empty()) report(one_pass(words), prefix, options, "no kernel applies");
+  check_kernels(words, ids, options);
+}
+
+void check_some_kernels(const std::string& words, int few, const core::TrialOptions& options) {
+  const std::vector<std::string> ids = candidates(words);
+  REQUIRE_MESSAGE(!ids.empty(), words);
+  uint64_t seed = options.seed;
+  for (const char letter : words) seed = core::random_bits(seed, static_cast<uint8_t>(letter));
+  const int64_t count = setting("CLCONV_TEST_KERNELS", on_gpu() ? std::ssize(ids) : few);
+  check_kernels(words, pick(ids, static_cast<size_t>(count), seed), options);
+}
+
+std::vector<std::string> candidates(const std::string& words, const std::string& prefix) {
+  std::vector<std::string> ids;
+  for (const Candidate& candidate : engine().explain(Problem(words)).candidates) {
+    if (candidate.kernel.starts_with(prefix)) ids.push_back(candidate.kernel);
+  }
+  return ids;
+}
+
+std::vector<std::string> each_pass(const std::string& words) {
+  return {words + " pass=fwd", words + " pass=bwd-data", words + " pass=bwd-weights"};
+}
+
+core::TrialOptions blended(float alpha, float beta) {
+  core::TrialOptions options;
+  options.alpha = alpha;
+  options.beta = beta;
+  return options;
+}
+
+}  // namespace clconv::test

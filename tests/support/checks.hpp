@@ -1,0 +1,46 @@
+// Checks of kernels against the reference, on exact and on rounded data. On a GPU each kernel must also give the same
+// bits 100 times, or CLCONV_TEST_REPEATS times. A failure is printed as a `clconv check` command.
+//
+// Words without `pass=` are a forward problem. `options.data` is ignored, as both kinds are tried.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/plan_subject.hpp"
+#include "support/device.hpp"
+#include "trial/trial.hpp"
+
+namespace clconv::test {
+
+/// `kernel` is an id or the start of one, or empty for the library's choice. It is a failure if none applies.
+void check_kernel(const std::string& words, const std::string& kernel = {}, const core::TrialOptions& options = {});
+
+/// Several kernels on the same data. On a GPU they are compiled side by side.
+void check_kernels(const std::string& words, const std::vector<std::string>& kernels,
+                   const core::TrialOptions& options = {});
+
+/// Every candidate whose id starts with `prefix`. There must be one.
+void check_all_kernels(const std::string& words, const std::string& prefix = {},
+                       const core::TrialOptions& options = {});
+
+/// Every candidate on a GPU. Elsewhere compiling is slow, so `few` of them, which vary with the problem.
+/// CLCONV_TEST_KERNELS sets the number for any device.
+void check_some_kernels(const std::string& words, int few = 1, const core::TrialOptions& options = {});
+
+/// Plans of one problem, made in whatever way from an engine on context().
+void check_plans(std::span<const Plan> plans, const core::TrialOptions& options = {});
+void check_plan(const Plan& plan, const core::TrialOptions& options = {});
+
+/// The ids of the candidates that start with `prefix`, best first.
+std::vector<std::string> candidates(const std::string& words, const std::string& prefix = {});
+
+/// The words once for each pass.
+std::vector<std::string> each_pass(const std::string& words);
+
+/// Options with this alpha and beta.
+core::TrialOptions blended(float alpha = 0.5F, float beta = -2);
+
+}  // namespace clconv::test

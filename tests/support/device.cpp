@@ -1,0 +1,65 @@
+#include "support/device.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/error.hpp"
+
+namespace clconv::test {
+namespace {
+
+std::string environment(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? "" : value;
+}
+
+struct Shared {
+  core::ClContext context = core::create_context(device());
+  Engine engine{context.get(), device(), engine_options()};
+  core::Testbed testbed{context.get(), device()};
+};
+
+Shared& shared() {
+  static Shared objects;
+  return objects;
+}
+
+}  // namespace
+
+cl_device_id device() {
+  static cl_device_id selected = find_device(environment("CLCONV_TEST_DEVICE"));
+  return selected;
+}
+
+// A simulator claims to be every type at once.
+bool on_gpu() {
+  const auto type = core::cl_info<cl_device_type>(device(), CL_DEVICE_TYPE);
+  return (type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)) == CL_DEVICE_TYPE_GPU;
+}
+
+cl_context context() { return shared().context.get(); }
+const Engine& engine() { return shared().engine; }
+core::Testbed& testbed() { return shared().testbed; }
+
+EngineOptions engine_options() { return {.cache_dir = ""}; }
+
+void skip(const std::string& reason) { MESSAGE("skipped: ", reason); }
+
+bool require_path(std::string_view name) {
+  const std::vector<PathInfo> paths = engine().paths();
+  const auto path = std::ranges::find(paths, name, &PathInfo::name);
+  if (path == paths.end()) core::fail(core::Status::invalid_argument, "there is no path named ", name);
+  if (!path->usable) skip(core::concat("it needs ", name, ", but ", path->reason));
+  return path->usable;
+}
+
+int64_t setting(const char* variable, int64_t fallback) {
+  const std::string text = environment(variable);
+  const std::optional<int64_t> value = text.empty() ? fallback : core::parse_integer(text);
+  if (!value) core::fail(core::Status::invalid_argument, variable, '=', text, " is not an integer");
+  return *value;
+}
+
+}  // namespace clconv::test

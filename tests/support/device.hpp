@@ -1,0 +1,33 @@
+// The device that tests run on: the one that CLCONV_TEST_DEVICE selects, or else the library's default.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "clconv/clconv.hpp"
+#include "trial/testbed.hpp"
+
+namespace clconv::test {
+
+cl_device_id device();
+bool on_gpu();
+
+// All tests share these, and so each program is compiled once.
+cl_context context();
+const Engine& engine();
+core::Testbed& testbed();
+
+/// For a test that needs an engine of its own. They keep nothing on disk.
+EngineOptions engine_options();
+
+/// Reports that the running test, or a part of it, is left out.
+void skip(const std::string& reason);
+
+/// Whether the device can use a path such as "nvidia-mma". If not, reports a skip: `if (!require_path(...)) return;`
+bool require_path(std::string_view name);
+
+/// The integer in an environment variable, or `fallback` if that is unset.
+int64_t setting(const char* variable, int64_t fallback);
+
+}  // namespace clconv::test

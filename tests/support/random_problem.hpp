@@ -1,0 +1,16 @@
+// Random valid problems, small enough to check whole. A seed gives the same problem on every platform.
+#pragma once
+
+#include <cstdint>
+
+#include "problem/problem.hpp"
+
+namespace clconv::test {
+
+/// Any rank, operation, pass, type, layout, view and epilogue.
+core::Problem random_problem(uint64_t seed);
+
+/// One that tensor-core kernels take: f16, bf16, i8 or tf32 operands, channels last and in multiples of 16 bytes.
+core::Problem random_matrix_problem(uint64_t seed);
+
+}  // namespace clconv::test
