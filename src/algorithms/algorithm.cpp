@@ -5,17 +5,23 @@
 
 #include "algorithms/common/bias_gradient.hpp"
 #include "algorithms/direct/general.hpp"
+#include "algorithms/hopper/hopper.hpp"
+#include "algorithms/igemm/igemm.hpp"
 #include "algorithms/tiled/spans.hpp"
 #include "algorithms/tiled/tiled.hpp"
 
 namespace clconv::core {
 
 std::span<const Algorithm> algorithms() {
+  // clang-format off
   static const std::array list = {
+      kHopper,
+      kImplicitGemm,
       kTiled,
       kSpans,
       kGeneralDirect,
   };
+  // clang-format on
   return list;
 }
 

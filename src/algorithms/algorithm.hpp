@@ -48,6 +48,16 @@ void require(bool condition, const Parts&... reason) {
   if (!condition) fail(Status::unsupported, reason...);
 }
 
+/// Runs `attempt`, and goes on if it refuses.
+template <typename Attempt>
+void unless_refused(const Attempt& attempt) {
+  try {
+    attempt();
+  } catch (const Error& error) {
+    if (error.status() != Status::unsupported) throw;
+  }
+}
+
 /// Refuses with the path's obstacle.
 void require_path(const DeviceInfo& device, Path path);
 

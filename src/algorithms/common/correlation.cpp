@@ -1,6 +1,7 @@
 #include "algorithms/common/correlation.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -114,6 +115,15 @@ void describe(const Correlation& correlation, KernelBuilder& kernel) {
 
   kernel.buffer(source);
   kernel.buffer(factor);
+}
+
+void describe_phases(const Correlation& correlation, KernelBuilder& kernel) {
+  kernel.define("PHASES", correlation.phases());
+  kernel.define("ROW_PERIODS", per_axis(correlation, std::mem_fn(&CorrelationAxis::row_period), 1));
+  kernel.define("TERM_PERIODS", per_axis(correlation, std::mem_fn(&CorrelationAxis::term_period), 1));
+  kernel.define("PHASE_ROW_STEPS", per_axis(correlation, std::mem_fn(&CorrelationAxis::phase_row_step), 1));
+  kernel.define("PHASE_TERM_STEPS", per_axis(correlation, std::mem_fn(&CorrelationAxis::phase_term_step), 1));
+  kernel.include("common/phase.cl");
 }
 
 }  // namespace clconv::core

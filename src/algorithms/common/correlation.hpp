@@ -76,6 +76,9 @@ Correlation correlation_of(const Conv& conv);
 /// adds the source and the factor as arguments.
 void describe(const Correlation& correlation, KernelBuilder& kernel);
 
+/// Adds common/phase.cl and its defines.
+void describe_phases(const Correlation& correlation, KernelBuilder& kernel);
+
 /// (w, h, d, channel), with the first three from the axes.
 template <typename Function>
 std::array<Value, 4> per_axis(const Correlation& correlation, Function of_axis, int64_t channel) {

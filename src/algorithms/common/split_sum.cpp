@@ -40,6 +40,22 @@ int ways_of(int64_t vectors, int64_t splits, const DeviceInfo& device) {
   return ways;
 }
 
+/// 1, and the splits that come closest to each number of work-groups without passing it.
+std::vector<int64_t> splits_for_groups(const Conv& conv, int64_t tiles, int64_t steps,
+                                       std::initializer_list<int64_t> group_counts) {
+  if (tiles == 0 || steps == 0) return {1};
+  const int64_t most = std::min(steps, most_splits(conv, conv.result()));
+  if (conv.work_groups) return {std::clamp<int64_t>(ceil_div(*conv.work_groups, tiles), 1, most)};
+
+  std::vector<int64_t> choices = {1};
+  for (const int64_t groups : group_counts) {
+    const int64_t share = ceil_div(steps, std::clamp<int64_t>(groups / tiles, 1, most));
+    const int64_t splits = ceil_div(steps, share);  // without those that would be left with no step
+    if (std::ranges::find(choices, splits) == choices.end()) choices.push_back(splits);
+  }
+  return choices;
+}
+
 }  // namespace
 
 SplitSum::SplitSum(const Conv& conv, const Output& output, int64_t splits, Recipe& recipe)
@@ -106,6 +122,23 @@ int64_t most_splits(const Conv& conv, const Tensor& result, int64_t reserved_byt
   if (result.elements() == 0 || (conv.dynamic && varies(result))) return 1;
   const int64_t free_bytes = workspace_budget(conv) - round_up(reserved_bytes, kWorkspaceAlignment);
   return std::clamp<int64_t>(free_bytes / (pitch_of(result) * kSumBytes), 1, kMostSplits);
+}
+
+std::vector<int64_t> split_choices(const Conv& conv, int64_t tiles, int64_t steps, int64_t slots,
+                                   const DeviceInfo& device) {
+  const int64_t units = device.compute_units;
+  if (tiles >= 4 * slots) return splits_for_groups(conv, tiles, steps, {});
+  return splits_for_groups(conv, tiles, steps,
+                           {2 * tiles, 3 * tiles, 4 * tiles, units / 2, units, 2 * units, slots, 2 * slots, 3 * slots});
+}
+
+std::vector<int64_t> filling_splits(const Conv& conv, int64_t tiles, int64_t steps, int64_t units) {
+  return splits_for_groups(conv, tiles, steps, {units / 2, units, 2 * units});
+}
+
+int64_t accurate_terms(const Conv& conv, bool truncates) {
+  const bool needs_f32_accuracy = conv.result().type == Type::f32 && conv.operand_type() != Type::f32;
+  return truncates && needs_f32_accuracy ? 4096 : 32768;
 }
 
 double split_sum_seconds(const Tensor& result, int64_t splits, const DeviceInfo& device) {

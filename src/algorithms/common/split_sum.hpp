@@ -2,6 +2,8 @@
 // fixed order and applies the epilogue.
 #pragma once
 
+#include <vector>
+
 #include "algorithms/common/kernel_builder.hpp"
 
 namespace clconv::core {
@@ -33,6 +35,18 @@ class SplitSum {
 /// The most splits of `result` that fit the problem's workspace limit. It is 1 where a dynamic problem could outgrow
 /// any limit.
 int64_t most_splits(const Conv& conv, const Tensor& result, int64_t reserved_bytes = 0);
+
+/// The numbers of splits worth estimating for `tiles` work-groups of `steps` steps each, on a device that runs `slots`
+/// at once. If the problem asks for a number of work-groups, that decides.
+std::vector<int64_t> split_choices(const Conv& conv, int64_t tiles, int64_t steps, int64_t slots,
+                                   const DeviceInfo& device);
+
+/// The same for a kernel that runs one work-group a compute unit: none, and those that fill the device once or twice.
+std::vector<int64_t> filling_splits(const Conv& conv, int64_t tiles, int64_t steps, int64_t units);
+
+/// How many terms one running sum may take within the numerical contract; a power of two. Matrix units that truncate
+/// as they add allow fewer.
+int64_t accurate_terms(const Conv& conv, bool truncates);
 
 /// What a split adds to the time: the second kernel, and 0 for one split.
 double split_sum_seconds(const Tensor& result, int64_t splits, const DeviceInfo& device);

@@ -1,0 +1,160 @@
+// The warp-specialised, persistent pipeline of all three passes. One thread of the last warp walks the work-group's
+// tiles and keeps two rings of stages filling through the copy engine. The warpgroups walk the same tiles, multiply
+// the stages, hand them back, and store.
+
+#define MAPS (LOAD_MAPS + STORE_MAPS)
+#define FACTOR_STAGE_BYTES (COLUMN_PARTS * FACTOR_PART_BYTES)
+
+// Local memory. The stages start at multiples of 1024 bytes, the period of the swizzle.
+#define FACTOR_RING_AT (SOURCE_STAGES * SOURCE_STAGE_BYTES)
+#define STAGING_AT (FACTOR_RING_AT + FACTOR_STAGES * FACTOR_STAGE_BYTES)
+#define BARRIERS_AT (STAGING_AT + WARPGROUPS * STAGING_BYTES)
+#define RING_BARRIERS (2 * (SOURCE_STAGES + FACTOR_STAGES))
+#define BARRIERS (RING_BARRIERS + WARPGROUPS)
+
+// Each stage has a barrier that completes when it is full, and behind that one for when it is empty again.
+typedef struct {
+  uint first_stage, stage_bytes, stages, first_barrier;
+  uint stage, parity;
+} Ring;
+
+INLINE uint stage_at(Ring ring) { return ring.first_stage + ring.stage * ring.stage_bytes; }
+INLINE uint full_barrier(Ring ring) { return ring.first_barrier + ring.stage * 16; }
+INLINE uint empty_barrier(Ring ring) { return full_barrier(ring) + 8; }
+
+INLINE void turn(Ring* ring) {
+  if (++ring->stage == ring->stages) ring->stage = 0, ring->parity ^= 1;
+}
+
+INLINE void begin_filling(Ring ring, uint bytes) {
+  await_parity(empty_barrier(ring), ring.parity ^ 1);
+  arrive_expecting(full_barrier(ring), bytes);
+}
+
+// A split's share of a tile's steps.
+typedef struct {
+  index4 digits;
+  index_t left;
+} Step;
+
+INLINE Step first_step(Tile tile, const Sizes sizes) {
+  const index_t steps = tile.steps.x * tile.steps.y * tile.steps.z * tile.steps.w, share = CEIL_DIV(steps, SPLITS);
+  const index_t first = tile.index.split * share;
+  const Step step = {SPLITS > 1 ? digits_of(first, max(tile.steps, (index_t)1)) : (index4)0, min(share, steps - first)};
+  return step;
+}
+
+INLINE void advance(Step* step, Tile tile) {
+  --step->left;
+  if (++step->digits.x == tile.steps.x) step->digits.x = 0, ++step->digits.y;
+  if (step->digits.y == tile.steps.y) step->digits.y = 0, ++step->digits.z;
+  if (step->digits.z == tile.steps.z) step->digits.z = 0, ++step->digits.w;
+}
+
+INLINE void produce(Ring source, Ring factor, const global uchar* maps, const Sizes sizes) {
+  UNROLL for (int map = 0; map < LOAD_MAPS; ++map) acquire_map(maps + map * MAP_BYTES);
+  NO_UNROLL for (index_t index = get_group_id(0); index < TILES; index += get_num_groups(0)) {
+    const Tile tile = open_tile(index, sizes);
+    NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
+      begin_filling(source, SOURCE_LOAD_BYTES);
+      load_source(tile, step.digits, stage_at(source), maps + FIRST_SOURCE_MAP * MAP_BYTES, full_barrier(source),
+                  sizes);
+      turn(&source);
+      NO_UNROLL for (int use = 0; use < uses_of(tile, step.digits); ++use) {
+        begin_filling(factor, FACTOR_STAGE_BYTES);
+        UNROLL for (int part = 0; part < COLUMN_PARTS; ++part) {
+          load_factor(tile, step.digits, use, tile.index.column + part * PART_COLUMNS,
+                      stage_at(factor) + part * FACTOR_PART_BYTES, maps + FACTOR_MAP * MAP_BYTES, full_barrier(factor),
+                      sizes);
+        }
+        turn(&factor);
+      }
+    }
+  }
+}
+
+// The empty barriers of the stages that the running multiplication is the last to read, or 0.
+typedef struct {
+  uint source, factor;
+} Busy;
+
+INLINE void hand_back(Busy busy) {
+  if (lane() == 0 && busy.source != 0) arrive(busy.source);
+  if (lane() == 0 && busy.factor != 0) arrive(busy.factor);
+}
+
+// Sums steps until `left` of them remain.
+INLINE void sum_steps(float sums[ITEM_SUMS], Ring* source, Ring* factor, Tile tile, Step* step, index_t left) {
+  const uint source_part = row_part() * SOURCE_PART_BYTES, factor_part = column_part() * FACTOR_PART_BYTES;
+  Busy busy = {0, 0};
+  UNROLL for (int i = 0; i < ITEM_SUMS; ++i) sums[i] = 0.0f;
+  NO_UNROLL for (; step->left > left; advance(step, tile)) {
+    const int uses = uses_of(tile, step->digits);
+    await_parity(full_barrier(*source), source->parity);
+    NO_UNROLL for (int use = 0; use < uses; ++use) {
+      await_parity(full_barrier(*factor), factor->parity);
+      multiply(sums, stage_at(*factor) + factor_part, stage_at(*source) + source_part + use * SOURCE_USE_BYTES);
+      hand_back(busy);
+      busy.source = use == uses - 1 ? empty_barrier(*source) : 0;
+      busy.factor = empty_barrier(*factor);
+      turn(factor);
+    }
+    turn(source);
+  }
+  await_sums(sums);
+  hand_back(busy);
+}
+
+INLINE void consume(Ring source, Ring factor, Store store, Output output, const Sizes sizes) {
+  NO_UNROLL for (index_t index = get_group_id(0); index < TILES; index += get_num_groups(0)) {
+    const Tile tile = open_tile(index, sizes);
+    Step step = first_step(tile, sizes);
+    prepare_store(&store, tile, sizes);
+
+    // A long sum goes block by block, which keeps its rounding error small. `volatile` spares the registers.
+    volatile float blocks[ITEM_SUMS];
+    float sums[ITEM_SUMS];
+    if (BLOCK_STEPS) UNROLL for (int i = 0; i < ITEM_SUMS; ++i) blocks[i] = 0.0f;
+    do {
+      sum_steps(sums, &source, &factor, tile, &step, BLOCK_STEPS ? max(step.left - BLOCK_STEPS, (index_t)0) : 0);
+      if (BLOCK_STEPS) UNROLL for (int i = 0; i < ITEM_SUMS; ++i) blocks[i] = sums[i] += blocks[i];
+    } while (BLOCK_STEPS && step.left > 0);
+
+    store_part(&store, output, tile, sums, sizes);
+  }
+  close_store();
+}
+
+KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), BUFFER(uchar, maps), OUTPUT_PARAMETERS,
+              const Sizes sizes) {
+  local uchar memory[BARRIERS_AT + 8 * BARRIERS] __attribute__((aligned(1024)));
+  const uint memory_at = (uint)(ulong)memory & 0x3ffff, barriers = memory_at + BARRIERS_AT;
+  const Output output = OUTPUT_FROM_PARAMETERS;
+  maps += maps_offset + get_group_id(0) * (MAPS * MAP_BYTES);
+
+  // The maps are drafted in the staging area, which is not needed yet.
+  NO_UNROLL for (int map = warp(); map < MAPS; map += GROUP_SIZE / WARP) {
+    build_map(maps + map * MAP_BYTES, memory_at + STAGING_AT + map * MAP_BYTES,
+              map == FACTOR_MAP ? factor_shape(factor + factor_offset, sizes)
+              : map < LOAD_MAPS ? source_shape(source + source_offset, map - FIRST_SOURCE_MAP, sizes)
+                                : store_shape(output, map, sizes));
+  }
+  if (warp() == 4 * WARPGROUPS) {
+    for (uint i = lane(); i < BARRIERS; i += WARP)
+      init_barrier(barriers + 8 * i, i < RING_BARRIERS && i % 2 ? 4 * WARPGROUPS : 1);
+  }
+  fence_for_copies();
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+
+  const Ring source_ring = {memory_at, SOURCE_STAGE_BYTES, SOURCE_STAGES, barriers, 0, 0};
+  const Ring factor_ring = {
+      memory_at + FACTOR_RING_AT, FACTOR_STAGE_BYTES, FACTOR_STAGES, barriers + 16 * SOURCE_STAGES, 0, 0};
+  const uint warpgroup = warp() / 4;
+  if (warpgroup < WARPGROUPS) {
+    const Store store =
+        open_store(maps, memory + STAGING_AT + warpgroup * STAGING_BYTES, barriers + 8 * (RING_BARRIERS + warpgroup));
+    consume(source_ring, factor_ring, store, output, sizes);
+  } else if (lane() == 0) {
+    produce(source_ring, factor_ring, maps, sizes);
+  }
+}

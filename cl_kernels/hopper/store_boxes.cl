@@ -1,0 +1,121 @@
+// Stores a part of a 16-bit, channels-last result as one box, which the copy engine writes while the next tile is
+// being summed. The residual, and the old result for beta, arrive through the same staging area.
+
+enum { RESULT_MAP = LOAD_MAPS, RESIDUAL_MAP };
+#define STORE_MAPS (RESIDUAL ? 2 : 1)
+#define ROW_BYTES (PART_COLUMNS * 2)
+
+typedef struct {
+  const global uchar* maps;
+  uint staging, loaded;  // this warpgroup's area, and the barrier of loads into it
+  uint parity;
+} Store;
+
+INLINE MapShape store_shape(Output output, int map, const Sizes sizes) {
+  const MapShape shape = {map == RESULT_MAP ? output.result : output.residual,
+                          GROUPS * COLUMNS,
+                          ROW_EXTENTS,
+                          map == RESULT_MAP ? RESULT_STRIDES : RESIDUAL_STRIDES,
+                          ROW_BYTES,
+                          BOX,
+                          ROW_PERIODS};
+  return shape;
+}
+
+INLINE bool is_elected(void) { return get_local_id(0) % WARPGROUP == 0; }
+
+INLINE Store open_store(const global uchar* maps, local uchar* staging, uint loaded) {
+  const Store store = {maps, (uint)(ulong)staging, loaded, 0};
+  if (is_elected()) UNROLL for (int map = 0; map < STORE_MAPS; ++map) acquire_map(maps + (LOAD_MAPS + map) * MAP_BYTES);
+  return store;
+}
+
+// Sums 8 * pair to 8 * pair + 7 are four 8 x 8 matrices, of which this lane points at one 16-byte swizzled row.
+INLINE uint matrix_row(const Store* store, int pair) {
+  const uint row = lane() / 16 * 8 + lane() % 8, sixteenth = warp() % 4 * 2 + lane() / 8 % 2;
+  return store->staging + (pair * 16 + row) * ROW_BYTES + (sixteenth ^ row % 8) * 16;
+}
+
+INLINE void read_staged(const Store* store, int pair, float values[8]) {
+  PACK(result, 8) pack;
+  uint words[4];
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+               : "r"(matrix_row(store, pair)));
+  pack.bits = (uint4)(words[0], words[1], words[2], words[3]);
+  UNROLL for (int i = 0; i < 8; ++i) values[i] = result_to_sum(pack.at[i]);
+}
+
+INLINE void write_staged(const Store* store, int pair, const float sums[ITEM_SUMS]) {
+  uint words[4];
+  UNROLL for (int i = 0; i < 4; ++i) {
+    const int low = min(8 * pair + 2 * i, ITEM_SUMS - 2);
+    asm(PACK_INSTRUCTION " %0, %1, %2;" : "=r"(words[i]) : "f"(sums[low + 1]), "f"(sums[low]));
+  }
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(matrix_row(store, pair)),
+               "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]));
+}
+
+INLINE index_t first_channel(Tile tile) {
+  return tile.index.group * COLUMNS + tile.index.column + column_part() * PART_COLUMNS;
+}
+
+INLINE void start_load(const Store* store, Tile tile, int map, const Sizes sizes) {
+  if (!is_elected()) return;
+  index4 corner;
+  locate_row(tile, 0, &corner, sizes);
+  await_stores_read();
+  arrive_expecting(store->loaded, BOX.x * BOX.y * BOX.z * BOX.w * ROW_BYTES);
+  load_box(store->staging, store->maps + map * MAP_BYTES, first_channel(tile), corner, store->loaded);
+}
+
+INLINE void await_load(Store* store) {
+  await_parity(store->loaded, store->parity);
+  store->parity ^= 1;
+}
+
+INLINE void prepare_store(Store* store, Tile tile, const Sizes sizes) {
+  if (RESIDUAL) start_load(store, tile, RESIDUAL_MAP, sizes);
+}
+
+#define FOR_EACH_PAIR(pair) UNROLL for (int pair = 0; pair < CEIL_DIV(ITEM_SUMS, 8); ++pair)
+#define FOR_EACH_SUM_OF(pair, i) UNROLL for (int i = 8 * pair; i < 8 * pair + 8; ++i) if (i < ITEM_SUMS)
+
+INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_SUMS], const Sizes sizes) {
+  const index_t channel = first_channel(tile) + warp() % 4 * 16 + lane() / 4, last_channel = GROUPS * COLUMNS - 1;
+  const Channel channels[2] = {load_channel(output, min(channel, last_channel)),
+                               load_channel(output, min(channel + 8, last_channel))};
+  if (RESIDUAL) await_load(store);
+  FOR_EACH_PAIR(pair) {
+    float residuals[8] = {0};
+    if (RESIDUAL) read_staged(store, pair, residuals);
+    FOR_EACH_SUM_OF(pair, i) sums[i] = apply_epilogue(channels[i / 2 % 2], sums[i], residuals[i % 8]);
+  }
+
+  if (output.beta != 0.0f) {
+    sync_warpgroup(warp() / 4);
+    start_load(store, tile, RESULT_MAP, sizes);
+    await_load(store);
+    FOR_EACH_PAIR(pair) {
+      float old[8];
+      read_staged(store, pair, old);
+      FOR_EACH_SUM_OF(pair, i) sums[i] += output.beta * old[i % 8];
+    }
+  }
+
+  if (is_elected()) await_stores_read();
+  sync_warpgroup(warp() / 4);
+  FOR_EACH_PAIR(pair) write_staged(store, pair, sums);
+  fence_for_copies();
+  sync_warpgroup(warp() / 4);
+
+  // A part past the last column would land on the next group's channels.
+  index4 corner;
+  const bool inside = locate_row(tile, 0, &corner, sizes) && tile.index.column + column_part() * PART_COLUMNS < COLUMNS;
+  if (is_elected() && inside)
+    store_box(store->staging, store->maps + RESULT_MAP * MAP_BYTES, first_channel(tile), corner);
+}
+
+INLINE void close_store(void) {
+  if (is_elected()) await_stores_read();
+}

@@ -1,0 +1,66 @@
+// Stores a part of a result of any type and strides. Each warp passes its 16 columns through local memory, 32 rows at a
+// time, so that its lanes write neighbouring elements.
+
+#define STORE_MAPS 0
+#define SLAB_PITCH (STORE_ALONG_COLUMNS ? 34 : 40)  // free of bank conflicts when read, or when written
+
+typedef struct {
+  local float* slab;
+} Store;
+
+INLINE MapShape store_shape(Output output, int map, const Sizes sizes) {
+  const MapShape none = {0};
+  return none;
+}
+
+INLINE Store open_store(const global uchar* maps, local uchar* staging, uint loaded) {
+  const Store store = {(local float*)staging + warp() % 4 * 16 * SLAB_PITCH};
+  return store;
+}
+
+INLINE void prepare_store(Store* store, Tile tile, const Sizes sizes) {}
+INLINE void close_store(void) {}
+
+INLINE index_t from_lane(index_t value, uint source_lane) {
+  uint2 words = as_uint2((long)value);
+  asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(words.x) : "r"(source_lane));
+  if (sizeof value == 8) asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(words.y) : "r"(source_lane));
+  return as_long(words);
+}
+
+INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_SUMS], const Sizes sizes) {
+  const index_t first_column = tile.index.column + column_part() * PART_COLUMNS + warp() % 4 * 16;
+  if (first_column >= COLUMNS) return;
+  output.result += tile.index.split * SPLIT_PITCH;
+
+  NO_UNROLL for (int slab = 0; slab < CEIL_DIV(PART_ROWS, 32); ++slab) {
+    local float* own = store->slab + lane() / 4 * SLAB_PITCH + lane() % 4 * 2;
+    UNROLL for (int i = 0; i < ITEM_SUMS; i += 2) {
+      if (i / 16 == slab)
+        *(local float2*)(own + i / 2 % 2 * 8 * SLAB_PITCH + i / 4 % 4 * 8) = (float2)(sums[i], sums[i + 1]);
+    }
+    index4 position;
+    const bool inside = locate_row(tile, slab * 32 + lane(), &position, sizes);
+    const index_t own_at = inside ? offset_of(position, RESULT_STRIDES) : -1;
+    const index_t own_residual_at = offset_of(position, RESIDUAL_STRIDES);
+    sync_warp();
+
+    // All is read before the first store, which the compiler would not move a read across.
+    float values[16];
+    UNROLL for (int i = 0; i < 16; ++i) {
+      values[i] = STORE_ALONG_COLUMNS ? store->slab[lane() % 16 * SLAB_PITCH + 2 * i + lane() / 16]
+                                      : store->slab[i * SLAB_PITCH + lane()];
+    }
+    UNROLL for (int i = 0; i < 16; ++i) {
+      const index_t column = first_column + (STORE_ALONG_COLUMNS ? lane() % 16 : i);
+      const index_t at = STORE_ALONG_COLUMNS ? from_lane(own_at, 2 * i + lane() / 16) : own_at;
+      const index_t residual_at =
+          STORE_ALONG_COLUMNS && RESIDUAL ? from_lane(own_residual_at, 2 * i + lane() / 16) : own_residual_at;
+      if (at < 0 || (COLUMNS % 16 != 0 && column >= COLUMNS)) continue;
+      const index_t channel = tile.index.group * COLUMNS + column;
+      store_result(output, load_channel(output, channel), at + channel * RESULT_COLUMN_STRIDE,
+                   residual_at + channel * RESIDUAL_COLUMN_STRIDE, values[i]);
+    }
+    sync_warp();
+  }
+}

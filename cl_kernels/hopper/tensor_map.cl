@@ -1,0 +1,64 @@
+// Tensor maps, which tell the copy engine about a tensor and its boxes. Every work-group builds its own in the
+// workspace, so the host needs no CUDA call.
+
+#define MAP_BYTES 128
+
+typedef struct {
+  const global void* data;
+  index_t channels;         // the contiguous dimension
+  index4 extents, strides;  // of the other four, in elements
+  int box_bytes;            // of channels: 32, 64 or 128, which is also the swizzle
+  index4 box, steps;        // how many positions a box takes, and how far apart
+} MapShape;
+
+#define SET_FIELD(field, value)                                                                                       \
+  asm volatile(SM90A "tensormap.replace.tile." field ".shared::cta.b1024.b32 [%0], " value ";" ::"r"(draft) : "memor" \
+                                                                                                              "y")
+#define SET_AXIS(field, axis, value)                                                                             \
+  asm volatile(SM90A "tensormap.replace.tile." field ".shared::cta.b1024.b32 [%0], " #axis ", %1;" ::"r"(draft), \
+               "r"((int)(value))                                                                                 \
+               : "memory")
+#define SET_AXES(field, first, others) \
+  SET_AXIS(field, 0, first);           \
+  SET_AXIS(field, 1, (others).x);      \
+  SET_AXIS(field, 2, (others).z);      \
+  SET_AXIS(field, 3, (others).w);      \
+  SET_AXIS(field, 4, (others).y)
+#define SET_STRIDE(axis, elements)                                                                                   \
+  asm volatile(SM90A "tensormap.replace.tile.global_stride.shared::cta.b1024.b64 [%0], " #axis ", %1;" ::"r"(draft), \
+               "l"((ulong)(elements) * sizeof(operand_t))                                                            \
+               : "memory")
+
+// A whole warp calls this. It drafts the map in local memory, starting from zeros, and publishes it at `map`.
+INLINE void build_map(global uchar* map, uint draft, MapShape shape) {
+  asm volatile("st.shared.b32 [%0], 0;" ::"r"(draft + 4 * lane()) : "memory");
+  sync_warp();
+  if (lane() == 0) {
+    asm volatile(SM90A "tensormap.replace.tile.global_address.shared::cta.b1024.b64 [%0], %1;" ::"r"(draft),
+                 "l"(shape.data)
+                 : "memory");
+    SET_FIELD("rank", "4");  // one less than the dimensions
+    SET_FIELD("elemtype", MAP_ELEMENT_TYPE);
+    if (shape.box_bytes == 32) SET_FIELD("swizzle_mode", "1");
+    if (shape.box_bytes == 64) SET_FIELD("swizzle_mode", "2");
+    if (shape.box_bytes == 128) SET_FIELD("swizzle_mode", "3");
+    SET_AXES("global_dim", shape.channels, max(shape.extents, (index_t)1));
+    SET_AXES("box_dim", shape.box_bytes / sizeof(operand_t), shape.box * shape.steps);
+    SET_AXES("element_stride", 1, shape.steps);
+    SET_STRIDE(0, shape.strides.x);
+    SET_STRIDE(1, shape.strides.z);
+    SET_STRIDE(2, shape.strides.w);
+    SET_STRIDE(3, shape.strides.y);
+  }
+  sync_warp();
+  asm volatile(
+      "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%0], [%1], 128;" ::"l"(
+          map),
+      "r"(draft)
+      : "memory");
+}
+
+// A thread calls this before it first uses a map.
+INLINE void acquire_map(const global uchar* map) {
+  asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map) : "memory");
+}

@@ -1,0 +1,79 @@
+// The view of fwd and bwd-data. A part's rows are a BOX of pixels, and the parts of a tile lie one below the other.
+//
+// A filter tap reads that box shifted. Taps that lie USE_TAPS apart in height read the same lines of the source, moved
+// down by USE_LINES, so one load with a halo serves them all. A step's digits are (such a class of taps, tap in width,
+// tap in depth, CHUNK channels).
+
+#define TILE_BOX (BOX * (index4)(1, ROW_PARTS, 1, 1))
+
+typedef struct {
+  TileIndex index;
+  Phase phase;
+  index4 corner;  // the first row within the phase
+  index4 steps;
+} Tile;
+
+INLINE Tile open_tile(index_t index, const Sizes sizes) {
+  Tile tile;
+  tile.index = tile_index(index, sizes);
+  tile.phase = find_phase(tile.index.phase, sizes);
+  tile.corner = digits_of(tile.index.row_tile, BOXES) * TILE_BOX;
+  const index4 taps = tile.phase.terms;
+  tile.steps = (index4)(min(taps.y, (index_t)USE_TAPS), taps.x, taps.z, CEIL_DIV(taps.w, CHUNK));
+  return tile;
+}
+
+INLINE int uses_of(Tile tile, index4 step) { return CEIL_DIV(tile.phase.terms.y - step.x, USE_TAPS); }
+
+// In bwd-data the source moves up as the tap grows. Counting the taps backwards makes it move down.
+INLINE index4 tap_of(Tile tile, index4 step, int use) {
+  const index_t down = step.x + use * USE_TAPS;
+  return (index4)(step.y, PHASE_TERM_STEPS.y > 0 ? down : tile.phase.terms.y - 1 - down, step.z, 0);
+}
+
+INLINE MapShape source_shape(const global operand_t* source, int map, const Sizes sizes) {
+  const MapShape shape = {source,
+                          GROUPS * TERM_EXTENTS.w,
+                          (index4)(SOURCE_EXTENTS.xyz, ROW_EXTENTS.w),
+                          SOURCE_ROW_STRIDES,
+                          CHUNK * sizeof(operand_t),
+                          TILE_BOX + (index4)(0, HALO_LINES, 0, 0),
+                          PHASE_ROW_STEPS};
+  return shape;
+}
+
+// Either kind of channel may be the factor's contiguous one, and either may be the one that spans the groups.
+INLINE MapShape factor_shape(const global operand_t* factor, const Sizes sizes) {
+  const index_t columns = COLUMNS * (COLUMNS_SPAN_GROUPS ? GROUPS : 1);
+  const index_t channels = TERM_EXTENTS.w * (COLUMNS_SPAN_GROUPS ? 1 : GROUPS);
+  const MapShape shape = {factor,
+                          FACTOR_ALONG_COLUMNS ? columns : channels,
+                          (index4)(TERM_EXTENTS.xyz, FACTOR_ALONG_COLUMNS ? channels : columns),
+                          (index4)(FACTOR_STRIDES.xyz, FACTOR_ALONG_COLUMNS ? FACTOR_STRIDES.w : FACTOR_COLUMN_STRIDE),
+                          (FACTOR_ALONG_COLUMNS ? PART_COLUMNS : CHUNK) * sizeof(operand_t),
+                          (index4)(1, 1, 1, FACTOR_ALONG_COLUMNS ? CHUNK : PART_COLUMNS),
+                          (index4)(1)};
+  return shape;
+}
+
+INLINE void load_source(Tile tile, index4 step, uint to, const global uchar* maps, uint full, const Sizes sizes) {
+  const index4 at = tile.corner * PHASE_ROW_STEPS + tap_of(tile, step, 0) * PHASE_TERM_STEPS + tile.phase.origin;
+  load_box(to, maps, tile.index.group * TERM_EXTENTS.w + step.w * CHUNK, at, full);
+}
+
+INLINE void load_factor(Tile tile, index4 step, int use, index_t column, uint to, const global uchar* map, uint full,
+                        const Sizes sizes) {
+  const index4 tap = tile.phase.first_term + tap_of(tile, step, use) * TERM_PERIODS;
+  const index_t channel = step.w * CHUNK + (COLUMNS_SPAN_GROUPS ? 0 : tile.index.group * TERM_EXTENTS.w);
+  column += COLUMNS_SPAN_GROUPS ? tile.index.group * COLUMNS : 0;
+  load_box(to, map, FACTOR_ALONG_COLUMNS ? column : channel, (index4)(tap.xyz, FACTOR_ALONG_COLUMNS ? channel : column),
+           full);
+}
+
+// Where a row of this warpgroup's part lies in the result. Returns whether it is within it.
+INLINE bool locate_row(Tile tile, index_t row, index4* position, const Sizes sizes) {
+  const index4 in_box = digits_of(row, BOX.xzwy).xwyz;
+  const index4 at = tile.corner + in_box + (index4)(0, row_part() * BOX.y, 0, 0);
+  *position = tile.phase.first_row + at * ROW_PERIODS;
+  return in_box.y < BOX.y && all(at < tile.phase.rows);
+}

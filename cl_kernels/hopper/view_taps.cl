@@ -1,0 +1,72 @@
+// The view of bwd-weights. A step sums a BOX of pixels, and its digits count the boxes along (w, h, d, batch).
+//
+// Rows come in blocks of CHUNK channels at one tap, each loaded as the box shifted by that tap. With a halo, a block
+// serves all BLOCK_TAPS taps of the height, which wgmma reads as the same lines moved down. A work-group has one tile.
+
+#define PART_BLOCKS (SOURCE_MAPS / ROW_PARTS)
+#define BLOCK_ROWS (BLOCK_TAPS * CHUNK)
+
+typedef struct {
+  TileIndex index;
+  index4 steps;
+} Tile;
+
+INLINE Tile open_tile(index_t index, const Sizes sizes) {
+  const Tile tile = {tile_index(index, sizes), CEIL_DIV(TERM_EXTENTS, BOX)};
+  return tile;
+}
+
+INLINE int uses_of(Tile tile, index4 step) { return 1; }
+
+// The first tap and channel of one of the tile's blocks. Past the last block, the depth tap is out of range.
+INLINE index4 block_corner(Tile tile, int block) {
+  const index4 blocks = (index4)(CEIL_DIV(ROW_EXTENTS.w, CHUNK), ROW_EXTENTS.x, ROW_EXTENTS.y / BLOCK_TAPS, 0);
+  return digits_of(tile.index.row_tile * SOURCE_MAPS + block, blocks).yzwx * (index4)(1, BLOCK_TAPS, 1, CHUNK);
+}
+
+// A box may reach past the end of dy, where it holds zeros. The map ends with the last position that the block's taps
+// read, so that those zeros meet no infinity of x. With a halo, the host makes the boxes end with the height.
+INLINE index4 block_reach(Tile tile, int block, const Sizes sizes) {
+  const index4 last_tap = block_corner(tile, block) + (index4)(0, BLOCK_TAPS - 1, 0, 0);
+  return min(SOURCE_EXTENTS, last_tap * ROW_STEPS + (TERM_EXTENTS - 1) * TERM_STEPS + ORIGIN + 1);
+}
+
+INLINE MapShape source_shape(const global operand_t* source, int block, const Sizes sizes) {
+  const MapShape shape = {source,
+                          GROUPS * ROW_EXTENTS.w,
+                          (index4)(block_reach(open_tile(get_group_id(0), sizes), block, sizes).xyz, TERM_EXTENTS.w),
+                          SOURCE_TERM_STRIDES,
+                          CHUNK * sizeof(operand_t),
+                          BOX + (index4)(0, HALO_LINES, 0, 0),
+                          TERM_STEPS};
+  return shape;
+}
+
+INLINE MapShape factor_shape(const global operand_t* factor, const Sizes sizes) {
+  const MapShape shape = {factor, GROUPS * COLUMNS, TERM_EXTENTS, FACTOR_STRIDES, PART_COLUMNS * sizeof(operand_t),
+                          BOX,    (index4)(1)};
+  return shape;
+}
+
+INLINE void load_source(Tile tile, index4 step, uint to, const global uchar* maps, uint full, const Sizes sizes) {
+  UNROLL for (int block = 0; block < SOURCE_MAPS; ++block) {
+    const index4 corner = block_corner(tile, block);
+    index4 at = step * BOX * TERM_STEPS + (index4)(corner.xyz, 0) * ROW_STEPS + ORIGIN;
+    // A map cannot be empty, so a block that reads only padding, or is not there, is sent past the batch for zeros.
+    if (any(block_reach(tile, block, sizes).xyz <= 0) || corner.z >= ROW_EXTENTS.z) at.w = TERM_EXTENTS.w;
+    load_box(to + block * SOURCE_BLOCK_BYTES, maps + block * MAP_BYTES, tile.index.group * ROW_EXTENTS.w + corner.w, at,
+             full);
+  }
+}
+
+INLINE void load_factor(Tile tile, index4 step, int use, index_t column, uint to, const global uchar* map, uint full,
+                        const Sizes sizes) {
+  load_box(to, map, tile.index.group * COLUMNS + column, step * BOX, full);
+}
+
+// Where a row of this warpgroup's part lies in the result. Returns whether it is within it.
+INLINE bool locate_row(Tile tile, index_t row, index4* position, const Sizes sizes) {
+  *position = block_corner(tile, row_part() * PART_BLOCKS + row / BLOCK_ROWS) +
+              (index4)(0, row % BLOCK_ROWS / CHUNK, 0, row % CHUNK);
+  return row < PART_ROWS && all(*position < ROW_EXTENTS);
+}

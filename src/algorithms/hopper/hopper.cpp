@@ -1,0 +1,155 @@
+#include "algorithms/hopper/hopper.hpp"
+
+#include <algorithm>
+
+#include "algorithms/common/split_sum.hpp"
+#include "algorithms/hopper/search.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace hopper {
+namespace {
+
+constexpr int64_t kMapBytes = 128;
+
+/// An operand in local memory: rows of `row_bytes`, swizzled in groups of eight.
+struct Operand {
+  int row_bytes = 0;
+  bool transposed = false;  // a row holds one term of many lines, and not many terms of one line
+  int block_bytes = 0;      // if transposed: from one row's worth of lines to the next
+
+  /// The bits of a wgmma matrix descriptor, but for the address.
+  uint64_t layout() const {
+    const uint64_t swizzle = row_bytes == 128 ? 1 : row_bytes == 64 ? 2 : 3;
+    const uint64_t leading = transposed ? block_bytes / 16 : 1, stride = 8 * row_bytes / 16;
+    return swizzle << 62 | stride << 32 | leading << 16;
+  }
+
+  int slice_bytes() const { return transposed ? 16 * row_bytes : kSliceBytes; }
+};
+
+void describe_wgmma(const Job& job, const Layout& layout, KernelBuilder& kernel) {
+  const Type type = job.sum.source.type;
+  const Config& config = layout.config;
+  const int chunk_bytes = config.chunk * bytes_of(type), use_bytes = layout.use_lines * config.box.line() * chunk_bytes;
+  const Operand source{chunk_bytes, job.sum.taps_are_rows, config.halo ? use_bytes : layout.source_block_bytes};
+  const Operand factor{job.factor_along_columns ? kPartColumns * 2 : chunk_bytes, job.factor_along_columns};
+  kernel.define("SOURCE_USE_BYTES", use_bytes);
+  kernel.define("SOURCE_LAYOUT", concat(source.layout(), "ul"));
+  kernel.define("FACTOR_LAYOUT", concat(factor.layout(), "ul"));
+  kernel.define("SOURCE_SLICE_BYTES", source.slice_bytes());
+  kernel.define("FACTOR_SLICE_BYTES", factor.slice_bytes());
+
+  const int sums = layout.part_rows / 2;
+  std::vector<std::string> registers, operands;
+  for (int i = 0; i < sums; ++i) {
+    registers.push_back(concat('%', i));
+    operands.push_back(concat("f(", i, ')'));
+  }
+  const std::string_view name = type == Type::f32 ? "tf32" : name_of(type);
+  const std::string transposes = type == Type::f32 ? "" : concat(", ", factor.transposed, ", ", source.transposed);
+  kernel.define("EACH_SUM(f)", join(operands, ", "));
+  kernel.define(
+      "WGMMA_INSTRUCTION",
+      concat("\"wgmma.mma_async.sync.aligned.m64n", layout.part_rows, 'k', kSliceBytes / bytes_of(type), ".f32.", name,
+             '.', name, " {", join(registers, ", "), "}, %", sums, ", %", sums + 1, ", 1, 1, 1", transposes, ";\""));
+  kernel.define("PACK_INSTRUCTION", concat("\"cvt.rn.", name, "x2.f32\""));
+  kernel.define("MAP_ELEMENT_TYPE", type == Type::f16 ? "\"6\"" : type == Type::bf16 ? "\"10\"" : "\"11\"");
+}
+
+void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel) {
+  const Config& config = layout.config;
+  const Box& box = config.box;
+  kernel.define("COLUMN_PARTS", config.column_parts);
+  kernel.define("ROW_PARTS", config.row_parts);
+  kernel.define("PART_ROWS", layout.part_rows);
+  kernel.define("BOX", {Value{box.w}, Value{box.h}, Value{box.d}, Value{box.n}});
+  kernel.define("CHUNK", config.chunk);
+  kernel.define("SLICES", layout.slices);
+  kernel.define("HALO_LINES", layout.halo_lines);
+  kernel.define("ROW_TILES", Value{layout.row_tiles, !job.sum.taps_are_rows});
+  kernel.size("TILES", layout.tiles * config.splits);
+  kernel.define("SPLITS", Value{config.splits, config.splits > 1});
+  if (job.sum.taps_are_rows) {
+    kernel.define("BLOCK_TAPS", layout.block_taps);
+    kernel.define("SOURCE_BLOCK_BYTES", layout.source_block_bytes);
+  } else {
+    const auto& [w, h, d, n] = layout.boxes;
+    kernel.define("BOXES", {Value{w, true}, Value{h, true}, Value{d, job.sum.rank == 3}, Value{n, true}});
+    kernel.define("USE_TAPS", layout.use_taps);
+    kernel.define("FACTOR_ALONG_COLUMNS", job.factor_along_columns);
+    kernel.define("COLUMNS_SPAN_GROUPS", job.conv.pass == Pass::fwd);
+  }
+
+  kernel.define("SOURCE_MAPS", layout.source_maps);
+  kernel.define("SOURCE_STAGES", layout.source_stages);
+  kernel.define("SOURCE_STAGE_BYTES", layout.source_stage_bytes);
+  kernel.define("SOURCE_LOAD_BYTES", layout.source_load_bytes);
+  kernel.define("SOURCE_PART_BYTES", layout.source_part_bytes);
+  kernel.define("FACTOR_STAGES", layout.factor_stages);
+  kernel.define("FACTOR_PART_BYTES", layout.factor_part_bytes);
+  kernel.define("STAGING_BYTES", layout.staging_bytes);
+}
+
+/// The steps after which a running sum is set aside, or 0 where it is never long enough to need that.
+int64_t block_steps(const Job& job, const Layout& layout) {
+  const int64_t step_terms = int64_t{layout.uses} * layout.slices * kSliceBytes / bytes_of(job.sum.source.type);
+  const int64_t limit = std::max<int64_t>(accurate_terms(job.conv, true) / step_terms, 1);
+  const bool unbounded = job.conv.dynamic && job.sum.taps_are_rows;
+  return unbounded || layout.steps > limit * layout.config.splits ? limit : 0;
+}
+
+/// Reserves the tensor maps, and returns how many work-groups they are for.
+int64_t add_maps(const Job& job, const Layout& layout, const DeviceInfo& device, KernelBuilder& kernel,
+                 Recipe& recipe) {
+  const int64_t tiles = layout.tiles * layout.config.splits;
+  const int64_t most_groups = job.sum.taps_are_rows ? tiles : device.compute_units;
+  const int64_t bytes = most_groups * (layout.source_maps + (layout.stores_boxes ? 3 : 1)) * kMapBytes;
+  kernel.buffer({.type = Type::i8, .dims = {}, .role = Role::workspace, .workspace_offset = recipe.reserve(bytes)});
+  kernel.cover(product(bytes));
+  return std::min(tiles, most_groups);
+}
+
+void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
+  const Config config = parse_config(text);
+  const Job job = job_of(conv, device);
+  std::string_view obstacle;
+  const std::optional<Layout> layout = lay_out(job, config, &obstacle);
+  if (!layout) fail(Status::unsupported, obstacle);
+
+  const SplitSum split_sum(job.conv, output_of(job.conv), config.splits, recipe);
+  const Conv partial = split_sum.partial_conv();
+  const Correlation sum = correlation_of(partial);
+  const Dim& columns = sum.result.dims[kChannel];
+
+  KernelBuilder kernel("hopper", partial);
+  kernel.retarget_to_sm90a();
+  describe_tiles(job, *layout, kernel);
+  describe_wgmma(job, *layout, kernel);
+  kernel.define("BLOCK_STEPS", block_steps(job, *layout));
+  kernel.define("SPLIT_PITCH", Value{split_sum.pitch(), config.splits > 1});
+  kernel.define("STORE_ALONG_COLUMNS", columns.stride == 1 && !columns.stride_varies);
+  kernel.cover(product(split_sum.pitch(), config.splits));
+  describe(sum, kernel);
+  describe_phases(sum, kernel);
+  const int64_t groups = add_maps(job, *layout, device, kernel, recipe);
+  kernel.output(split_sum.partials());
+  for (const char* file : {"ptx", "tensor_map", "tile", sum.taps_are_rows ? "view_taps" : "view_pixels",
+                           layout->stores_boxes ? "store_boxes" : "store_elements", "pipeline"}) {
+    kernel.include(concat("hopper/", file, ".cl"));
+  }
+  kernel.launch(recipe, groups, config.warpgroups() * 128 + 32);
+  split_sum.finish(device, recipe);
+  recipe.paths.insert({Path::nvidia_large_local, Path::nvidia_wgmma});
+}
+
+std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
+  return search(job_of(conv, device), device);
+}
+
+}  // namespace
+}  // namespace hopper
+
+const Algorithm kHopper = {"hopper", hopper::candidates, hopper::build};
+
+}  // namespace clconv::core

@@ -1,0 +1,166 @@
+#include "algorithms/hopper/layout.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "algorithms/hopper/operands.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core::hopper {
+namespace {
+
+constexpr int kSwizzlePeriod = 1024;
+constexpr int kBarrierBytes = 512;
+constexpr int kMostStages = 12;
+constexpr int kMostSourceMaps = 8;
+constexpr int kSlabBytes = 4 * 16 * 40 * 4;  // of store_elements.cl
+
+using Obstacle = std::string_view;  // empty where there is none
+
+int swizzled_size(int64_t bytes) { return static_cast<int>(round_up(bytes, kSwizzlePeriod)); }
+int element_bytes(const Job& job) { return bytes_of(job.sum.source.type); }
+
+/// Whether `lines` lines of the box, taken at the source's steps, are within a tensor map's limits.
+bool box_fits(const Box& box, int64_t lines, const std::array<int64_t, 3>& steps) {
+  return std::max({box.d * steps[0], lines * steps[1], box.w * steps[2]}) <= kLargestSide;
+}
+
+Obstacle lay_out_pixels(const Job& job, Layout& layout) {
+  const Config& config = layout.config;
+  const Box& box = config.box;
+  const auto& [depth, height, width] = job.sum.axes;
+  if (config.blocks > 1) return "takes blocks only in bwd-weights";
+  if (job.sum.groups > 1 && job.sum.term_channels() % config.chunk != 0) return "needs whole chunks in a group";
+
+  const int64_t taps = ceil_div(height.terms, height.term_period());
+  const int64_t common = std::gcd(height.phase_row_step(), height.phase_term_step());
+  const int64_t use_taps = config.halo ? height.phase_row_step() / common : taps;
+  const int64_t uses = ceil_div(taps, use_taps), use_lines = uses > 1 ? std::abs(height.phase_term_step()) / common : 0;
+  const int64_t lines = int64_t{config.row_parts} * box.h + (uses - 1) * use_lines;
+  if (config.halo && uses == 1) return "has no taps to share a halo";
+  if (!box_fits(box, lines, {depth.phase_row_step(), height.phase_row_step(), width.phase_row_step()})) {
+    return "needs a box that spans at most 256 positions a side";
+  }
+  layout.use_taps = static_cast<int>(use_taps);
+  layout.uses = static_cast<int>(uses);
+  layout.use_lines = static_cast<int>(use_lines);
+  layout.halo_lines = (layout.uses - 1) * layout.use_lines;
+
+  const auto boxes = [](const CorrelationAxis& axis, int side) {
+    return ceil_div(axis.rows, axis.row_period() * side);
+  };
+  layout.boxes = {boxes(width, box.w), boxes(height, config.row_parts * box.h), boxes(depth, box.d),
+                  ceil_div(job.sum.row_channels(), box.n)};
+  layout.row_tiles = layout.boxes[0] * layout.boxes[1] * layout.boxes[2] * layout.boxes[3];
+  layout.steps = std::min(taps, use_taps) * ceil_div(width.terms, width.term_period()) *
+                 ceil_div(depth.terms, depth.term_period()) * ceil_div(job.sum.term_channels(), config.chunk);
+
+  const int pixel_bytes = config.chunk * element_bytes(job);
+  layout.part_rows = static_cast<int>(round_up(box.pixels(), 8));
+  layout.slices = pixel_bytes / kSliceBytes;
+  layout.source_load_bytes = static_cast<int>(lines) * box.line() * pixel_bytes;
+  layout.source_part_bytes = box.pixels() * pixel_bytes;
+  layout.source_stage_bytes = swizzled_size(layout.source_load_bytes);
+  layout.factor_part_bytes = kPartColumns * pixel_bytes;
+  layout.stores_boxes = job.result_is_mappable && config.splits == 1 &&
+                        box_fits(box, box.h, {depth.row_period(), height.row_period(), width.row_period()});
+  return {};
+}
+
+Obstacle lay_out_taps(const Job& job, Layout& layout) {
+  const Config& config = layout.config;
+  const Box& box = config.box;
+  const auto& [depth, height, width] = job.sum.axes;
+  const int slice_pixels = kSliceBytes / element_bytes(job);
+  if (box.pixels() % slice_pixels != 0) return "needs a box of a multiple of 16 pixels";
+  if (config.halo) {
+    if (height.rows == 1 || height.rows > kLargestSide || height.row_step > kLargestSide ||
+        height.row_step % height.term_step != 0) {
+      return "has no taps to share a halo";
+    }
+    if (job.conv.dynamic ? box.h > 1 : height.terms % box.h != 0) return "needs a halo's box to divide the height";
+    layout.block_taps = static_cast<int>(height.rows);
+    layout.use_lines = static_cast<int>(height.row_step / height.term_step);
+    layout.halo_lines = (layout.block_taps - 1) * layout.use_lines;
+  }
+  const int lines = box.h + layout.halo_lines;
+  if (!box_fits(box, lines, {depth.term_step, height.term_step, width.term_step})) {
+    return "needs a box that spans at most 256 positions a side";
+  }
+  layout.source_maps = config.row_parts * config.blocks;
+  if (layout.source_maps > kMostSourceMaps) return "takes at most 8 blocks a tile";
+
+  layout.boxes = {ceil_div(width.terms, box.w), ceil_div(height.terms, box.h), ceil_div(depth.terms, box.d),
+                  ceil_div(job.sum.term_channels(), box.n)};
+  layout.steps = layout.boxes[0] * layout.boxes[1] * layout.boxes[2] * layout.boxes[3];
+  const int64_t blocks = ceil_div(job.sum.row_channels(), config.chunk) * job.conv.taps() / layout.block_taps;
+  layout.row_tiles = ceil_div(blocks, layout.source_maps);
+
+  const int block_load_bytes = lines * box.line() * config.chunk * element_bytes(job);
+  layout.part_rows = config.blocks * layout.block_taps * config.chunk;
+  layout.slices = box.pixels() / slice_pixels;
+  layout.source_load_bytes = layout.source_maps * block_load_bytes;
+  layout.source_block_bytes = swizzled_size(block_load_bytes);
+  layout.source_part_bytes = config.blocks * layout.source_block_bytes;
+  layout.source_stage_bytes = config.row_parts * layout.source_part_bytes;
+  layout.factor_part_bytes = box.pixels() * kPartColumns * element_bytes(job);
+  return {};
+}
+
+/// Shares out local memory so that both rings reach equally far ahead.
+Obstacle lay_out_rings(const Job& job, Layout& layout) {
+  layout.staging_bytes =
+      layout.stores_boxes ? static_cast<int>(round_up(layout.part_rows, 16)) * kPartColumns * 2 : kSlabBytes;
+  const int64_t free_bytes =
+      job.local_bytes - kBarrierBytes - int64_t{layout.config.warpgroups()} * layout.staging_bytes;
+  int64_t best_reach = 0;
+  for (int sources = 2; sources <= kMostStages; ++sources) {
+    const int64_t left = free_bytes - int64_t{sources} * layout.source_stage_bytes;
+    const int64_t factors = std::min<int64_t>(left / layout.factor_stage_bytes(), kMostStages);
+    const int64_t reach = std::min<int64_t>(factors, (sources - 1) * layout.uses + 1);
+    if (factors < 2 || reach <= best_reach) continue;
+    best_reach = reach;
+    layout.source_stages = sources;
+    layout.factor_stages = static_cast<int>(factors);
+  }
+  return best_reach == 0 ? "does not fit two stages into local memory" : "";
+}
+
+Obstacle find_obstacle(const Job& job, Layout& layout) {
+  const Config& config = layout.config;
+  const Box& box = config.box;
+  const int chunk_bytes = config.chunk * element_bytes(job);
+  if (config.warpgroups() > 3) return "takes at most 3 warpgroups";
+  if (chunk_bytes != 32 && chunk_bytes != 64 && chunk_bytes != 128) return "takes chunks of 32, 64 or 128 bytes";
+  if (product(box.w, box.h, box.d, box.n) > kLargestSide) return "takes boxes of at most 256 pixels";
+
+  const Obstacle obstacle = job.sum.taps_are_rows ? lay_out_taps(job, layout) : lay_out_pixels(job, layout);
+  if (!obstacle.empty()) return obstacle;
+  if (layout.part_rows > (config.warpgroups() == 3 ? 192 : kLargestSide)) return "has too few registers for its rows";
+  layout.tiles = ceil_div(job.sum.columns(), int64_t{config.column_parts} * kPartColumns) * layout.row_tiles *
+                 job.sum.groups * job.sum.phases();
+  return lay_out_rings(job, layout);
+}
+
+}  // namespace
+
+Job job_of(const Conv& conv, const DeviceInfo& device) {
+  Job job{.conv = reshaped(conv), .sum = {}, .local_bytes = device.large_local_bytes};
+  job.sum = correlation_of(job.conv);
+  require_addressable(job.conv, job.sum, device);
+  job.factor_along_columns = factor_along_columns(job.sum, conv.dynamic);
+  job.result_is_mappable = !job.sum.taps_are_rows && bytes_of(job.sum.result.type) == 2 &&
+                           (conv.groups == 1 || job.sum.columns() % kPartColumns == 0) &&
+                           is_mappable(job.sum.result, kChannel, conv.dynamic) &&
+                           is_mappable(job.sum.residual, kChannel, conv.dynamic);
+  return job;
+}
+
+std::optional<Layout> lay_out(const Job& job, const Config& config, std::string_view* obstacle) {
+  Layout layout{.config = config};
+  const Obstacle found = find_obstacle(job, layout);
+  if (obstacle != nullptr) *obstacle = found;
+  return found.empty() ? std::optional(layout) : std::nullopt;
+}
+
+}  // namespace clconv::core::hopper

@@ -1,0 +1,58 @@
+// What a configuration comes to: its tiles, its steps, and its stages in local memory. The kernels under
+// cl_kernels/hopper/ use the same names.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "algorithms/common/correlation.hpp"
+#include "algorithms/hopper/config.hpp"
+
+namespace clconv::core::hopper {
+
+inline constexpr int kPartColumns = 64;
+inline constexpr int kLargestSide = 256;  // of a box, and of a part's rows
+inline constexpr int kSliceBytes = 32;    // of the terms in one wgmma
+
+/// The problem, as the pipeline sees it.
+struct Job {
+  Conv conv;
+  Correlation sum;
+  bool factor_along_columns = false;
+  bool result_is_mappable = false;  // so that an unsplit tile leaves as boxes
+  int64_t local_bytes = 0;
+};
+
+/// Refuses a problem that the pipeline cannot read.
+Job job_of(const Conv& conv, const DeviceInfo& device);
+
+struct Layout {
+  Config config;
+  int part_rows = 0;
+  int slices = 0;  // of a stage's terms
+
+  int use_taps = 1;    // how far apart the taps are that share a copy of the source
+  int uses = 1;        // the most stages of the factor that meet one of the source
+  int block_taps = 1;  // bwd-weights: the taps in a block of rows
+  int use_lines = 0;   // how far the source moves down from one of those taps to the next
+  int halo_lines = 0;
+
+  std::array<int64_t, 4> boxes{};  // along (w, h, d, n), within a phase
+  int64_t row_tiles = 0;
+  int64_t tiles = 0;  // of one split
+  int64_t steps = 0;  // of the longest tile
+
+  int source_maps = 1;
+  int source_load_bytes = 0, source_block_bytes = 0, source_part_bytes = 0, source_stage_bytes = 0;
+  int factor_part_bytes = 0;
+  bool stores_boxes = false;
+  int staging_bytes = 0;  // of each warpgroup
+  int source_stages = 0, factor_stages = 0;
+
+  int factor_stage_bytes() const { return config.column_parts * factor_part_bytes; }
+};
+
+/// Nothing if the configuration does not fit; `obstacle`, unless null, then says why. The search tries thousands.
+std::optional<Layout> lay_out(const Job& job, const Config& config, std::string_view* obstacle = nullptr);
+
+}  // namespace clconv::core::hopper

@@ -1,0 +1,99 @@
+#include "algorithms/hopper/operands.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "algorithms/algorithm.hpp"
+
+namespace clconv::core::hopper {
+namespace {
+
+constexpr int64_t kMapAlignment = 16;
+constexpr int64_t kLongestStride = int64_t{1} << 39;
+constexpr int64_t kLongestAxis = int64_t{1} << 30;
+constexpr int64_t kLargestStep = 8;
+
+bool is_pointwise(const Axis& axis) {
+  return axis.filter == 1 && axis.stride == 1 && axis.upsample == 1 && axis.pad == 0 && axis.pad_end == 0;
+}
+
+/// Makes dimension `from` a part of the width, if it continues the width in all of the pixels' tensors.
+void merge_into_width(Conv& conv, int from) {
+  std::vector<Tensor*> tensors = {&conv.x, &conv.y};
+  if (conv.pass != Pass::bwd_weights) tensors.push_back(&conv.residual);
+  const int64_t width = conv.x.dims[kWidth].size, merged = width * conv.x.dims[from].size;
+  const bool continues = std::ranges::all_of(tensors, [&](const Tensor* tensor) {
+    return width == 1 || tensor->dims[from].stride == width * tensor->dims[kWidth].stride;
+  });
+  if (!continues || merged <= width || merged > kLongestAxis) return;
+
+  for (Tensor* tensor : tensors) {
+    if (width == 1) tensor->dims[kWidth] = tensor->dims[from];
+    tensor->dims[kWidth].size = merged;
+    tensor->dims[from] = {};
+  }
+  conv.axes[2].in = conv.axes[2].out = merged;
+  if (from == kOuter) conv.n = 1;
+  if (from != kOuter) conv.axes[from - kDepth] = {};
+}
+
+}  // namespace
+
+Conv reshaped(const Conv& conv) {
+  Conv result = conv;
+  if (!conv.dynamic && std::ranges::all_of(conv.axes, is_pointwise)) {
+    for (const int dim : {kHeight, kDepth, kOuter}) merge_into_width(result, dim);
+  }
+  const Dim& height = result.y.dims[kHeight];
+  const bool flat = height.size == 1 && !(conv.dynamic && height.size_varies) && conv.height().filter == 1;
+  const bool rows_in_any_order = conv.pass == Pass::bwd_weights || conv.result().dims[kChannel].stride == 1;
+  if (flat || (rows_in_any_order && conv.height().filter == 1 && conv.width().filter > 1)) {
+    std::swap(result.axes[1], result.axes[2]);
+    for (Tensor* tensor : {&result.x, &result.w, &result.y, &result.residual}) {
+      std::swap(tensor->dims[kHeight], tensor->dims[kWidth]);
+    }
+  }
+  return result;
+}
+
+bool is_mappable(const GroupTensor& tensor, int contiguous, bool dynamic) {
+  const auto fits = [&](int64_t stride) {
+    return stride * bytes_of(tensor.type) % kMapAlignment == 0 && stride < kLongestStride / bytes_of(tensor.type);
+  };
+  for (int index = 0; index < kDims; ++index) {
+    const Dim& dim = tensor.dims[index];
+    const bool moves = dim.size != 1 || (dynamic && dim.size_varies);
+    if (index == contiguous && (dim.size_varies || dim.stride_varies)) return false;
+    if (index == contiguous ? (moves || tensor.group_stride.value != 0) && dim.stride != 1
+                            : moves && !fits(dim.stride)) {
+      return false;
+    }
+  }
+  return tensor.align >= kMapAlignment && fits(tensor.group_stride.value);
+}
+
+bool factor_along_columns(const Correlation& sum, bool dynamic) {
+  return sum.taps_are_rows || !is_mappable(sum.factor, kChannel, dynamic);
+}
+
+void require_addressable(const Conv& conv, const Correlation& sum, const DeviceInfo& device) {
+  require_path(device, Path::nvidia_wgmma);
+  require_path(device, Path::nvidia_large_local);
+  require(conv.op == Op::conv, "takes no shift convolution");
+  const Type type = conv.operand_type();
+  const bool tf32 = type == Type::f32 && conv.math == Math::tf32;
+  require(tf32 || bytes_of(type) == 2, "takes f16, bf16, and f32 with math=tf32");
+
+  const bool along_columns = factor_along_columns(sum, conv.dynamic);
+  require(is_mappable(sum.source, sum.taps_are_rows ? kOuter : kChannel, conv.dynamic) &&
+              (!along_columns || is_mappable(sum.factor, kOuter, conv.dynamic)),
+          "needs operands with contiguous channels, whose other strides and offsets are multiples of 16 bytes");
+  require(!tf32 || !along_columns, "needs tf32 operands that are contiguous along the sum");
+  for (const CorrelationAxis& axis : sum.axes) {
+    require(!sum.taps_are_rows || axis.divisor == 1, "takes no upsampled input in bwd-weights");
+    const int64_t pixel_step = sum.taps_are_rows ? axis.term_step : axis.phase_row_step();
+    require(std::max(pixel_step, axis.divisor) <= kLargestStep, "takes strides of up to ", kLargestStep);
+  }
+}
+
+}  // namespace clconv::core::hopper

@@ -1,0 +1,154 @@
+#include "algorithms/hopper/search.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "algorithms/common/split_sum.hpp"
+#include "algorithms/hopper/cost.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core::hopper {
+namespace {
+
+constexpr size_t kMostCandidates = 10;
+
+/// The sides worth trying on an axis: for each number of boxes the shortest that covers it, and in bwd-weights, whose
+/// boxes are multiples of 16 pixels, the powers of two as well.
+std::vector<int> sides_of(int64_t extent, bool powers_of_two) {
+  std::vector<int> sides;
+  for (int side = 1; side <= kLargestSide; ++side) {
+    const bool shortest = side == 1 || ceil_div(extent, side - 1) > ceil_div(extent, side);
+    const bool round = extent <= kLargestSide * 8 || side % 8 == 0 || side < 8;
+    const bool power = powers_of_two && (side & (side - 1)) == 0 && side <= std::max<int64_t>(16, 2 * extent);
+    if ((shortest && round) || power) sides.push_back(side);
+  }
+  return sides;
+}
+
+/// The pixels along (w, h, d, n) that boxes have to cover.
+std::array<int64_t, 4> pixel_extents(const Correlation& sum) {
+  const auto extent = [&](int axis) {
+    const CorrelationAxis& along = sum.axes[axis];
+    return sum.taps_are_rows ? along.terms : ceil_div(along.rows, along.row_period());
+  };
+  return {extent(2), extent(1), extent(0),
+          std::max<int64_t>(1, sum.taps_are_rows ? sum.term_channels() : sum.row_channels())};
+}
+
+/// Boxes whose lines cover the pixels with little waste: for each size of line the best shape, widest first, unless a
+/// shorter line needs no more boxes.
+std::vector<Box> lines_of(const Correlation& sum) {
+  const auto [width, height, depth, batch] = pixel_extents(sum);
+  const std::vector<int> depths = sides_of(depth, false), batches = sides_of(batch, sum.taps_are_rows);
+  std::map<int, std::pair<int64_t, Box>> best;
+  for (const int w : sides_of(width, sum.taps_are_rows)) {
+    for (const int d : depths) {
+      for (const int n : batches) {
+        if (w * d * n > kLargestSide) break;
+        const int64_t count = ceil_div(width, w) * ceil_div(depth, d) * ceil_div(batch, n);
+        const auto [entry, added] = best.try_emplace(w * d * n, count, Box{w, 1, d, n});
+        if (count <= entry->second.first) entry->second = {count, {w, 1, d, n}};
+      }
+    }
+  }
+  std::vector<Box> lines;
+  int64_t fewest = std::numeric_limits<int64_t>::max();
+  for (const auto& [size, entry] : best) {
+    if (entry.first < fewest || sum.taps_are_rows) lines.push_back(entry.second);
+    fewest = std::min(fewest, entry.first);
+  }
+  return lines;
+}
+
+/// Every way to arrange warpgroups and copies, without a box yet.
+std::vector<Config> arrangements(const Job& job) {
+  const Correlation& sum = job.sum;
+  const int64_t channels = sum.taps_are_rows ? sum.row_channels() : sum.term_channels();
+  const int widest = 128 / bytes_of(sum.source.type);
+  std::vector<Config> configs;
+  for (const auto& [columns, rows] : {std::pair{2, 1}, {1, 2}, {1, 1}, {3, 1}, {1, 3}}) {
+    if (int64_t{columns - 1} * kPartColumns >= sum.columns()) continue;
+    for (int chunk = widest; chunk >= widest / 4; chunk /= 2) {
+      // A narrower chunk must save padding, or make room for a halo.
+      const bool saves = chunk == widest || round_up(channels, chunk) < round_up(channels, 2 * chunk);
+      const bool needed_by_halo =
+          sum.taps_are_rows ? sum.axes[1].rows * 2 * chunk > kLargestSide : rows > 1 && 2 * chunk == widest;
+      if (saves || needed_by_halo) configs.push_back({columns, rows, {}, chunk, true});
+      for (int blocks = 1; saves && blocks * chunk <= (sum.taps_are_rows ? kLargestSide : chunk); ++blocks) {
+        configs.push_back({columns, rows, {}, chunk, false, blocks});
+      }
+    }
+  }
+  return configs;
+}
+
+struct Estimate {
+  Config config;
+  double seconds = 0;
+};
+
+/// The boxes that waste few of their pixels on the border, whatever their size.
+std::vector<Box> boxes_of(const Job& job, const std::vector<Box>& lines, int row_parts) {
+  const Correlation& sum = job.sum;
+  const auto [width, height, depth, batch] = pixel_extents(sum);
+  std::vector<std::pair<double, Box>> boxes;
+  std::array<double, kLargestSide / 8 + 1> least{};  // waste, by size of box
+  for (const int h : sides_of(ceil_div(height, row_parts), sum.taps_are_rows)) {
+    for (Box box : lines) {
+      box.h = h;
+      if (box.pixels() > kLargestSide || (sum.taps_are_rows && box.pixels() % 16 != 0)) continue;
+      const double count = product(ceil_div(width, box.w), ceil_div(height, int64_t{h} * row_parts),
+                                   ceil_div(depth, box.d), ceil_div(batch, box.n));
+      double& fewest = least.at(ceil_div(box.pixels(), 8));
+      fewest = fewest == 0 ? count : std::min(fewest, count);
+      boxes.emplace_back(count, box);
+    }
+  }
+  std::vector<Box> kept;
+  for (const auto& [count, box] : boxes) {
+    if (count <= 1.15 * least.at(ceil_div(box.pixels(), 8))) kept.push_back(box);
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::vector<Candidate> search(const Job& job, const DeviceInfo& device) {
+  const std::vector<Box> lines = lines_of(job.sum);
+  std::map<int, std::vector<Box>> boxes;
+
+  // Within a kind only the best is kept, so that the tuner gets real alternatives.
+  using Kind = std::tuple<int, int, int, bool, int, bool, int>;
+  std::map<Kind, Estimate> best;
+  for (Config config : arrangements(job)) {
+    const int stacked = job.sum.taps_are_rows ? 1 : config.row_parts;
+    if (!boxes.contains(stacked)) boxes[stacked] = boxes_of(job, lines, stacked);
+    for (const Box& box : boxes[stacked]) {
+      config.box = box;
+      config.splits = 1;
+      const std::optional<Layout> whole = lay_out(job, config);
+      if (!whole) continue;
+      for (const int64_t splits : filling_splits(job.conv, whole->tiles, whole->steps, device.compute_units)) {
+        config.splits = static_cast<int>(splits);
+        const std::optional<Layout> layout = splits == 1 ? whole : lay_out(job, config);
+        if (!layout) continue;
+        const Estimate estimate{config, estimate_seconds(job, *layout, device)};
+        const Kind kind{config.column_parts, config.row_parts, config.chunk,           config.halo,
+                        config.blocks,       splits > 1,       (box.pixels() - 1) / 64};
+        Estimate& kept = best.try_emplace(kind, estimate).first->second;
+        if (estimate.seconds < kept.seconds) kept = estimate;
+      }
+    }
+  }
+  require(!best.empty(), "has no box for this problem");
+
+  std::vector<Candidate> found;
+  found.reserve(best.size());
+  for (const auto& [kind, estimate] : best) found.push_back({text_of(estimate.config), estimate.seconds});
+  std::ranges::stable_sort(found, {}, &Candidate::seconds);
+  found.resize(std::min(found.size(), kMostCandidates));
+  return found;
+}
+
+}  // namespace clconv::core::hopper

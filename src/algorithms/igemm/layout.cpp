@@ -1,0 +1,132 @@
+#include "algorithms/igemm/layout.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "algorithms/algorithm.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core::igemm {
+namespace {
+
+constexpr int kSumBytes = 4;
+
+Staging stage(const Access& access, int lines, Type operand, const Tiling& tiling, const Mapping& mapping) {
+  Staging staging{.lines = lines, .along_terms = access.along_terms};
+  const int run = access.along_terms ? tiling.terms : lines, runs = access.along_terms ? lines : tiling.terms;
+  staging.vector = std::gcd(std::min(access.vector, 16 / bytes_of(mapping.staged)), run);
+  const int vector_bytes = staging.vector * bytes_of(operand), run_vectors = run / staging.vector;
+
+  // Lines are decoded once and terms in every step, so a work-item takes as few terms as it can while its neighbours
+  // still read whole sectors together.
+  int run_lanes = std::gcd(run_vectors, mapping.group_size);
+  if (!access.along_terms) {
+    const int sector_lanes = std::clamp(128 / vector_bytes, 8, 32);
+    run_lanes = std::gcd(run_lanes, std::max(sector_lanes, mapping.group_size / std::gcd(runs, mapping.group_size)));
+  }
+  const int other_lanes = std::gcd(runs, mapping.group_size / run_lanes);
+  staging.line_lanes = access.along_terms ? other_lanes : run_lanes;
+  staging.term_lanes = access.along_terms ? run_lanes : other_lanes;
+  staging.line_turns = access.along_terms ? runs / other_lanes : run_vectors / run_lanes;
+  staging.term_turns = access.along_terms ? run_vectors / run_lanes : runs / other_lanes;
+
+  const bool terms_together =
+      mapping.order == TileOrder::as_read ? access.along_terms : mapping.order == TileOrder::terms;
+  staging.line_pitch = terms_together ? tiling.terms + mapping.terms_padding : 1;
+  staging.term_pitch = terms_together ? 1 : lines + mapping.lines_padding;
+  staging.elements = terms_together ? lines * staging.line_pitch : tiling.terms * staging.term_pitch;
+  staging.async = mapping.copies_async && mapping.staged == operand && vector_bytes >= 4 &&
+                  (staging.vector == 1 || !staging.transposes());
+  return staging;
+}
+
+int slice_elements(const Tiling& tiling, int rows, bool along_columns) {
+  return along_columns ? rows * (tiling.columns + 4) : tiling.columns * (rows + 4);
+}
+
+int staging_registers(const Staging& staging, int guard_registers, Type operand) {
+  const int held = staging.async ? 0 : staging.copies() * std::max(1, staging.vector * bytes_of(operand) / 4);
+  return staging.line_turns * (1 + guard_registers) + held;
+}
+
+void describe(std::string_view side, const Staging& staging, KernelBuilder& kernel) {
+  kernel.define(concat(side, "_LINES"), staging.lines);
+  kernel.define(concat(side, "_ALONG_TERMS"), staging.along_terms);
+  kernel.define(concat(side, "_VECTOR"), staging.vector);
+  kernel.define(concat(side, "_LINE_LANES"), staging.line_lanes);
+  kernel.define(concat(side, "_TERM_LANES"), staging.term_lanes);
+  kernel.define(concat(side, "_LINE_PITCH"), staging.line_pitch);
+  kernel.define(concat(side, "_TERM_PITCH"), staging.term_pitch);
+  kernel.define(concat(side, "_TILE_ELEMENTS"), staging.elements);
+}
+
+}  // namespace
+
+GroupLayout lay_out(const Conv& conv, const View& view, const Unit& unit, const Tiling& tiling,
+                    const DeviceInfo& device) {
+  require(std::max({tiling.rows, tiling.columns, tiling.terms}) <= 1024 && tiling.stages >= 2 && tiling.stages <= 8,
+          "takes tiles of up to 1024 a side, in 2 to 8 stages");
+  require(tiling.rows % tiling.part_rows == 0 && tiling.columns % tiling.part_columns == 0,
+          "needs parts that divide the tile");
+  const Mapping mapping = unit.map(conv, device, tiling);
+  require(mapping.group_size <= device.max_group_size, "needs ", mapping.group_size, " work-items, and the device has ",
+          device.max_group_size);
+  const int item_sums = tiling.rows * tiling.columns / mapping.group_size;
+  require(item_sums <= 256, "keeps at most 256 sums in a work-item");
+
+  const Type operand = conv.operand_type();
+  const Staging source = stage(view.source, tiling.rows, operand, tiling, mapping);
+  const Staging factor = stage(view.factor, tiling.columns, operand, tiling, mapping);
+  const int64_t stage_bytes = int64_t{tiling.stages} * (source.elements + factor.elements) * bytes_of(mapping.staged);
+
+  // The sums leave through the same memory, in the largest slices that fit beside two offsets for each row.
+  const int64_t offset_bytes = int64_t{tiling.rows} * (conv.epilogue.residual == Residual::none ? 8 : 16);
+  const auto store_bytes = [&](int rows) {
+    return int64_t{slice_elements(tiling, rows, view.result.along_terms)} * kSumBytes + offset_bytes;
+  };
+  int slice_rows = tiling.rows;
+  while (store_bytes(slice_rows) > stage_bytes && slice_rows % (2 * mapping.row_period) == 0) slice_rows /= 2;
+
+  const int64_t local_bytes = round_up(std::max(stage_bytes, store_bytes(slice_rows)), 16);
+  const int64_t limit = device.can_use(Path::nvidia_large_local) ? device.large_local_bytes : device.local_bytes;
+  require(local_bytes <= limit, "needs ", local_bytes, " bytes of local memory, and the device has ", limit);
+
+  const bool padded = std::ranges::any_of(view.sum.axes, &CorrelationAxis::padded);
+  const int guard_registers = !padded ? 0 : view.guards_by_mask ? 1 : view.sum.rank;
+  const int registers = item_sums + mapping.fragment_registers + staging_registers(source, guard_registers, operand) +
+                        staging_registers(factor, 0, operand) + 16;
+  return {.tiling = tiling,
+          .mapping = mapping,
+          .source = source,
+          .factor = factor,
+          .store_vector = std::gcd(view.result.vector, view.result.along_terms ? tiling.columns : slice_rows),
+          .slice_rows = slice_rows,
+          .slice_elements = slice_elements(tiling, slice_rows, view.result.along_terms),
+          .footprint = {mapping.group_size, registers, local_bytes}};
+}
+
+void describe(const GroupLayout& layout, KernelBuilder& kernel) {
+  kernel.define("TILE_ROWS", layout.tiling.rows);
+  kernel.define("TILE_COLUMNS", layout.tiling.columns);
+  kernel.define("TILE_TERMS", layout.tiling.terms);
+  kernel.define("PART_ROWS", layout.tiling.part_rows);
+  kernel.define("PART_COLUMNS", layout.tiling.part_columns);
+  kernel.define("STAGES", layout.tiling.stages);
+  kernel.define("LOCAL_BYTES", layout.footprint.local_bytes);
+  kernel.define("SLICE_ROWS", layout.slice_rows);
+  kernel.define("SLICE_ELEMENTS", layout.slice_elements);
+  kernel.define("COPIES_ARE_ASYNC", layout.source.async || layout.factor.async);
+  kernel.define("TO_STAGED(value)", bytes_of(layout.mapping.staged) == kSumBytes ? "operand_to_sum(value)" : "(value)");
+  describe("SOURCE", layout.source, kernel);
+  describe("FACTOR", layout.factor, kernel);
+  kernel.element_type("staged", layout.mapping.staged);
+}
+
+void include_staging(const GroupLayout& layout, KernelBuilder& kernel) {
+  for (const auto& [side, staging] : {std::pair{"source_", &layout.source}, {"factor_", &layout.factor}}) {
+    kernel.include(staging->async ? "igemm/copy_async.cl" : "igemm/copy_through_registers.cl", "side_", side);
+    kernel.include("igemm/stage.cl", "side_", side);
+  }
+}
+
+}  // namespace clconv::core::igemm
