@@ -69,7 +69,8 @@ Selection select_kernels(const Engine& engine, const std::vector<Case>& cases, c
         add_attempts(engine, on, prefix, options, taken, selection.attempts);
       } catch (const Error& error) {
         const std::string message = core::concat(on.label(), ", ", on.pass(), ": ", error.what());
-        if (!is_sweep || error.status() != Status::unsupported) throw Error(error.status(), message);
+        const bool may_skip = is_sweep && !prefix.empty() && error.status() == Status::unsupported;
+        if (!may_skip) throw Error(error.status(), message);
         console.remark("skipped " + message);
         ++selection.skipped;
       }

@@ -126,6 +126,13 @@ void add_dump_options(CLI::App& app, Options& options) {
   add(app, "--out", "DIR", options.out, "Receives a subfolder for each plan")->required();
 }
 
+void add_tune_options(CLI::App& app, Options& options) {
+  add_problems(app);
+  add(app, "--seconds", "S", options.seconds, "The time for each case; default: 2")->check(positive());
+  add(app, "--import", "FILE", options.import_file, "First add the results in this file to the store");
+  add(app, "--export", "FILE", options.export_file, "Afterwards write the store to this file");
+}
+
 struct Command {
   const char* name;
   const char* summary;
@@ -133,13 +140,15 @@ struct Command {
   Exit (*run)(const Options&, Console&);
 };
 
-constexpr std::array<Command, 6> kCommands = {{
+constexpr std::array<Command, 8> kCommands = {{
     {"devices", "List the devices, and the paths that each can use", nullptr, devices_command},
     {"run", "Convolve .npy files", add_run_options, run_command},
     {"check", "Compare results with the float64 reference", add_check_options, check_command},
     {"bench", "Time problems, and check a sample of each result", add_bench_options, bench_command},
     {"explain", "Show the chosen kernel, its runners-up, and why others refused", add_explain_options, explain_command},
     {"dump", "Write a plan's sources, build logs, binaries and manifest", add_dump_options, dump_command},
+    {"tune", "Measure candidates and store the winners", add_tune_options, tune_command},
+    {"selftest", "Test every path of a device, and print a report for a bug", nullptr, selftest_command},
 }};
 
 Exit parse_and_run(std::vector<std::string> arguments, Console& console) {
@@ -152,6 +161,10 @@ Exit parse_and_run(std::vector<std::string> arguments, Console& console) {
     add_engine_options(parser, options);
     if (command.add_options != nullptr) command.add_options(parser, options);
   }
+  if (!arguments.empty() && !arguments[0].starts_with('-') &&
+      std::ranges::count(kCommands, arguments[0], &Command::name) == 0) {
+    core::fail(core::Status::invalid_argument, "there is no command \"", arguments[0], "\"; --help lists them");
+  }
 
   try {
     std::ranges::reverse(arguments);  // as CLI11 wants them
@@ -162,6 +175,9 @@ Exit parse_and_run(std::vector<std::string> arguments, Console& console) {
   } catch (const CLI::CallForVersion& request) {
     console.print(request.what());
     return Exit::success;
+  } catch (const CLI::ExtrasError&) {
+    core::fail(core::Status::invalid_argument, "did not expect ", core::join(app.remaining(true), " "),
+               "; options follow their command, and --help lists them");
   } catch (const CLI::ParseError& error) {
     core::fail(core::Status::invalid_argument, error.what(), "; see --help");
   }

@@ -1,0 +1,95 @@
+#include <atomic>
+#include <csignal>
+#include <optional>
+
+#include "base/error.hpp"
+#include "cli/cases.hpp"
+#include "cli/commands.hpp"
+#include "cli/input_file.hpp"
+#include "cli/output_file.hpp"
+#include "cli/session.hpp"
+#include "cli/table.hpp"
+
+namespace clconv::cli {
+namespace {
+
+/// While one lives, the first Ctrl-C only sets a flag. A second one ends the process.
+class Interruption {
+ public:
+  Interruption() {
+    seen = false;
+    earlier_ = std::signal(SIGINT, note);
+  }
+  ~Interruption() { std::signal(SIGINT, earlier_); }
+  Interruption(const Interruption&) = delete;
+  Interruption& operator=(const Interruption&) = delete;
+
+  static inline std::atomic<bool> seen;
+
+ private:
+  static void note(int /*signal*/) {
+    seen = true;
+    std::signal(SIGINT, SIG_DFL);
+  }
+  void (*earlier_)(int) = nullptr;
+};
+
+Cells tune_case(const Engine& engine, const Case& on, double seconds, const std::string& place, Console& console) {
+  std::optional<TuneProgress> last;
+  const auto follow = [&](const TuneProgress& now) {
+    if (!now.failure.empty()) console.remark(core::concat("rejected ", now.kernel, ": ", now.failure));
+    console.progress(core::concat(place, ": tried ", now.tried, " of ", now.candidates, ", best ",
+                                  fixed(now.best_us, 1), " us: ", now.best_kernel));
+    last = now;
+    return !Interruption::seen;
+  };
+  console.progress(place);
+  engine.tune(on.problem, {seconds, follow});
+  if (!last) return {on.label(), on.pass(), "earlier", "", engine.explain(on.problem).candidates.at(0).kernel};
+  return {on.label(), on.pass(), core::concat(last->tried, " of ", last->candidates), fixed(last->best_us, 1),
+          last->best_kernel};
+}
+
+Exit tune_cases(const Engine& engine, const std::vector<Case>& cases, double seconds, Console& console) {
+  const std::vector<Column> columns = {
+      {"name", label_width(cases)}, {"pass", 11}, {"tried", 10, true}, {"time, us", 11, true}, {"kernel"}};
+  console.print(aligned_line(columns, headings(columns)));
+  const Interruption interruption;
+  Exit exit = Exit::success;
+  for (size_t index = 0; index < cases.size() && !Interruption::seen; ++index) {
+    const Case& on = cases[index];
+    try {
+      const std::string place = core::concat("case ", index + 1, " of ", cases.size());
+      console.print(aligned_line(columns, tune_case(engine, on, seconds, place, console)));
+    } catch (const Error& error) {
+      console.remark(core::concat("FAILED ", on.label(), ", ", on.pass(), ": ", error.what()));
+      exit = Exit::failure;
+    }
+  }
+  if (!Interruption::seen) return exit;
+  console.remark("interrupted; what was found is kept, and the same command goes on from here");
+  return Exit::interrupted;
+}
+
+}  // namespace
+
+Exit tune_command(const Options& options, Console& console) {
+  const bool only_transfers = options.problems.empty() && !(options.import_file.empty() && options.export_file.empty());
+  const std::vector<Case> cases = only_transfers ? std::vector<Case>() : read_cases(options);
+  std::optional<OutputFile> exported;
+  if (!options.export_file.empty()) exported.emplace("--export", options.export_file);
+
+  const Session session(options, console);
+  if (!options.import_file.empty()) {
+    const size_t count = session.engine.import_tuning(read_text_file("--import", options.import_file));
+    console.print("imported " + counted(count, "result"));
+  }
+  const Exit exit = cases.empty() ? Exit::success : tune_cases(session.engine, cases, options.seconds, console);
+  if (exported) {
+    exported->stage(session.engine.export_tuning());
+    exported->commit();
+  }
+  return exit;
+}
+
+}  // namespace clconv::cli
