@@ -4,6 +4,7 @@ project(clconv VERSION 0.1.0 DESCRIPTION "Convolution for every OpenCL device" L
 option(CLCONV_BUILD_TOOL "Build the clconv command" ${PROJECT_IS_TOP_LEVEL})
 option(CLCONV_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CLCONV_BUILD_FUZZERS "Build the libFuzzer programs, with Clang" OFF)
+option(CLCONV_BUILD_BENCH "Build the measuring programs of bench/, which need the tool" ${CLCONV_BUILD_TESTS})
 option(CLCONV_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -23,6 +24,9 @@ if(NOT MSVC)
 endif()
 
 add_subdirectory(src)
+if(CLCONV_BUILD_BENCH AND CLCONV_BUILD_TOOL)
+  add_subdirectory(bench)
+endif()
 if(CLCONV_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
