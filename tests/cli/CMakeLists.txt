@@ -1,0 +1,18 @@
+# What needs a process of its own. The rest of the tool's tests are in clconv_tests.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/no_vendors")
+  add_test(NAME tool_without_platform
+           COMMAND sh -c "unset OCL_ICD_FILENAMES; \"$0\" check c=1 k=1 in=1 filter=1; echo status $?"
+                   $<TARGET_FILE:clconv_tool>)
+  set_tests_properties(tool_without_platform PROPERTIES
+                       ENVIRONMENT "OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR}/no_vendors"
+                       PASS_REGULAR_EXPRESSION "no OpenCL .*install.*status 1")
+endif()
+
+find_package(Python3 3.9 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME bench_compare COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/compare_test.py")
+  set_tests_properties(bench_compare PROPERTIES ENVIRONMENT "CLCONV_BUILD_DIR=$<TARGET_FILE_DIR:clconv_tool>")
+else()
+  message(STATUS "Python was not found, so bench/compare.py is not tested")
+endif()

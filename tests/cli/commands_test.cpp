@@ -1,0 +1,193 @@
+#include <doctest/doctest.h>
+
+#include <csignal>
+#include <sstream>
+#include <utility>
+
+#include "base/opencl.hpp"
+#include "base/text.hpp"
+#include "cli/table.hpp"
+#include "cli/workbench.hpp"
+#include "runtime/files.hpp"
+
+namespace clconv::cli::testing {
+namespace {
+
+constexpr std::string_view kLayer = "n=2 c=3 k=4 in=6x5 filter=3x3 pad=1";
+
+struct Tool : Workbench {
+  /// Runs a command, with `LAYER` standing for a small problem.
+  Outcome expect(Exit exit, std::string_view command) const {
+    Outcome outcome = tool(core::replace_all(command, "LAYER", kLayer));
+    INFO(std::string(command), " gave ", outcome.out, outcome.err);
+    REQUIRE(outcome.exit == exit);
+    return outcome;
+  }
+
+  /// Dumps the layer's forward pass, and returns the path of its source.
+  std::string dump_source() const {
+    const std::string folder =
+        expect(Exit::success, "dump LAYER pass=fwd --kernel direct/general --out ~/dump").lines().at(0);
+    for (const core::FolderEntry& entry : core::list_folder(folder)) {
+      if (entry.name.ends_with(".cl")) return core::concat(folder, '/', entry.name);
+    }
+    throw std::runtime_error("no source in " + folder);
+  }
+
+  void edit(const std::string& source, std::string_view from, std::string_view to) const {
+    REQUIRE(has(read(source), from));
+    write(source, core::replace_all(read(source), from, to));
+  }
+};
+
+TEST_CASE_FIXTURE(Tool, "tool: version, help and devices") {
+  CHECK(expect(Exit::success, "--version").out == "clconv " + version() + "\n");
+  CHECK(has(expect(Exit::success, "--help").out, "selftest"));
+  CHECK(has(expect(Exit::success, "bench --help").out, "--all-kernels"));
+  const std::string devices = expect(Exit::success, "devices").out;
+  CHECK(has(devices, "portable"));
+  CHECK(has(devices, "gfx942"));
+}
+
+TEST_CASE_FIXTURE(Tool, "tool: bad input is named, and nothing is printed as a result") {
+  write("list.txt", "c=1 k=1 in=4 filter=1\nc=1 k=1 in=4 filtre=1\n");
+  const std::vector<std::pair<std::string, std::string>> refusals = {
+      {"nonesuch", "no command \"nonesuch\""},
+      {"--device cpu devices", "options follow their command"},
+      {"check", "no problem was given"},
+      {"check LAYER filter=9x9", "filter"},
+      {"check LAYER groups=2", "groups"},
+      {"bench LAYER n=2000000000 in=2000000000x2000000000", "2000000000"},
+      {"check @~/list.txt", "list.txt:2"},
+      {"check @~/absent.txt", "absent.txt"},
+      {"check LAYER --all-kernel", "--all-kernel"},
+      {"check LAYER --kernel nonesuch", "nonesuch"},
+      {"check LAYER --kernel nonesuch --all-kernels", "applies to none"},
+      {"check LAYER --repeat 0", "--repeat"},
+      {"check LAYER --device nonesuch", "nonesuch"},
+      {"check LAYER --disable nonesuch", "nonesuch"},
+      {"check LAYER --from-dump ~/absent", "holds no dump"},
+      {"bench LAYER --json --csv", "--csv"},
+      {"explain LAYER --target nonesuch", "nonesuch"},
+      {"dump LAYER", "--out"},
+      {"tune LAYER --seconds -1", "--seconds"},
+      {"tune LAYER --export ~/absent/store.txt", "cannot be written"},
+  };
+  for (const auto& refusal : refusals) {
+    const Outcome outcome = expect(Exit::bad_input, refusal.first);
+    INFO(refusal.first, " gave ", outcome.err);
+    CHECK(has(outcome.err, refusal.second));
+    CHECK(outcome.out.empty());
+  }
+}
+
+TEST_CASE_FIXTURE(Tool, "check: covers three passes, and a sweep skips a kernel that does not apply") {
+  const Outcome outcome = expect(Exit::success, "check LAYER --kernel direct/general --kernel nonesuch --repeat 2");
+  REQUIRE(outcome.lines().size() == 4);
+  CHECK(has(outcome.lines()[3], "bwd-weights"));
+  CHECK(has(outcome.err, "3 passed, 0 failed, 3 skipped"));
+}
+
+TEST_CASE_FIXTURE(Tool, "bench: prints a line of JSON or CSV for each case") {
+  const std::string command = "bench LAYER name=%3D1+%22a%22 pass=fwd --kernel direct/general --quick ";
+  const std::vector<std::string> json = expect(Exit::success, command + "--json").lines();
+  REQUIRE(json.size() == 1);
+  CHECK(json[0].starts_with(R"({"name": "=1+\"a\"", "pass": "fwd", "problem": "name=)"));
+  for (const char* key : {"kernel", "device", "median_us", "modelled_us", "workspace_bytes", "roofline_share"}) {
+    CHECK(has(json[0], core::concat('"', key, "\": ")));
+  }
+  const std::vector<std::string> csv = expect(Exit::success, command + "--csv").lines();
+  REQUIRE(csv.size() == 2);
+  CHECK(csv[0].starts_with("name,pass,problem,kernel,device,median_us,"));
+  CHECK(csv[1].starts_with(R"("'=1+""a""",fwd,)"));
+}
+
+TEST_CASE("table: text stays text") {
+  const std::vector<Column> columns = {{"name", 6}, {"time", 0, true}};
+  CHECK(aligned_line(columns, {"a\x1b", "-1"}) == "a?        -1");
+  CHECK(json_line(columns, {"a\\\n", ""}) == R"({"name": "a\\?", "time": null})");
+  CHECK(csv_line(columns, {"a,b", "-1"}) == R"("a,b",-1)");
+  for (const char* formula : {"=1", "+1", "-1", "@a", " =1"})
+    CHECK(csv_line(columns, {formula}) == core::concat('\'', formula));
+  CHECK(shell_word("it's here") == R"('it'\''s here')");
+}
+
+TEST_CASE_FIXTURE(Tool, "explain: tells a modelled choice from a forced one, for an absent card too") {
+  const std::string modelled = expect(Exit::success, "explain LAYER pass=fwd --target gfx942 --all-kernels").out;
+  CHECK(has(modelled, "x 2x3x6x5, w 4x3x3x3, y 2x4x6x5"));
+  CHECK(has(modelled, "(modelled)"));
+  CHECK(has(modelled, "direct/general"));
+  CHECK(has(expect(Exit::success, "explain LAYER --kernel direct/general").out, "chosen: direct/general (forced)"));
+}
+
+TEST_CASE_FIXTURE(Tool, "explain: takes MIOpenDriver and benchdnn problems among its own options") {
+  for (const char* foreign : {"MIOpenDriver conv -n 2 -c 3 -H 6 -W 5 -k 4 -y 3 -x 3 -p 1 -q 1 --top 1 -F 2",
+                              "--conv --dir=BWD_D --top 1 mb2ic3oc4ih6iw5kh3kw3ph1pw1"}) {
+    const std::string text = expect(Exit::success, core::concat("explain ", foreign)).out;
+    CHECK(has(text, "x 2x3x6x5, w 4x3x3x3, y 2x4x6x5"));
+    CHECK(has(text, "pass=bwd-data"));
+  }
+}
+
+TEST_CASE_FIXTURE(Tool, "dump: a source compiles by itself") {
+  const std::string text = read(dump_source());
+  cl_device_id device = find_device(core::environment("CLCONV_TEST_DEVICE").value_or(""));
+  const core::ClContext context = core::create_context(device);
+  const char* source = text.c_str();
+  const auto program = core::create_cl<core::ClProgram>("clCreateProgramWithSource", clCreateProgramWithSource,
+                                                        context.get(), 1, &source, nullptr);
+  CHECK(clBuildProgram(program.get(), 1, &device, "", nullptr, nullptr) == CL_SUCCESS);
+}
+
+TEST_CASE_FIXTURE(Tool, "dump: an edit changes the result, which check and bench then reject") {
+  const std::string source = dump_source();
+  edit(source, "return total + block;", "return total + block + 7;");
+  save("x.npy", {2, 3, 6, 5}, {});
+  save("w.npy", {4, 3, 3, 3}, {});
+  expect(Exit::success, "run pad=1 --x ~/x.npy --w ~/w.npy --out ~/y.npy --from-dump ~/dump");
+  CHECK(values_of(load("y.npy")) == std::vector<double>(240, 7));
+
+  // The run goes on after the failure, and says how to reproduce it.
+  expect(Exit::success, "dump LAYER pass=bwd-data --kernel direct/general --out ~/dump");
+  write("list.txt", core::concat(kLayer, " pass=fwd\n", kLayer, " pass=bwd-data\n"));
+  for (const char* command : {"check", "bench --quick"}) {
+    const std::string err = expect(Exit::failure, core::concat(command, " @~/list.txt --from-dump ~/dump")).err;
+    CHECK(has(err, "1 passed, 1 failed"));
+    const size_t start = err.find("clconv check ");
+    REQUIRE(start != std::string::npos);
+    const std::string line = err.substr(start, err.find('\n', start) - start);
+    CHECK(has(expect(Exit::failure, line.substr(line.find("check"))).err, "0 passed, 1 failed"));
+  }
+
+  edit(source, "block + 7;", "undeclared_name;");
+  CHECK(has(expect(Exit::failure, "check LAYER pass=fwd --from-dump ~/dump").err, "undeclared_name"));
+}
+
+TEST_CASE_FIXTURE(Tool, "tune: the winner is stored, and can be carried to another cache") {
+  const std::string layer = "c=1 k=1 in=8 filter=1 pass=fwd ";
+  CHECK(expect(Exit::success, "tune " + layer + "--seconds 0.01 --export ~/store.txt").lines().size() == 2);
+  CHECK(has(expect(Exit::success, "explain " + layer + "--top 1").out, "(tuned)"));
+  CHECK(has(expect(Exit::success, "explain " + layer + "--cache-dir ~/other").out, "(modelled)"));
+  CHECK(has(expect(Exit::success, "tune --import ~/store.txt --cache-dir ~/other").out, "imported"));
+  CHECK(has(expect(Exit::success, "explain " + layer + "--cache-dir ~/other").out, "(tuned)"));
+}
+
+TEST_CASE_FIXTURE(Tool, "tune: Ctrl-C keeps what was found, and starts no further case") {
+  struct ImpatientUser : std::stringbuf {
+    int sync() override {
+      if (has(str(), "tried") && !std::exchange(has_pressed, true)) std::raise(SIGINT);
+      return 0;
+    }
+    bool has_pressed = false;
+  } user;
+  std::ostream remarks(&user);
+  std::ostringstream results;
+  Console console(results, remarks, true);
+  const std::string layer = "c=1 k=1 in=8 filter=1";
+  CHECK(run_tool(arguments_of("tune " + layer + " --seconds 20"), console) == Exit::interrupted);
+  CHECK(has(expect(Exit::success, "explain " + layer + " pass=fwd").out, "(tuned)"));
+  CHECK(has(expect(Exit::success, "explain " + layer + " pass=bwd-data").out, "(modelled)"));
+}
+
+}  // namespace
+}  // namespace clconv::cli::testing
