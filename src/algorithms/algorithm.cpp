@@ -9,6 +9,7 @@
 #include "algorithms/igemm/igemm.hpp"
 #include "algorithms/tiled/spans.hpp"
 #include "algorithms/tiled/tiled.hpp"
+#include "algorithms/winograd/winograd.hpp"
 
 namespace clconv::core {
 
@@ -19,6 +20,7 @@ std::span<const Algorithm> algorithms() {
       kImplicitGemm,
       kTiled,
       kSpans,
+      kWinograd,
       kGeneralDirect,
   };
   // clang-format on

@@ -1,0 +1,88 @@
+#include "algorithms/winograd/schedule.hpp"
+
+#include <algorithm>
+
+#include "algorithms/algorithm.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+constexpr int64_t kMostChunks = 256;
+
+/// The terms of the product's sums.
+int64_t terms_of(const Conv& conv, int64_t slice_tiles) {
+  if (conv.pass == Pass::bwd_weights) return slice_tiles * conv.depth().out;
+  return (conv.pass == Pass::fwd ? conv.group_c() : conv.group_k()) * conv.depth().filter;
+}
+
+/// The fewest chunks, from `chunks` on, in which `parts` of `part_bytes` fit, where several chunks need `chunk_bytes`
+/// more each.
+int64_t fewest_chunks(int64_t parts, int64_t part_bytes, int64_t chunk_bytes, int64_t room, int64_t chunks) {
+  while (chunks <= kMostChunks &&
+         product(ceil_div(parts, chunks), part_bytes) + product(chunks > 1 ? chunks : 0, chunk_bytes) > product(room)) {
+    ++chunks;
+  }
+  require(chunks <= kMostChunks, "needs more workspace for its transformed tensors than it may use");
+  return chunks;
+}
+
+bool has_channels_fastest(const Tensor& tensor) { return tensor.order().back() == kChannel; }
+
+}  // namespace
+
+Conv Schedule::product(const Conv& conv) const {
+  const int64_t tiles = chunk_tiles / x.slices;
+  Conv product;
+  product.pass = conv.pass;
+  product.rank = conv.rank == 3 ? 3 : 1;
+  product.n = 1;
+  product.c = x.tensor.dims[kChannel].size;
+  product.k = y.tensor.dims[kChannel].size;
+  product.groups = conv.groups * x.slices * x.patches.points();
+  product.axes = {conv.depth(), Axis{}, Axis{.in = tiles, .out = tiles}};
+  product.x = x.tensor;
+  product.w = w.tensor;
+  product.y = y.tensor;
+  product.residual = product.result();
+  product.epilogue.blends = false;
+  product.math = Math::strict;  // the transforms would magnify TF32's error past its bound
+  product.workspace_limit = 0;
+  return product;
+}
+
+Schedule schedule_of(const Conv& conv, const DeviceInfo& device, const WinogradConfig& config) {
+  const bool sliced = conv.pass == Pass::bwd_weights;
+  require(sliced == (config.slice_tiles > 0), "takes a slice length in bwd-weights, and only there");
+  require(config.slice_tiles % kTileMultiple == 0, "takes slices of a multiple of ", kTileMultiple, " tiles");
+  const Tiling tiling = tiling_of(conv, config.shape);
+  require(terms_of(conv, config.slice_tiles) <= tiling.most_terms(), "would be too inexact with this tile on sums of ",
+          terms_of(conv, config.slice_tiles), " terms");
+
+  // A chunk is made of parts. In bwd-weights each is a slice, with points of the filter for itself; and each chunk
+  // leaves a partial gradient.
+  const int64_t tiles = std::max<int64_t>(tiling.x.tiles(), 1);
+  const int64_t part_tiles =
+      sliced ? std::min<int64_t>(config.slice_tiles, round_up(tiles, kTileMultiple)) : kTileMultiple;
+  const int64_t parts = ceil_div(tiles, part_tiles);
+  const int64_t filter_bytes = tiling.w.tiles() * tiling.w.tile_bytes();
+  const int64_t part_bytes = part_tiles * (tiling.x.tile_bytes() + tiling.y.tile_bytes()) + (sliced ? filter_bytes : 0);
+  const int64_t partial_bytes = sliced ? round_up(conv.w.elements() * bytes_of(Type::f32), kWorkspaceAlignment) : 0;
+  const int64_t room = std::min(workspace_budget(conv), device.max_buffer_bytes) - 4 * kWorkspaceAlignment;
+
+  int64_t chunks = 1;
+  if (config.chunk_mib > 0)
+    chunks = ceil_div(parts, std::max<int64_t>((int64_t{config.chunk_mib} << 20) / part_bytes, 1));
+  chunks = fewest_chunks(parts, part_bytes, partial_bytes, room - (sliced ? 0 : filter_bytes), chunks);
+  const int64_t slices = sliced ? ceil_div(parts, chunks) : 1;
+  const int64_t slice_tiles = round_up(ceil_div(tiles, chunks * slices), kTileMultiple);
+
+  // Each image keeps its layout, and a filter operand has the product's columns fastest.
+  return {.chunks = ceil_div(tiles, slices * slice_tiles),
+          .chunk_tiles = slices * slice_tiles,
+          .x = points_of(tiling.x, slices, slice_tiles, has_channels_fastest(conv.x)),
+          .w = points_of(tiling.w, slices, 0, conv.pass == Pass::fwd),
+          .y = points_of(tiling.y, slices, slice_tiles, has_channels_fastest(conv.y))};
+}
+
+}  // namespace clconv::core

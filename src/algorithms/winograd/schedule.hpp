@@ -1,0 +1,28 @@
+// The transformed images are several times larger than the images, so the tiles are worked off in chunks.
+#pragma once
+
+#include "algorithms/winograd/transforms.hpp"
+
+namespace clconv::core {
+
+/// Spelled "f<height>x<width>[-slice<tiles>][-mib<size>]".
+struct WinogradConfig {
+  TileShape shape{};
+  int slice_tiles = 0;  // bwd-weights sums at most so many tiles at a time, for parallelism and for accuracy
+  int chunk_mib = 0;    // bounds a chunk's points, to keep them in the cache; 0 leaves that to the workspace
+};
+
+inline constexpr int kTileMultiple = 16;  // of a slice, so that the product's loads are aligned
+
+struct Schedule {
+  int64_t chunks = 1, chunk_tiles = 0;
+  Points x, w, y;
+
+  /// One chunk's grouped 1x1 convolution of the points, in the pass of `conv`.
+  Conv product(const Conv& conv) const;
+};
+
+/// Refuses where the points cannot fit the workspace, or the error would be too large.
+Schedule schedule_of(const Conv& conv, const DeviceInfo& device, const WinogradConfig& config);
+
+}  // namespace clconv::core

@@ -1,0 +1,68 @@
+#include "algorithms/winograd/tiling.hpp"
+
+#include <algorithm>
+
+#include "algorithms/algorithm.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+Patches image_patches(const Tensor& tensor) {
+  const auto& dims = tensor.dims;
+  return {.axes = {}, .images = dims[kOuter].size, .channels = dims[kChannel].size, .depth = dims[kDepth].size};
+}
+
+}  // namespace
+
+int64_t Tiling::most_terms() const {
+  // On random data, a plain f32 sum of n terms has a relative error of kErrorPerRoot * sqrt(n).
+  constexpr double kErrorPerRoot = 1.85e-8;
+  constexpr double kErrorAimedAt = 1e-5;  // half the bound
+  constexpr int64_t kLongestSum = 1 << 14;
+  constexpr int64_t kTransformTerms = 24;  // the transforms' own rounding equals that of so many more terms
+  const double root = kErrorAimedAt / (kErrorPerRoot * error_growth);
+  return std::min(static_cast<int64_t>(root * root) - kTransformTerms, kLongestSum);
+}
+
+void require_winograd_applies(const Conv& conv) {
+  require(conv.op == Op::conv, "takes no shift convolution");
+  require(conv.math != Math::strict, "transforms its operands, which math=strict forbids");
+  require(conv.operand_type() == Type::f32, "takes only f32 operands");
+  require(!conv.dynamic, "plans its workspace for one size, which dynamic=1 forbids");
+  for (const Axis* axis : {&conv.height(), &conv.width()}) {
+    require(axis->stride == 1 && axis->upsample == 1, "takes no stride or upsampling along height and width");
+    require(axis->filter < kMostPoints, "takes filters of at most ", kMostPoints - 1, " along height and width");
+  }
+  require(conv.height().filter * conv.width().filter > 1, "saves nothing on a 1x1 filter");
+}
+
+int64_t tiles_along(const Conv& conv, int index, int outputs) {
+  const Axis& axis = conv.axes[1 + index];
+  const int64_t extent = conv.pass == Pass::bwd_data ? axis.in : axis.out;
+  const int64_t period = outputs * axis.dilation;
+  return extent / period * axis.dilation + std::min(extent % period, axis.dilation);
+}
+
+// bwd-data is the forward convolution of dy with the mirrored filter, so there x and y change places.
+Tiling tiling_of(const Conv& conv, const TileShape& shape) {
+  const bool mirrored = conv.pass == Pass::bwd_data;
+  Tiling tiling{image_patches(conv.x), {true, {}, conv.group_c(), conv.k, conv.depth().filter}, image_patches(conv.y)};
+  for (int index = 0; index < 2; ++index) {
+    const Axis& axis = conv.axes[1 + index];
+    const int outputs = shape[index];
+    require(outputs + axis.filter - 1 <= kMostPoints, "takes at most ", kMostPoints, " points along an axis");
+    ToomCook matrices = toom_cook(outputs, static_cast<int>(axis.filter));
+    tiling.error_growth *= matrices.error_growth();
+    if (mirrored) std::ranges::for_each(matrices.filter, std::ranges::reverse);
+
+    const int64_t tiles = tiles_along(conv, index, outputs);
+    const int64_t origin = mirrored ? axis.pad - (axis.filter - 1) * axis.dilation : -axis.pad;
+    (mirrored ? tiling.y : tiling.x).axes[index] = {matrices.window, tiles, outputs, axis.dilation, origin};
+    (mirrored ? tiling.x : tiling.y).axes[index] = {matrices.tile, tiles, outputs, axis.dilation, 0};
+    tiling.w.axes[index] = {matrices.filter};
+  }
+  return tiling;
+}
+
+}  // namespace clconv::core

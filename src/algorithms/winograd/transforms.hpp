@@ -1,0 +1,31 @@
+// The launches that take patches to their points and back.
+#pragma once
+
+#include "algorithms/common/kernel_builder.hpp"
+#include "algorithms/winograd/tiling.hpp"
+
+namespace clconv::core {
+
+/// A tensor's transform in the workspace. Its channels run over slices, points and the tensor's own channels, so that a
+/// grouped 1x1 convolution multiplies each point of each slice by itself.
+struct Points {
+  Patches patches;
+  int64_t slices = 1;
+  bool channels_are_fastest = false;
+  Tensor tensor;  // of an image: 1, channels, depth, 1, a slice's tiles; of a filter: channels, C, depth, 1, 1
+};
+
+/// With its place in the workspace still to be set. `slice_tiles` does not apply to a filter.
+Points points_of(const Patches& patches, int64_t slices, int64_t slice_tiles, bool channels_are_fastest);
+
+void append_to_points(const Conv& conv, const DeviceInfo& device, const Tensor& operand, const Points& points,
+                      int64_t first_tile, Recipe& recipe);
+
+/// Adds up the slices of a filter's points.
+void append_from_points(const Conv& conv, const DeviceInfo& device, const Points& points, int64_t first_tile,
+                        const Output& output, Recipe& recipe);
+
+/// Of either launch.
+double transform_seconds(const Points& points, const DeviceInfo& device);
+
+}  // namespace clconv::core

@@ -1,0 +1,157 @@
+#include "algorithms/winograd/winograd.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "algorithms/common/split_sum.hpp"
+#include "algorithms/igemm/igemm.hpp"
+#include "algorithms/winograd/schedule.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+constexpr int64_t kFewestChannels = 16;  // below that, the transforms cost more than the plain sums
+constexpr size_t kShapesTried = 5, kShapesOffered = 4;
+
+const Algorithm& multiplier() { return kImplicitGemm; }
+
+std::string text_of(const WinogradConfig& config) {
+  return concat('f', config.shape[0], 'x', config.shape[1],
+                config.slice_tiles ? concat("-slice", config.slice_tiles) : "",
+                config.chunk_mib ? concat("-mib", config.chunk_mib) : "");
+}
+
+/// The tile sizes along one axis that take fewer products than any smaller one.
+std::vector<int> worthwhile_sizes(const Conv& conv, int index) {
+  const int64_t overlap = conv.axes[1 + index].filter - 1;
+  std::vector<int> sizes;
+  int64_t fewest = std::numeric_limits<int64_t>::max();
+  for (int size = 1; size + overlap <= kMostPoints; ++size) {
+    const int64_t products = tiles_along(conv, index, size) * (size + overlap);
+    if (products < fewest) sizes.push_back(size);
+    fewest = std::min(fewest, products);
+  }
+  return sizes;
+}
+
+/// The longest slice that is exact enough; 0 if none is.
+int64_t longest_slice(const Conv& conv, const Tiling& tiling) {
+  return std::max<int64_t>(tiling.most_terms(), 0) / conv.depth().out / kTileMultiple * kTileMultiple;
+}
+
+/// A first guess from arithmetic and traffic alone, by which shapes are picked for a closer look.
+double rough_seconds(const Conv& conv, const DeviceInfo& device, const Tiling& tiling) {
+  const int64_t tiles = round_up(tiling.x.tiles(), kTileMultiple);
+  const int64_t slice = std::max<int64_t>(longest_slice(conv, tiling), 1);
+  const int64_t filters = conv.pass == Pass::bwd_weights ? ceil_div(tiles, slice) : 1;
+  const double filter_bytes = product(tiling.w.tiles(), tiling.w.tile_bytes());
+  const double bytes = product(tiles, tiling.x.tile_bytes() + tiling.y.tile_bytes()) + product(filters, filter_bytes);
+  return product(tiles, conv.depth().out, filter_bytes) / 4 /
+             product(device.compute_units, device.unit_fmas, device.clock_hz) +
+         bytes / device.memory_bytes_per_second;
+}
+
+/// The most promising first.
+std::vector<TileShape> ranked_shapes(const Conv& conv, const DeviceInfo& device) {
+  std::vector<std::pair<double, TileShape>> ranking;
+  for (const int height : worthwhile_sizes(conv, 0)) {
+    for (const int width : worthwhile_sizes(conv, 1)) {
+      const bool has_twin = conv.height().filter == conv.width().filter &&
+                            tiles_along(conv, 0, height) == tiles_along(conv, 1, height) &&
+                            tiles_along(conv, 0, width) == tiles_along(conv, 1, width);
+      if (height * width == 1 || (has_twin && height > width)) continue;
+      ranking.push_back({rough_seconds(conv, device, tiling_of(conv, {height, width})), {height, width}});
+    }
+  }
+  std::ranges::sort(ranking);
+  std::vector<TileShape> shapes;
+  for (const auto& [seconds, shape] : ranking) shapes.push_back(shape);
+  return shapes;
+}
+
+std::vector<WinogradConfig> configs_of(const Conv& conv, const TileShape& shape) {
+  if (conv.pass != Pass::bwd_weights) return {{shape}};
+  const Tiling tiling = tiling_of(conv, shape);
+  const int64_t tiles = std::max<int64_t>(tiling.x.tiles(), 1), longest = longest_slice(conv, tiling);
+  std::vector<WinogradConfig> configs;
+  if (longest == 0) return configs;
+  for (int64_t slices = ceil_div(tiles, longest); configs.size() < 10; slices += 1 + slices / 3) {
+    const auto slice = static_cast<int>(round_up(ceil_div(tiles, slices), kTileMultiple));
+    if (configs.empty() || slice < configs.back().slice_tiles) configs.push_back({shape, slice});
+    if (slice == kTileMultiple) break;
+  }
+  return configs;
+}
+
+/// With the product's best configuration.
+Candidate candidate_of(const Conv& conv, const DeviceInfo& device, const WinogradConfig& config) {
+  const Schedule schedule = schedule_of(conv, device, config);
+  const std::vector<Candidate> products = multiplier().candidates(schedule.product(conv), device);
+  require(!products.empty(), "finds no kernel for its product");
+  const Candidate& best = *std::ranges::min_element(products, {}, &Candidate::seconds);
+
+  const double chunk = transform_seconds(schedule.x, device) + best.seconds + transform_seconds(schedule.y, device);
+  const double filter = transform_seconds(schedule.w, device);
+  const double seconds = conv.pass == Pass::bwd_weights ? product(schedule.chunks, chunk + filter) +
+                                                              split_sum_seconds(conv.w, schedule.chunks, device)
+                                                        : product(schedule.chunks, chunk) + filter;
+  return {concat(text_of(config), '+', multiplier().name, '/', best.config), seconds};
+}
+
+std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
+  require_winograd_applies(conv);
+  require(std::min(conv.group_c(), conv.group_k()) >= kFewestChannels, "needs at least ", kFewestChannels,
+          " input and output channels in a group");
+
+  std::vector<Candidate> offered;
+  for (const TileShape& shape : ranked_shapes(conv, device)) {
+    std::vector<Candidate> variants;
+    for (const WinogradConfig& config : configs_of(conv, shape)) {
+      unless_refused([&] { variants.push_back(candidate_of(conv, device, config)); });
+    }
+    if (!variants.empty()) offered.push_back(*std::ranges::min_element(variants, {}, &Candidate::seconds));
+    if (offered.size() == kShapesTried) break;
+  }
+  require(!offered.empty(), "finds no tile that saves products, is exact enough and fits the workspace");
+  std::ranges::sort(offered, {}, &Candidate::seconds);
+  offered.resize(std::min(offered.size(), kShapesOffered));
+  return offered;
+}
+
+void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
+  WinogradConfig config;
+  ConfigReader reader(text);
+  reader.expect("f#x#", {&config.shape.front(), &config.shape.back()});
+  reader.accept("-slice#", {&config.slice_tiles});
+  reader.accept("-mib#", {&config.chunk_mib});
+  reader.expect(concat('+', multiplier().name, '/'));
+  require_winograd_applies(conv);
+
+  Schedule schedule = schedule_of(conv, device, config);
+  for (Points* points : {&schedule.x, &schedule.w, &schedule.y}) {
+    points->tensor.workspace_offset = recipe.reserve(points->tensor.bytes());
+  }
+  const Conv product = schedule.product(conv);
+  const bool to_weights = conv.pass == Pass::bwd_weights;
+  const SplitSum sum(conv, output_of(conv), to_weights ? schedule.chunks : 1, recipe);
+  const Points& result = to_weights ? schedule.w : conv.pass == Pass::fwd ? schedule.y : schedule.x;
+
+  if (!to_weights) append_to_points(conv, device, conv.w, schedule.w, 0, recipe);
+  Output output = sum.partials();
+  for (int64_t chunk = 0; chunk < schedule.chunks; ++chunk) {
+    const int64_t first_tile = chunk * schedule.chunk_tiles;
+    if (conv.pass != Pass::bwd_data) append_to_points(conv, device, conv.x, schedule.x, first_tile, recipe);
+    if (conv.pass != Pass::fwd) append_to_points(conv, device, conv.y, schedule.y, first_tile, recipe);
+    multiplier().build(product, device, reader.rest(), recipe);
+    append_from_points(conv, device, result, to_weights ? 0 : first_tile, output, recipe);
+    output.tensor.workspace_offset += sum.pitch() * bytes_of(Type::f32);
+  }
+  sum.finish(device, recipe);
+}
+
+}  // namespace
+
+const Algorithm kWinograd = {"winograd", candidates, build};
+
+}  // namespace clconv::core
