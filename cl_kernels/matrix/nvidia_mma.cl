@@ -19,7 +19,7 @@ INLINE int quarter_place(int quarter, int line_pitch, int term_pitch, bool lines
          (lines_first ? quarter / 2 : quarter % 2) * QUARTER_TERMS * term_pitch;
 }
 
-INLINE void load_fragment(uint words[4], const local staged_t* corner, int line_pitch, int term_pitch,
+INLINE void load_fragment(Wave wave, uint words[4], const local staged_t* corner, int line_pitch, int term_pitch,
                           bool lines_first) {
   const bool is_tf32 = sizeof(staged_t) == 4, transposed = term_pitch != 1;
   if (is_tf32 && transposed) {
@@ -29,25 +29,26 @@ INLINE void load_fragment(uint words[4], const local staged_t* corner, int line_
     }
   } else {
     corner += quarter_place(lane() / 8, line_pitch, term_pitch, lines_first);
-    load_matrices(words, corner + lane() % 8 * (transposed ? term_pitch : line_pitch), transposed);
+    load_matrices(wave, words, corner + lane() % 8 * (transposed ? term_pitch : line_pitch), transposed);
   }
   if (is_tf32) UNROLL for (int i = 0; i < 4; ++i) words[i] = round_to_tf32(words[i]);
 }
 
 INLINE void multiply(sum_t sums[ITEM_ROWS][ITEM_COLUMNS], const local staged_t* source, const local staged_t* factor) {
+  const Wave wave = open_wave(factor);
   UNROLL for (int term = 0; term < TILE_TERMS; term += 2 * QUARTER_TERMS) {
     uint rows[PART_ROWS / 16][4], columns[PART_COLUMNS / 16][4];
     UNROLL for (int i = 0; i < PART_ROWS / 16; ++i) {
-      load_fragment(rows[i], source + fragment_row(i) * SOURCE_LINE_PITCH + term * SOURCE_TERM_PITCH, SOURCE_LINE_PITCH,
-                    SOURCE_TERM_PITCH, true);
+      load_fragment(wave, rows[i], source + fragment_row(i) * SOURCE_LINE_PITCH + term * SOURCE_TERM_PITCH,
+                    SOURCE_LINE_PITCH, SOURCE_TERM_PITCH, true);
     }
     UNROLL for (int j = 0; j < PART_COLUMNS / 16; ++j) {
-      load_fragment(columns[j], factor + fragment_column(j) * FACTOR_LINE_PITCH + term * FACTOR_TERM_PITCH,
+      load_fragment(wave, columns[j], factor + fragment_column(j) * FACTOR_LINE_PITCH + term * FACTOR_TERM_PITCH,
                     FACTOR_LINE_PITCH, FACTOR_TERM_PITCH, false);
     }
     UNROLL for (int j = 0; j < PART_COLUMNS / 8; ++j) {
       UNROLL for (int i = 0; i < PART_ROWS / 16; ++i) {
-        multiply_fragments(&sums[2 * i][2 * j], &sums[2 * i + 1][2 * j], rows[i], &columns[j / 2][j % 2 * 2]);
+        multiply_fragments(wave, &sums[2 * i][2 * j], &sums[2 * i + 1][2 * j], rows[i], &columns[j / 2][j % 2 * 2]);
       }
     }
   }

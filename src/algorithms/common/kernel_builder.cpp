@@ -96,6 +96,12 @@ void KernelBuilder::include(std::string path, std::string placeholder, std::stri
   program_.fragments.push_back({std::move(path), std::move(placeholder), std::move(instance)});
 }
 
+void KernelBuilder::substitute(std::string_view path, const std::string& other_path) {
+  for (Fragment& fragment : program_.fragments) {
+    if (fragment.path == path) fragment.path = other_path;
+  }
+}
+
 void KernelBuilder::element_type(std::string name, Type type) {
   include(concat("common/types/", name_of(type), ".cl"), "element_", std::move(name) + '_');
 }

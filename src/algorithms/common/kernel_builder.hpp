@@ -60,6 +60,9 @@ class KernelBuilder {
 
   void include(std::string path, std::string placeholder = {}, std::string instance = {});
 
+  /// Puts another file in the place of one that is included.
+  void substitute(std::string_view path, const std::string& other_path);
+
   /// Declares `name`_t and its conversions, from common/types/.
   void element_type(std::string name, Type type);
 

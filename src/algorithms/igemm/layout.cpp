@@ -76,7 +76,8 @@ GroupLayout lay_out(const Conv& conv, const View& view, const Unit& unit, const 
 
   const Type operand = conv.operand_type();
   const Staging source = stage(view.source, tiling.rows, operand, tiling, mapping);
-  const Staging factor = stage(view.factor, tiling.columns, operand, tiling, mapping);
+  Staging factor = stage(view.factor, tiling.columns, operand, tiling, mapping);
+  factor.elements += mapping.spare_bytes / bytes_of(mapping.staged);
   const int64_t stage_bytes = int64_t{tiling.stages} * (source.elements + factor.elements) * bytes_of(mapping.staged);
 
   // The sums leave through the same memory, in the largest slices that fit beside two offsets for each row.

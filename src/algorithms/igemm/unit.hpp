@@ -28,6 +28,7 @@ struct Mapping {
   Type staged = Type::f32;  // the operands' type, or their sums'
   TileOrder order = TileOrder::lines;
   int lines_padding = 0, terms_padding = 0;  // elements after a run of either kind, against bank conflicts
+  int spare_bytes = 0;                       // for the unit's own use, at the end of each stage
   bool copies_async = false;                 // with cp.async, where the vectors allow it
   int row_period = 0;                        // a work-item's rows repeat at this distance, in order
   bool truncates = false;                    // its additions, so that errors grow with the length of a sum
@@ -53,7 +54,14 @@ struct Unit {
 };
 
 extern const Unit kFmaUnit;
+extern const Unit kDotUnit;
 extern const Unit kNvidiaMmaUnit;
+extern const Unit kAmdMfmaUnit;
+extern const Unit kAmdWmmaUnit;
+extern const Unit kIntelDpasUnit;
+
+/// The matrix units in portable code, for Path::emulation.
+std::span<const Unit> twin_units();
 
 std::span<const Unit* const> units();
 
