@@ -1,0 +1,154 @@
+#!/usr/bin/env python3
+"""Compiles the kernels that clconv chooses for absent cards with their vendors' back ends.
+
+Each must compile, contain the matrix instruction that its id names, fit local memory and not spill.
+Exit status: 0, 1 for a fault, or 77 if there was none but a target was skipped for lack of a compiler.
+"""
+
+import argparse
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from offline_compilers import KIB, TARGETS, Compiled, CompileError, Kernel, MissingCompilerError, Program
+
+ROOT = Path(__file__).resolve().parent.parent
+CORE = shlex.quote(f"@{ROOT / 'bench/workloads/core.txt'}")
+DEFAULT_PROBLEMS = [f"{CORE} type=f32", f"{CORE} type=f16 layout=nhwc"]
+SKIPPED = 77
+
+
+@dataclass(frozen=True)
+class Plan:
+    problem: str
+    kernel_id: str
+    programs: tuple[Program, ...]
+
+
+def read_plan(target: str, manifest: Path) -> Plan:
+    text = manifest.read_text()
+    programs = []
+    for file, options in re.findall(r"^options (\S+) (.*)", text, re.MULTILINE):
+        group_size = re.findall(rf"^launch {re.escape(file)} .* group_size=(\d+)", text, re.MULTILINE)[0]
+        programs.append(Program(target, (manifest.parent / file).read_text(), tuple(options.split()), int(group_size)))
+    problem, kernel_id = (re.findall(rf"^{key} (.*)", text, re.MULTILINE)[0] for key in ("problem", "kernel"))
+    return Plan(problem, kernel_id, tuple(programs))
+
+
+def dump_plans(tool: Path, target: str, problems: list[str]) -> list[Plan]:
+    with tempfile.TemporaryDirectory() as folder:
+        for words in problems:
+            command = [str(tool), "dump", *shlex.split(words), "--target", target, "--out", folder]
+            if subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode != 0:
+                sys.exit(f"failed: {shlex.join(command)}")
+        plans = [read_plan(target, manifest) for manifest in sorted(Path(folder).glob("*/manifest.txt"))]
+    if not plans:
+        sys.exit(f"nothing was dumped for {target}")
+    return plans
+
+
+def compile_program(program: Program) -> Compiled:
+    target = TARGETS[program.target]
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "kernel.cl").write_text(program.source)
+        compiled = target.compile(program, Path(folder), target.limits)
+    if not compiled.kernels:
+        raise CompileError("the compiler reported no kernel")
+    return compiled
+
+
+def faults_of(target_name: str, kernel_id: str, programs: list[Compiled]) -> list[str]:
+    target = TARGETS[target_name]
+    faults = []
+    for word in re.findall(r"[a-z]+", kernel_id):
+        instruction = target.instructions.get(word)
+        if instruction and not any(instruction in program.assembly for program in programs):
+            faults.append(f"it contains no {instruction}")
+    for kernel in (kernel for program in programs for kernel in program.kernels):
+        if kernel.scratch_bytes > 0:
+            faults.append(f"{kernel.name} spills {kernel.scratch_bytes} bytes")
+        if kernel.local_bytes > target.limits.group_local_bytes:
+            faults.append(f"{kernel.name} takes {kernel.local_bytes} bytes of local memory")
+    return faults
+
+
+def span(values: list[int]) -> str:
+    return str(values[0]) if min(values) == max(values) else f"{min(values)}-{max(values)}"
+
+
+def figures_of(kernels: list[Kernel]) -> str:
+    return (
+        f"registers {span([kernel.registers for kernel in kernels]):8}"
+        f"local KiB {span([round(kernel.local_bytes / KIB) for kernel in kernels]):8}"
+        f"waves a SIMD {span([kernel.waves for kernel in kernels])}"
+    )
+
+
+def check_target(target: str, plans: list[Plan], pool: ThreadPoolExecutor, verbose: bool) -> int:
+    """Prints the faults and the figures of each kernel family, and returns how many plans failed."""
+    jobs: dict[Program, Future[Compiled]] = {}
+    for program in dict.fromkeys(program for plan in plans for program in plan.programs):
+        jobs[program] = pool.submit(compile_program, program)
+
+    failed = 0
+    families: dict[str, list[Kernel]] = {}
+    for plan in plans:
+        try:
+            compiled = [jobs[program].result() for program in plan.programs]
+            faults = faults_of(target, plan.kernel_id, compiled)
+            kernels = (kernel for program in compiled for kernel in program.kernels)
+            largest = max(kernels, key=lambda kernel: kernel.registers)
+            family = plan.kernel_id if verbose else plan.kernel_id.split("-")[0]
+            families.setdefault(family, []).append(largest)
+        except CompileError as error:
+            faults = [str(error)]
+        if faults:
+            failed += 1
+            print(f"FAILED {target}: {'; '.join(faults)}\n  {plan.problem} --kernel {plan.kernel_id}", flush=True)
+
+    print(f"{target}: {len(plans) - failed} of {len(plans)} plans passed, in {len(jobs)} programs")
+    for family, largest_kernels in sorted(families.items()):
+        print(f"  {family:{44 if verbose else 20}}{len(largest_kernels):4} plans   {figures_of(largest_kernels)}")
+    return failed
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument(
+        "problems",
+        nargs="*",
+        default=DEFAULT_PROBLEMS,
+        help="each a quoted list of arguments for `clconv dump`; default: core.txt in f32 and f16",
+    )
+    parser.add_argument("--target", action="append", choices=TARGETS, help="may be repeated; default: all")
+    parser.add_argument("--tool", type=Path, default=ROOT / "build/clconv")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--verbose", action="store_true", help="a line for each kernel id")
+    return parser.parse_args()
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    if not arguments.tool.is_file():
+        sys.exit(f"{arguments.tool} is missing: build it, or give --tool")
+    failed = skipped = 0
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        for target in arguments.target or TARGETS:
+            plans = dump_plans(arguments.tool, target, arguments.problems)
+            try:
+                failed += check_target(target, plans, pool, arguments.verbose)
+            except MissingCompilerError as missing:
+                skipped += 1
+                print(f"SKIPPED {target}: could not find {missing}; see scripts/install_offline_compilers")
+            sys.stdout.flush()
+    return 1 if failed else SKIPPED if skipped else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
