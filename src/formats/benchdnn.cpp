@@ -186,6 +186,7 @@ void BenchdnnOptions::set(std::string_view word) {
   if (option != kOptions.end() && equals < text.size()) {
     std::vector<std::string> values;
     for (const std::string_view value : list.empty() ? std::vector<std::string_view>() : split(list, ',')) {
+      check_brief(value);
       Choice trial;
       option->choose(trial, value);  // so that a refusal names this line
       values.emplace_back(value);
@@ -203,6 +204,7 @@ void BenchdnnOptions::set(std::string_view word) {
 }
 
 std::vector<ListedProblem> BenchdnnOptions::problems(std::string_view descriptor) const {
+  check_brief(descriptor);
   std::vector<Choice> choices(1);
   for (const Option& option : kOptions) {
     const auto values = values_.find(option.name);

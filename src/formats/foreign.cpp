@@ -20,6 +20,11 @@ int64_t foreign_number(std::string_view option, std::string_view value) {
   return *number;
 }
 
+void check_brief(std::string_view text) {
+  constexpr size_t kMaxBytes = 2048;
+  if (text.size() > kMaxBytes) reject_problem(excerpt(text), " is longer than ", kMaxBytes, " bytes: shorten it");
+}
+
 void remove_epilogue(Problem& problem) {
   const Problem plain;
   problem.bias = plain.bias;

@@ -42,6 +42,9 @@ Meaning meaning_of(std::string_view option, std::string_view value, std::initial
 /// The other libraries keep their sizes in 32 bits, so a product of two is safe to take.
 int64_t foreign_number(std::string_view option, std::string_view value);
 
+/// For text that many problems of a list may each parse or copy.
+void check_brief(std::string_view text);
+
 /// Leaves the plain sums.
 void remove_epilogue(Problem& problem);
 

@@ -66,6 +66,7 @@ Problem completed(ListedProblem listed, std::string_view words) {
   const Layout x_layout = problem.layout;
   const std::optional<FilterLayout> filter_layout = std::exchange(problem.filter_layout, std::nullopt);
   if (filter_layout != filter_layout_of(problem)) problem.filter_layout = filter_layout;
+  check_brief(words);
   apply_words(problem, words);
   for (const Problem& in_one_pass : expand_passes({&problem, 1})) validate(in_one_pass);
 
@@ -106,6 +107,8 @@ class ListReader {
     std::string own;
     for (size_t index = 0; index < words.size(); ++index) {
       const std::string& word = words[index];
+      if (included_path(word))
+        reject_problem(excerpt(word), " cannot stand in a MIOpenDriver command: give one or the other");
       if (!word.starts_with('-') && word.find('=') != std::string::npos) {
         own += word + ' ';
       } else if (index >= start) {
@@ -127,6 +130,7 @@ class ListReader {
     bool applied = false;
     for (const std::string& word : words) {
       if (const std::optional<std::string> path = included_path(word)) {
+        check_brief(own);
         parse_problem(own);  // a wrong word is this line's fault, and not the file's
         read_file(*path, own);
         applied = true;

@@ -81,6 +81,8 @@ TEST_CASE_FIXTURE(ListFiles, "lists: a refusal gives the file and the line") {
   };
   refuses("\r\n#\nc=1 k=1 in=5 fliter=3", "bad.txt:3: unknown key 'fliter': did you mean 'filter'?",
           Status::invalid_problem);
+  refuses("name=" + std::string(3000, 'x'), "longer than 2048 bytes", Status::invalid_problem);
+  refuses("@list MIOpenDriver conv", "cannot stand in a MIOpenDriver command", Status::invalid_problem);
   refuses("# nothing\n", "there is no convolution", Status::invalid_problem);
   refuses(std::string((1 << 20) + 1, 'x'), "bad.txt:1: the line is longer", Status::invalid_problem);
   refuses(std::string_view("\xFF\xFEn\0", 4), "save it as UTF-8", Status::file_error);
