@@ -38,6 +38,12 @@ CLI::Option* add(CLI::App& app, const char* name, const char* placeholder, Value
   return app.add_option(name, value, help)->type_name(placeholder);
 }
 
+/// An empty path, as from an unset shell variable, must not pass for an absent option.
+CLI::Option* add_path(CLI::App& app, const char* name, const char* placeholder, std::string& path, const char* help) {
+  const auto complaint = [](const std::string& text) { return std::string(text.empty() ? "the path is empty" : ""); };
+  return add(app, name, placeholder, path, help)->check(complaint);
+}
+
 /// For an option whose empty value differs from its absence.
 void add(CLI::App& app, const char* name, const char* placeholder, std::optional<std::string>& value,
          const char* help) {
@@ -69,7 +75,7 @@ void add_jobs(CLI::App& app, Options& options) {
 }
 
 void add_from_dump(CLI::App& app, Options& options) {
-  add(app, "--from-dump", "DIR", options.from_dump, "Compile the sources that `dump` wrote there, edited or not");
+  add_path(app, "--from-dump", "DIR", options.from_dump, "Compile the sources that `dump` wrote there, edited or not");
 }
 
 void add_target(CLI::App& app, Options& options) {
@@ -80,19 +86,20 @@ void add_target(CLI::App& app, Options& options) {
 void add_run_options(CLI::App& app, Options& options) {
   RunFiles& files = options.files;
   add_problems(app, kRunHelp);
-  add(app, "--x", "FILE", files.x, "The layer's input");
-  add(app, "--w", "FILE", files.w, "The filters");
-  add(app, "--dy", "FILE", files.dy, "The gradient of the layer's output");
-  add(app, "--out", "FILE", options.out, "Receives the result")->required();
-  add(app, "--bias", "FILE", files.bias, "A value per channel; in bwd-weights, the bias gradient that --beta scales");
-  add(app, "--scales", "FILE", files.scales, "A factor per channel");
-  add(app, "--slopes", "FILE", files.slopes, "A slope per channel, for act=prelu");
-  add(app, "--residual", "FILE", files.residual, "Added before or after the activation, as residual= says");
-  add(app, "--shifts", "FILE", files.shifts, "C x 2 integers, for op=shift");
+  add_path(app, "--x", "FILE", files.x, "The layer's input");
+  add_path(app, "--w", "FILE", files.w, "The filters");
+  add_path(app, "--dy", "FILE", files.dy, "The gradient of the layer's output");
+  add_path(app, "--out", "FILE", options.out, "Receives the result")->required();
+  add_path(app, "--bias", "FILE", files.bias,
+           "A value per channel; in bwd-weights, the bias gradient that --beta scales");
+  add_path(app, "--scales", "FILE", files.scales, "A factor per channel");
+  add_path(app, "--slopes", "FILE", files.slopes, "A slope per channel, for act=prelu");
+  add_path(app, "--residual", "FILE", files.residual, "Added before or after the activation, as residual= says");
+  add_path(app, "--shifts", "FILE", files.shifts, "C x 2 integers, for op=shift");
   add(app, "--alpha", "X", options.alpha, "Scales the sums; default: 1");
   add(app, "--beta", "X", options.beta, "Scales --init, which is added to the result; default: 0");
-  add(app, "--init", "FILE", files.init, "What the result holds beforehand");
-  add(app, "--out-bias", "FILE", files.out_bias, "Receives the bias gradient of bwd-weights");
+  add_path(app, "--init", "FILE", files.init, "What the result holds beforehand");
+  add_path(app, "--out-bias", "FILE", files.out_bias, "Receives the bias gradient of bwd-weights");
   add(app, "--kernel", "ID", options.kernels, "Force a kernel id, or the best that begins so")
       ->expected(1)
       ->allow_extra_args(false);
@@ -123,14 +130,14 @@ void add_explain_options(CLI::App& app, Options& options) {
 void add_dump_options(CLI::App& app, Options& options) {
   add_explain_options(app, options);
   add_jobs(app, options);
-  add(app, "--out", "DIR", options.out, "Receives a subfolder for each plan")->required();
+  add_path(app, "--out", "DIR", options.out, "Receives a subfolder for each plan")->required();
 }
 
 void add_tune_options(CLI::App& app, Options& options) {
   add_problems(app);
   add(app, "--seconds", "S", options.seconds, "The time for each case; default: 2")->check(positive());
-  add(app, "--import", "FILE", options.import_file, "First add the results in this file to the store");
-  add(app, "--export", "FILE", options.export_file, "Afterwards write the store to this file");
+  add_path(app, "--import", "FILE", options.import_file, "First add the results in this file to the store");
+  add_path(app, "--export", "FILE", options.export_file, "Afterwards write the store to this file");
 }
 
 struct Command {

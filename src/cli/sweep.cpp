@@ -54,18 +54,24 @@ Sweep::Sweep(const Options& options, Console& console)
 
 Exit Sweep::run(const Method& method) {
   const auto start = std::chrono::steady_clock::now();
-  while (done_ < selection_.attempts.size()) {
-    if (!rig_->session.responds()) {
-      console_.remark("the device has stopped responding, so the rest runs in a new context");
-      rig_.reset();
-      rig_ = std::make_unique<Rig>(options_, console_);
-    }
-    run_group(method);
-  }
+  while (done_ < selection_.attempts.size() && (rig_->session.responds() || reconnect())) run_group(method);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   console_.remark(core::concat(done_ - failed_, " passed, ", failed_, " failed, ", selection_.skipped, " skipped on ",
                                device_name_, " in ", fixed(elapsed.count(), 1), " s"));
-  return failed_ == 0 ? Exit::success : Exit::failure;
+  return failed_ == 0 && done_ == selection_.attempts.size() ? Exit::success : Exit::failure;
+}
+
+bool Sweep::reconnect() {
+  console_.remark("the device has stopped responding; trying a new context");
+  rig_.reset();
+  try {
+    rig_ = std::make_unique<Rig>(options_, console_);
+    if (rig_->session.responds()) return true;
+  } catch (const std::runtime_error& error) {
+    console_.remark(error.what());
+  }
+  console_.remark("the device is lost, with " + counted(selection_.attempts.size() - done_, "kernel") + " not tried");
+  return false;
 }
 
 void Sweep::run_group(const Method& method) {

@@ -53,6 +53,8 @@ class Sweep {
     std::vector<std::unique_ptr<core::Trial>> trials;
   };
 
+  bool reconnect();
+
   /// Returns early if the device stops responding.
   void run_group(const Method& method);
   void report_failure(const Attempt& attempt, const std::string& kernel, const char* reason);

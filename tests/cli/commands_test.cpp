@@ -9,6 +9,7 @@
 #include "cli/table.hpp"
 #include "cli/workbench.hpp"
 #include "runtime/files.hpp"
+#include "support/device.hpp"
 
 namespace clconv::cli::testing {
 namespace {
@@ -131,11 +132,10 @@ TEST_CASE_FIXTURE(Tool, "explain: takes MIOpenDriver and benchdnn problems among
 
 TEST_CASE_FIXTURE(Tool, "dump: a source compiles by itself") {
   const std::string text = read(dump_source());
-  cl_device_id device = find_device(core::environment("CLCONV_TEST_DEVICE").value_or(""));
-  const core::ClContext context = core::create_context(device);
+  cl_device_id device = test::device();
   const char* source = text.c_str();
   const auto program = core::create_cl<core::ClProgram>("clCreateProgramWithSource", clCreateProgramWithSource,
-                                                        context.get(), 1, &source, nullptr);
+                                                        test::context(), 1, &source, nullptr);
   CHECK(clBuildProgram(program.get(), 1, &device, "", nullptr, nullptr) == CL_SUCCESS);
 }
 

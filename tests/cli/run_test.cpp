@@ -106,6 +106,7 @@ TEST_CASE_FIXTURE(TinyLayer, "run: bad input is named, and leaves the output as 
       {"--x ~/cut.npy --w ~/w.npy", "cut.npy: the file is truncated"},
       {"--x ~/absent.npy --w ~/w.npy", "absent.npy cannot be read"},
       {"--x ~/ --w ~/w.npy", "cannot be read"},
+      {"--bias  --x ~/x.npy --w ~/w.npy", "--bias: the path is empty"},
       {"--x ~/x.npy", "give --x --w for fwd"},
       {"pass=bwd-data --x ~/x.npy --w ~/w.npy", "pass=bwd-data takes exactly --w --dy"},
       {"--x ~/flat.npy --w ~/w.npy", "1 to 3 spatial axes"},
