@@ -79,7 +79,9 @@ INLINE void await_stores_read(void) { asm volatile("cp.async.bulk.wait_group.rea
 #define SUM_OPERAND(i) "+f"(sums[i])
 
 // An operand's descriptor is its layout bits and its address in units of 16 bytes.
-INLINE ulong describe(ulong layout, uint address) { return layout | address >> 4; }
+INLINE ulong describe(ulong layout, uint address) {
+  return as_ulong((uint2)((uint)layout + address, layout >> 32));
+}
 
 // Starts one stage's multiplication, and waits for the stage before.
 INLINE void multiply(float sums[ITEM_SUMS], uint factor_at, uint source_at) {
@@ -87,8 +89,8 @@ INLINE void multiply(float sums[ITEM_SUMS], uint factor_at, uint source_at) {
   UNROLL for (int slice = 0; slice < SLICES; ++slice) {
     asm volatile(SM90A WGMMA_INSTRUCTION
                  : EACH_SUM(SUM_OPERAND)
-                 : "l"(describe(FACTOR_LAYOUT, factor_at) + slice * (FACTOR_SLICE_BYTES / 16)),
-                   "l"(describe(SOURCE_LAYOUT, source_at) + slice * (SOURCE_SLICE_BYTES / 16)));
+                 : "l"(describe(FACTOR_LAYOUT, factor_at / 16 + slice * (FACTOR_SLICE_BYTES / 16))),
+                   "l"(describe(SOURCE_LAYOUT, source_at / 16 + slice * (SOURCE_SLICE_BYTES / 16))));
   }
   asm volatile(SM90A "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::: "memory");
 }
