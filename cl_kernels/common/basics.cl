@@ -29,6 +29,10 @@ typedef struct {
     element##_t at[count];     \
   }
 
+// pointer + elements, in a form that keeps NVIDIA's compiler from undoing the pointer's own sum at every use.
+#define ADVANCE(type, pointer, elements) \
+  ((global type*)((global char*)(pointer) + (long)(elements) * (long)sizeof(type)))
+
 INLINE index_t offset_of(index4 position, index4 strides) {
   return position.x * strides.x + position.y * strides.y + position.z * strides.z + position.w * strides.w;
 }

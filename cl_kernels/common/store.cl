@@ -3,13 +3,14 @@
 INLINE void store_result(Output output, Channel channel, index_t at, index_t residual_at, sum_t sum) {
   float value = apply_epilogue(channel, sum, RESIDUAL ? result_to_sum(output.residual[residual_at]) : 0.0f);
   if (output.beta != 0.0f) value += output.beta * result_to_sum(output.result[at]);
-  output.result[at] = RESULT_IS_EXACT ? (result_t)sum : result_from_float(value);
+  *ADVANCE(result_t, output.result, at) = RESULT_IS_EXACT ? (result_t)sum : result_from_float(value);
 }
 
 // Element i belongs to channels[i * channel_step]. Both offsets must be aligned for the vector.
 INLINE void store_results(Output output, const Channel* channels, int channel_step, index_t at, index_t residual_at,
                           const sum_t* sums) {
-  global BITS(result, RESULT_VECTOR)* target = (global BITS(result, RESULT_VECTOR)*)(output.result + at);
+  global BITS(result, RESULT_VECTOR)* target =
+      (global BITS(result, RESULT_VECTOR)*)ADVANCE(result_t, output.result, at);
   PACK(result, RESULT_VECTOR) pack = {0};
   float values[RESULT_VECTOR];
 

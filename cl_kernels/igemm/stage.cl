@@ -49,7 +49,8 @@ INLINE void side_start(side_stager_t* stager, local staged_t* tile, View view, i
       // Adding without a sign keeps compilers from holding a 64-bit pointer for every line.
       const index_t offset = (unsigned_index_t)line.offset + (unsigned_index_t)term.offset;
       side_start_copy(&stager->held[term_turn][line_turn], tile + side_place(stager, line_turn, term_turn),
-                      stager->data + offset, (index < view.terms.count) & side_exists(line, term, sizes));
+                      ADVANCE(const operand_t, stager->data, offset),
+                      (index < view.terms.count) & side_exists(line, term, sizes));
     }
   }
 }

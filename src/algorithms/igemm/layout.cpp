@@ -95,7 +95,7 @@ GroupLayout lay_out(const Conv& conv, const View& view, const Unit& unit, const 
   const bool padded = std::ranges::any_of(view.sum.axes, &CorrelationAxis::padded);
   const int guard_registers = !padded ? 0 : view.guards_by_mask ? 1 : view.sum.rank;
   const int registers = item_sums + mapping.fragment_registers + staging_registers(source, guard_registers, operand) +
-                        staging_registers(factor, 0, operand) + 16;
+                        staging_registers(factor, 0, operand) + 12;
   return {.tiling = tiling,
           .mapping = mapping,
           .source = source,

@@ -21,7 +21,7 @@ Mapping map(const Conv& conv, const DeviceInfo& device, const Tiling& tiling) {
           .staged = sum_type(conv.operand_type()),
           .lines_padding = 4,
           .row_period = tiling.rows / tiling.part_rows * 4,
-          .fragment_registers = 2 * part_lines,
+          .fragment_registers = part_lines * 3 / 2,
           .pipe_clocks = item_fmas * tiling.parts() / rate,
           .item_instructions = item_fmas + product(part_lines, tiling.terms) / 4,
           .fragment_bytes = product(part_lines, tiling.terms, tiling.parts(), 2)};
