@@ -4,7 +4,9 @@
 #include <array>
 
 #include "algorithms/common/bias_gradient.hpp"
+#include "algorithms/depthwise/depthwise.hpp"
 #include "algorithms/direct/general.hpp"
+#include "algorithms/grouped/grouped.hpp"
 #include "algorithms/hopper/hopper.hpp"
 #include "algorithms/igemm/igemm.hpp"
 #include "algorithms/tiled/spans.hpp"
@@ -21,6 +23,8 @@ std::span<const Algorithm> algorithms() {
       kTiled,
       kSpans,
       kWinograd,
+      kDepthwise,
+      kGrouped,
       kGeneralDirect,
   };
   // clang-format on

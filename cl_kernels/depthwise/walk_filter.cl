@@ -1,0 +1,116 @@
+// bwd-weights by a walk: the window holds rows of dy, and the work-item sums their products with x, tap by tap. A
+// work-group takes one of SPLITS shares of the spots, and adds up its work-items' sums in local memory.
+
+#define TARGET_PACKS (TILE_W / TARGET_PACK_COLUMNS)
+#define SHARE_PITCH (GROUP_SIZE | 1)
+
+typedef BITS(operand, TARGET_VECTOR) TargetBits;
+
+typedef struct {
+  TargetBits packs[TILE_H][TARGET_PACKS];
+} PackedRows;
+
+// Loads TILE_H rows, from row `first` of the window on.
+INLINE void load_rows(PackedRows* rows, const global operand_t* target, const Walk* walk, int first,
+                      const Sizes sizes) {
+  UNROLL for (int row = 0; row < TILE_H; ++row) {
+    const global operand_t* start = target + ROW_OFFSET(TARGET, walk, first + row);
+    UNROLL for (int pack = 0; pack < TARGET_PACKS; ++pack) {
+      const int column = pack * TARGET_PACK_COLUMNS;
+      const global TargetBits* at = (const global TargetBits*)(start + column * SPACING_W * TARGET_STRIDE_W);
+      rows->packs[row][pack] = has_row(walk, first + row) && has_column(walk, column, sizes) ? *at : (TargetBits)0;
+    }
+  }
+}
+
+// Into the bottom of the window.
+INLINE void unpack_rows(Window* window, const PackedRows* rows) {
+  UNROLL for (int row = 0; row < TILE_H; ++row) {
+    UNROLL for (int column = 0; column < TILE_W; ++column) {
+      const PACK(operand, TARGET_VECTOR) pack = {rows->packs[row][column / TARGET_PACK_COLUMNS]};
+      UNROLL for (int channel = 0; channel < CHANNELS; ++channel) {
+        window->at[WINDOW - TILE_H + row][column][channel] =
+            operand_to_sum(pack.at[column % TARGET_PACK_COLUMNS + channel]);
+      }
+    }
+  }
+}
+
+// Rows and columns that dy lacks are skipped. As zeros they would carry a NaN of x to taps that never meet it.
+INLINE void add_products(Weights* sums, const Lines* lines, const Window* window, const Walk* walk, const Sizes sizes) {
+  UNROLL for (int row = 0; row < WINDOW; ++row) {
+    if (!has_row(walk, row)) continue;
+    UNROLL for (int column = 0; column < TILE_W; ++column) {
+      if (!has_column(walk, column, sizes)) break;
+      UNROLL for (int tap_h = 0; tap_h < TAPS_H; ++tap_h) {
+        if (!meets_line(row, tap_h)) continue;
+        UNROLL for (int index = 0; index < LAYERS * TAPS_W * CHANNELS; ++index) {
+          const int layer = index / (TAPS_W * CHANNELS), tap_w = index / CHANNELS % TAPS_W, channel = index % CHANNELS;
+          if (!READS(W, column, tap_w)) continue;
+          sums->at[layer][tap_h][tap_w][channel] +=
+              lines->at[layer][READ_AT(H, row, tap_h)][READ_AT(W, column, tap_w)][channel] *
+              window->at[row][column][channel];
+        }
+      }
+    }
+  }
+}
+
+INLINE void sum_walk(Weights* sums, Walk* walk, const global operand_t* target, const Sizes sizes) {
+  PackedLines next_lines;
+  PackedRows next_rows;
+  load_lines(&next_lines, walk, walk->row, sizes);
+
+  // A walk that starts at the image's top finds rows of its band in the window at once.
+  Window window = {0};
+  UNROLL for (int first = (WINDOW - 1) % TILE_H + 1 - TILE_H; first < WINDOW - TILE_H; first += TILE_H) {
+    load_rows(&next_rows, target, walk, first, sizes);
+    unpack_rows(&window, &next_rows);
+    move_rows_up(&window);
+  }
+  load_rows(&next_rows, target, walk, WINDOW - TILE_H, sizes);
+
+  NO_UNROLL while (walk->row < walk->end_row && source_row(walk->row) < SOURCE_H) {
+    Lines lines;
+    unpack_lines(&lines, &next_lines);
+    unpack_rows(&window, &next_rows);
+    load_lines(&next_lines, walk, walk->row + TILE_H * SPACING_H, sizes);  // they arrive while these are multiplied
+    load_rows(&next_rows, target, walk, WINDOW, sizes);
+    add_products(sums, &lines, &window, walk, sizes);
+    move_window(&window, walk);
+  }
+}
+
+KERNEL depthwise_walk_filter(BUFFER(const operand_t, source), BUFFER(const operand_t, target), OUTPUT_PARAMETERS,
+                             const Sizes sizes) {
+  local float shares[CHANNELS * WEIGHTS][SHARE_PITCH];
+  const Output output = OUTPUT_FROM_PARAMETERS;
+  const int item = get_local_id(0);
+  const index_t first_channel = first_channel_of_group(), channel = first_channel + item % CHANNEL_LANES * CHANNELS;
+  const index_t split = get_group_id(0) / CHANNEL_BLOCKS, spots = channel < TARGET_C ? SPOTS : 0;
+
+  UNROLL for (int sum = 0; sum < CHANNELS * WEIGHTS; ++sum) shares[sum][item] = 0;
+  NO_UNROLL for (index_t spot = split * SPOT_LANES + item / CHANNEL_LANES; spot < spots; spot += SPLITS * SPOT_LANES) {
+    Walk walk = start_walk(source + source_offset, channel, spot, sizes);
+    Weights sums = {0};
+    sum_walk(&sums, &walk, target + target_offset, sizes);
+    UNROLL for (int sum = 0; sum < CHANNELS * WEIGHTS; ++sum) {
+      const int weight = sum % WEIGHTS, layer = weight / (TAPS_H * TAPS_W);
+      if (walk.has_layer[layer]) {
+        shares[sum][item] += sums.at[layer][weight / TAPS_W % TAPS_H][weight % TAPS_W][sum / WEIGHTS];
+      }
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  NO_UNROLL for (uint index = item; index < GROUP_CHANNELS * WEIGHTS; index += GROUP_SIZE) {
+    const index_t target_channel = first_channel + index / WEIGHTS;
+    if (target_channel >= TARGET_C) break;
+    const local float* first = &shares[index % (CHANNELS * WEIGHTS)][index / (CHANNELS * WEIGHTS)];
+    float total = 0;
+#pragma unroll 16
+    for (int lane = 0; lane < SPOT_LANES; ++lane) total += first[lane * CHANNEL_LANES];
+    const index_t at = filter_offset_of(target_channel, index % WEIGHTS / TAPS, index % TAPS);
+    store_result(output, load_channel(output, 0), split * SPLIT_PITCH + at, 0, total);
+  }
+}

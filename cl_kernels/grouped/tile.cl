@@ -1,0 +1,62 @@
+// A work-group's tile: TILE_GROUPS groups of one image, TARGET_ROWS rows high and STRIPS strips of TILE_W targets wide.
+// It keeps no source rows above the image. Where one strip covers the image, it keeps no padding at the sides either,
+// and their products are left out at compile time.
+
+#define TARGET_BLOCKS (GROUP_TARGETS / BLOCK_TARGETS)  // a work-item takes BLOCK_TARGETS of a group's target channels
+#define STRIP_ADVANCE (TILE_W * STEP_W / DIVISOR_W)
+
+// Of a tile in a tensor.
+typedef struct {
+  index_t image, channel, row, column;
+} Corner;
+
+// Within a tile.
+typedef struct {
+  int plane, row, column;
+} Place;
+
+// A piece is `width` aligned floats of local memory: 1, 2 or 4.
+INLINE void read_piece(float* to, const local float* from, int width) {
+  float4 piece = 0;
+  if (width == 4) piece = *(const local float4*)from;
+  if (width == 2) piece.lo = *(const local float2*)from;
+  to[0] = width == 1 ? *from : piece.x;
+  if (width > 1) to[1] = piece.y;
+  if (width > 2) to[2] = piece.z, to[3] = piece.w;
+}
+
+INLINE void write_piece(local float* to, const float* from, int width) {
+  if (width == 4) *(local float4*)to = (float4)(from[0], from[1], from[2], from[3]);
+  if (width == 2) *(local float2*)to = (float2)(from[0], from[1]);
+  if (width == 1) *to = *from;
+}
+
+// Moves `count` floats, rounded up to whole pieces, by read_piece or write_piece.
+#define MOVE(move_piece, to, from, count, width) \
+  UNROLL for (int at_ = 0; at_ < (count); at_ += (width)) move_piece((to) + at_, (from) + at_, width)
+
+typedef struct {
+  Corner source, target;
+  index_t top;  // the source row that the tile starts with, which may be padding
+} Tile;
+
+// `index` numbers the tiles of a block of groups, over all images.
+INLINE Tile tile_at(index_t group_block, index_t index, const Sizes sizes) {
+  const index_t column = WHOLE_ROWS ? 0 : take_digit(&index, TILES_W), row = take_digit(&index, TILES_H);
+  const index_t group = group_block * TILE_GROUPS, top = row * (TARGET_ROWS * STEP_H / DIVISOR_H) + START_H;
+  const Tile tile = {{index, group * GROUP_SOURCES, max(top, (index_t)0), column * STRIPS * STRIP_ADVANCE + START_W},
+                     {index, group * GROUP_TARGETS, row * TARGET_ROWS, column * STRIPS * TILE_W},
+                     top};
+  return tile;
+}
+
+// The staged row that a target row of the tile reads through a tap, or -1 for padding.
+INLINE int staged_row(Tile tile, int row, int tap, const Sizes sizes) {
+  const index_t at = tile.top + READ_AT(H, row, tap);
+  return is_within(at, SOURCE_H) ? at - tile.source.row : -1;
+}
+
+// Whether a target of a strip meets a staged column through a tap.
+INLINE bool meets_column(int column, int tap) {
+  return READS(W, column, tap) && READ_AT(W, column, tap) >= 0 && READ_AT(W, column, tap) < SPAN;
+}

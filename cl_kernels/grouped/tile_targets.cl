@@ -1,0 +1,113 @@
+// fwd and bwd-data from a tile in local memory. A work-item sums one row of a strip for BLOCK_TARGETS channels: for
+// each source channel and row of the filter, it reads a span of the source once and slides that row of weights along
+// it. The sums leave through local memory, so that neighbouring work-items store neighbouring elements.
+
+#define ITEMS (TILE_GROUPS * STRIPS * TARGET_ROWS * TARGET_BLOCKS)
+
+// The staged filter is [group][source channel][tap row][target block][tap column][target of the block].
+#define WEIGHT_PITCH ROUND_UP(TAPS_W* BLOCK_TARGETS, 4)
+#define FILTER_ROW_PITCH (TARGET_BLOCKS * WEIGHT_PITCH)
+#define FILTER_GROUP_PITCH (GROUP_SOURCES * TAPS_H * FILTER_ROW_PITCH + 4)
+#define STAGED_FLOATS (SOURCE_FLOATS + TILE_GROUPS * FILTER_GROUP_PITCH)
+
+typedef struct {
+  float at[BLOCK_TARGETS][ROUND_UP(TILE_W, TARGET_PIECE)];
+} Sums;
+
+INLINE void stage_filter(local float* staged, const global operand_t* filter, index_t first_channel) {
+#pragma unroll 4
+  for (uint index = get_local_id(0); index < TARGET_PLANES * GROUP_SOURCES * TAPS; index += GROUP_SIZE) {
+    const uint tap = index % TAPS, source = index / TAPS % GROUP_SOURCES, plane = index / (TAPS * GROUP_SOURCES);
+    const uint target = plane % GROUP_TARGETS;
+    const index_t channel = min(first_channel + (index_t)plane, (index_t)TARGET_C - 1);
+    staged[plane / GROUP_TARGETS * FILTER_GROUP_PITCH + (source * TAPS_H + tap / TAPS_W) * FILTER_ROW_PITCH +
+           target / BLOCK_TARGETS * WEIGHT_PITCH + tap % TAPS_W * BLOCK_TARGETS + target % BLOCK_TARGETS] =
+        operand_to_sum(filter[filter_offset_of(channel, source, tap)]);
+  }
+}
+
+INLINE void add_row(Sums* sums, const local float* staged_span, const local float* staged_weights) {
+  float span[ROUND_UP(SPAN, SOURCE_PIECE)], weights[WEIGHT_PITCH];
+  MOVE(read_piece, span, staged_span, SPAN, SOURCE_PIECE);
+  MOVE(read_piece, weights, staged_weights, WEIGHT_PITCH, 4);
+  UNROLL for (int tap = 0; tap < TAPS_W; ++tap) {
+    UNROLL for (int column = 0; column < TILE_W; ++column) {
+      if (!meets_column(column, tap)) continue;
+      UNROLL for (int target = 0; target < BLOCK_TARGETS; ++target) {
+        sums->at[target][column] += span[READ_AT(W, column, tap)] * weights[tap * BLOCK_TARGETS + target];
+      }
+    }
+  }
+}
+
+// `strip` and `weights` are the work-item's own, at the group's first channel and first row.
+INLINE void sum_row(Sums* sums, const local float* strip, const local float* weights, Tile tile, int row,
+                    const Sizes sizes) {
+  int tap = 0;
+  while (tap < TAPS_H && !READS(H, row, tap)) ++tap;
+  NO_UNROLL for (; tap < TAPS_H; tap += TAP_PERIOD_H) {
+    const int source_row = staged_row(tile, row, tap, sizes);
+    if (source_row < 0) continue;
+    NO_UNROLL for (int source = 0; source < GROUP_SOURCES; ++source) {
+      add_row(sums, strip + source * SOURCE_PLANE_PITCH + source_row * SOURCE_ROW_PITCH,
+              weights + (source * TAPS_H + tap) * FILTER_ROW_PITCH);
+    }
+  }
+}
+
+INLINE void store_tile(Output output, const local float* planes, Corner corner, const Sizes sizes) {
+  output.result += OFFSET(TARGET, corner.image, corner.channel, corner.row, corner.column);
+  if (RESIDUAL) output.residual += OFFSET(RESIDUAL, corner.image, corner.channel, corner.row, corner.column);
+#pragma unroll 2
+  for (int pack = get_local_id(0); pack < TARGET_PACKS; pack += GROUP_SIZE) {
+    const Place place = target_place(pack);
+    if (!target_has(corner, place, sizes)) continue;
+    const local float* at = planes + target_local_offset(place);
+    float sums[TARGET_VECTOR];
+    Channel channels[TARGET_VECTOR];
+    if (TARGET_IS_CHANNELS_LAST) {
+      UNROLL for (int i = 0; i < TARGET_VECTOR; ++i) {
+        sums[i] = at[i * TARGET_PLANE_PITCH];
+        channels[i] = load_channel(output, corner.channel + place.plane + i);
+      }
+    } else {
+      MOVE(read_piece, sums, at, TARGET_VECTOR, TARGET_PACK_PIECE);
+      channels[0] = load_channel(output, corner.channel + place.plane);
+    }
+    const index_t plane = place.plane, row = place.row, column = place.column;
+    store_results(output, channels, TARGET_IS_CHANNELS_LAST, OFFSET(TARGET, 0, plane, row, column),
+                  OFFSET(RESIDUAL, 0, plane, row, column), sums);
+  }
+}
+
+KERNEL grouped_tile(BUFFER(const operand_t, source), BUFFER(const operand_t, filter), OUTPUT_PARAMETERS,
+                    const Sizes sizes) {
+  local float memory[STAGED_FLOATS > TARGET_FLOATS ? STAGED_FLOATS : TARGET_FLOATS] __attribute__((aligned(16)));
+  local float* staged_filter = memory + SOURCE_FLOATS;
+  const Output output = OUTPUT_FROM_PARAMETERS;
+  const Tile tile = tile_at(get_group_id(0) % GROUP_BLOCKS, get_group_id(0) / GROUP_BLOCKS, sizes);
+  stage_filter(staged_filter, filter + filter_offset, tile.target.channel);
+  source_stage(memory, source + source_offset, tile.source, sizes);
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  // Neighbouring work-items read the same span, or spans in different banks.
+  const uint item = get_local_id(0);
+  const int block = item % TARGET_BLOCKS, row = item / TARGET_BLOCKS % TARGET_ROWS;
+  const int strip = item / (TARGET_BLOCKS * TARGET_ROWS) % STRIPS,
+            group = item / (TARGET_BLOCKS * TARGET_ROWS * STRIPS);
+  Sums sums = {0};
+  if (item < ITEMS) {
+    sum_row(&sums, memory + group * GROUP_SOURCES * SOURCE_PLANE_PITCH + strip * STRIP_ADVANCE,
+            staged_filter + group * FILTER_GROUP_PITCH + block * WEIGHT_PITCH, tile, row, sizes);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  if (item < ITEMS) {
+    UNROLL for (int target = 0; target < BLOCK_TARGETS; ++target) {
+      const Place place = {group * GROUP_TARGETS + block * BLOCK_TARGETS + target, row, strip * TILE_W};
+      MOVE(write_piece, memory + target_local_offset(place), sums.at[target], TILE_W, TARGET_PIECE);
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  store_tile(output, memory, tile.target, sizes);
+}

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "algorithms/algorithm.hpp"
+
+namespace clconv::core {
+
+/// Layers whose groups have one input channel, and any number of output channels.
+extern const Algorithm kDepthwise;
+
+}  // namespace clconv::core

@@ -1,0 +1,154 @@
+#include "algorithms/depthwise/walk.hpp"
+
+#include <algorithm>
+
+#include "algorithms/common/split_sum.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+constexpr int64_t kMostPacks = 64;         // the bits of a mask
+constexpr int64_t kMostWalkTerms = 32768;  // so that a walk's sums stay accurate
+constexpr int64_t kNarrowDilation = 4;     // up to which vectors along a row are worth the columns between the taps
+
+int64_t spacing_of(const StencilAxis& axis) { return axis.step == 1 && axis.divisor == 1 ? axis.tap_step : 1; }
+
+WalkConfig read_config(std::string_view text) {
+  WalkConfig config;
+  ConfigReader reader(text);
+  reader.expect("walk-c#-#x#-r#-g#x#", {&config.channels, &config.tile_h, &config.tile_w, &config.band_rows,
+                                        &config.channel_lanes, &config.spot_lanes});
+  reader.accept("-split#", {&config.splits});
+  reader.expect_end();
+  return config;
+}
+
+void describe(const Walk& walk, const Stencil& stencil, KernelBuilder& kernel) {
+  kernel.define("CHANNELS", walk.channels);
+  kernel.define("CHANNEL_LANES", walk.channel_lanes);
+  kernel.define("CHANNEL_BLOCKS", walk.channel_blocks);
+  kernel.define("SOURCE_VECTOR", walk.source_vector);
+  kernel.define("TARGET_VECTOR", walk.target_vector);
+
+  kernel.define("HAS_DEPTH", stencil.has_depth());
+  kernel.define("TAP_STEP_D", stencil.depth.tap_step);
+  kernel.define("ORIGIN_D", stencil.depth.origin);
+
+  kernel.define("TILE_H", walk.tile_h);
+  kernel.define("SPACING_H", walk.spacing_h);
+  kernel.define("TAP_STEP_H", walk.height.tap_step);
+  kernel.define("START_H", walk.start_h);
+  kernel.define("SHIFT_H", walk.shift_h);
+  kernel.define("PERIOD_H", walk.height.period());
+  kernel.define("LINES", walk.lines);
+  kernel.define("WINDOW", walk.window);
+  kernel.define("WARM_UP_ROWS", walk.warm_up_rows);
+
+  kernel.define("TILE_W", walk.tile_w);
+  kernel.define("SPACING_W", walk.spacing_w);
+  kernel.define("TAP_STEP_W", walk.width.tap_step);
+  kernel.define("START_W", walk.start_w);
+  kernel.define("SHIFT_W", walk.shift_w);
+  kernel.define("SPAN", walk.span);
+  kernel.define("RAGGED", stencil.dynamic || walk.strips * walk.tile_w != stencil.width.targets);
+  kernel.define("column_mask_t", walk.packs > 32 ? "ulong" : "uint");
+
+  kernel.size("STRIPS", walk.strips);
+  kernel.size("BANDS", walk.bands);
+  kernel.size("BAND_ROWS", walk.band_rows);
+  kernel.size("SPOTS", walk.spots);
+}
+
+}  // namespace
+
+std::string WalkConfig::text() const {
+  return concat("walk-c", channels, '-', tile_h, 'x', tile_w, "-r", band_rows, "-g", channel_lanes, 'x', spot_lanes,
+                splits > 1 ? concat("-split", splits) : "");
+}
+
+Walk::Walk(const Stencil& stencil, const WalkConfig& config)
+    : WalkConfig(config), height(stencil.height), width(stencil.width) {
+  const bool has_row_vectors = stencil.source_vector(kWidth, width.advance(tile_w)) > 1;
+  spacing_h = spacing_of(height);
+  spacing_w = has_row_vectors && width.tap_step <= kNarrowDilation ? 1 : spacing_of(width);
+  height.tap_step /= spacing_h;
+  width.tap_step /= spacing_w;
+
+  if (channels > 1) {
+    source_vector = static_cast<int>(ceil_div(channels, stencil.group_targets));
+    target_vector = channels;
+  } else if (spacing_w == 1) {
+    source_vector = stencil.source_vector(kWidth, width.advance(tile_w));
+    target_vector = stencil.target_vector(kWidth, tile_w);
+  }
+  const int pack_columns = channels > 1 ? 1 : source_vector;
+  start_w = width.start(pack_columns);
+  shift_w = width.shift(start_w);
+  span = width.span(tile_w, shift_w);
+  packs = ceil_div(span, pack_columns);
+
+  // A step's lines end with the last that the window's top rows need. Earlier steps have loaded those before them.
+  layers = stencil.group_sources * stencil.depth.taps;
+  lines = height.advance(tile_h);
+  const int64_t earlier_lines = height.span(tile_h, height.shift(height.start())) - lines;
+  start_h = height.start() + earlier_lines * spacing_h;
+  shift_h = height.shift(height.start() + earlier_lines);
+  window = tile_h + height.reach() / height.step;
+  warm_up_rows = round_up(window - tile_h, height.period());
+
+  strips = ceil_div(width.targets, tile_w * spacing_w) * spacing_w;
+  bands = ceil_div(height.targets, band_rows * spacing_h) * spacing_h;
+  spots = strips * bands * stencil.depth.targets * stencil.batch;
+  channel_blocks = ceil_div(stencil.target_channels(), int64_t{channel_lanes} * channels);
+}
+
+int64_t Walk::work_groups(const Stencil& stencil) const {
+  return channel_blocks * (stencil.computes_filter ? splits : ceil_div(spots, spot_lanes));
+}
+
+Footprint Walk::footprint(const Stencil& stencil) const {
+  const double weights = product(stencil.group_sources, stencil.taps(), channels);
+  const double packed_bytes = product(layers, lines, packs, std::max(source_vector * bytes_of(stencil.source.type), 4));
+  const double unpacked = product(layers, lines, width.span(tile_w, 0), channels);
+  const double rows = product(window + (stencil.computes_filter ? tile_h : 0), tile_w, channels);
+  const double registers = 20 + 2 * product(layers) + weights + packed_bytes / 4 + unpacked + rows;
+  const double floats = weights * (stencil.computes_filter ? group_size() + 1 : channel_lanes + 1);
+  return footprint_of(group_size(), registers, floats * 4);
+}
+
+std::string Walk::obstacle(const Stencil& stencil, const DeviceInfo& device) const {
+  if (tile_h % height.period() != 0 || tile_w % width.period() != 0 || band_rows % height.period() != 0) {
+    return "its tile and its band must hold whole phases of the stride";
+  }
+  if (splits > 1 && !stencil.computes_filter) return "splits only bwd-weights";
+  if (channels > 1) {
+    const bool whole_groups = channels % stencil.group_targets == 0 || stencil.group_targets % channels == 0;
+    if (stencil.group_sources > 1 || !whole_groups || stencil.target_vector(kChannel, channels) != channels ||
+        (source_vector > 1 && stencil.source_vector(kChannel, source_vector) != source_vector)) {
+      return concat("cannot move ", channels, " channels as one vector");
+    }
+  }
+  if (int64_t{band_rows} * tile_w > kMostWalkTerms) return concat("a walk has at most ", kMostWalkTerms, " targets");
+  if (packs > kMostPacks) return concat("a strip loads at most ", kMostPacks, " vectors of a row");
+  return footprint_obstacle(footprint(stencil), device.local_bytes, device);
+}
+
+void build_walk(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
+  const Walk walk(stencil_of(conv), read_config(config));
+  refuse_with(walk.obstacle(stencil_of(conv), device));
+  const SplitSum split(conv, output_of(conv), walk.splits, recipe);
+  const Stencil stencil = stencil_of(split.partial_conv());
+
+  KernelBuilder kernel(stencil.computes_filter ? "depthwise_walk_filter" : "depthwise_walk", conv);
+  describe(stencil, kernel);
+  describe(walk, stencil, kernel);
+  kernel.output(split.partials(), stencil.computes_filter ? 1 : walk.target_vector);
+  kernel.include("depthwise/walk.cl");
+  if (stencil.computes_filter) describe_splits(split, walk.splits, kernel);
+  kernel.include(stencil.computes_filter ? "depthwise/walk_filter.cl" : "depthwise/walk_targets.cl");
+  kernel.launch(recipe, walk.work_groups(stencil), walk.group_size());
+  split.finish(device, recipe);
+}
+
+}  // namespace clconv::core

@@ -1,0 +1,49 @@
+// Depthwise layers in registers alone: each work-item keeps its channels' whole filter and walks down a strip of the
+// image. It takes any layout and rank, and filters of up to about 11x11.
+#pragma once
+
+#include <string>
+
+#include "algorithms/common/cost_model.hpp"
+#include "algorithms/grouped/stencil.hpp"
+
+namespace clconv::core {
+
+/// Written as "walk-c4-1x4-r14-g32x4", and "-split64" in bwd-weights.
+struct WalkConfig {
+  int channels = 1;            // of a work-item
+  int tile_h = 1, tile_w = 1;  // the targets of one step
+  int band_rows = 1;           // the length of a walk
+  int channel_lanes = 1, spot_lanes = 1;
+  int splits = 1;
+
+  std::string text() const;
+};
+
+/// A configuration, and all that follows from it for one problem.
+struct Walk : WalkConfig {
+  Walk(const Stencil& stencil, const WalkConfig& config);
+
+  /// What stands in its way on this device; empty if nothing does.
+  std::string obstacle(const Stencil& stencil, const DeviceInfo& device) const;
+
+  int group_size() const { return channel_lanes * spot_lanes; }
+  int64_t work_groups(const Stencil& stencil) const;
+  Footprint footprint(const Stencil& stencil) const;
+
+  // The axes as a work-item sees them, whose targets and sources are `spacing` apart.
+  StencilAxis height, width;
+  int64_t spacing_h = 1, spacing_w = 1;
+  int64_t start_h = 0, start_w = 0;  // the source position from which a step counts its lines and columns
+  int64_t shift_h = 0, shift_w = 0;
+
+  int source_vector = 1, target_vector = 1;
+  int64_t layers = 1, lines = 1, packs = 1, span = 1;  // what a step loads
+  int64_t window = 1, warm_up_rows = 0;
+  int64_t strips = 1, bands = 1, spots = 0, channel_blocks = 1;
+};
+
+std::vector<Candidate> walk_candidates(const Conv& conv, const DeviceInfo& device);
+void build_walk(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe);
+
+}  // namespace clconv::core

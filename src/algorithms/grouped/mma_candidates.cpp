@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "algorithms/grouped/mma.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+constexpr size_t kCandidates = 6;
+constexpr int64_t kMostColumns = 64;
+constexpr double kChunkBytes = 16, kMatrixLoadClocks = 4, kWarpsIssued = 4, kEmulationSlowdown = 1000;
+
+/// The clocks for which a warp's turn, with 16 cells or in bwd-weights 32, holds the busiest pipe.
+double turn_clocks(const Stencil& stencil) {
+  const double taps = product(stencil.taps()), phases = product(stencil.height.period(), stencil.width.period());
+  const double conflicts = product(std::gcd(stencil.width.advance(stencil.width.period()), 8));
+  if (stencil.computes_filter) {
+    const double blocks = std::ceil(ratio(stencil.group_targets, 16));
+    return std::max((taps * conflicts + 2 * blocks) * kMatrixLoadClocks, taps * blocks * 3) + 10;
+  }
+  const bool is_wide = stencil.group_sources % 16 == 0 && stencil.group_targets % 16 == 0;
+  const double loads = taps * std::ceil(ratio(stencil.group_sources, is_wide ? 16 : 8));
+  const double instructions = loads * (stencil.group_sources == 4 ? 13 : 3) + 110 * phases;
+  return std::max(loads * conflicts * kMatrixLoadClocks + 20 * phases, instructions / kWarpsIssued);
+}
+
+Work work_of(const Mma& mma, const Conv& conv, const Stencil& stencil) {
+  const bool to_filter = stencil.computes_filter;
+  const Footprint footprint = mma.footprint(stencil);
+  const double warps = footprint.group_size / 32.0;
+  const double cells = product(mma.images, mma.rows / stencil.height.period(), mma.columns / stencil.width.period());
+  const double turns = std::ceil(cells / (to_filter ? 32 : 16 * mma.cell_warps));
+  const double source_chunks = product(mma.images, mma.source.rows, mma.source.columns, mma.source.chunks);
+  const double target_chunks = product(mma.images, mma.rows, mma.columns, mma.target.chunks);
+  const double staging_clocks = (source_chunks + (to_filter ? target_chunks : 0)) / 6 + 25 * warps;
+  const double weights =
+      product(mma.groups, stencil.group_targets, stencil.group_sources, stencil.taps(), mma.cell_warps);
+
+  const double tiles = std::ceil(ratio(mma.tiles, mma.splits)), groups = product(mma.work_groups(stencil));
+  const double tile_clocks = turns * warps * turn_clocks(stencil) + staging_clocks;
+  const double fetch_clocks = 1.5 * kLoadLatencyClocks + source_chunks / 2;
+  const double later_fetch_clocks = mma.stages == 1 ? fetch_clocks : std::max(fetch_clocks - tile_clocks, 0.0);
+  const double halo_bytes =
+      product(mma.group_blocks, mma.tiles, kChunkBytes) * source_chunks - product(stencil.source.elements(), 2);
+  return {.groups = groups,
+          .footprint = footprint,
+          .busy_clocks = tiles * tile_clocks + weights / 8,
+          .waiting_clocks = fetch_clocks + (tiles - 1) * later_fetch_clocks + tiles * turns * 200,
+          .cache_bytes = tensor_bytes(conv) + 0.7 * std::max(halo_bytes, 0.0) + groups * weights * (to_filter ? 4 : 2),
+          .memory_bytes = tensor_bytes(conv)};
+}
+
+/// A tile of about `pixels` targets: whole rows if they are not too long, and whole images if they are small.
+MmaConfig tile_of(int groups, int64_t pixels, const Stencil& stencil) {
+  const StencilAxis &height = stencil.height, &width = stencil.width;
+  MmaConfig config{.groups = groups};
+  config.columns =
+      even_tile(width.targets, height.targets == 1 ? pixels : std::min(pixels / 4, kMostColumns), width.period());
+  config.rows = even_tile(height.targets, std::max<int64_t>(pixels / config.columns, 1), height.period());
+  config.images = even_tile(std::max<int64_t>(stencil.batch, 1),
+                            std::max<int64_t>(pixels / (int64_t{config.rows} * config.columns), 1));
+  return config;
+}
+
+/// The fastest way to share out the tile of `config`, if it fits.
+void add_best_shape(MmaConfig config, const Conv& conv, const Stencil& stencil, const DeviceInfo& device,
+                    std::vector<Candidate>& candidates) {
+  std::vector<Candidate> shapes;
+  for (config.stages = 1; config.stages <= 2; ++config.stages) {
+    for (config.cell_warps = 1; config.cell_warps <= 4; config.cell_warps *= 2) {
+      const Mma alone(stencil, config);
+      if (!alone.obstacle(stencil, device).empty()) continue;
+      const int64_t resident = int64_t{resident_groups(alone.footprint(stencil), device)} * device.compute_units;
+      const int64_t wanted = std::max<int64_t>(conv.work_groups.value_or(resident) / alone.group_blocks, 1);
+      config.splits =
+          stencil.computes_filter ? even_splits(alone.tiles, wanted, conv) : even_shares(alone.tiles, wanted, conv);
+      const double seconds = stencil_seconds(work_of(Mma(stencil, config), conv, stencil), conv,
+                                             stencil.computes_filter ? config.splits : 1, device);
+      shapes.push_back({config.text(), device.can_use(Path::nvidia_mma) ? seconds : seconds * kEmulationSlowdown});
+    }
+  }
+  keep_fastest(shapes, 1);
+  candidates.insert(candidates.end(), shapes.begin(), shapes.end());
+}
+
+}  // namespace
+
+std::vector<Candidate> mma_candidates(const Conv& conv, const DeviceInfo& device) {
+  const Stencil stencil = stencil_of(conv);
+  std::vector<Candidate> candidates;
+  if (!mma_obstacle(stencil, device).empty()) return candidates;
+  const int64_t warp_groups = 16 / std::gcd<int64_t>(16, stencil.group_targets);
+  for (const int channels : {32, 64, 128}) {
+    const int groups = even_tile(stencil.groups, std::max<int64_t>(channels / stencil.group_targets, 1), warp_groups);
+    for (const int pixels : {64, 128, 256, 448}) {
+      add_best_shape(tile_of(groups, pixels, stencil), conv, stencil, device, candidates);
+    }
+  }
+  keep_fastest(candidates, device.can_use(Path::nvidia_mma) ? kCandidates : 1);
+  return candidates;
+}
+
+}  // namespace clconv::core

@@ -1,0 +1,196 @@
+#include "algorithms/grouped/stencil.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "algorithms/common/correlation.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+constexpr int kWidestAccessBytes = 16;
+constexpr int kMostRegisters = 240;  // beyond these, a kernel would only be slow to compile
+constexpr int64_t kMostShares = 4096;
+constexpr int64_t kLargestStep = 8, kLargestReach = 1 << 20;
+
+void describe_image(std::string_view prefix, const Tensor& tensor, KernelBuilder& kernel) {
+  for (int dim = kChannel; dim < kDims; ++dim) {
+    kernel.define(concat(prefix, '_', "NCDHW"[dim]), size_of(tensor.dims[dim]));
+  }
+  kernel.strides(prefix, tensor);
+}
+
+int vector_along(const Tensor& tensor, int dim, int64_t count) {
+  const Dim& along = tensor.dims[dim];
+  if (along.stride != 1 || along.stride_varies) return 1;
+  int64_t vector = std::min<int64_t>(tensor.align, kWidestAccessBytes) / bytes_of(tensor.type);
+  vector = std::gcd(std::max<int64_t>(vector, 1), std::gcd(count, along.size));
+  for (int other = 0; other < kDims; ++other) {
+    const Dim& across = tensor.dims[other];
+    if (other != dim && (across.size > 1 || across.size_varies)) vector = std::gcd(vector, across.stride);
+  }
+  return static_cast<int>(vector);
+}
+
+}  // namespace
+
+int64_t StencilAxis::period() const { return divisor / std::gcd(divisor, step); }
+
+int64_t StencilAxis::span(int64_t count, int64_t shift) const {
+  return floor_div((count - 1) * step + reach() + shift, divisor) + 1;
+}
+
+int64_t StencilAxis::start(int64_t alignment) const { return floor_div(origin, divisor * alignment) * alignment; }
+
+Stencil stencil_of(const Conv& conv) {
+  require(conv.op == Op::conv, "takes no shift convolution");
+  require(!is_integer(conv.operand_type()), "takes no integer operands");
+  const bool to_data = conv.pass == Pass::bwd_data;
+  Conv sliding = conv;
+  sliding.pass = to_data ? Pass::bwd_data : Pass::fwd;
+  const Correlation sum = correlation_of(sliding);
+
+  Stencil stencil;
+  stencil.computes_filter = conv.pass == Pass::bwd_weights;
+  stencil.dynamic = conv.dynamic;
+  stencil.batch = conv.n;
+  stencil.groups = conv.groups;
+  stencil.group_sources = sum.term_channels();
+  stencil.group_targets = sum.columns();
+  stencil.source = to_data ? conv.y : conv.x;
+  stencil.target = sliding.result();
+  stencil.residual = stencil.computes_filter ? conv.y : conv.residual;
+  stencil.filter = static_cast<const Tensor&>(sum.factor);
+  stencil.filter_group_stride = sum.factor.group_stride.value;
+
+  int dim = kDepth;
+  for (StencilAxis* axis : {&stencil.depth, &stencil.height, &stencil.width}) {
+    const CorrelationAxis& from = sum.axes[dim - kDepth];
+    *axis = {
+        stencil.source.dims[dim].size, from.rows, from.terms, from.row_step, from.term_step, from.origin, from.divisor};
+    if (to_data) {
+      int64_t& stride = stencil.filter.dims[dim].stride;
+      axis->origin += axis->reach();
+      axis->tap_step = -axis->tap_step;
+      stencil.filter_start += (axis->taps - 1) * stride;
+      stride = -stride;
+    }
+    if (axis->taps == 1) axis->tap_step = 1;
+    require(std::max(axis->step, axis->divisor) <= kLargestStep, "takes strides and upsampling up to ", kLargestStep);
+    require(std::max(axis->reach(), std::abs(axis->origin)) <= kLargestReach,
+            "takes padding and dilated filters of up to ", kLargestReach, " elements");
+    ++dim;
+  }
+  return stencil;
+}
+
+void describe(const Stencil& stencil, KernelBuilder& kernel) {
+  kernel.size("BATCH", stencil.batch);
+  kernel.define("GROUPS", stencil.groups);
+  kernel.define("GROUP_SOURCES", stencil.group_sources);
+  kernel.define("GROUP_TARGETS", stencil.group_targets);
+  for (const auto& [letter, axis] : {std::pair('D', stencil.depth), {'H', stencil.height}, {'W', stencil.width}}) {
+    kernel.define(concat("TAPS_", letter), axis.taps);
+    kernel.define(concat("STEP_", letter), axis.step);
+    kernel.define(concat("DIVISOR_", letter), axis.divisor);
+  }
+  describe_image("SOURCE", stencil.source, kernel);
+  describe_image("TARGET", stencil.target, kernel);
+  kernel.strides("RESIDUAL", stencil.residual);
+  kernel.strides("FILTER", stencil.filter);
+  kernel.define("FILTER_GROUP_STRIDE", stencil.filter_group_stride);
+  kernel.define("FILTER_START", stencil.filter_start);
+  kernel.include("grouped/stencil.cl");
+  kernel.buffer(stencil.source);
+  kernel.buffer(stencil.computes_filter ? stencil.target : stencil.filter);
+}
+
+int Stencil::filter_vector(int64_t count) const {
+  return vector_along(filter, kChannel, std::gcd(count, filter_group_stride));
+}
+
+void describe(const StencilAxis& axis, char letter, int64_t start, KernelBuilder& kernel) {
+  kernel.define(concat("TAP_STEP_", letter), axis.tap_step);
+  kernel.define(concat("PERIOD_", letter), axis.period());
+  kernel.define(concat("START_", letter), start);
+  kernel.define(concat("SHIFT_", letter), axis.shift(start));
+}
+
+void describe_splits(const SplitSum& split, int64_t splits, KernelBuilder& kernel) {
+  kernel.size("SPLITS", splits);
+  kernel.size("SPLIT_PITCH", split.pitch());
+  kernel.cover(product(splits, split.pitch()));
+}
+
+double stencil_seconds(const Work& work, const Conv& conv, int64_t splits, const DeviceInfo& device) {
+  // A CPU's compiler does not spread such work-items over its vector lanes.
+  const double slowdown = device.is_cpu ? 2.0 * device.vector_floats : 1;
+  Work scalar = work;
+  scalar.busy_clocks *= slowdown;
+  if (device.is_cpu) scalar.waiting_clocks = 0;
+  return estimate_seconds(scalar, device) + split_sum_seconds(conv.result(), splits, device);
+}
+
+bool is_channels_last(const Tensor& tensor) {
+  const Dim& channels = tensor.dims[kChannel];
+  return channels.size > 1 && channels.stride == 1 && !channels.stride_varies;
+}
+
+bool Stencil::has_depth() const {
+  const bool varies = dynamic && source.dims[kDepth].size_varies;
+  return varies || depth.sources > 1 || depth.targets > 1 || depth.taps > 1 || depth.origin != 0;
+}
+
+int Stencil::source_vector(int dim, int64_t count) const {
+  return dynamic && dim != kChannel ? 1 : vector_along(source, dim, count);
+}
+
+int Stencil::target_vector(int dim, int64_t count) const {
+  return dynamic && dim != kChannel ? 1
+                                    : std::min(vector_along(target, dim, count), vector_along(residual, dim, count));
+}
+
+int even_tile(int64_t extent, int64_t most, int64_t multiple) {
+  const int64_t tiles = ceil_div(extent, std::max(most / multiple * multiple, multiple));
+  return static_cast<int>(round_up(ceil_div(extent, tiles), multiple));
+}
+
+int even_shares(int64_t parts, int64_t wanted, const Conv& conv) {
+  const int64_t most = std::clamp<int64_t>(wanted, 1, kMostShares);
+  return conv.dynamic ? static_cast<int>(most) : even_tile(std::max<int64_t>(parts, 1), most);
+}
+
+int even_splits(int64_t parts, int64_t wanted, const Conv& conv) {
+  return even_shares(parts, std::min(wanted, most_splits(conv, conv.w)), conv);
+}
+
+Footprint footprint_of(double group_size, double registers, double local_bytes) {
+  const auto bounded = [](double value) { return static_cast<int>(std::min(value, 1e9)); };
+  return {bounded(group_size), bounded(registers), bounded(local_bytes)};
+}
+
+std::string footprint_obstacle(const Footprint& footprint, int64_t local_bytes, const DeviceInfo& device) {
+  const auto& [group_size, registers, needed_bytes] = footprint;
+  if (group_size > device.max_group_size) return concat("the device takes work-groups of ", device.max_group_size);
+  if (registers > kMostRegisters || (!device.is_cpu && product(group_size, registers) > device.unit_registers)) {
+    return "its filter and tile do not fit the registers";
+  }
+  return needed_bytes > local_bytes ? concat("needs ", needed_bytes, " bytes of local memory") : "";
+}
+
+int64_t most_local_bytes(const DeviceInfo& device) {
+  return device.can_use(Path::nvidia_large_local) ? device.large_local_bytes : device.local_bytes;
+}
+
+void keep_fastest(std::vector<Candidate>& candidates, size_t count) {
+  std::ranges::sort(candidates, [](const Candidate& a, const Candidate& b) {
+    return std::tie(a.seconds, a.config) < std::tie(b.seconds, b.config);
+  });
+  const auto repeats = std::ranges::unique(candidates, {}, &Candidate::config);
+  candidates.erase(repeats.begin(), repeats.end());
+  candidates.resize(std::min(candidates.size(), count));
+}
+
+}  // namespace clconv::core

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <cmath>
+
+#include "algorithms/grouped/tile.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+constexpr size_t kCandidates = 6;
+constexpr int kMostItems = 256;
+constexpr double kSectorBytes = 32, kBankBytes = 128;
+
+/// The multiply-adds of one strip with one row of the filter, less those with padding that the kernel leaves out.
+double row_fmas(const Tile& tile, const StencilAxis& width) {
+  if (!tile.whole_rows) return product(tile.tile_w, width.taps) / product(width.divisor);
+  double fmas = 0;
+  for (int64_t tap = 0; tap < width.taps; ++tap) {
+    const double first = ratio(-width.shift(tile.start_w) - tap * width.tap_step, width.step);
+    const double end = first + ratio(tile.span * width.divisor, width.step);
+    fmas += std::max(std::min<double>(end, tile.tile_w) - std::max(first, 0.0), 0.0) / product(width.divisor);
+  }
+  return fmas;
+}
+
+/// The instructions that move a tile between global and local memory.
+double moving_instructions(const Planes& planes, Type type) {
+  const double local_accesses =
+      planes.channels_last ? 2.0 * planes.vector : std::ceil(ratio(planes.vector, planes.piece));
+  return planes.packs() * (22 + local_accesses + (bytes_of(type) < 4 ? planes.vector : 0));
+}
+
+double moved_bytes(const Planes& planes, Type type) {
+  const double run = product(planes.channels_last ? planes.count : planes.columns * planes.rows, bytes_of(type));
+  return planes.packs() * planes.vector * bytes_of(type) * std::ceil(run / kSectorBytes) * kSectorBytes / run;
+}
+
+Work work_of(const Tile& tile, const Conv& conv, const Stencil& stencil, const DeviceInfo& device) {
+  const Footprint footprint = tile.footprint(stencil, device);
+  const bool to_filter = stencil.computes_filter;
+  const double turns = to_filter
+                           ? std::ceil(ratio(tile.rows * tile.strips, tile.lanes))
+                           : product(stencil.group_sources, ceil_div(stencil.height.taps, stencil.height.divisor));
+  const double span_reads = std::ceil(ratio(tile.span, tile.source.piece));
+  const double shared_reads = to_filter ? product(tile.block_targets, ceil_div(tile.tile_w, tile.target.piece))
+                                        : std::ceil(ratio(stencil.width.taps * tile.block_targets, 4));
+  const double turn_instructions = tile.block_targets * row_fmas(tile, stencil.width) + span_reads + shared_reads + 12;
+  const bool shares_span = !to_filter && stencil.group_targets > tile.block_targets;
+  const double turn_local_bytes = product(tile.span, shares_span ? 2 : 4) + 8 * shared_reads;
+  const double turn_clocks = std::max(turn_instructions / device.unit_fmas, 1.2 * turn_local_bytes / kBankBytes);
+
+  const double weights = product(tile.target.count, stencil.group_sources, stencil.taps());
+  const double moving =
+      moving_instructions(tile.source, stencil.source.type) + moving_instructions(tile.target, stencil.target.type);
+  const double tile_clocks =
+      footprint.group_size * (turns * turn_clocks + 80 / device.unit_fmas) + moving / device.unit_fmas;
+  const double filter_clocks = weights * (25 + (to_filter ? 3 * tile.lanes : 0)) / device.unit_fmas;
+  const double tiles = to_filter ? std::ceil(ratio(tile.tiles, tile.splits)) : 1;
+
+  const double batches = std::ceil(tile.source.packs() / (8 * footprint.group_size)) +
+                         (to_filter ? std::ceil(tile.target.packs() / (8 * footprint.group_size))
+                                    : std::ceil(weights / (4 * footprint.group_size)));
+  const double tile_bytes =
+      moved_bytes(tile.source, stencil.source.type) + moved_bytes(tile.target, stencil.target.type);
+  const double groups = product(tile.work_groups(stencil));
+  return {.groups = groups,
+          .footprint = footprint,
+          .busy_clocks = tiles * tile_clocks + filter_clocks,
+          .waiting_clocks = tiles * ((1 + batches) * kLoadLatencyClocks + turns * (40 + turn_instructions / 2)),
+          .cache_bytes = product(tile.group_blocks, tile.tiles, tile_bytes) + groups * weights * 4,
+          .memory_bytes = tensor_bytes(conv)};
+}
+
+/// Gives bwd-weights as many lanes as fit, and the splits that fill the device `waves` times.
+void share_out(TileConfig& config, int waves, const Conv& conv, const Stencil& stencil, const DeviceInfo& device) {
+  config.lanes = 1;
+  const Tile alone(stencil, config);
+  const auto most_lanes = static_cast<int64_t>(std::min(kMostItems, device.max_group_size) / alone.items(stencil));
+  config.lanes = even_tile(int64_t{config.rows} * config.strips, std::max<int64_t>(most_lanes, 1));
+  const int64_t resident = resident_groups(Tile(stencil, config).footprint(stencil, device), device);
+  const int64_t wanted = conv.work_groups.value_or(waves * resident * device.compute_units) / alone.group_blocks;
+  config.splits = even_splits(alone.tiles, wanted, conv);
+}
+
+/// The fastest tile whose work-items have the strip and the channels of `config`, if any fits.
+void add_best_shape(TileConfig config, const Conv& conv, const Stencil& stencil, const DeviceInfo& device,
+                    std::vector<Candidate>& candidates) {
+  const int64_t all_strips = ceil_div(stencil.width.targets, config.tile_w);
+  config.strips = even_tile(all_strips, stencil.height.targets == 1 ? 64 : std::max(64 / config.tile_w, 2));
+  std::vector<Candidate> shapes;
+  for (const int rows : {4, 8, 16, 32, 64}) {
+    if (rows > 4 && rows >= 2 * stencil.height.targets) break;
+    config.rows = even_tile(stencil.height.targets, rows, stencil.height.period());
+    for (config.groups = 1; config.groups <= std::min<int64_t>(stencil.groups, 32); config.groups *= 2) {
+      for (int waves = 1; waves <= (stencil.computes_filter ? 4 : 1); waves *= 4) {
+        if (stencil.computes_filter) share_out(config, waves, conv, stencil, device);
+        const Tile tile(stencil, config);
+        if (!tile.obstacle(stencil, device).empty()) continue;
+        const Work work = work_of(tile, conv, stencil, device);
+        if (work.footprint.registers > device.item_registers || work.footprint.group_size > 2 * kMostItems) continue;
+        shapes.push_back({config.text(), stencil_seconds(work, conv, config.splits, device)});
+      }
+    }
+  }
+  keep_fastest(shapes, 1);
+  candidates.insert(candidates.end(), shapes.begin(), shapes.end());
+}
+
+}  // namespace
+
+std::vector<Candidate> tile_candidates(const Conv& conv, const DeviceInfo& device) {
+  const Stencil stencil = stencil_of(conv);
+  std::vector<Candidate> candidates;
+  const StencilAxis& width = stencil.width;
+  for (const int block_targets : {1, 2, 3, 4, 8}) {
+    if (stencil.group_targets % block_targets != 0) continue;
+    for (const int columns : {4, 8, 16, 32, 64}) {
+      const bool whole_rows = columns >= width.targets && !stencil.dynamic;
+      const int tile_w =
+          whole_rows ? static_cast<int>(width.targets) : even_tile(width.targets, columns, 2 * width.period());
+      add_best_shape({.tile_w = tile_w, .block_targets = block_targets}, conv, stencil, device, candidates);
+      if (whole_rows) break;
+    }
+  }
+  keep_fastest(candidates, kCandidates);
+  return candidates;
+}
+
+}  // namespace clconv::core
