@@ -68,9 +68,8 @@ Words words_of_line(std::string_view line) {
 }
 
 std::string_view Lines::advance() {
-  const auto end = std::ranges::find_if(
-      rest_, [](char letter) { return letter == '\n' || letter == '\r'; });  // NOLINT(readability-qualified-auto)
-  const std::string_view line(rest_.begin(), end);
+  const auto is_ending = [](char letter) { return letter == '\n' || letter == '\r'; };
+  const std::string_view line(rest_.begin(), std::ranges::find_if(rest_, is_ending));
   rest_.remove_prefix(line.size());
   if (rest_.starts_with('\r')) rest_.remove_prefix(1);
   if (rest_.starts_with('\n')) rest_.remove_prefix(1);

@@ -22,6 +22,7 @@ std::string describe(std::string_view words, Role role) {
 /// Each dimension as size/stride, with a * after what varies.
 std::string describe(const Tensor& tensor) {
   std::vector<std::string> dims;
+  dims.reserve(kDims);
   for (const Dim& dim : tensor.dims) {
     dims.push_back(concat(dim.size, dim.size_varies ? "*/" : "/", dim.stride, dim.stride_varies ? "*" : ""));
   }
