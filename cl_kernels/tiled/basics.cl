@@ -18,11 +18,12 @@ INLINE bool within(index_t position, index_t extent) { return (unsigned_index_t)
 #define BLOCK_SHARE(total, first, block) \
   ((total) % (block) == 0 ? (block) : (int)min((index_t)(block), (total) - (first)))
 
-// Reads whole vectors, so `values` needs room for `count` rounded up to 4.
+#define ROUND_UP(value, multiple) (CEIL_DIV(value, multiple) * (multiple))
+
+// Reads `count` floats in whole vectors, so `values` needs room for ROUND_UP(count, 4).
 #define LOAD_RUN(values, from, count)                        \
   UNROLL for (int i_ = 0; i_ < (count); i_ += 4) {           \
     const float4 four = *(const local float4*)((from) + i_); \
     (values)[i_] = four.x, (values)[i_ + 1] = four.y;        \
     (values)[i_ + 2] = four.z, (values)[i_ + 3] = four.w;    \
   }
-#define RUN_FLOATS(count) (CEIL_DIV(count, 4) * 4)

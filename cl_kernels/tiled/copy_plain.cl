@@ -1,16 +1,10 @@
-// Copies from a tensor to local memory, through registers.
+// Copies PATCH_READ_UNIT neighbouring elements to local memory through registers, or writes zeros without reading if
+// they do not exist. The host names the copy for its use.
 
-// Copies 1 or 4 neighbouring elements as floats, or writes zeros without reading if they do not exist.
-INLINE void start_copy(local float* to, const global operand_t* from, int count, bool exists) {
-  if (count == 1) {
-    *to = exists ? operand_to_sum(*from) : 0.0f;
-    return;
-  }
-  PACK(operand, 4) pack = {0};
-  if (exists) pack.bits = *(const global BITS(operand, 4)*)from;
-  *(local float4*)to = (float4)(operand_to_sum(pack.at[0]), operand_to_sum(pack.at[1]), operand_to_sum(pack.at[2]),
-                                operand_to_sum(pack.at[3]));
+INLINE void copy_to_patch(local staged_t* to, const global operand_t* from, bool exists) {
+  PACK(operand, PATCH_READ_UNIT) read = {0};
+  if (exists) read.bits = *(const global BITS(operand, PATCH_READ_UNIT)*)from;
+  PACK(staged, PATCH_READ_UNIT) staged;
+  UNROLL for (int i = 0; i < PATCH_READ_UNIT; ++i) staged.at[i] = OPERAND_TO_STAGED(read.at[i]);
+  *(local BITS(staged, PATCH_READ_UNIT)*)to = staged.bits;
 }
-
-// Afterwards, every work-item sees the copies of all.
-INLINE void finish_copies() { barrier(CLK_LOCAL_MEM_FENCE); }

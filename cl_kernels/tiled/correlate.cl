@@ -20,34 +20,17 @@
 // The filters lie as [channel][column lane][tap x], each a run of [tap y][column].
 #define RUN (TAPS_H * ITEM_COLUMNS)
 #define FILTER_PITCH (TAPS_W * RUN_PITCH)
-#define STAGE_FLOATS (RUN_FLOATS(SOURCE_FLOATS) + SOURCE_CHANNELS * COLUMN_LANES * FILTER_PITCH)
-
-// Of a work-group in the result, or of a work-item in its group.
-typedef struct {
-  index_t group, column, image, z, y, x;
-} Place;
+#define STAGE_ELEMENTS (SOURCE_ELEMENTS + SOURCE_CHANNELS * COLUMN_LANES * FILTER_PITCH)
 
 typedef float Sums[ITEM_COLUMNS][ITEM_H][PERIOD_W];
 
-INLINE Place place_of_group(const Sizes sizes) {
-  index_t rest = get_group_id(0);
-  Place tile;
-  tile.column = take_digit(&rest, CEIL_DIV(COLUMNS, TILE_COLUMNS)) * TILE_COLUMNS;
-  tile.group = take_digit(&rest, GROUPS);
-  tile.x = take_digit(&rest, TILES_W) * (SOURCE_FOLD ? TILE_H * TILE_W : TILE_W);
-  tile.y = take_digit(&rest, TILES_H) * TILE_H;
-  tile.z = take_digit(&rest, RESULT_EXTENTS.z);
-  tile.image = rest * TILE_IMAGES;
-  return tile;
-}
-
 // The source's depth in a step, times DIVISOR_D.
-INLINE index_t scaled_depth(Place tile, int step) {
-  return tile.z * ROW_STEP_D + step / CHUNKS * TERM_STEP_D + ORIGIN_D;
+INLINE index_t scaled_depth(index4 tile, int step) {
+  return tile.z * ROW_STEP_D + step / CHUNKS * TERM_STEP_D + SHIFT_D + FIRST_SLOT_D * DIVISOR_D;
 }
 
 // The first step from this one on whose depth tap meets the source, or STEPS.
-INLINE int next_step(Place tile, int step, const Sizes sizes) {
+INLINE int next_step(index4 tile, int step, const Sizes sizes) {
   for (; HAS_DEPTH && step < STEPS; step += CHUNKS) {
     const index_t scaled = scaled_depth(tile, step);
     if (scaled >= 0 && scaled % DIVISOR_D == 0 && scaled / DIVISOR_D < SOURCE_EXTENTS.z) break;
@@ -59,8 +42,7 @@ INLINE int channels_in(int step) {
   return BLOCK_SHARE(TERM_CHANNELS, step % CHUNKS * SOURCE_CHANNELS, SOURCE_CHANNELS);
 }
 
-INLINE void stage_filters(local float* filters, const global operand_t* factor, Place tile, int step) {
-  const int columns = BLOCK_SHARE(COLUMNS, tile.column, TILE_COLUMNS);
+INLINE void stage_filters(local float* filters, const global operand_t* factor, int columns, int step) {
   NO_UNROLL for (int lane = get_local_id(0); lane < SOURCE_CHANNELS * COLUMN_LANES * TAPS_H * TAPS_W;
                  lane += GROUP_SIZE) {
     int rest = lane, channel = FACTOR_STRIDES.w == 1 ? take_lane(&rest, SOURCE_CHANNELS) : 0;
@@ -73,15 +55,15 @@ INLINE void stage_filters(local float* filters, const global operand_t* factor, 
     local float* to = filters + (channel * COLUMN_LANES + rest) * FILTER_PITCH + x * RUN_PITCH + y * ITEM_COLUMNS;
     if (channel >= channels_in(step)) continue;
     UNROLL for (int column = 0; column < ITEM_COLUMNS; ++column) {
-      start_copy(to + column, from + column * FACTOR_COLUMN_STRIDE, 1,
-                 columns == TILE_COLUMNS || first + column < columns);
+      copy_to_filters(to + column, from + column * FACTOR_COLUMN_STRIDE,
+                      columns == TILE_COLUMNS || first + column < columns);
     }
   }
 }
 
 // Adds one column of the filter times one column of the source.
 INLINE void multiply_column(Sums sums, int phase, const float* window, const local float* run) {
-  float weights[RUN_FLOATS(RUN)];
+  float weights[ROUND_UP(RUN, 4)];
   LOAD_RUN(weights, run, RUN)
   UNROLL for (int tap = 0; tap < TAPS_H; ++tap) {
     UNROLL for (int y = 0; y < ITEM_H; ++y) {
@@ -125,57 +107,56 @@ INLINE void add_slices(Sums sums, local float* memory, int slice) {
   }
 }
 
-INLINE void store_sums(Output output, Sums sums, Place tile, Place item, const Sizes sizes) {
-  const index4 down = SOURCE_FOLD ? (index4)(TILE_W, 0, 0, 0) : (index4)(0, 1, 0, 0);
-  const index4 corner = (index4)(tile.x + item.x, tile.y, tile.z, tile.image + item.image) + item.y * down;
-  if (corner.w >= RESULT_EXTENTS.w) return;
+// `first` is the group and the column of the first sums.
+INLINE void store_sums(Output output, Sums sums, index4 corner, int2 first, const Sizes sizes) {
+  const index_t channel = first.x * COLUMNS + first.y;
+  const int columns = COLUMNS % TILE_COLUMNS == 0 ? ITEM_COLUMNS : COLUMNS - first.y;
+  Channel channels[ITEM_COLUMNS];
+  UNROLL for (int i = 0; i < ITEM_COLUMNS; ++i) channels[i] = load_channel(output, i < columns ? channel + i : 0);
+  output = output_from(output, corner, channel, sizes);
 
-  UNROLL for (int column = 0; column < ITEM_COLUMNS; column += RESULT_VECTOR) {
-    if (COLUMNS % TILE_COLUMNS != 0 && tile.column + item.column + column >= COLUMNS) continue;
-    const index_t channel = tile.group * COLUMNS + tile.column + item.column + column;
-    Channel channels[RESULT_VECTOR];
-    UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) channels[i] = load_channel(output, channel + i);
-
-    UNROLL for (int y = 0; y < ITEM_H; ++y) {
-      UNROLL for (int x = 0; x < PERIOD_W; ++x) {
-        const index4 pixel = corner + y * down + (index4)(x, 0, 0, 0);
-        if (pixel.x >= RESULT_EXTENTS.x || pixel.y >= RESULT_EXTENTS.y) continue;
-        float values[RESULT_VECTOR];
-        UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) values[i] = sums[column + i][y][x];
-        store_results(output, channels, 1, offset_of(pixel, RESULT_STRIDES) + channel * RESULT_CHANNEL_STRIDE,
-                      offset_of(pixel, RESIDUAL_STRIDES) + channel * RESIDUAL_CHANNEL_STRIDE, values);
-      }
+  UNROLL for (int i = 0; i < ITEM_H * PERIOD_W; ++i) {
+    const int y = i / PERIOD_W, x = i % PERIOD_W;
+    const index4 pixel = y * NEXT_ROW + (index4)(x, 0, 0, 0);
+    if (corner.x + pixel.x >= RESULT_EXTENTS.x || corner.y + pixel.y >= RESULT_EXTENTS.y) continue;
+    UNROLL for (int column = 0; column < ITEM_COLUMNS; column += RESULT_VECTOR) {
+      float values[RESULT_VECTOR];
+      UNROLL for (int j = 0; j < RESULT_VECTOR; ++j) values[j] = sums[column + j][y][x];
+      if (column < columns) store_at(output, channels + column, 1, pixel, column, values, sizes);
     }
   }
 }
 
 KERNEL tiled_correlate(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), OUTPUT_PARAMETERS,
                        const Sizes sizes) {
-  local float memory[LOCAL_FLOATS] __attribute__((aligned(16)));
+  local float memory[LOCAL_ELEMENTS] __attribute__((aligned(16)));
   const Output output = OUTPUT_FROM_PARAMETERS;
-  const Place tile = place_of_group(sizes);
+  index_t block = get_group_id(0);
+  const index_t column = take_digit(&block, CEIL_DIV(COLUMNS, TILE_COLUMNS)) * TILE_COLUMNS;
+  const index_t group = take_digit(&block, GROUPS);
+  const index4 tile = corner_of(block, sizes);
   source += source_offset;
-  factor += factor_offset + tile.group * FACTOR_GROUP_STRIDE + tile.column * FACTOR_COLUMN_STRIDE;
+  factor += factor_offset + group * FACTOR_GROUP_STRIDE + column * FACTOR_COLUMN_STRIDE;
 
   int rest = get_local_id(0);
   const int lane = take_lane(&rest, LANES_W), column_lane = take_lane(&rest, COLUMN_LANES);
   const int slice = take_lane(&rest, SLICES), band = take_lane(&rest, BANDS), image = rest;
-  const int window_at = (image * SOURCE_ROWS + band * (ITEM_H / PERIOD_H * ADVANCE_H)) * SOURCE_ROW_PITCH +
-                        lane * (ADVANCE_W / SOURCE_PILES);
-  const int filter_at = RUN_FLOATS(SOURCE_FLOATS) + column_lane * FILTER_PITCH;
+  const int window_at = (image * SOURCE_ROWS + band * (ITEM_H / PERIOD_H * ADVANCE_H)) * SOURCE_ROW_PITCH + lane;
+  const int filter_at = SOURCE_ELEMENTS + column_lane * FILTER_PITCH;
 
   Sums sums = {{{0}}};
   int step = -1, staged = next_step(tile, 0, sizes);
   NO_UNROLL for (int turn = 0; step < STEPS; turn ^= 1, step = staged, staged = next_step(tile, staged + 1, sizes)) {
     if (staged < STEPS) {
-      const Corner corner = {tile.image, tile.group * TERM_CHANNELS + staged % CHUNKS * SOURCE_CHANNELS,
-                             scaled_depth(tile, staged) / DIVISOR_D, tile.y / PERIOD_H * ADVANCE_H + FIRST_SLOT_H,
-                             tile.x / PERIOD_W * ADVANCE_W + FIRST_SLOT_W - SOURCE_SKEW};
-      stage_source(memory + turn * STAGE_FLOATS, source, corner, channels_in(staged), sizes);
-      stage_filters(memory + turn * STAGE_FLOATS + RUN_FLOATS(SOURCE_FLOATS), factor, tile, staged);
+      local float* stage = memory + turn * STAGE_ELEMENTS;
+      Corner corner = source_corner(tile, group * TERM_CHANNELS + staged % CHUNKS * SOURCE_CHANNELS);
+      corner.z = scaled_depth(tile, staged) / DIVISOR_D;
+      corner.x -= SOURCE_SKEW;
+      stage_source(stage, source, corner, channels_in(staged), sizes);
+      stage_filters(stage + SOURCE_ELEMENTS, factor, BLOCK_SHARE(COLUMNS, column, TILE_COLUMNS), staged);
     }
     if (step >= 0) {
-      const local float* ready = memory + (turn ^ 1) * STAGE_FLOATS;
+      const local float* ready = memory + (turn ^ 1) * STAGE_ELEMENTS;
       NO_UNROLL for (int channel = slice; channel < channels_in(step); channel += SLICES) {
         multiply_channel(sums, ready + window_at + channel * SOURCE_PLANE_PITCH,
                          ready + filter_at + channel * COLUMN_LANES * FILTER_PITCH);
@@ -185,6 +166,8 @@ KERNEL tiled_correlate(BUFFER(const operand_t, source), BUFFER(const operand_t, 
   }
 
   if (SLICES > 1) add_slices(sums, memory, slice);
-  const Place item = {0, column_lane * ITEM_COLUMNS, image, 0, band * ITEM_H, lane * PERIOD_W};
-  if (slice == 0) store_sums(output, sums, tile, item, sizes);
+  const index4 corner = tile + band * ITEM_H * NEXT_ROW + (index4)(lane * PERIOD_W, 0, 0, image);
+  const int2 first = (int2)(group, column + column_lane * ITEM_COLUMNS);
+  if (slice > 0 || corner.w >= RESULT_EXTENTS.w) return;
+  STORE_BY_BETA(store_sums, output, sums, corner, first, sizes)
 }

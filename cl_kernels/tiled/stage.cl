@@ -1,19 +1,18 @@
-// Copies a block of a tensor to local memory as floats, with zeros for the padding. The host names the block for its
-// use. An element goes to
+// Copies a block of a tensor to local memory, with zeros for the padding. The host names the block for its use. An
+// element goes to
 //
 //   channel * PATCH_PLANE_PITCH + (image * PATCH_ROWS + row) * PATCH_ROW_PITCH + patch_place(column)
 
-#define PATCH_FLOATS (PATCH_CHANNELS * PATCH_PLANE_PITCH)
 #define PATCH_READS_ACROSS (PATCH_WIDTH / PATCH_READ_UNIT)
 #define PATCH_LANES (PATCH_READS_ACROSS * PATCH_ROW_LANES * PATCH_IMAGES * PATCH_CHANNEL_LANES)
 
 // A row is dealt into PATCH_PILES piles, so that work-items which read that far apart meet in no bank.
 INLINE int patch_place(uint column) {
-  return column % PATCH_PILES * (PATCH_WIDTH / PATCH_PILES) + column / PATCH_PILES;
+  return (column % PATCH_PILES * (PATCH_WIDTH / PATCH_PILES) + column / PATCH_PILES) * PATCH_COLUMN_PITCH;
 }
 
 // Only the first `channels` channels are read. A lane keeps to one column, which it need check only once.
-INLINE void stage_patch(local float* planes, const global operand_t* tensor, Corner corner, int channels,
+INLINE void stage_patch(local staged_t* planes, const global operand_t* tensor, Corner corner, int channels,
                         const Sizes sizes) {
   NO_UNROLL for (int lane = get_local_id(0); lane < PATCH_LANES; lane += GROUP_SIZE) {
     int rest = lane, first_channel = PATCH_CHANNELS_ARE_FASTEST ? take_lane(&rest, PATCH_CHANNEL_LANES) : 0;
@@ -27,8 +26,8 @@ INLINE void stage_patch(local float* planes, const global operand_t* tensor, Cor
     const index_t row_stride = PATCH_FOLD ? PATCH_FOLD * PATCH_STRIDES.x : PATCH_STRIDES.y;
     const global operand_t* from = tensor + offset_of((index4)(x, y, corner.z, corner.image + image), PATCH_STRIDES) +
                                    (corner.channel + first_channel) * PATCH_CHANNEL_STRIDE;
-    local float* to = planes + first_channel * PATCH_PLANE_PITCH + (image * PATCH_ROWS + first_row) * PATCH_ROW_PITCH +
-                      patch_place(column);
+    local staged_t* to = planes + first_channel * PATCH_PLANE_PITCH +
+                         (image * PATCH_ROWS + first_row) * PATCH_ROW_PITCH + patch_place(column);
 
 #pragma unroll PATCH_ROW_UNROLL
     for (int row = 0; row < PATCH_ROWS; row += PATCH_ROW_LANES, from += PATCH_ROW_LANES * row_stride) {
@@ -37,8 +36,8 @@ INLINE void stage_patch(local float* planes, const global operand_t* tensor, Cor
                                                        : within(y + row, PATCH_EXTENTS.y));
       UNROLL for (int channel = 0; channel < PATCH_CHANNELS; channel += PATCH_CHANNEL_LANES) {
         if (!in_block) continue;
-        start_copy(to + channel * PATCH_PLANE_PITCH + row * PATCH_ROW_PITCH, from + channel * PATCH_CHANNEL_STRIDE,
-                   PATCH_READ_UNIT, exists && (channels == PATCH_CHANNELS || first_channel + channel < channels));
+        copy_to_patch(to + channel * PATCH_PLANE_PITCH + row * PATCH_ROW_PITCH, from + channel * PATCH_CHANNEL_STRIDE,
+                      exists && (channels == PATCH_CHANNELS || first_channel + channel < channels));
       }
     }
   }

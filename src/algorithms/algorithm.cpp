@@ -9,8 +9,7 @@
 #include "algorithms/grouped/grouped.hpp"
 #include "algorithms/hopper/hopper.hpp"
 #include "algorithms/igemm/igemm.hpp"
-#include "algorithms/tiled/spans.hpp"
-#include "algorithms/tiled/tiled.hpp"
+#include "algorithms/tiled/algorithms.hpp"
 #include "algorithms/winograd/winograd.hpp"
 
 namespace clconv::core {
@@ -22,6 +21,9 @@ std::span<const Algorithm> algorithms() {
       kImplicitGemm,
       kTiled,
       kSpans,
+      kFewIn,
+      kFewOut,
+      kFewWeights,
       kWinograd,
       kDepthwise,
       kGrouped,

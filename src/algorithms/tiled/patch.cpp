@@ -2,21 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "base/arithmetic.hpp"
 #include "base/text.hpp"
 
-namespace clconv::core {
+namespace clconv::core::tiled {
 namespace {
 
-constexpr int64_t kVector = 4;
-constexpr int64_t kMostChannelsALane = 8;  // their loop is unrolled
+constexpr int kVectorBytes = 16;
 constexpr double kSectorBytes = 32;
-
-bool channels_are_fastest(const Tensor& tensor) {
-  const Dim& channels = tensor.dims[kChannel];
-  return channels.size > 1 && channels.stride == 1 && !channels.stride_varies;
-}
+constexpr int64_t kMostChannelsALane = 8;  // their loop is unrolled
+constexpr int64_t kLoadsInFlight = 40;     // of a work-item that copies through its registers
 
 /// How a work-group's items share the rows and channels of a patch.
 struct Lanes {
@@ -32,75 +29,105 @@ Lanes lanes_of(const Patch& patch, const Tensor& tensor, int64_t group_size) {
   return {std::clamp<int64_t>(group_size / (across * channels), 1, patch.rows), channels};
 }
 
+/// Whether a copy goes on while the work-group computes.
+bool runs_in_background(Type operand, Type staged, int64_t read_unit, const DeviceInfo& device) {
+  return operand == staged && read_unit * bytes_of(staged) >= 4 && device.can_use(Path::nvidia_mma);
+}
+
+/// Of the rows that one lane copies, how many are unrolled together.
+int64_t unrolled_rows(const Patch& patch, const Tensor& tensor, Lanes lanes, const DeviceInfo& device) {
+  if (device.is_cpu) return 1;
+  const bool background = runs_in_background(tensor.type, patch.type, patch.read_unit, device);
+  const int64_t loads = background ? kMostChannelsALane : kLoadsInFlight / ceil_div(patch.read_unit, 2);
+  return std::clamp<int64_t>(loads * lanes.channels / patch.channels, 1, ceil_div(patch.rows, lanes.rows));
+}
+
 std::array<Value, 4> pixel_digits(const Tensor& tensor, Value (*read)(const Dim&)) {
   return {read(tensor.dims[kWidth]), read(tensor.dims[kHeight]), read(tensor.dims[kDepth]), read(tensor.dims[kOuter])};
 }
 
 }  // namespace
 
-bool has_vectors(const Conv& conv, const Tensor& tensor, int dim, int64_t count) {
-  const Dim& along = tensor.dims[dim];
-  if (conv.dynamic && (along.size_varies || along.stride_varies)) return false;
-  if (along.stride != 1 || along.size % count != 0 || tensor.align < count * bytes_of(tensor.type)) return false;
-  // A stride that varies is a multiple of the faster dimensions' extent, and so of `count`.
-  return std::ranges::all_of(tensor.dims, [&](const Dim& other) {
-    return &other == &along || other.stride % count == 0 || (other.size == 1 && !other.size_varies);
-  });
+int64_t Patch::elements() const {
+  return round_up(std::max(channels * plane_pitch, images * rows * row_pitch), kVectorBytes / bytes_of(type));
 }
 
-void Patch::read_vectors(const Conv& conv, const Tensor& tensor, int64_t first_column) {
-  if (!has_vectors(conv, tensor, kWidth, kVector)) return;
-  read_unit = kVector;
-  skew = first_column - floor_div(first_column, kVector) * kVector;
-  width = round_up(width + skew, kVector);
+void Patch::read_vectors(const Conv& conv, const Tensor& tensor, int64_t first_column, int64_t step) {
+  read_unit = std::min(vector_along(conv, tensor, kWidth, step), kVectorBytes / bytes_of(type));
+  skew = first_column - floor_div(first_column, read_unit) * read_unit;
+  width = round_up(width + skew, read_unit);
 }
 
-StagingCost staging_cost(const Patch& patch, const Tensor& tensor, int64_t group_size) {
+void Patch::interleave(int64_t pitch) {
+  plane_pitch = 1;
+  column_pitch = pitch;
+  row_pitch = round_up(width * pitch, 2);
+}
+
+StagingCost staging_cost(const Patch& patch, const Tensor& tensor, int64_t group_size, const DeviceInfo& device) {
   const Lanes lanes = lanes_of(patch, tensor, group_size);
-  const int64_t items = round_up(patch.images * patch.width / patch.read_unit * lanes.rows * lanes.channels, 32);
-  const double row_instructions = 6 + 4 * ratio(patch.channels, lanes.channels);
+  const int64_t items = patch.images * patch.width / patch.read_unit * lanes.rows * lanes.channels;
+  const int64_t lane_rows = ceil_div(patch.rows, lanes.rows);
+  const double lane_instructions = 35 + product(lane_rows, 4 + 3 * ratio(patch.channels, lanes.channels));
+
   const double elements = product(patch.channels, patch.images, patch.rows, patch.width);
   const double run_bytes = product(channels_are_fastest(tensor) ? patch.channels : patch.width, bytes_of(tensor.type));
   const bool whole_pixels = channels_are_fastest(tensor) && patch.channels >= tensor.dims[kChannel].size;
   const double sector_waste = whole_pixels ? 1 : std::max(1.0, kSectorBytes / run_bytes);
-  return {product(items, 35 + product(ceil_div(patch.rows, lanes.rows), row_instructions)),
-          elements * bytes_of(tensor.type) * sector_waste};
+
+  const int64_t batches =
+      ceil_div(items, group_size) * ceil_div(lane_rows, unrolled_rows(patch, tensor, lanes, device));
+  return {product(round_up(items, device.wave_size), lane_instructions),
+          elements * bytes_of(tensor.type) * sector_waste,
+          runs_in_background(tensor.type, patch.type, patch.read_unit, device) ? 0 : product(batches)};
 }
 
-bool copies_in_background(const Conv& conv, const DeviceInfo& device) {
-  return conv.operand_type() == Type::f32 && device.can_use(Path::nvidia_mma);
-}
-
-void include_copies(const Conv& conv, const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe) {
-  const bool background = copies_in_background(conv, device);
+Stager::Stager(Type operand, Type staged, const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe)
+    : operand_(operand), staged_(staged), device_(device), kernel_(kernel) {
+  const bool background = runs_in_background(operand, staged, 2, device);
   if (background) recipe.paths.insert(Path::nvidia_mma);
+  kernel.define("AWAIT_OWN_COPIES", background ? R"(asm volatile("cp.async.wait_all;" ::: "memory"))" : "");
+  kernel.define("OPERAND_TO_STAGED", operand == staged ? "" : "operand_to_sum");
+  kernel.element_type("staged", staged);
   kernel.include("tiled/basics.cl");
-  kernel.include(background ? "tiled/copy_nvidia.cl" : "tiled/copy_plain.cl");
+  kernel.include("tiled/finish_copies.cl");
 }
 
-void include_patch(const std::string& name, const Patch& patch, const Tensor& tensor, int64_t group_size,
-                   KernelBuilder& kernel) {
+void Stager::copy(const std::string& name, int64_t read_unit) const {
+  const bool background = runs_in_background(operand_, staged_, read_unit, device_);
+  kernel_.define(uppercase(name) + "_READ_UNIT", read_unit);
+  if (background) {
+    const int64_t bytes = read_unit * bytes_of(staged_);  // only whole vectors can bypass the first-level cache
+    kernel_.define(uppercase(name) + "_COPY_INSTRUCTION", concat("\"cp.async.", bytes == kVectorBytes ? "cg" : "ca",
+                                                                 ".shared.global [%0], [%1], ", bytes, ", %2;\""));
+  }
+  kernel_.include(background ? "tiled/copy_nvidia.cl" : "tiled/copy_plain.cl", "patch", name);
+}
+
+void Stager::patch(const std::string& name, const Patch& patch, const Tensor& tensor, int64_t group_size) const {
   const std::string prefix = uppercase(name);
-  const auto define = [&](std::string_view suffix, int64_t value) { kernel.define(concat(prefix, suffix), value); };
+  const auto define = [&](std::string_view suffix, int64_t value) { kernel_.define(concat(prefix, suffix), value); };
   const Lanes lanes = lanes_of(patch, tensor, group_size);
   define("_CHANNELS", patch.channels);
   define("_IMAGES", patch.images);
   define("_ROWS", patch.rows);
   define("_WIDTH", patch.width);
-  define("_READ_UNIT", patch.read_unit);
+  define("_ELEMENTS", patch.elements());
   define("_SKEW", patch.skew);
   define("_PILES", patch.piles);
   define("_FOLD", patch.fold);
+  define("_COLUMN_PITCH", patch.column_pitch);
   define("_ROW_PITCH", patch.row_pitch);
   define("_PLANE_PITCH", patch.plane_pitch);
   define("_ROW_LANES", lanes.rows);
   define("_CHANNEL_LANES", lanes.channels);
-  define("_ROW_UNROLL", ceil_div(kMostChannelsALane, patch.channels / lanes.channels));
+  define("_ROW_UNROLL", unrolled_rows(patch, tensor, lanes, device_));
   define("_CHANNELS_ARE_FASTEST", channels_are_fastest(tensor) ? 1 : 0);
-  define_extents(prefix, tensor, kernel);
-  define_strides(prefix, tensor, kernel);
-  kernel.include("tiled/stage.cl", "patch", name);
-  kernel.buffer(tensor);
+  define_extents(prefix, tensor, kernel_);
+  define_strides(prefix, tensor, kernel_);
+  copy(name, patch.read_unit);
+  kernel_.include("tiled/stage.cl", "patch", name);
+  kernel_.buffer(tensor);
 }
 
 void define_strides(std::string_view prefix, const Tensor& tensor, KernelBuilder& kernel) {
@@ -112,4 +139,25 @@ void define_extents(std::string_view prefix, const Tensor& tensor, KernelBuilder
   kernel.define(concat(prefix, "_EXTENTS"), pixel_digits(tensor, size_of));
 }
 
-}  // namespace clconv::core
+bool channels_are_fastest(const Tensor& tensor) {
+  const Dim& channels = tensor.dims[kChannel];
+  return channels.size > 1 && channels.stride == 1 && !channels.stride_varies;
+}
+
+int vector_along(const Conv& conv, const Tensor& tensor, int dim, int64_t step) {
+  const Dim& along = tensor.dims.at(dim);
+  if (along.stride != 1 || (conv.dynamic && (along.size_varies || along.stride_varies))) return 1;
+  int64_t vector = std::gcd(std::gcd<int64_t>(tensor.align, kVectorBytes) / bytes_of(tensor.type), step);
+  // A stride that varies stays a multiple of the fastest dimension's size.
+  for (const Dim& other : tensor.dims) {
+    if (other.size != 1 || other.size_varies) vector = std::gcd(vector, &other == &along ? other.size : other.stride);
+  }
+  return along.size == 1 ? 1 : static_cast<int>(vector);
+}
+
+int64_t odd_vector_pitch(int64_t elements, Type type) {
+  const int64_t vector = kVectorBytes / bytes_of(type);
+  return (ceil_div(elements, vector) / 2 * 2 + 1) * vector;
+}
+
+}  // namespace clconv::core::tiled

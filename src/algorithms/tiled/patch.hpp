@@ -6,39 +6,54 @@
 
 #include "algorithms/common/kernel_builder.hpp"
 
-namespace clconv::core {
+namespace clconv::core::tiled {
 
 struct Patch {
+  Type type = Type::f32;  // in local memory
   int64_t channels = 1, images = 1, rows = 1, width = 1;
   int64_t read_unit = 1;  // neighbouring elements of a row that are copied at once
   int64_t skew = 0;       // columns before the first that is needed, which align the reads
   int64_t piles = 1;      // a row is dealt into this many
   int64_t fold = 0;       // for a one-dimensional tensor, how far apart the pieces are that stand in for rows
-  int64_t row_pitch = 0, plane_pitch = 0;
+  int64_t column_pitch = 1, row_pitch = 0, plane_pitch = 0;
 
-  int64_t floats() const { return channels * plane_pitch; }
+  /// Rounded up to 16 bytes.
+  int64_t elements() const;
 
-  /// Widens it to whole vectors if the tensor allows them. Its first column is `first_column` plus a multiple of 4.
-  void read_vectors(const Conv& conv, const Tensor& tensor, int64_t first_column);
+  /// Widens it to the longest whole vectors that the tensor allows. Its first column is `first_column` plus a multiple
+  /// of `step`.
+  void read_vectors(const Conv& conv, const Tensor& tensor, int64_t first_column, int64_t step);
+
+  /// Sets the pitches so that a pixel's channels lie side by side, `pitch` from the next pixel's.
+  void interleave(int64_t pitch);
 };
 
 /// What a work-group spends on staging a patch once.
 struct StagingCost {
   double instructions = 0;  // of all its work-items
   double bytes = 0;         // from the cache
+  double round_trips = 0;   // to the cache, for which it waits
 };
 
-StagingCost staging_cost(const Patch& patch, const Tensor& tensor, int64_t group_size);
+StagingCost staging_cost(const Patch& patch, const Tensor& tensor, int64_t group_size, const DeviceInfo& device);
 
-/// Whether copies to local memory go on while a work-group computes.
-bool copies_in_background(const Conv& conv, const DeviceInfo& device);
+/// Adds the code that copies operands to local memory to one kernel.
+class Stager {
+ public:
+  /// Declares staged_t, and includes tiled/basics.cl.
+  Stager(Type operand, Type staged, const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe);
 
-/// Includes what every patch needs: start_copy() and finish_copies().
-void include_copies(const Conv& conv, const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe);
+  /// Declares copy_to_`name`().
+  void copy(const std::string& name, int64_t read_unit) const;
 
-/// Declares stage_`name`() and its defines, and adds the tensor as an argument.
-void include_patch(const std::string& name, const Patch& patch, const Tensor& tensor, int64_t group_size,
-                   KernelBuilder& kernel);
+  /// Declares stage_`name`() and its defines, and adds the tensor as an argument.
+  void patch(const std::string& name, const Patch& patch, const Tensor& tensor, int64_t group_size) const;
+
+ private:
+  Type operand_, staged_;
+  const DeviceInfo& device_;
+  KernelBuilder& kernel_;
+};
 
 /// PREFIX_STRIDES as an index4 of (w, h, d, outer), and PREFIX_CHANNEL_STRIDE.
 void define_strides(std::string_view prefix, const Tensor& tensor, KernelBuilder& kernel);
@@ -46,10 +61,13 @@ void define_strides(std::string_view prefix, const Tensor& tensor, KernelBuilder
 /// PREFIX_EXTENTS, likewise.
 void define_extents(std::string_view prefix, const Tensor& tensor, KernelBuilder& kernel);
 
-/// Whether runs of `count` elements along `dim` that start at a multiple of `count` are whole and aligned.
-bool has_vectors(const Conv& conv, const Tensor& tensor, int dim, int64_t count);
+/// Whether there are several, side by side at every size.
+bool channels_are_fastest(const Tensor& tensor);
 
-/// The least pitch from `floats` up that is an odd number of 4-float vectors, so that neighbours meet in no bank.
-constexpr int64_t odd_vector_pitch(int64_t floats) { return ((floats + 3) / 4 | 1) * 4; }
+/// The longest vectors along `dim`, of at most 16 bytes, that are whole and aligned at every multiple of `step`.
+int vector_along(const Conv& conv, const Tensor& tensor, int dim, int64_t step);
 
-}  // namespace clconv::core
+/// The least pitch that holds `elements` in an odd number of 16-byte vectors, so that neighbours meet in no bank.
+int64_t odd_vector_pitch(int64_t elements, Type type);
+
+}  // namespace clconv::core::tiled

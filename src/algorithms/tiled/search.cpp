@@ -4,10 +4,9 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "algorithms/common/split_sum.hpp"
 #include "base/arithmetic.hpp"
 
-namespace clconv::core {
+namespace clconv::core::tiled {
 namespace {
 
 constexpr size_t kMostCandidates = 6;
@@ -80,17 +79,23 @@ void claim(const Footprint& footprint, const DeviceInfo& device, Recipe& recipe)
   if (footprint.local_bytes > device.local_bytes) recipe.paths.insert(Path::nvidia_large_local);
 }
 
-int filling_splits(const Conv& conv, const Footprint& footprint, int64_t blocks, int64_t tiles,
-                   const DeviceInfo& device) {
-  const int64_t groups = conv.work_groups.value_or(int64_t{device.compute_units} * resident_groups(footprint, device));
-  const int64_t splits = std::clamp<int64_t>(groups / blocks, 1, most_splits(conv, conv.w));
-  // A dynamic plan may meet more tiles than these.
-  return static_cast<int>(conv.dynamic ? splits : std::clamp<int64_t>(tiles, 1, splits));
+int item_budget(int most, const DeviceInfo& device) {
+  // A CPU's compiler takes seconds over the code for large blocks, and gains little from them.
+  return device.is_cpu ? most / 5 : most * device.item_registers / 255;
 }
 
-double issue_bound_seconds(Work work, double instructions, double local_words, const DeviceInfo& device) {
+std::string split_suffix(int splits) { return splits > 1 ? concat("-split", splits) : ""; }
+
+int read_splits(ConfigReader& reader) {
+  int splits = 1;
+  reader.accept("-split#", {&splits});
+  reader.expect_end();
+  return splits;
+}
+
+double launch_seconds(Work work, const Effort& effort, const DeviceInfo& device) {
   if (device.is_cpu) {
-    work.busy_clocks = instructions * kCpuSlowdown / device.unit_fmas;
+    work.busy_clocks = effort.instructions * kCpuSlowdown / device.unit_fmas + effort.matrix_clocks;
     work.waiting_clocks = 0;
     return estimate_seconds(work, device);
   }
@@ -101,10 +106,11 @@ double issue_bound_seconds(Work work, double instructions, double local_words, c
   // The fullest scheduler sets the pace, and one with few waves cannot hide their latencies.
   const double waves = std::ceil(groups * group_waves / kSchedulers);
   const double idling = waves * kSchedulers * device.wave_size / (groups * group_size) * (1 + 0.4 / waves);
-  const double issue_clocks = instructions * idling / device.unit_fmas;
-  const double bank_clocks = local_words / kBanks * group_waves * device.wave_size / group_size;
-  work.busy_clocks = std::cbrt(std::pow(issue_clocks, 3) + std::pow(bank_clocks, 3));
+  const double issue_clocks = effort.instructions * idling / device.unit_fmas;
+  const double bank_clocks = effort.local_words / kBanks * group_waves * device.wave_size / group_size;
+  work.busy_clocks =
+      std::cbrt(std::pow(issue_clocks, 3) + std::pow(bank_clocks, 3) + std::pow(effort.matrix_clocks, 3));
   return estimate_seconds(work, device);
 }
 
-}  // namespace clconv::core
+}  // namespace clconv::core::tiled

@@ -3,13 +3,26 @@
 
 #include <initializer_list>
 #include <map>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "algorithms/algorithm.hpp"
 #include "algorithms/common/cost_model.hpp"
 
-namespace clconv::core {
+namespace clconv::core::tiled {
+
+/// A tile with more elements than this fits no device, and refusing it first keeps the arithmetic on it in range.
+inline constexpr double kAbsurdSize = 1 << 20;
+
+/// A Planner is made from a problem and a device, which it may refuse, and has an algorithm's two functions.
+template <typename Planner>
+constexpr Algorithm algorithm_of(std::string_view name) {
+  return {name, [](const Conv& conv, const DeviceInfo& device) { return Planner(conv, device).candidates(); },
+          [](const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
+            Planner(conv, device).build(config, recipe);
+          }};
+}
 
 /// Keeps the fastest configuration of each kind, so that a few candidates differ in more than details.
 class Shortlist {
@@ -43,12 +56,27 @@ std::string_view obstacle_to(const Footprint& footprint, const DeviceInfo& devic
 /// Refuses a work-group that the device cannot run, and notes the path that a large one needs.
 void claim(const Footprint& footprint, const DeviceInfo& device, Recipe& recipe);
 
-/// How many splits of a weight gradient's `tiles` fill the device once, if each has `blocks` such work-groups.
-int filling_splits(const Conv& conv, const Footprint& footprint, int64_t blocks, int64_t tiles,
-                   const DeviceInfo& device);
+/// The sums that a work-item should hold on this device, if it would hold `most` on one with 255 registers.
+int item_budget(int most, const DeviceInfo& device);
 
-/// The time of a launch whose groups each issue `instructions` and move `local_words` through the local memory's
-/// banks, both counted over all their work-items. The rest of `work` is as the cost model takes it.
-double issue_bound_seconds(Work work, double instructions, double local_words, const DeviceInfo& device);
+/// The last word of a configuration, which is left out for one split.
+std::string split_suffix(int splits);
+int read_splits(ConfigReader& reader);
 
-}  // namespace clconv::core
+/// What keeps a work-group busy.
+struct Effort {
+  double instructions = 0;  // of all its work-items
+  double local_words = 0;   // that they move through the local memory's banks
+  double matrix_clocks = 0;
+
+  Effort operator*(double times) const { return {instructions * times, local_words * times, matrix_clocks * times}; }
+
+  Effort operator+(const Effort& other) const {
+    return {instructions + other.instructions, local_words + other.local_words, matrix_clocks + other.matrix_clocks};
+  }
+};
+
+/// The time of a launch. `effort` stands for the busy clocks of `work`.
+double launch_seconds(Work work, const Effort& effort, const DeviceInfo& device);
+
+}  // namespace clconv::core::tiled

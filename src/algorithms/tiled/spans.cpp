@@ -1,299 +1,220 @@
-#include "algorithms/tiled/spans.hpp"
-
 #include <algorithm>
-#include <cmath>
 
-#include "algorithms/common/split_sum.hpp"
-#include "algorithms/tiled/patch.hpp"
-#include "algorithms/tiled/search.hpp"
+#include "algorithms/tiled/algorithms.hpp"
+#include "algorithms/tiled/gradient.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
+namespace tiled {
 namespace {
 
-constexpr int kSpan = 4;                // pixels, as in spans.cl
-constexpr int kMostSums = 160;          // of a work-item
-constexpr int64_t kBlockTerms = 16384;  // of one plain f32 sum
+constexpr int kSpan = 4;        // pixels, as in spans.cl
+constexpr int kMostSums = 160;  // of a work-item
+constexpr int kMostStripRows = 16;
 
-struct Tile {
-  int images = 1, height = 1, width = kSpan;
-  int k = 1, c = 1;
-  int item_k = 1, item_taps_h = 1, item_taps_w = 1;
+struct Tile : GradientTile {
+  int item_k = 1, taps_h = 1, taps_w = 1;  // of a work-item
   int strip_height = 1, span_lanes = 1;
-  int splits = 1;
 
-  int item_sums() const { return item_k * item_taps_h * item_taps_w; }
-
-  std::string name() const {
-    return concat("fma-", images, 'x', height, 'x', width, "-k", k, "-c", c, "-i", item_k, 'x', item_taps_h, 'x',
-                  item_taps_w, "-r", strip_height, "-l", span_lanes, splits > 1 ? concat("-split", splits) : "");
-  }
-};
-
-Tile read_tile(std::string_view config) {
-  Tile tile;
-  ConfigReader reader(config);
-  reader.expect("fma-#x#x#-k#-c#", {&tile.images, &tile.height, &tile.width, &tile.k, &tile.c});
-  reader.expect("-i#x#x#", {&tile.item_k, &tile.item_taps_h, &tile.item_taps_w});
-  reader.expect("-r#-l#", {&tile.strip_height, &tile.span_lanes});
-  reader.accept("-split#", {&tile.splits});
-  reader.expect_end();
-  return tile;
-}
-
-void require_applies(const Conv& conv) {
-  require(conv.pass == Pass::bwd_weights, "takes bwd-weights");
-  require_tileable(conv);
-  require(std::ranges::all_of(conv.axes, [](const Axis& axis) { return axis.upsample == 1; }), "takes no upsampling");
-}
-
-/// The input positions that a run of output pixels reads through a run of taps.
-int64_t reach(const Axis& axis, int64_t pixels, int64_t taps) {
-  return (pixels - 1) * axis.stride + (taps - 1) * axis.dilation + 1;
-}
-
-Patch with_pitches(Patch patch) {
-  patch.row_pitch = round_up(patch.width, 4);
-  patch.plane_pitch = odd_vector_pitch(patch.images * patch.rows * patch.row_pitch);
-  return patch;
-}
-
-/// The work-items that hold different sums.
-int64_t owners_of(const Conv& conv, const Tile& tile) {
-  return ceil_div(conv.height().filter, tile.item_taps_h) * ceil_div(conv.width().filter, tile.item_taps_w) *
-         (tile.k / tile.item_k) * tile.c;
-}
-
-/// What follows from a tile.
-class Tiling {
- public:
-  Tiling(const Conv& conv, const Tile& tile)
-      : conv_(conv),
-        tile_(tile),
-        x_{.channels = tile.c,
-           .images = tile.images,
-           .rows = reach(conv.height(), tile.height, round_up(conv.height().filter, tile.item_taps_h)),
-           .width = reach(conv.width(), tile.width, round_up(conv.width().filter, tile.item_taps_w))},
-        dy_{.channels = tile.k, .images = tile.images, .rows = tile.height, .width = tile.width} {
-    x_.read_vectors(conv, conv.x, -conv.width().pad);
-    dy_.read_vectors(conv, conv.y, 0);
-    x_ = with_pitches(x_);
-    dy_ = with_pitches(dy_);
-  }
-
-  /// Why the tile's numbers do not suit each other or the layer, or nothing.
-  static std::string_view flaw(const Conv& conv, const Tile& tile) {
-    if (tile.width % kSpan != 0 || tile.height % tile.strip_height != 0 || tile.k % tile.item_k != 0) {
-      return "needs a tile that its strips and work-items divide";
-    }
-    if (tile.item_taps_w < conv.width().filter && tile.item_taps_w % 4 != 0) {
-      return "needs blocks of taps whose width is the filter's or a multiple of 4";
-    }
-    if (product(tile.item_k, tile.item_taps_h, tile.item_taps_w) > kMostSums || tile.strip_height > 16 ||
-        product(reach(conv.height(), tile.strip_height, tile.item_taps_h),
-                reach(conv.width(), kSpan, tile.item_taps_w)) > 4096) {
-      return "would keep too many values in a work-item";
-    }
-    if (product(tile.images, tile.height, tile.width, std::max(tile.k, tile.c)) > 1 << 20 ||
-        product(owners_of(conv, tile), tile.span_lanes) > 1 << 20) {
-      return "has too large a tile";
-    }
-    return {};
-  }
-
-  Footprint footprint() const {
-    const int64_t window = std::min<int64_t>(tile_.strip_height, ceil_div(tile_.item_taps_h, conv_.height().stride));
-    const int64_t registers =
-        tile_.item_sums() + window * tile_.item_k * kSpan + std::min<int64_t>(window_w(), 24) + 36;
-    return {static_cast<int>(group_size()), static_cast<int>(registers), local_floats() * 4};
-  }
-
-  /// The work-groups of one split.
-  int64_t blocks() const {
-    return conv_.groups * conv_.depth().filter * ceil_div(conv_.group_k(), tile_.k) *
-           ceil_div(conv_.group_c(), tile_.c);
-  }
-
-  int64_t tiles() const { return ceil_div(conv_.n, tile_.images) * conv_.depth().out * tiles_down() * tiles_across(); }
-
-  /// Of the first kernel.
-  double seconds(int64_t splits, const DeviceInfo& device) const;
-  void build(const DeviceInfo& device, Recipe& recipe) const;
-
- private:
-  int64_t group_size() const { return owners_of(conv_, tile_) * tile_.span_lanes; }
-  int64_t tiles_down() const { return ceil_div(conv_.height().out, tile_.height); }
-  int64_t tiles_across() const { return ceil_div(conv_.width().out, tile_.width); }
-  int64_t window_w() const { return round_up(x_.skew + reach(conv_.width(), kSpan, tile_.item_taps_w), 4); }
-  int64_t share_pitch() const { return group_size() | 1; }
-  int64_t local_floats() const { return std::max(2 * (x_.floats() + dy_.floats()), 16 * share_pitch()); }
+  int sums() const { return item_k * taps_h * taps_w; }
 
   /// That one work-item takes in one tile.
   int64_t item_strips() const {
-    return ceil_div(int64_t{tile_.images} * (tile_.height / tile_.strip_height) * (tile_.width / kSpan),
-                    tile_.span_lanes);
+    return ceil_div(int64_t{images} * (height / strip_height) * (width / kSpan), span_lanes);
   }
 
-  void define_layer(KernelBuilder& kernel) const;
-
-  const Conv& conv_;
-  Tile tile_;
-  Patch x_, dy_;
+  std::string name(int splits) const {
+    return concat("fma-", images, 'x', height, 'x', width, "-k", k, "-c", c, "-i", item_k, 'x', taps_h, 'x', taps_w,
+                  "-r", strip_height, "-l", span_lanes, split_suffix(splits));
+  }
 };
 
-double Tiling::seconds(int64_t splits, const DeviceInfo& device) const {
-  const double items = product(group_size()), turns = product(ceil_div(tiles(), splits));
-  const double rows = product(std::min<int64_t>(reach(conv_.height(), tile_.strip_height, tile_.item_taps_h),
-                                                int64_t{tile_.strip_height} * tile_.item_taps_h));
-  const double x_loads = rows * ratio(window_w(), 4), dy_loads = product(tile_.strip_height, tile_.item_k);
-  const double strip = product(tile_.strip_height, kSpan, tile_.item_sums()) + x_loads + dy_loads + 30;
-  // Strips at the edges go pixel by pixel, and hold up their work-groups.
-  const auto edge_share = [](int64_t extent, int64_t unit, int64_t tiles) {
-    return extent % unit == 0 ? 0 : ratio(1, tiles);
-  };
-  const double edge_strips = edge_share(conv_.width().out, kSpan, tiles_across()) +
-                             edge_share(conv_.height().out, tile_.strip_height, tiles_down());
-  const double strips = product(item_strips()) + edge_strips / tile_.item_k;
-
-  const StagingCost x = staging_cost(x_, conv_.x, group_size()), dy = staging_cost(dy_, conv_.y, group_size());
-  const double staging = x.instructions + dy.instructions + 120 * items;
-  const double storing = tile_.item_sums() * (3 + 50.0 / tile_.span_lanes);
-  // Neighbours that read the same vector take half the time of those that do not.
-  const bool shared_x = tile_.k > tile_.item_k;
-  const double strip_words = x_loads * (shared_x ? 2.5 : 4) + dy_loads * (shared_x ? 4 : 2.5);
-  const double exposed_loads = copies_in_background(conv_, device) ? 2 : turns * (1 + staging / items / 60);
-  const Work work{.groups = product(blocks(), splits),
-                  .footprint = footprint(),
-                  .waiting_clocks = kLoadLatencyClocks * (1 + exposed_loads) + 200 * turns,
-                  .cache_bytes = product(blocks(), tiles(), x.bytes + dy.bytes) * (1 + 4.0 / tile_.width) +
-                                 product(conv_.w.elements(), splits, 4),
-                  .memory_bytes = tensor_bytes(conv_)};
-  return issue_bound_seconds(work, turns * (items * strips * strip + staging) + items * storing,
-                             turns * (items * strips * strip_words + product(x_.floats() + dy_.floats())), device);
+Patch with_pitches(Patch patch) {
+  patch.row_pitch = round_up(patch.width, 4);
+  patch.plane_pitch = odd_vector_pitch(patch.images * patch.rows * patch.row_pitch, patch.type);
+  return patch;
 }
 
-void Tiling::define_layer(KernelBuilder& kernel) const {
-  kernel.define("GROUPS", conv_.groups);
-  kernel.define("GROUP_C", conv_.group_c());
-  kernel.define("GROUP_K", conv_.group_k());
-  kernel.define("HAS_DEPTH", conv_.rank == 3);
-  for (int index = 0; index < 3; ++index) {
-    const Axis& axis = conv_.axes.at(index);
-    const char letter = "DHW"[index];
-    kernel.define(concat("FILTER_", letter), axis.filter);
-    kernel.define(concat("STRIDE_", letter), axis.stride);
-    kernel.define(concat("DILATION_", letter), axis.dilation);
-    kernel.define(concat("PAD_", letter), axis.pad);
+int64_t share_pitch(const Gradient& gradient) { return gradient.group_size / 2 * 2 + 1; }
+
+class Spans {
+ public:
+  Spans(const Conv& conv, const DeviceInfo& device) : conv_(conv), device_(device) { require_gradient(conv); }
+
+  std::vector<Candidate> candidates() const;
+  void build(std::string_view config, Recipe& recipe) const;
+
+ private:
+  /// The work-items that hold different sums.
+  int64_t owners(const Tile& tile) const {
+    return ceil_div(conv_.height().filter, tile.taps_h) * ceil_div(conv_.width().filter, tile.taps_w) *
+           (tile.k / tile.item_k) * tile.c;
   }
+
+  int64_t window_width(const Tile& tile, const Gradient& gradient) const {
+    return round_up(gradient.x.skew + reach(conv_.width(), kSpan, tile.taps_w), 4);
+  }
+
+  Footprint footprint(const Tile& tile, const Gradient& gradient) const {
+    const int64_t window_rows = std::min<int64_t>(tile.strip_height, ceil_div(tile.taps_h, conv_.height().stride));
+    const int64_t registers =
+        tile.sums() + window_rows * tile.item_k * kSpan + std::min<int64_t>(window_width(tile, gradient), 24) + 36;
+    return {static_cast<int>(gradient.group_size), static_cast<int>(registers), 4 * gradient.local_elements};
+  }
+
+  /// Why the tile's numbers do not suit each other or the layer, or nothing.
+  std::string_view flaw(const Tile& tile) const;
+  Gradient gradient_of(const Tile& tile) const;
+  Effort multiplying(const Tile& tile, const Gradient& gradient) const;
+  void offer(const Tile& tile, Shortlist& list) const;
+  void offer_shapes(Tile tile, Shortlist& list) const;
+  void offer_groups(Tile tile, Shortlist& list) const;
+
+  const Conv& conv_;
+  const DeviceInfo& device_;
+};
+
+std::string_view Spans::flaw(const Tile& tile) const {
+  if (tile.width % kSpan != 0 || tile.height % tile.strip_height != 0 || tile.k % tile.item_k != 0) {
+    return "needs a tile that its strips and work-items divide";
+  }
+  if (tile.taps_w < conv_.width().filter && tile.taps_w % 4 != 0) {
+    return "needs blocks of taps whose width is the filter's or a multiple of 4";
+  }
+  if (product(tile.item_k, tile.taps_h, tile.taps_w) > kMostSums || tile.strip_height > kMostStripRows ||
+      reach(conv_.height(), tile.strip_height, tile.taps_h) * reach(conv_.width(), kSpan, tile.taps_w) > 4096) {
+    return "would keep too many values in a work-item";
+  }
+  if (product(tile.images, tile.height, tile.width, std::max(tile.k, tile.c)) > kAbsurdSize ||
+      product(owners(tile), tile.span_lanes) > kAbsurdSize) {
+    return "has too large a tile";
+  }
+  return {};
 }
 
-void Tiling::build(const DeviceInfo& device, Recipe& recipe) const {
-  claim(footprint(), device, recipe);
-  const SplitSum split(conv_, output_of(conv_), tile_.splits, recipe);
-  const int64_t block_tiles = std::max<int64_t>(kBlockTerms / (item_strips() * tile_.strip_height * kSpan), 1);
-  const bool long_sums = conv_.dynamic || ceil_div(tiles(), tile_.splits) > 2 * block_tiles;
-
-  KernelBuilder kernel("tiled_spans", conv_);
-  define_layer(kernel);
-  kernel.define("ITEM_K", tile_.item_k);
-  kernel.define("ITEM_TAPS_H", tile_.item_taps_h);
-  kernel.define("ITEM_TAPS_W", tile_.item_taps_w);
-  kernel.define("STRIP_H", tile_.strip_height);
-  kernel.define("BLOCK_TILES", long_sums ? block_tiles : 0);
-  kernel.define("LOCAL_FLOATS", local_floats());
-  kernel.define("SHARE_PITCH", share_pitch());
-  kernel.define("SHARES", std::min<int64_t>(local_floats() / share_pitch(), tile_.item_sums()));
-  kernel.size("TILES_H", tiles_down());
-  kernel.size("TILES_W", tiles_across());
-  kernel.size("TILES", tiles());
-  kernel.size("SPLITS", tile_.splits);
-  kernel.size("SPLIT_PITCH", split.pitch());
-  kernel.cover(product(split.pitch(), tile_.splits));
-  define_strides("DW", split.partials().tensor, kernel);
-
-  include_copies(conv_, device, kernel, recipe);
-  include_patch("x", x_, conv_.x, group_size(), kernel);
-  include_patch("dy", dy_, conv_.y, group_size(), kernel);
-  kernel.output(split.partials());
-  kernel.include("tiled/spans.cl");
-  kernel.launch(recipe, blocks() * tile_.splits, static_cast<int>(group_size()));
-  split.finish(device, recipe);
+Gradient Spans::gradient_of(const Tile& tile) const {
+  const Axis &height = conv_.height(), &width = conv_.width();
+  Patch x{.channels = tile.c,
+          .images = tile.images,
+          .rows = reach(height, tile.height, round_up(height.filter, tile.taps_h)),
+          .width = reach(width, tile.width, round_up(width.filter, tile.taps_w))};
+  Patch dy{.channels = tile.k, .images = tile.images, .rows = tile.height, .width = tile.width};
+  x.read_vectors(conv_, conv_.x, -width.pad, kSpan);
+  dy.read_vectors(conv_, conv_.y, 0, kSpan);
+  Gradient gradient{.conv = conv_,
+                    .tile = static_cast<const GradientTile&>(tile),
+                    .x = with_pitches(x),
+                    .dy = with_pitches(dy),
+                    .group_size = owners(tile) * tile.span_lanes,
+                    .tile_terms = tile.item_strips() * tile.strip_height * kSpan};
+  gradient.local_elements = std::max(gradient.staged_elements(), 16 * share_pitch(gradient));
+  return gradient;
 }
 
-/// Offers the tile with as many splits as fill the device.
-void offer_tile(const Conv& conv, Tile tile, const DeviceInfo& device, Shortlist& list) {
-  if (!Tiling::flaw(conv, tile).empty()) return;
-  const Tiling tiling(conv, tile);
-  if (!obstacle_to(tiling.footprint(), device).empty()) return;
-  tile.splits = filling_splits(conv, tiling.footprint(), tiling.blocks(), tiling.tiles(), device);
-  const double seconds = tiling.seconds(tile.splits, device) + split_sum_seconds(conv.w, tile.splits, device);
-  list.offer((tile.item_sums() * kMostSums + tile.item_k) * 16 + tile.strip_height, seconds,
-             [&] { return tile.name(); });
+Effort Spans::multiplying(const Tile& tile, const Gradient& gradient) const {
+  const int64_t rows =
+      std::min(reach(conv_.height(), tile.strip_height, tile.taps_h), int64_t{tile.strip_height} * tile.taps_h);
+  const double x_loads = product(rows, window_width(tile, gradient)) / 4;
+  const double dy_loads = product(tile.strip_height, tile.item_k);
+  // Strips at the edges go pixel by pixel, and hold up their work-groups.
+  const double edge_strips = (conv_.width().out % kSpan == 0 ? 0 : ratio(1, gradient.tiles_across())) +
+                             (conv_.height().out % tile.strip_height == 0 ? 0 : ratio(1, gradient.tiles_down()));
+  const double strips = product(gradient.group_size, product(tile.item_strips()) + edge_strips / tile.item_k);
+  // Neighbours that read the same vector take about half the time of those that do not.
+  const bool shared_x = tile.k > tile.item_k;
+  return {.instructions = strips * (product(tile.strip_height, kSpan, tile.sums()) + x_loads + dy_loads + 30),
+          .local_words = strips * (x_loads * (shared_x ? 2.5 : 4) + dy_loads * (shared_x ? 4 : 2.5))};
+}
+
+void Spans::offer(const Tile& tile, Shortlist& list) const {
+  if (!flaw(tile).empty()) return;
+  const Gradient gradient = gradient_of(tile);
+  const Footprint size = footprint(tile, gradient);
+  if (!obstacle_to(size, device_).empty()) return;
+  const int splits = gradient.splits(size, device_);
+  const Effort storing{.instructions = product(gradient.group_size, tile.sums(), 3 + 50.0 / tile.span_lanes)};
+  list.offer((tile.sums() * kMostSums + tile.item_k) * kMostStripRows + tile.strip_height,
+             gradient.seconds(splits, size, multiplying(tile, gradient), storing, device_),
+             [&] { return tile.name(splits); });
 }
 
 /// Offers each plausible shape of the staged tile.
-void offer_shapes(const Conv& conv, Tile tile, const DeviceInfo& device, Shortlist& list) {
-  const int64_t height = conv.height().out, width = conv.width().out;
-  for (const int tile_width :
-       height == 1 ? even_blocks(width, {32, 128, 512}, kSpan) : even_blocks(width, {16, 32, 64}, kSpan)) {
+void Spans::offer_shapes(Tile tile, Shortlist& list) const {
+  const int64_t height = conv_.height().out, width = conv_.width().out;
+  const int stretch = height == 1 ? 4 : 1;
+  for (const int tile_width : even_blocks(width, {16, 32 * stretch, 64 * stretch}, kSpan)) {
     tile.width = tile_width;
-    const int strip = tile.strip_height, spans = tile_width / kSpan;
-    const int rows = strip * std::max(tile.span_lanes / spans, 1);
-    for (const int tile_height : even_blocks(height, {rows, 2 * rows, 4 * rows}, strip)) {
+    const int spans = tile_width / kSpan, rows = tile.strip_height * std::max(tile.span_lanes / spans, 1);
+    for (const int tile_height : even_blocks(height, {rows, 2 * rows, 4 * rows}, tile.strip_height)) {
       tile.height = tile_height;
+      const int strips = spans * tile_height / tile.strip_height;
       const bool whole_image = tile_height >= height && tile_width >= width;
-      tile.images =
-          whole_image ? even_blocks(conv.n, {2 * tile.span_lanes / (spans * tile_height / strip)}).front() : 1;
-      offer_tile(conv, tile, device, list);
+      tile.images = whole_image ? even_blocks(conv_.n, {2 * tile.span_lanes / strips}).front() : 1;
+      offer(tile, list);
     }
   }
 }
 
 /// Offers each plausible work-group made of the tile's work-items.
-void offer_groups(const Conv& conv, Tile tile, const DeviceInfo& device, Shortlist& list) {
-  const int lane = tile.item_k;
-  for (const int k : even_blocks(conv.group_k(), {8 * lane, 32 * lane}, lane)) {
+void Spans::offer_groups(Tile tile, Shortlist& list) const {
+  for (const int k : even_blocks(conv_.group_k(), {8 * tile.item_k, 32 * tile.item_k}, tile.item_k)) {
     tile.k = k;
-    for (const int c : even_blocks(conv.group_c(), {1, 4, 8, 32})) {
+    for (const int c : even_blocks(conv_.group_c(), {1, 4, 8, 32})) {
       tile.c = c;
-      for (const int items : {64, 128, 256, 384}) {
-        tile.span_lanes = static_cast<int>(items / owners_of(conv, tile));
-        const bool plausible = items > 64 || device.max_group_size < 128 || device.is_cpu;
-        if (tile.span_lanes > 0 && plausible) offer_shapes(conv, tile, device, list);
+      for (const int items : {std::min(128, device_.max_group_size), 256, 384}) {
+        tile.span_lanes = static_cast<int>(items / owners(tile));
+        if (tile.span_lanes > 0) offer_shapes(tile, list);
       }
     }
   }
 }
 
-std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
-  require_applies(conv);
-  require_narrow(conv);
-  const int64_t filter_w = conv.width().filter;
-  const int taps_w = filter_w <= 32 ? static_cast<int>(filter_w) : even_blocks(filter_w, {32}, 4).front();
+std::vector<Candidate> Spans::candidates() const {
+  require_narrow(conv_);
+  const int64_t filter_w = conv_.width().filter;
+  const int budget = item_budget(kMostSums, device_), widest = std::min(budget, 32);
+  Tile tile;
+  tile.taps_w = filter_w <= widest ? static_cast<int>(filter_w) : even_blocks(filter_w, {widest}, 4).front();
   Shortlist list;
-  for (const int taps_h : even_blocks(conv.height().filter, {128 / taps_w, 64 / taps_w})) {
-    const int most_k = std::min(kMostSums / (taps_h * taps_w), 8);
-    for (const int item_k : even_blocks(conv.group_k(), {most_k, most_k * 2 / 3, most_k / 3})) {
-      const int most_rows = std::clamp(450 / (item_k * taps_h * taps_w), 2, 4);
-      for (const int rows : even_blocks(conv.height().out, {most_rows, 2})) {
-        offer_groups(conv, {.item_k = item_k, .item_taps_h = taps_h, .item_taps_w = taps_w, .strip_height = rows},
-                     device, list);
+  for (const int taps_h :
+       even_blocks(conv_.height().filter, {budget * 4 / 5 / tile.taps_w, budget * 2 / 5 / tile.taps_w})) {
+    tile.taps_h = taps_h;
+    const int most_k = std::min(budget / (taps_h * tile.taps_w), 8);
+    for (const int item_k : even_blocks(conv_.group_k(), {most_k, most_k * 2 / 3, most_k / 3})) {
+      tile.item_k = item_k;
+      for (const int rows : even_blocks(conv_.height().out, {std::clamp(3 * budget / tile.sums(), 2, 4), 2})) {
+        tile.strip_height = rows;
+        offer_groups(tile, list);
       }
     }
   }
-  return list.candidates(device);
+  return list.candidates(device_);
 }
 
-void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  require_applies(conv);
-  const Tile tile = read_tile(config);
-  const std::string_view flaw = Tiling::flaw(conv, tile);
-  require(flaw.empty(), flaw);
-  Tiling(conv, tile).build(device, recipe);
+void Spans::build(std::string_view config, Recipe& recipe) const {
+  Tile tile;
+  ConfigReader reader(config);
+  reader.expect("fma-#x#x#-k#-c#", {&tile.images, &tile.height, &tile.width, &tile.k, &tile.c});
+  reader.expect("-i#x#x#-r#-l#", {&tile.item_k, &tile.taps_h, &tile.taps_w, &tile.strip_height, &tile.span_lanes});
+  const int splits = read_splits(reader);
+  require(flaw(tile).empty(), flaw(tile));
+
+  const Gradient gradient = gradient_of(tile);
+  claim(footprint(tile, gradient), device_, recipe);
+  KernelBuilder kernel("tiled_gradient", conv_);
+  kernel.define("ITEM_K", tile.item_k);
+  kernel.define("ITEM_TAPS_H", tile.taps_h);
+  kernel.define("ITEM_TAPS_W", tile.taps_w);
+  kernel.define("STRIP_H", tile.strip_height);
+  kernel.define("SHARE_PITCH", share_pitch(gradient));
+  kernel.define("SHARES", std::min<int64_t>(gradient.local_elements / share_pitch(gradient), tile.sums()));
+  const Stager stager(conv_.x.type, Type::f32, device_, kernel, recipe);
+  gradient.launch(splits, "tiled/spans.cl", stager, kernel, device_, recipe);
 }
 
 }  // namespace
+}  // namespace tiled
 
-const Algorithm kSpans = {"spans", candidates, build};
+const Algorithm kSpans = tiled::algorithm_of<tiled::Spans>("spans");
 
 }  // namespace clconv::core

@@ -1,310 +1,246 @@
-#include "algorithms/tiled/tiled.hpp"
-
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 
-#include "algorithms/tiled/patch.hpp"
+#include "algorithms/common/split_sum.hpp"
+#include "algorithms/tiled/algorithms.hpp"
+#include "algorithms/tiled/layer.hpp"
 #include "algorithms/tiled/search.hpp"
-#include "algorithms/tiled/window.hpp"
+#include "base/arithmetic.hpp"
 
 namespace clconv::core {
+namespace tiled {
 namespace {
 
-constexpr int64_t kMostTerms = 32768;  // of one plain f32 sum
-constexpr int64_t kMostSums = 128;     // of a work-item
+constexpr int kMostSums = 128;  // of a work-item
 constexpr double kMostUnrolledFmas = 1400;
 
 struct Tile {
-  int images = 1, height = 1, width = 1;
+  Box box;
   int columns = 1, channels = 1;
   int item_height = 1, item_columns = 1;
   int slices = 1;
 
+  int64_t column_lanes() const { return columns / item_columns; }
+
   std::string name() const {
-    return concat("fma-", images, 'x', height, 'x', width, "-k", columns, "-c", channels, "-i", item_height, 'x',
-                  item_columns, slices > 1 ? concat("-s", slices) : "");
+    return concat("fma-", box.images, 'x', box.height, 'x', box.width, "-k", columns, "-c", channels, "-i", item_height,
+                  'x', item_columns, slices > 1 ? concat("-s", slices) : "");
   }
 };
 
-Tile read_tile(std::string_view config) {
-  Tile tile;
-  ConfigReader reader(config);
-  reader.expect("fma-#x#x#", {&tile.images, &tile.height, &tile.width});
-  reader.expect("-k#-c#-i#x#", {&tile.columns, &tile.channels, &tile.item_height, &tile.item_columns});
-  reader.accept("-s#", {&tile.slices});
-  reader.expect_end();
-  return tile;
-}
-
-/// The problem as every tile sees it.
-struct Layer {
-  explicit Layer(const Conv& problem)
-      : conv(problem),
-        sum(correlation_of(conv)),
-        source(conv.pass == Pass::fwd ? conv.x : conv.y),
-        down(sum.axes[1]),
-        across(sum.axes[2]) {
-    require(conv.pass != Pass::bwd_weights, "takes fwd and bwd-data");
-    require_tileable(conv);
-    require(sum.phase_terms() <= kMostTerms, "takes sums of at most ", kMostTerms, " terms");
-  }
-
-  const Conv& conv;
-  Correlation sum;
-  const Tensor& source;
-  Window down, across;
-
-  /// A one-dimensional image is cut into pieces, which stand in for a tile's rows.
-  bool folded() const { return conv.rank == 1; }
-  int64_t taps_h() const { return sum.axes[1].terms; }
-  int64_t taps_w() const { return sum.axes[2].terms; }
-  int64_t slot_step() const { return sum.axes[2].divisor == 1 ? std::abs(sum.axes[2].term_step) : 1; }
-  int64_t visited_slots() const { return ceil_div(across.slots(across.period), slot_step()); }
-};
-
-/// What follows from a tile.
-class Tiling {
+class Tiled {
  public:
-  Tiling(const Layer& layer, const Tile& tile) : layer_(layer), tile_(tile), patch_(source_patch()) {}
-
-  /// Why the tile's numbers do not suit each other or the layer, or nothing.
-  static std::string_view flaw(const Layer& layer, const Tile& tile) {
-    if (tile.width % layer.across.period != 0 || tile.item_height % layer.down.period != 0) {
-      return "needs a tile whose width and work-item height are multiples of the stride";
-    }
-    if (tile.height % tile.item_height != 0 || tile.columns % tile.item_columns != 0 || tile.slices > tile.channels) {
-      return "needs a tile that its work-items divide";
-    }
-    if (product(tile.item_height, tile.item_columns, layer.across.period) > kMostSums ||
-        product(tile.item_columns, layer.taps_h()) > 256 || layer.down.slots(tile.item_height) > 256) {
-      return "would keep too many values in a work-item";
-    }
-    if (product(tile.images, tile.height, tile.width, tile.columns, tile.slices) > 1 << 18)
-      return "has too large a tile";
-    return {};
+  Tiled(const Conv& conv, const DeviceInfo& device) : device_(device), layer_(conv) {
+    const int64_t most_terms = accurate_terms(conv, false);
+    require(layer_.sum.phase_terms() <= most_terms, "takes sums of at most ", most_terms, " terms");
   }
 
-  Footprint footprint() const {
-    const int64_t window = std::min(layer_.down.slots(tile_.item_height), tile_.item_height * layer_.taps_h());
-    const int64_t registers = item_sums() + std::min<int64_t>(window, 32) + 40;
-    return {static_cast<int>(group_size()), static_cast<int>(registers), local_floats() * 4};
-  }
-
-  double seconds(const DeviceInfo& device) const;
-  void build(const DeviceInfo& device, Recipe& recipe) const;
+  std::vector<Candidate> candidates() const;
+  void build(std::string_view config, Recipe& recipe) const;
 
  private:
-  int64_t lanes_across() const { return tile_.width / layer_.across.period; }
-  int64_t column_lanes() const { return tile_.columns / tile_.item_columns; }
-  int64_t band_items() const { return lanes_across() * column_lanes() * tile_.slices; }
-  int64_t group_size() const { return band_items() * (tile_.height / tile_.item_height) * tile_.images; }
-  int64_t item_sums() const { return layer_.across.period * tile_.item_height * tile_.item_columns; }
-  int64_t run_pitch() const { return odd_vector_pitch(layer_.taps_h() * tile_.item_columns); }
-  int64_t chunks() const { return ceil_div(layer_.sum.term_channels(), tile_.channels); }
-  int64_t tiles_down() const { return layer_.folded() ? 1 : ceil_div(layer_.sum.axes[1].rows, tile_.height); }
-
-  int64_t tiles_across() const {
-    return ceil_div(layer_.sum.axes[2].rows, int64_t{tile_.width} * (layer_.folded() ? tile_.height : 1));
+  int64_t slot_step() const { return layer_.across.divisor == 1 ? std::abs(layer_.across.term_step) : 1; }
+  int64_t visited_slots() const { return ceil_div(layer_.across.slots(layer_.across.period), slot_step()); }
+  int64_t lanes_across(const Tile& tile) const { return tile.box.width / layer_.across.period; }
+  int64_t band_items(const Tile& tile) const { return lanes_across(tile) * tile.column_lanes() * tile.slices; }
+  int64_t sums(const Tile& tile) const { return layer_.across.period * tile.item_height * tile.item_columns; }
+  int64_t chunks(const Tile& tile) const { return ceil_div(layer_.sum.term_channels(), tile.channels); }
+  int64_t run_pitch(const Tile& tile) const {
+    return odd_vector_pitch(layer_.down.terms * tile.item_columns, Type::f32);
   }
 
-  int64_t groups() const {
-    return ceil_div(layer_.conv.n, tile_.images) * layer_.sum.axes[0].rows * tiles_down() * tiles_across() *
-           layer_.conv.groups * ceil_div(layer_.sum.columns(), tile_.columns);
+  int64_t group_size(const Tile& tile) const {
+    return band_items(tile) * (tile.box.height / tile.item_height) * tile.box.images;
+  }
+
+  int64_t groups(const Tile& tile) const {
+    return layer_.tiles(tile.box) * layer_.conv.groups * ceil_div(layer_.sum.columns(), tile.columns);
+  }
+
+  /// The source values that a work-item reads in one slot.
+  int64_t window(const Tile& tile) const {
+    return std::min(layer_.down.slots(tile.item_height), tile.item_height * layer_.down.terms);
   }
 
   /// Of one work-item for one source channel.
-  double channel_fmas() const {
-    const auto& axes = layer_.sum.axes;
-    return product(item_sums(), layer_.taps_h(), layer_.taps_w()) / product(axes[1].divisor, axes[2].divisor);
+  double channel_fmas(const Tile& tile) const {
+    const Window &down = layer_.down, &across = layer_.across;
+    return product(sums(tile), down.terms, across.terms) / product(down.divisor, across.divisor);
   }
 
-  int64_t local_floats() const {
-    const int64_t stage =
-        round_up(patch_.floats(), 4) + tile_.channels * column_lanes() * layer_.taps_w() * run_pitch();
-    const int64_t stages = chunks() * layer_.sum.axes[0].terms > 1 ? 2 : 1;
-    return std::max(stages * stage, tile_.slices > 1 ? group_size() * item_sums() / tile_.item_columns : 0);
-  }
+  bool unrolls_slots(const Tile& tile) const { return channel_fmas(tile) <= kMostUnrolledFmas && !device_.is_cpu; }
 
-  Patch source_patch() const;
-  int result_vector() const;
-  void define_layer(KernelBuilder& kernel) const;
+  /// Why the tile's numbers do not suit each other or the layer, or nothing.
+  std::string_view flaw(const Tile& tile) const;
+  Patch patch_of(const Tile& tile) const;
+  Footprint footprint(const Tile& tile, const Patch& patch) const;
+  double seconds(const Tile& tile, const Patch& patch) const;
+  void offer_chunks(Tile tile, Shortlist& list) const;
+  void offer_groups(Tile tile, Shortlist& list) const;
 
-  const Layer& layer_;
-  Tile tile_;
-  Patch patch_;
+  const DeviceInfo& device_;
+  Layer layer_;
 };
 
-Patch Tiling::source_patch() const {
+std::string_view Tiled::flaw(const Tile& tile) const {
+  const Box& box = tile.box;
+  if (box.width % layer_.across.period != 0 || tile.item_height % layer_.down.period != 0) {
+    return "needs a tile whose width and work-item height are multiples of the stride";
+  }
+  if (box.height % tile.item_height != 0 || tile.columns % tile.item_columns != 0 || tile.slices > tile.channels) {
+    return "needs a tile that its work-items divide";
+  }
+  if (sums(tile) > kMostSums || tile.item_columns * layer_.down.terms > 256 ||
+      layer_.down.slots(tile.item_height) > 256) {
+    return "would keep too many values in a work-item";
+  }
+  if (product(box.images, box.height, box.width, tile.columns, tile.slices) > kAbsurdSize)
+    return "has too large a tile";
+  return {};
+}
+
+Patch Tiled::patch_of(const Tile& tile) const {
   const Window& across = layer_.across;
-  Patch patch{.channels = tile_.channels,
-              .images = tile_.images,
-              .rows = layer_.down.slots(tile_.height),
-              .width = round_up(across.slots(tile_.width), across.advance),
-              .piles = across.advance,
-              .fold = layer_.folded() ? lanes_across() * across.advance : 0};
-  if (across.advance == 1 && lanes_across() % 4 == 0) patch.read_vectors(layer_.conv, layer_.source, across.first_slot);
+  Patch patch = layer_.patch(tile.box, tile.channels, Type::f32);
+  patch.piles = across.advance;
+  patch.width = round_up(patch.width, patch.piles);
+  if (patch.piles == 1) patch.read_vectors(layer_.conv, layer_.source, across.first_slot, lanes_across(tile));
   patch.row_pitch = patch.width;
   patch.plane_pitch = patch.images * patch.rows * patch.row_pitch;
   // A slice's banks start where those of the slice before it end.
-  if (tile_.slices > 1) patch.plane_pitch += (lanes_across() + 31 * patch.plane_pitch) % 32;
+  if (tile.slices > 1) patch.plane_pitch += (lanes_across(tile) + 31 * patch.plane_pitch) % 32;
   return patch;
 }
 
-int Tiling::result_vector() const {
-  const Conv& conv = layer_.conv;
-  int vector = 16 / bytes_of(conv.result().type);
-  while (vector > 1 &&
-         (tile_.item_columns % vector != 0 || layer_.sum.columns() % vector != 0 ||
-          !has_vectors(conv, conv.result(), kChannel, vector) || !has_vectors(conv, conv.residual, kChannel, vector))) {
-    vector /= 2;
-  }
-  return vector;
+Footprint Tiled::footprint(const Tile& tile, const Patch& patch) const {
+  const int64_t stage = patch.elements() + tile.channels * tile.column_lanes() * layer_.across.terms * run_pitch(tile);
+  const int64_t stages = chunks(tile) * layer_.sum.axes[0].terms > 1 ? 2 : 1;
+  const int64_t shares = tile.slices > 1 ? group_size(tile) * sums(tile) / tile.item_columns : 0;
+  const int64_t registers = sums(tile) + std::min<int64_t>(window(tile), 32) + 40;
+  return {static_cast<int>(group_size(tile)), static_cast<int>(registers), 4 * std::max(stages * stage, shares)};
 }
 
-double Tiling::seconds(const DeviceInfo& device) const {
+double Tiled::seconds(const Tile& tile, const Patch& patch) const {
   const Conv& conv = layer_.conv;
-  const double items = product(group_size());
-  const double steps = ratio(chunks() * layer_.sum.axes[0].terms, layer_.sum.axes[0].divisor);
-  const double turns = steps * product(ceil_div(tile_.channels, tile_.slices));
-  const double slots = product(layer_.visited_slots());
-  const double window_loads =
-      slots * product(std::min(layer_.down.slots(tile_.item_height), tile_.item_height * layer_.taps_h()));
-  const double filter_loads = product(layer_.taps_w(), ceil_div(layer_.taps_h() * tile_.item_columns, 4));
-  const double loop = channel_fmas() <= kMostUnrolledFmas ? 8 : 8 + slots * product(6 + 4 * layer_.across.period);
+  const Window &down = layer_.down, &across = layer_.across;
+  const double items = product(group_size(tile));
+  const double steps = ratio(chunks(tile) * layer_.sum.axes[0].terms, layer_.sum.axes[0].divisor);
 
-  const StagingCost source = staging_cost(patch_, layer_.source, group_size());
-  const double weights = product(tile_.channels, tile_.columns, layer_.taps_h(), layer_.taps_w());
-  const double staging = source.instructions + weights * (2 + 25.0 / tile_.item_columns) + 40 * items;
-  const double storing = product(item_sums(), 8 + 3 * (tile_.slices - 1)) + 150;
-  const double instructions =
-      items * (turns * (channel_fmas() + window_loads + filter_loads + loop) + storing) + steps * staging;
+  const double window_loads = product(visited_slots(), window(tile));
+  const double filter_loads = product(across.terms, ceil_div(down.terms * tile.item_columns, 4));
+  const double loop = 8 + (unrolls_slots(tile) ? 0 : product(visited_slots(), 6 + 4 * across.period));
+  const double conflicts =
+      band_items(tile) % device_.wave_size == 0 ? 1 : 1 + std::min(ratio(32, band_items(tile)), 8.0);
+  const Effort channel{.instructions = items * (channel_fmas(tile) + window_loads + filter_loads + loop),
+                       .local_words = items * (window_loads * conflicts + 2 * filter_loads)};
 
-  const double conflicts = band_items() % device.wave_size == 0 ? 1 : 1 + std::min(32 / product(band_items()), 8.0);
-  const double local_words =
-      items * turns * (window_loads * conflicts + 2 * filter_loads) + steps * (product(patch_.floats()) + 4 * weights);
+  const StagingCost source = staging_cost(patch, layer_.source, group_size(tile), device_);
+  const double weights = product(tile.channels, tile.columns, down.terms, across.terms);
+  const Effort staging{.instructions = source.instructions + weights * (2 + 40.0 / tile.item_columns) + 40 * items,
+                       .local_words = product(patch.elements()) + 4 * weights};
+  const Effort storing{.instructions = items * (product(sums(tile), 4 + 3 * (tile.slices - 1)) + 200)};
+
   const double result_bytes = product(conv.result().elements(), bytes_of(conv.result().type));
-  const double exposed_loads = copies_in_background(conv, device) ? 2 : steps * (1 + staging / items / 60);
-  const Work work{.groups = product(groups()),
-                  .footprint = footprint(),
-                  .waiting_clocks = kLoadLatencyClocks * (1 + exposed_loads) + 150 * steps,
-                  .cache_bytes = product(groups(), steps, source.bytes + 4 * weights) +
-                                 result_bytes * (1 + 8 / product(tile_.width)),
+  const Work work{.groups = product(groups(tile)),
+                  .footprint = footprint(tile, patch),
+                  .waiting_clocks = kLoadLatencyClocks * (3 + steps * (0.25 + 2 * source.round_trips)),
+                  .cache_bytes = product(groups(tile), steps, source.bytes + 4 * weights) +
+                                 result_bytes * (1 + 8.0 / tile.box.width),
                   .memory_bytes = tensor_bytes(conv)};
-  return issue_bound_seconds(work, instructions, local_words, device);
-}
-
-void Tiling::define_layer(KernelBuilder& kernel) const {
-  const Conv& conv = layer_.conv;
-  const Correlation& sum = layer_.sum;
-  kernel.define("GROUPS", conv.groups);
-  kernel.define("COLUMNS", sum.columns());
-  kernel.define("TERM_CHANNELS", sum.term_channels());
-  kernel.define("HAS_DEPTH", conv.rank == 3);
-  define_depth(sum.axes[0], kernel);
-  layer_.down.define("_H", kernel);
-  layer_.across.define("_W", kernel);
-  define_factor(sum, kernel);
-  define_extents("RESULT", conv.result(), kernel);
-  define_strides("RESULT", conv.result(), kernel);
-  define_strides("RESIDUAL", conv.residual, kernel);
-}
-
-void Tiling::build(const DeviceInfo& device, Recipe& recipe) const {
-  const Conv& conv = layer_.conv;
-  claim(footprint(), device, recipe);
-  KernelBuilder kernel("tiled_correlate", conv);
-  define_layer(kernel);
-  kernel.define("TILE_IMAGES", tile_.images);
-  kernel.define("TILE_H", tile_.height);
-  kernel.define("TILE_W", tile_.width);
-  kernel.define("TILE_COLUMNS", tile_.columns);
-  kernel.define("ITEM_H", tile_.item_height);
-  kernel.define("ITEM_COLUMNS", tile_.item_columns);
-  kernel.define("SLICES", tile_.slices);
-  kernel.define("SLOTS_H", layer_.down.slots(tile_.item_height));
-  kernel.define("SLOTS_W", layer_.across.slots(layer_.across.period));
-  kernel.define("SLOT_STEP", layer_.slot_step());
-  kernel.define("SLOT_UNROLL", channel_fmas() <= kMostUnrolledFmas && !device.is_cpu ? layer_.visited_slots() : 1);
-  kernel.define("RUN_PITCH", run_pitch());
-  kernel.define("LOCAL_FLOATS", local_floats());
-  kernel.size("TILES_H", tiles_down());
-  kernel.size("TILES_W", tiles_across());
-
-  include_copies(conv, device, kernel, recipe);
-  include_patch("source", patch_, layer_.source, group_size(), kernel);
-  kernel.buffer(conv.w);
-  kernel.output(output_of(conv), result_vector());
-  kernel.include("tiled/correlate.cl");
-  kernel.launch(recipe, groups(), static_cast<int>(group_size()));
+  return launch_seconds(work, (channel * product(ceil_div(tile.channels, tile.slices)) + staging) * steps + storing,
+                        device_);
 }
 
 /// Offers the tile with each plausible number of slices and of staged channels.
-void offer_chunks(const Layer& layer, Tile tile, const DeviceInfo& device, Shortlist& list) {
-  const int64_t channels = layer.sum.term_channels();
+void Tiled::offer_chunks(Tile tile, Shortlist& list) const {
+  const int64_t channels = layer_.sum.term_channels();
   for (const int slices : {1, 2, 4, 8}) {
     if (slices > 1 && channels < int64_t{slices} * 4) break;
     tile.slices = slices;
     for (const int chunk : even_blocks(channels, {1, 4, 8}, slices)) {
       tile.channels = chunk;
-      if (!Tiling::flaw(layer, tile).empty()) return;
-      const Tiling tiling(layer, tile);
-      const Footprint footprint = tiling.footprint();
-      if (footprint.group_size > 512) return;
-      if (!obstacle_to(footprint, device).empty()) break;
-      list.offer(tile.item_height * kMostSums + tile.item_columns, tiling.seconds(device), [&] { return tile.name(); });
+      if (!flaw(tile).empty() || group_size(tile) > 512) return;
+      const Patch patch = patch_of(tile);
+      if (!obstacle_to(footprint(tile, patch), device_).empty()) break;
+      list.offer(tile.item_height * kMostSums + tile.item_columns, seconds(tile, patch), [&] { return tile.name(); });
     }
   }
 }
 
 /// Offers each plausible work-group made of the tile's work-items.
-void offer_groups(const Layer& layer, Tile tile, const DeviceInfo& device, Shortlist& list) {
-  const int period = static_cast<int>(layer.across.period);
-  const int64_t width = layer.sum.axes[2].rows;
+void Tiled::offer_groups(Tile tile, Shortlist& list) const {
+  const int period = static_cast<int>(layer_.across.period), band = tile.item_height, lane = tile.item_columns;
+  const int64_t width = layer_.across.rows;
   std::vector<int> widths = even_blocks(width, {16 * period, 32 * period, 64 * period}, period);
   if (width > int64_t{32} * period && std::ranges::count(widths, 32 * period) == 0) widths.push_back(32 * period);
 
   for (const int tile_width : widths) {
-    tile.width = tile_width;
-    const int64_t height = layer.folded() ? ceil_div(width, tile_width) : layer.sum.axes[1].rows;
-    const int band = tile.item_height, lane = tile.item_columns;
+    const int64_t height = layer_.folded_rows(tile_width);
     for (const int tile_height : even_blocks(height, {band, 2 * band, 4 * band, 8 * band}, band)) {
-      tile.height = tile_height;
-      for (const int columns : even_blocks(layer.sum.columns(), {lane, 2 * lane, 4 * lane, 8 * lane}, lane)) {
-        tile.columns = columns;
+      for (const int columns : even_blocks(layer_.sum.columns(), {lane, 2 * lane, 4 * lane, 8 * lane}, lane)) {
         const int items = tile_width / period * (tile_height / band) * (columns / lane);
         const bool whole_image = tile_height >= height && tile_width >= width;
-        tile.images = whole_image ? even_blocks(layer.conv.n, {128 / items}).front() : 1;
-        offer_chunks(layer, tile, device, list);
+        const int images =
+            whole_image ? even_blocks(layer_.conv.n, {std::min(128, device_.max_group_size) / items}).front() : 1;
+        tile.box = {images, tile_height, tile_width, layer_.conv.rank == 1};
+        tile.columns = columns;
+        offer_chunks(tile, list);
       }
     }
   }
 }
 
-std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
-  const Layer layer(conv);
-  require_narrow(conv);
-  const int64_t height = layer.folded() ? ceil_div(layer.sum.axes[2].rows, 32) : layer.sum.axes[1].rows;
+std::vector<Candidate> Tiled::candidates() const {
+  require_narrow(layer_.conv);
+  const int64_t columns = layer_.sum.columns(), period = layer_.across.period;
   Shortlist list;
-  for (const int item_columns : even_blocks(layer.sum.columns(), {8, 4, 1})) {
-    const int most = static_cast<int>(std::min<int64_t>(96 / (item_columns * layer.across.period), 32));
-    if (item_columns == 1 && layer.sum.columns() > 4 && layer.across.period <= 4) continue;
-    for (const int item_height : even_blocks(height, {most, most * 2 / 3, most / 2, most / 3}, layer.down.period)) {
-      offer_groups(layer, {.item_height = item_height, .item_columns = item_columns}, device, list);
+  for (const int item_columns : even_blocks(columns, {8, 4, columns > 4 && period <= 4 ? 4 : 1})) {
+    const int most = static_cast<int>(std::min<int64_t>(item_budget(96, device_) / (item_columns * period), 32));
+    for (const int rows :
+         even_blocks(layer_.folded_rows(32), {most, most * 2 / 3, most / 2, most / 3}, layer_.down.period)) {
+      offer_groups({.box = {}, .item_height = rows, .item_columns = item_columns}, list);
     }
   }
-  return list.candidates(device);
+  return list.candidates(device_);
 }
 
-void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  const Layer layer(conv);
-  const Tile tile = read_tile(config);
-  const std::string_view flaw = Tiling::flaw(layer, tile);
-  require(flaw.empty(), flaw);
-  Tiling(layer, tile).build(device, recipe);
+void Tiled::build(std::string_view config, Recipe& recipe) const {
+  Tile tile{.box = {.folded = layer_.conv.rank == 1}};
+  ConfigReader reader(config);
+  reader.expect("fma-#x#x#", {&tile.box.images, &tile.box.height, &tile.box.width});
+  reader.expect("-k#-c#-i#x#", {&tile.columns, &tile.channels, &tile.item_height, &tile.item_columns});
+  reader.accept("-s#", {&tile.slices});
+  reader.expect_end();
+  require(flaw(tile).empty(), flaw(tile));
+
+  const Patch patch = patch_of(tile);
+  const Footprint size = footprint(tile, patch);
+  claim(size, device_, recipe);
+  KernelBuilder kernel("tiled_correlate", layer_.conv);
+  kernel.define("TILE_COLUMNS", tile.columns);
+  kernel.define("ITEM_H", tile.item_height);
+  kernel.define("ITEM_COLUMNS", tile.item_columns);
+  kernel.define("SLICES", tile.slices);
+  kernel.define("SLOTS_H", layer_.down.slots(tile.item_height));
+  kernel.define("SLOTS_W", layer_.across.slots(layer_.across.period));
+  kernel.define("SLOT_STEP", slot_step());
+  kernel.define("SLOT_UNROLL", unrolls_slots(tile) ? visited_slots() : 1);
+  kernel.define("RUN_PITCH", run_pitch(tile));
+  kernel.define("LOCAL_ELEMENTS", size.local_bytes / 4);
+  Window(layer_.sum.axes[0]).define("_D", kernel);
+
+  const Stager stager(layer_.source.type, Type::f32, device_, kernel, recipe);
+  stager.patch("source", patch, layer_.source, size.group_size);
+  stager.copy("filters", 1);
+  layer_.describe(tile.box, layer_.result_vector(kChannel, std::gcd(layer_.sum.columns(), tile.item_columns)), kernel);
+  kernel.include("tiled/correlate.cl");
+  kernel.launch(recipe, groups(tile), size.group_size);
 }
 
 }  // namespace
+}  // namespace tiled
 
-const Algorithm kTiled = {"tiled", candidates, build};
+const Algorithm kTiled = tiled::algorithm_of<tiled::Tiled>("tiled");
 
 }  // namespace clconv::core

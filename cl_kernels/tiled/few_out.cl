@@ -1,0 +1,120 @@
+// Tensor cores for a result with few channels, such as a stem's input gradient. The terms are those of correlate.cl.
+//
+// The filter's width joins the result's channels as the columns of the product, and its height joins the reduction:
+//
+//   part[row, slot, (tap x, column)] = sum over tap y and channels of source[row + tap y, slot] * factor
+//   result[row, pixel, column]       = sum over tap x of part[row, pixel + tap x, (tap x, column)]
+//
+// Both sums visit only the pairs that meet, so no zero weight is multiplied. A warp takes 16 slots of WARP_H rows, and
+// reads the source straight into its registers, 32 channels at a time. The second sum goes through local memory,
+// ROUND_H rows of each warp at a time. A work-group keeps its filters, and takes every SHARES-th tile.
+
+#define LINES ROUND_UP(TAPS_W* COLUMNS, 8)  // the product's columns
+#define WARPS_H (TILE_H / WARP_H)
+#define PERIODS (TILE_W / PERIOD_W)
+
+typedef float Parts[WARP_H][2][LINES / 4];
+
+INLINE int filter_place(int column, int channel, int y, int x) {
+  return (y * LINES + x * COLUMNS + column) * FILTER_PITCH + channel;
+}
+
+// Eight channels of a pixel, of which the first `channels` exist.
+INLINE uint4 load_channels(const global operand_t* from, bool exists, int channels, const Sizes sizes) {
+  PACK(operand, 8) pack = {0};
+  if (SOURCE_HAS_VECTORS) {
+    if (exists && channels > 0) pack.bits = *(const global uint4*)from;
+  } else {
+    UNROLL for (int i = 0; i < 8; ++i) pack.at[i] = exists && i < channels ? from[i * SOURCE_CHANNEL_STRIDE] : 0;
+  }
+  return pack.bits;
+}
+
+// `corner` is the lane's first slot and channel. Its 8 neighbouring channels serve as its terms of two instructions,
+// which changes nothing since the filters' are taken in the same way.
+INLINE void multiply_chunk(Wave wave, Parts parts, const global operand_t* source, Corner corner, int channels,
+                           const local staged_t* filters, const Sizes sizes) {
+  source +=
+      offset_of((index4)(corner.x, corner.y, 0, corner.image), SOURCE_STRIDES) + corner.channel * SOURCE_CHANNEL_STRIDE;
+  uint window[SLOTS_H][2][4];
+  UNROLL for (int i = 0; i < SLOTS_H * 2; ++i) {
+    const int y = i / 2, second = i % 2;
+    const bool exists = within(corner.y + y, SOURCE_EXTENTS.y) && within(corner.x + 8 * second, SOURCE_EXTENTS.x);
+    const uint4 words =
+        load_channels(source + y * SOURCE_STRIDES.y + 8 * second * SOURCE_STRIDES.x, exists, channels, sizes);
+    window[y][0][second] = words.x, window[y][0][second + 2] = words.y;
+    window[y][1][second] = words.z, window[y][1][second + 2] = words.w;
+  }
+  UNROLL for (int i = 0; i < TAPS_H * LINES / 8; ++i) {
+    const int tap = i / (LINES / 8), at = i % (LINES / 8) * 2;
+    const uint4 words = *(const local uint4*)(filters + 8 * i * FILTER_PITCH);
+    const uint weights[2][2] = {{words.x, words.y}, {words.z, words.w}};
+    UNROLL for (int j = 0; j < 2 * WARP_H; ++j) {
+      const int step = j / WARP_H, y = j % WARP_H, scaled = y * ROW_STEP_H + tap * TERM_STEP_H + SHIFT_H;
+      if (scaled % DIVISOR_H != 0) continue;
+      multiply_fragments(wave, parts[y][0] + at, parts[y][1] + at, window[scaled / DIVISOR_H][step], weights[step]);
+    }
+  }
+}
+
+// `shared` holds parts as [warp row][row][line][slot]. `tile` is the pixel of its first row.
+INLINE void store_round(Output output, const local float* shared, index4 tile, index_t channel, const Sizes sizes) {
+  NO_UNROLL for (int index = get_local_id(0); index < COLUMNS * PERIODS * WARPS_H; index += GROUP_SIZE) {
+    int band = index, column = RESULT_CHANNEL_STRIDE == 1 ? take_lane(&band, COLUMNS) : 0;
+    const int period = take_lane(&band, PERIODS);
+    if (RESULT_CHANNEL_STRIDE != 1) column = take_lane(&band, COLUMNS);
+    const local float* own = shared + (band * ROUND_H * LINES + column) * SLOT_PITCH + period * ADVANCE_W;
+    const index4 corner = tile + (index4)(period * PERIOD_W, band * WARP_H, 0, 0);
+    const Channel constants = load_channel(output, channel + column);
+    const Output moved = output_from(output, corner, channel + column, sizes);
+
+    UNROLL for (int i = 0; i < ROUND_H * PERIOD_W; ++i) {
+      const int y = i / PERIOD_W, x = i % PERIOD_W;
+      float sum = 0;
+      UNROLL for (int tap = 0; tap < TAPS_W; ++tap) {
+        const int scaled = x * ROW_STEP_W + tap * TERM_STEP_W + SHIFT_W;
+        if (scaled % DIVISOR_W == 0) sum += own[(y * LINES + tap * COLUMNS) * SLOT_PITCH + scaled / DIVISOR_W];
+      }
+      if (corner.x + x >= RESULT_EXTENTS.x || corner.y + y >= RESULT_EXTENTS.y) continue;
+      store_at(moved, &constants, 0, (index4)(x, y, 0, 0), 0, &sum, sizes);
+    }
+  }
+}
+
+KERNEL tiled_few_out(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), OUTPUT_PARAMETERS,
+                     const Sizes sizes) {
+  local staged_t memory[LOCAL_ELEMENTS] __attribute__((aligned(16)));
+  local float shared[WARPS_H * ROUND_H * LINES * SLOT_PITCH];
+  const Output output = OUTPUT_FROM_PARAMETERS;
+  const Wave wave = open_wave(memory);
+  index_t share = get_group_id(0);
+  const index_t group = take_digit(&share, GROUPS);
+  stage_filters(memory, factor + factor_offset + group * FACTOR_GROUP_STRIDE, COLUMNS);
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  int band = get_local_id(0);
+  const int lane = take_lane(&band, 32), slot = take_lane(&band, WARPS_W) * 16 + lane / 4;
+  local float* own = shared + (band * ROUND_H * LINES + lane % 4 * 2) * SLOT_PITCH + slot;
+
+  NO_UNROLL for (index_t index = share; index < TILES; index += SHARES) {
+    const index4 tile = corner_of(index, sizes);
+    Parts parts = {{{0}}};
+#pragma unroll CHUNK_UNROLL
+    for (int chunk = 0; chunk < TERM_CHANNELS; chunk += 32) {
+      const int channel = chunk + lane % 4 * 8;
+      Corner corner = source_corner(tile + (index4)(0, band * WARP_H, 0, 0), group * TERM_CHANNELS + channel);
+      corner.x += slot;
+      multiply_chunk(wave, parts, source + source_offset, corner, TERM_CHANNELS % 32 == 0 ? 8 : TERM_CHANNELS - channel,
+                     memory + lane / 4 * FILTER_PITCH + channel, sizes);
+    }
+    UNROLL for (int first = 0; first < WARP_H; first += ROUND_H) {
+      barrier(CLK_LOCAL_MEM_FENCE);
+      UNROLL for (int i = 0; i < ROUND_H * 2 * LINES / 4; ++i) {
+        const int j = i % (LINES / 4), second = i / (LINES / 4) % 2, y = i / (LINES / 2);
+        own[(y * LINES + j / 2 * 8 + j % 2) * SLOT_PITCH + 8 * second] = parts[first + y][second][j];
+      }
+      barrier(CLK_LOCAL_MEM_FENCE);
+      store_round(output, shared, tile + (index4)(0, first, 0, 0), group * COLUMNS, sizes);
+    }
+  }
+}

@@ -1,0 +1,45 @@
+// Stores pixels of y or dx, which are index4 of (w, h, d, image).
+
+// The output as seen from a pixel and a channel. Offsets from there are the same for all work-items.
+INLINE Output output_from(Output output, index4 pixel, index_t channel, const Sizes sizes) {
+  output.result += offset_of(pixel, RESULT_STRIDES) + channel * RESULT_CHANNEL_STRIDE;
+  output.residual += offset_of(pixel, RESIDUAL_STRIDES) + channel * RESIDUAL_CHANNEL_STRIDE;
+  return output;
+}
+
+// As store_results, at a pixel and a channel.
+INLINE void store_at(Output output, const Channel* channels, int channel_step, index4 pixel, int channel,
+                     const float* sums, const Sizes sizes) {
+  store_results(output, channels, channel_step, offset_of(pixel, RESULT_STRIDES) + channel * RESULT_CHANNEL_STRIDE,
+                offset_of(pixel, RESIDUAL_STRIDES) + channel * RESIDUAL_CHANNEL_STRIDE, sums);
+}
+
+// Calls `store` with `output` and the other arguments. The usual case, beta = 0, gets code with no test of beta in it.
+#define STORE_BY_BETA(store, output, sums, corner, channel, sizes) \
+  if (output.beta == 0.0f) {                                       \
+    Output overwriting = output;                                   \
+    overwriting.beta = 0.0f;                                       \
+    store(overwriting, sums, corner, channel, sizes);              \
+  } else {                                                         \
+    store(output, sums, corner, channel, sizes);                   \
+  }
+
+// The way to a tile's next row. The rows of a one-dimensional tile are pieces of the image, TILE_W apart.
+#define NEXT_ROW (FOLDED ? (index4)(TILE_W, 0, 0, 0) : (index4)(0, 1, 0, 0))
+
+// The first pixel of a tile of the result.
+INLINE index4 corner_of(index_t tile, const Sizes sizes) {
+  index4 corner;
+  corner.x = take_digit(&tile, TILES_W) * (FOLDED ? TILE_H * TILE_W : TILE_W);
+  corner.y = take_digit(&tile, TILES_H) * TILE_H;
+  corner.z = HAS_DEPTH ? take_digit(&tile, RESULT_EXTENTS.z) : 0;
+  corner.w = tile * TILE_IMAGES;
+  return corner;
+}
+
+// Where slot 0 of the window lies in the source, for a pixel that is a multiple of the period.
+INLINE Corner source_corner(index4 pixel, index_t channel) {
+  const Corner corner = {pixel.w, channel, 0, pixel.y / PERIOD_H * ADVANCE_H + FIRST_SLOT_H,
+                         pixel.x / PERIOD_W * ADVANCE_W + FIRST_SLOT_W};
+  return corner;
+}

@@ -1,0 +1,126 @@
+#include <algorithm>
+
+#include "algorithms/tiled/algorithms.hpp"
+#include "algorithms/tiled/tensor_cores.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace tiled {
+namespace {
+
+constexpr int64_t kMostChannels = 16;
+constexpr int64_t kMostSteps = 128;
+constexpr int64_t kMostUnrolledSteps = 12;
+
+struct Tile {
+  int height = 1, width = 16, columns = 32, warp_height = 1;
+};
+
+class FewIn {
+ public:
+  FewIn(const Conv& conv, const DeviceInfo& device) : device_(device), layer_(conv), cores_(conv, device) {
+    require(conv.rank < 3, "takes one or two dimensions");
+    require(layer_.sum.term_channels() <= kMostChannels, "takes at most ", kMostChannels, " source channels");
+    require(layer_.down.divisor == 1 && layer_.across.divisor == 1, "takes no strided gradient or upsampling");
+    require(steps() <= kMostSteps, "takes sums of at most ", 16 * kMostSteps, " terms");
+  }
+
+  std::vector<Candidate> candidates() const;
+  void build(std::string_view config, Recipe& recipe) const;
+
+ private:
+  /// Every pixel's window must start at a whole word.
+  int64_t pixel_pitch() const {
+    return layer_.sum.term_channels() + layer_.sum.term_channels() * layer_.across.advance % 2;
+  }
+
+  int64_t steps() const {
+    return ceil_div(layer_.down.terms * round_up(layer_.across.slots(1) * pixel_pitch(), 2), 16);
+  }
+  Box box(const Tile& tile) const { return {1, tile.height, tile.width, layer_.conv.rank == 1}; }
+  static int group_size(const Tile& tile) { return tile.width / 16 * (tile.height / tile.warp_height) * kWarp; }
+
+  Patch patch(const Tile& tile) const {
+    Patch patch = layer_.patch(box(tile), layer_.sum.term_channels(), layer_.source.type);
+    patch.interleave(pixel_pitch());
+    return patch;
+  }
+
+  int64_t filter_pitch() const { return odd_vector_pitch(16 * steps(), Type::f16); }
+
+  int64_t local_elements(const Tile& tile) const {
+    return cores_.local_elements(tile.columns * filter_pitch() + patch(tile).elements(), group_size(tile));
+  }
+
+  ResidentFilters filters(const Tile& tile) const {
+    const Footprint footprint{group_size(tile), tile.warp_height * (tile.columns / 2 + 4) + 56,
+                              2 * local_elements(tile) + 64 * steps()};
+    return {layer_, box(tile), tile.columns, filter_pitch(), tile.columns * filter_pitch(), footprint};
+  }
+
+  int channel_vector() const { return layer_.result_vector(kChannel, layer_.sum.columns()); }
+  int result_vector() const { return std::max(channel_vector(), layer_.result_vector(kWidth, 2)); }
+  double seconds(const Tile& tile) const;
+
+  const DeviceInfo& device_;
+  Layer layer_;
+  TensorCores cores_;
+};
+
+double FewIn::seconds(const Tile& tile) const {
+  const double items = group_size(tile), rows = tile.warp_height, sums = rows * tile.columns / 2;
+  const double products = rows * tile.columns / 8;
+  const StagingCost source = staging_cost(patch(tile), layer_.source, group_size(tile), device_);
+  const double stores = sums / result_vector();
+  const Effort effort{
+      .instructions = source.instructions + items * (product(steps(), 4 + 8 * rows + tile.columns / 16.0 + products) +
+                                                     3 * sums + 4 * stores + 150),
+      .local_words = items * (product(steps(), 3 + 4.5 * rows + tile.columns / 4.0) + 8 * stores) +
+                     2 * product(patch(tile).elements()),
+      .matrix_clocks = cores_.clocks(product(items / kWarp, steps(), products))};
+  return filters(tile).seconds(effort, source.bytes, 1 + 1.5 * source.round_trips, device_);
+}
+
+std::vector<Candidate> FewIn::candidates() const {
+  Shortlist list;
+  for (const int columns : even_blocks(layer_.sum.columns(), {32, 64, 128}, 32)) {
+    for (const int rows : {1, 2, 4}) {
+      for (const int width : {16, 32}) {
+        for (const int height : {64 / width * rows, 128 / width * rows}) {
+          const Tile tile{height, width, columns, rows};
+          if (!obstacle_to(filters(tile).footprint, device_).empty()) continue;
+          list.offer((columns * 8 + rows) * 1024 + group_size(tile), seconds(tile),
+                     [&] { return concat(cores_.name(), '-', height, 'x', width, "-k", columns, "-r", rows); });
+        }
+      }
+    }
+  }
+  return list.candidates(device_);
+}
+
+void FewIn::build(std::string_view config, Recipe& recipe) const {
+  Tile tile;
+  ConfigReader reader(config);
+  reader.expect(concat(cores_.name(), "-#x#-k#-r#"), {&tile.height, &tile.width, &tile.columns, &tile.warp_height});
+  reader.expect_end();
+  require(tile.width % 16 == 0 && tile.columns % 32 == 0 && tile.height % tile.warp_height == 0,
+          "needs a tile that warps of 16 pixels by 32 channels divide");
+
+  KernelBuilder kernel("tiled_few_in", layer_.conv);
+  kernel.define("WARP_H", tile.warp_height);
+  kernel.define("SLOTS_W", layer_.across.slots(1));
+  kernel.define("STEP_UNROLL", device_.is_cpu ? 1 : steps() <= kMostUnrolledSteps ? steps() : 4);
+  kernel.define("CHANNEL_VECTORS", channel_vector() > 1 ? 1 : 0);
+  kernel.define("LOCAL_ELEMENTS", local_elements(tile));
+  const Stager stager(layer_.source.type, layer_.source.type, device_, kernel, recipe);
+  stager.patch("source", patch(tile), layer_.source, group_size(tile));
+  cores_.include(local_elements(tile), kernel, recipe);
+  filters(tile).launch("tiled/few_in.cl", result_vector(), kernel, device_, recipe);
+}
+
+}  // namespace
+}  // namespace tiled
+
+const Algorithm kFewIn = tiled::algorithm_of<tiled::FewIn>("few_in");
+
+}  // namespace clconv::core

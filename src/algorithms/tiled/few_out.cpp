@@ -1,0 +1,141 @@
+#include <algorithm>
+
+#include "algorithms/common/split_sum.hpp"
+#include "algorithms/tiled/algorithms.hpp"
+#include "algorithms/tiled/tensor_cores.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace tiled {
+namespace {
+
+constexpr int64_t kMostLines = 64;
+constexpr int64_t kChunk = 32;  // channels, as in few_out.cl
+
+struct Tile {
+  int height = 1, slots = 16, warp_height = 1;
+};
+
+class FewOut {
+ public:
+  FewOut(const Conv& conv, const DeviceInfo& device) : device_(device), layer_(conv), cores_(conv, device) {
+    require(conv.rank < 3, "takes one or two dimensions");
+    require(lines() <= kMostLines, "takes at most ", kMostLines, " result channels times filter columns");
+    const int64_t most_terms = accurate_terms(conv, true);
+    require(layer_.sum.term_channels() * layer_.down.terms <= most_terms, "takes at most ", most_terms,
+            " source channels times filter rows");
+  }
+
+  std::vector<Candidate> candidates() const;
+  void build(std::string_view config, Recipe& recipe) const;
+
+ private:
+  int64_t lines() const { return round_up(layer_.across.terms * layer_.sum.columns(), 8); }
+  int64_t chunks() const { return ceil_div(layer_.sum.term_channels(), kChunk); }
+  int64_t window_rows(const Tile& tile) const { return layer_.down.slots(tile.warp_height); }
+  static int bands(const Tile& tile) { return tile.height / tile.warp_height; }
+  static int group_size(const Tile& tile) { return tile.slots / 16 * bands(tile) * kWarp; }
+  static int round_height(const Tile& tile) { return tile.warp_height % 2 == 0 ? 2 : 1; }
+  static int slot_pitch(const Tile& tile) { return tile.slots + 4; }
+
+  /// The whole periods of the result whose windows lie within the tile's slots.
+  int64_t periods(const Tile& tile) const {
+    return floor_div(tile.slots - layer_.across.slots(layer_.across.period), layer_.across.advance) + 1;
+  }
+
+  /// Lanes of neighbouring lines read neighbouring halves of the banks.
+  int64_t filter_pitch() const { return (chunks() / 2 * 2 + 1) * kChunk; }
+  int64_t filter_elements() const { return layer_.down.terms * lines() * filter_pitch(); }
+  int64_t local_elements(const Tile& tile) const { return cores_.local_elements(filter_elements(), group_size(tile)); }
+
+  ResidentFilters filters(const Tile& tile) const {
+    const Box box{1, tile.height, static_cast<int>(periods(tile) * layer_.across.period)};
+    const int64_t registers = tile.warp_height * lines() / 2 + 8 * window_rows(tile) + 48;
+    const int64_t bytes = 2 * local_elements(tile) + 4 * lines() * slot_pitch(tile) * bands(tile) * round_height(tile);
+    return {layer_,
+            box,
+            layer_.sum.columns(),
+            filter_pitch(),
+            filter_elements(),
+            {group_size(tile), static_cast<int>(registers), bytes}};
+  }
+
+  bool reads_vectors() const {
+    return vector_along(layer_.conv, layer_.source, kChannel, layer_.sum.term_channels()) == 8;
+  }
+  double seconds(const Tile& tile) const;
+
+  const DeviceInfo& device_;
+  Layer layer_;
+  TensorCores cores_;
+};
+
+double FewOut::seconds(const Tile& tile) const {
+  const Window &down = layer_.down, &across = layer_.across;
+  const double items = group_size(tile), weight_loads = product(down.terms, lines()) / 8;
+  const double products = 2 * weight_loads * ratio(tile.warp_height, down.divisor);
+  const double loads = product(window_rows(tile), reads_vectors() ? 2 : 16);
+  const double parts = product(tile.warp_height, lines()) / 2;
+  const double results = product(tile.height, periods(tile), across.period, layer_.sum.columns());
+  const double gathered = results * ratio(across.terms, across.divisor);
+  const Effort effort{
+      .instructions = items * (product(chunks(), products + weight_loads + 4 * loads + product(8, window_rows(tile))) +
+                               2 * parts + 150) +
+                      2 * gathered + 25 * results,
+      .local_words =
+          items * (product(chunks(), 4 * weight_loads + loads * (reads_vectors() ? 8 : 4)) + parts) + 2 * gathered,
+      .matrix_clocks = cores_.clocks(product(items / kWarp, chunks(), products))};
+  const double bytes = product(down.slots(tile.height), tile.slots, layer_.sum.term_channels(), 2);
+  return filters(tile).seconds(effort, bytes, product(chunks(), 1.5) + 0.5 * tile.warp_height / round_height(tile),
+                               device_);
+}
+
+std::vector<Candidate> FewOut::candidates() const {
+  require(layer_.sum.term_channels() >= 8, "needs 8 source channels or more");
+  Shortlist list;
+  for (const int rows : even_blocks(layer_.down.rows, {2, 4, 6, 8}, layer_.down.period)) {
+    for (const int slots : {16, 32, 64, 128}) {
+      for (const int warps : {4, 8}) {
+        const Tile tile{warps * 16 / slots * rows, slots, rows};
+        if (tile.height == 0 || periods(tile) < 1 || !obstacle_to(filters(tile).footprint, device_).empty()) continue;
+        list.offer(rows * 256 + slots, seconds(tile),
+                   [&] { return concat(cores_.name(), '-', tile.height, 'x', slots, "-r", rows); });
+      }
+    }
+  }
+  return list.candidates(device_);
+}
+
+void FewOut::build(std::string_view config, Recipe& recipe) const {
+  Tile tile;
+  ConfigReader reader(config);
+  reader.expect(concat(cores_.name(), "-#x#-r#"), {&tile.height, &tile.slots, &tile.warp_height});
+  reader.expect_end();
+  require(tile.slots % 16 == 0 && tile.height % tile.warp_height == 0 && tile.warp_height % layer_.down.period == 0,
+          "needs a tile that warps of 16 pixels by a multiple of the stride divide");
+  require(periods(tile) >= 1, "needs a tile that is wider than the filter");
+
+  KernelBuilder kernel("tiled_few_out", layer_.conv);
+  kernel.define("WARP_H", tile.warp_height);
+  kernel.define("WARPS_W", tile.slots / 16);
+  kernel.define("ROUND_H", round_height(tile));
+  kernel.define("SLOTS_H", window_rows(tile));
+  kernel.define("SLOT_PITCH", slot_pitch(tile));
+  kernel.define("CHUNK_UNROLL", device_.is_cpu ? 1 : std::clamp<int64_t>(4 / window_rows(tile), 1, chunks()));
+  kernel.define("SOURCE_HAS_VECTORS", reads_vectors() ? 1 : 0);
+  kernel.define("LOCAL_ELEMENTS", local_elements(tile));
+  define_extents("SOURCE", layer_.source, kernel);
+  define_strides("SOURCE", layer_.source, kernel);
+  kernel.buffer(layer_.source);
+  kernel.element_type("staged", layer_.source.type);
+  kernel.include("tiled/basics.cl");
+  cores_.include(local_elements(tile), kernel, recipe);
+  filters(tile).launch("tiled/few_out.cl", 1, kernel, device_, recipe);
+}
+
+}  // namespace
+}  // namespace tiled
+
+const Algorithm kFewOut = tiled::algorithm_of<tiled::FewOut>("few_out");
+
+}  // namespace clconv::core

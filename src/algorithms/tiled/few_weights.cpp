@@ -1,0 +1,145 @@
+#include <algorithm>
+
+#include "algorithms/tiled/algorithms.hpp"
+#include "algorithms/tiled/gradient.hpp"
+#include "algorithms/tiled/tensor_cores.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace tiled {
+namespace {
+
+constexpr int64_t kMostChannels = 16;
+constexpr int64_t kMostTerms = 2048;
+
+struct Tile {
+  int height = 1, width = 16, k = 16;
+  int term_warps = 1, pixel_warps = 1;
+
+  int steps() const { return height * (width / 16); }
+};
+
+class FewWeights {
+ public:
+  FewWeights(const Conv& conv, const DeviceInfo& device) : conv_(conv), device_(device), cores_(conv, device) {
+    require_gradient(conv);
+    require(conv.group_c() <= kMostChannels, "takes at most ", kMostChannels, " input channels");
+    require(terms() <= kMostTerms, "takes at most ", kMostTerms, " weights in a plane of a filter");
+  }
+
+  std::vector<Candidate> candidates() const;
+  void build(std::string_view config, Recipe& recipe) const;
+
+ private:
+  int64_t terms() const { return conv_.height().filter * conv_.width().filter * conv_.group_c(); }
+  int64_t term_tiles(const Tile& tile) const { return ceil_div(ceil_div(terms(), 8), tile.term_warps); }
+  int64_t totals_pitch(const Tile& tile) const { return 8 * term_tiles(tile) * tile.term_warps + 1; }
+  int64_t sums(const Tile& tile) const { return term_tiles(tile) * tile.k / 4; }
+
+  Footprint footprint(const Tile& tile, const Gradient& gradient) const {
+    const int64_t registers = sums(tile) + tile.k / 4 + 2 * term_tiles(tile) + 48;
+    return {static_cast<int>(gradient.group_size), static_cast<int>(registers), 2 * gradient.local_elements};
+  }
+
+  Gradient gradient_of(const Tile& tile) const;
+  void offer(const Tile& tile, Shortlist& list) const;
+
+  const Conv& conv_;
+  const DeviceInfo& device_;
+  TensorCores cores_;
+};
+
+Gradient FewWeights::gradient_of(const Tile& tile) const {
+  const Type type = conv_.x.type;
+  Patch x{.type = type,
+          .channels = conv_.group_c(),
+          .rows = reach(conv_.height(), tile.height, conv_.height().filter),
+          .width = reach(conv_.width(), tile.width, conv_.width().filter)};
+  x.interleave(x.channels);
+
+  const bool is_turned = channels_are_fastest(conv_.y);
+  Patch dy{.type = type,
+           .channels = is_turned ? tile.width : tile.k,
+           .rows = tile.height,
+           .width = is_turned ? tile.k : tile.width};
+  dy.read_vectors(conv_, is_turned ? turned(conv_.y) : conv_.y, 0, is_turned ? conv_.group_k() : tile.width);
+  dy.plane_pitch = odd_vector_pitch(is_turned ? dy.width : dy.rows * dy.width, type);
+  dy.row_pitch = is_turned ? dy.channels * dy.plane_pitch : dy.width;
+
+  Gradient gradient{.conv = conv_,
+                    .tile = {1, tile.height, tile.width, tile.k, static_cast<int>(x.channels)},
+                    .x = x,
+                    .dy = dy,
+                    .dy_is_turned = is_turned,
+                    .group_size = int64_t{tile.term_warps} * tile.pixel_warps * kWarp,
+                    .tile_terms = int64_t{16} * tile.steps() / tile.pixel_warps,
+                    .truncates = true};
+  const int64_t used = std::max(gradient.staged_elements(), 2 * totals_pitch(tile) * tile.k);
+  gradient.local_elements = cores_.local_elements(used, gradient.group_size);
+  return gradient;
+}
+
+void FewWeights::offer(const Tile& tile, Shortlist& list) const {
+  const Gradient gradient = gradient_of(tile);
+  const Footprint size = footprint(tile, gradient);
+  if (!obstacle_to(size, device_).empty()) return;
+
+  const double warp_steps = product(tile.steps(), tile.term_warps);
+  const double tiles = product(term_tiles(tile)), products = tiles * tile.k / 16;
+  const Effort multiplying{.instructions = warp_steps * kWarp * (15 + tile.k / 16.0 + 9 * tiles + products),
+                           .local_words = warp_steps * kWarp * (tile.k / 4.0 + 4.5 * tiles),
+                           .matrix_clocks = cores_.clocks(warp_steps * products)};
+  const Effort storing{.instructions = product(3, sums(tile), gradient.group_size) + product(40, tile.k, terms())};
+  const int splits = gradient.splits(size, device_);
+  list.offer(((tile.k * 16 + tile.term_warps) * 16 + tile.pixel_warps) * 64 + tile.steps(),
+             gradient.seconds(splits, size, multiplying, storing, device_), [&] {
+               return concat(cores_.name(), '-', tile.height, 'x', tile.width, "-k", tile.k, "-w", tile.term_warps, 'x',
+                             tile.pixel_warps, split_suffix(splits));
+             });
+}
+
+std::vector<Candidate> FewWeights::candidates() const {
+  Shortlist list;
+  for (const int k : even_blocks(conv_.group_k(), {32, 64, 96}, 16)) {
+    for (const int term_warps : {1, 2, 4, 8}) {
+      for (const int pixel_warps : {4 / term_warps, 8 / term_warps}) {
+        for (const int pixels : {64, 128, 256}) {
+          for (const int width : {16, 32, 64, pixels}) {
+            const Tile tile{pixels / width, width, k, term_warps, pixel_warps};
+            if (pixel_warps > 0 && tile.steps() >= 2 * pixel_warps) offer(tile, list);
+          }
+        }
+      }
+    }
+  }
+  return list.candidates(device_);
+}
+
+void FewWeights::build(std::string_view config, Recipe& recipe) const {
+  Tile tile;
+  ConfigReader reader(config);
+  reader.expect(concat(cores_.name(), "-#x#-k#"), {&tile.height, &tile.width, &tile.k});
+  reader.expect("-w#x#", {&tile.term_warps, &tile.pixel_warps});
+  const int splits = read_splits(reader);
+  require(tile.width % 16 == 0 && tile.k % 16 == 0 && tile.steps() % tile.pixel_warps == 0,
+          "needs a tile that steps of 16 pixels by 16 channels divide, with as many for each warp");
+  require(tile.term_warps * tile.pixel_warps <= kWarp, "takes at most ", kWarp, " warps");
+
+  const Gradient gradient = gradient_of(tile);
+  claim(footprint(tile, gradient), device_, recipe);
+  KernelBuilder kernel("tiled_gradient", conv_);
+  kernel.define("TERM_WARPS", tile.term_warps);
+  kernel.define("TERM_TILES", term_tiles(tile));
+  kernel.define("TOTALS_PITCH", totals_pitch(tile));
+  kernel.define("STEP_UNROLL", device_.is_cpu ? 1 : std::min(tile.steps() / tile.pixel_warps, 4));
+  const Stager stager(conv_.x.type, conv_.x.type, device_, kernel, recipe);
+  cores_.include(gradient.local_elements, kernel, recipe);
+  gradient.launch(splits, "tiled/few_weights.cl", stager, kernel, device_, recipe);
+}
+
+}  // namespace
+}  // namespace tiled
+
+const Algorithm kFewWeights = tiled::algorithm_of<tiled::FewWeights>("few_weights");
+
+}  // namespace clconv::core

@@ -1,0 +1,110 @@
+#include "algorithms/tiled/gradient.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "algorithms/common/split_sum.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core::tiled {
+
+void require_gradient(const Conv& conv) {
+  require(conv.pass == Pass::bwd_weights, "takes bwd-weights");
+  require_tileable(conv);
+  require(std::ranges::all_of(conv.axes, [](const Axis& axis) { return axis.upsample == 1; }), "takes no upsampling");
+}
+
+int64_t reach(const Axis& axis, int64_t pixels, int64_t taps) {
+  return (pixels - 1) * axis.stride + (taps - 1) * axis.dilation + 1;
+}
+
+Tensor turned(Tensor tensor) {
+  std::swap(tensor.dims[kChannel], tensor.dims[kWidth]);
+  return tensor;
+}
+
+Tensor Gradient::dy_tensor() const { return dy_is_turned ? turned(conv.y) : conv.y; }
+
+int64_t Gradient::blocks() const {
+  return conv.groups * conv.depth().filter * ceil_div(conv.group_k(), tile.k) * ceil_div(conv.group_c(), tile.c);
+}
+
+int64_t Gradient::tiles_down() const { return ceil_div(conv.height().out, tile.height); }
+int64_t Gradient::tiles_across() const { return ceil_div(conv.width().out, tile.width); }
+
+int64_t Gradient::tiles() const {
+  return ceil_div(conv.n, tile.images) * conv.depth().out * tiles_down() * tiles_across();
+}
+
+int Gradient::splits(const Footprint& footprint, const DeviceInfo& device) const {
+  const int64_t groups = conv.work_groups.value_or(int64_t{device.compute_units} * resident_groups(footprint, device));
+  const int64_t most = std::clamp<int64_t>(groups / blocks(), 1, most_splits(conv, conv.w));
+  // A dynamic plan may meet more tiles than these.
+  return static_cast<int>(conv.dynamic ? most : std::clamp<int64_t>(tiles(), 1, most));
+}
+
+double Gradient::seconds(int splits, const Footprint& footprint, Effort multiplying, const Effort& storing,
+                         const DeviceInfo& device) const {
+  const StagingCost inputs = staging_cost(x, conv.x, group_size, device);
+  const StagingCost gradients = staging_cost(dy, dy_tensor(), group_size, device);
+  const double turns = product(ceil_div(tiles(), splits));
+  multiplying.instructions += inputs.instructions + gradients.instructions + product(120, group_size);
+  multiplying.local_words += product(staged_elements(), bytes_of(x.type)) / 8;
+  const double round_trips = 3 + turns * (0.3 + inputs.round_trips + gradients.round_trips);
+  const Work work{.groups = product(blocks(), splits),
+                  .footprint = footprint,
+                  .waiting_clocks = kLoadLatencyClocks * round_trips,
+                  .cache_bytes = product(blocks(), tiles(), inputs.bytes + gradients.bytes) * (1 + 4.0 / tile.width) +
+                                 product(conv.w.elements(), splits, 4),
+                  .memory_bytes = tensor_bytes(conv)};
+  return launch_seconds(work, multiplying * turns + storing, device) + split_sum_seconds(conv.w, splits, device);
+}
+
+void Gradient::define_layer(KernelBuilder& kernel) const {
+  kernel.define("GROUPS", conv.groups);
+  kernel.define("GROUP_C", conv.group_c());
+  kernel.define("GROUP_K", conv.group_k());
+  kernel.define("HAS_DEPTH", conv.rank == 3 ? 1 : 0);
+  for (int index = 0; index < 3; ++index) {
+    const Axis& axis = conv.axes.at(index);
+    const char letter = "DHW"[index];
+    kernel.define(concat("FILTER_", letter), axis.filter);
+    kernel.define(concat("STRIDE_", letter), axis.stride);
+    kernel.define(concat("DILATION_", letter), axis.dilation);
+    kernel.define(concat("PAD_", letter), axis.pad);
+  }
+  define_extents("OUT", conv.y, kernel);
+}
+
+void Gradient::launch(int splits, const std::string& unit_file, const Stager& stager, KernelBuilder& kernel,
+                      const DeviceInfo& device, Recipe& recipe) const {
+  const SplitSum split(conv, output_of(conv), splits, recipe);
+  const int64_t block_tiles = std::max<int64_t>(accurate_terms(conv, truncates) / tile_terms, 1);
+  define_layer(kernel);
+  kernel.define("TILE_IMAGES", tile.images);
+  kernel.define("TILE_H", tile.height);
+  kernel.define("TILE_W", tile.width);
+  kernel.define("TILE_K", tile.k);
+  kernel.define("TILE_C", tile.c);
+  kernel.define("DY_IS_TURNED", dy_is_turned ? 1 : 0);
+  kernel.define("BLOCK_TILES", conv.dynamic || ceil_div(tiles(), splits) > block_tiles ? block_tiles : 0);
+  kernel.define("LOCAL_ELEMENTS", local_elements);
+  kernel.size("TILES_H", tiles_down());
+  kernel.size("TILES_W", tiles_across());
+  kernel.size("TILES", tiles());
+  kernel.size("SPLITS", splits);
+  kernel.size("SPLIT_PITCH", split.pitch());
+  kernel.cover(product(split.pitch(), splits));
+  define_strides("DW", split.partials().tensor, kernel);
+
+  stager.patch("x", x, conv.x, group_size);
+  stager.patch("dy", dy, dy_tensor(), group_size);
+  kernel.output(split.partials());
+  kernel.include("tiled/gradient_tiles.cl");
+  kernel.include(unit_file);
+  kernel.include("tiled/gradient_kernel.cl");
+  kernel.launch(recipe, blocks() * splits, static_cast<int>(group_size));
+  split.finish(device, recipe);
+}
+
+}  // namespace clconv::core::tiled

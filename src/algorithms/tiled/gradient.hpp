@@ -1,0 +1,60 @@
+// What the direct weight gradients share: the tiles and splits of cl_kernels/tiled/gradient_kernel.cl.
+#pragma once
+
+#include <string>
+
+#include "algorithms/tiled/patch.hpp"
+#include "algorithms/tiled/search.hpp"
+
+namespace clconv::core::tiled {
+
+/// Refuses what no direct weight gradient takes.
+void require_gradient(const Conv& conv);
+
+/// The input positions that a run of output pixels reads through a run of taps.
+int64_t reach(const Axis& axis, int64_t pixels, int64_t taps);
+
+/// What a work-group stages at once: some pixels of dy, for a block of the filters.
+struct GradientTile {
+  int images = 1, height = 1, width = 1;
+  int k = 1, c = 1;
+};
+
+/// A tile, and how a multiply unit wants it.
+struct Gradient {
+  const Conv& conv;
+  GradientTile tile;
+  Patch x, dy;
+  bool dy_is_turned = false;  // its patch has the channels for a width, and the pixels of a row for channels
+  int64_t group_size = 1;
+  int64_t local_elements = 0;
+  int64_t tile_terms = 1;  // that a tile adds to one of the unit's sums
+  bool truncates = false;  // as it adds
+
+  /// The work-groups of one split.
+  int64_t blocks() const;
+  int64_t tiles() const;
+  int64_t tiles_down() const;
+  int64_t tiles_across() const;
+  int64_t staged_elements() const { return 2 * (x.elements() + dy.elements()); }
+
+  /// How many splits fill the device once.
+  int splits(const Footprint& footprint, const DeviceInfo& device) const;
+
+  /// Of both kernels, from a work-group's effort in multiplying one tile and in storing its sums.
+  double seconds(int splits, const Footprint& footprint, Effort multiplying, const Effort& storing,
+                 const DeviceInfo& device) const;
+
+  /// Appends both kernels. `kernel` has the unit's defines, and `unit_file` is its code.
+  void launch(int splits, const std::string& unit_file, const Stager& stager, KernelBuilder& kernel,
+              const DeviceInfo& device, Recipe& recipe) const;
+
+ private:
+  Tensor dy_tensor() const;
+  void define_layer(KernelBuilder& kernel) const;
+};
+
+/// The tensor with its channels and its width exchanged.
+Tensor turned(Tensor tensor);
+
+}  // namespace clconv::core::tiled

@@ -1,0 +1,95 @@
+#include "algorithms/tiled/tensor_cores.hpp"
+
+#include <algorithm>
+
+#include "base/arithmetic.hpp"
+
+namespace clconv::core::tiled {
+namespace {
+
+constexpr int64_t kMailboxWords = 16;
+constexpr double kInstructionFmas = 16 * 8 * 16;
+constexpr double kTwinClocks = 1e6;  // so that the cost model never prefers one
+constexpr int64_t kFilterLoadsInFlight = 32;
+
+}  // namespace
+
+TensorCores::TensorCores(const Conv& conv, const DeviceInfo& device)
+    : type_(conv.operand_type()),
+      device_(device),
+      emulated_(!device.can_use(Path::nvidia_mma) && device.can_use(Path::emulation)) {
+  if (!emulated_) require_path(device, Path::nvidia_mma);
+  require(type_ == Type::f16 || type_ == Type::bf16, "takes f16 and bf16");
+}
+
+int64_t TensorCores::local_elements(int64_t used, int64_t group_size) const {
+  return used + (emulated_ ? group_size * kMailboxWords * 2 : 0);
+}
+
+double TensorCores::clocks(double instructions) const {
+  if (emulated_) return instructions * kTwinClocks;
+  // Hopper's tensor cores reach their full rate only through wgmma.
+  return instructions * kInstructionFmas / (device_.unit_matrix_fmas * (device_.architecture == "sm_90" ? 0.62 : 0.95));
+}
+
+void TensorCores::include(int64_t local_elements, KernelBuilder& kernel, Recipe& recipe) const {
+  recipe.paths.insert(emulated_ ? Path::emulation : Path::nvidia_mma);
+  if (emulated_) {
+    kernel.define("TWIN_LANES", kWarp);
+    kernel.define("MAILBOX_WORDS", kMailboxWords);
+    kernel.define("FACTOR_TILE_ELEMENTS", local_elements);
+    for (const char* file : {"mailboxes.cl", "lanes_mma.cl", "product.cl", "nvidia_mma_ptx.cl"}) {
+      kernel.include(concat("twins/", file));
+    }
+    return;
+  }
+  const std::string_view type = name_of(type_);
+  kernel.define("MMA_INSTRUCTION", concat("\"mma.sync.aligned.m16n8k16.row.col.f32.", type, '.', type, ".f32\""));
+  kernel.define("SUM_CONSTRAINT", "\"+f\"");
+  kernel.define("TF32_CONVERSION", "\"cvt.rna.tf32.f32\"");
+  kernel.include("matrix/nvidia_mma_ptx.cl");
+}
+
+int64_t ResidentFilters::blocks() const { return layer.conv.groups * ceil_div(layer.sum.columns(), columns); }
+
+int64_t ResidentFilters::shares(const DeviceInfo& device) const {
+  const int64_t slots = int64_t{device.compute_units} * resident_groups(footprint, device);
+  return std::min(layer.tiles(box), std::max<int64_t>(slots / blocks(), 1));
+}
+
+double ResidentFilters::seconds(const Effort& tile, double bytes, double round_trips, const DeviceInfo& device) const {
+  const Conv& conv = layer.conv;
+  const int64_t tiles = layer.tiles(box), sharers = std::max<int64_t>(shares(device), 1);
+  const double turns = product(ceil_div(tiles, sharers));
+  const double weights = product(columns, layer.sum.term_channels(), conv.taps());
+  const Effort filters{.instructions = 6 * weights + 200.0 * footprint.group_size, .local_words = 4 * weights};
+  const double filter_trips = 2 + weights / footprint.group_size / kFilterLoadsInFlight;
+  const Work work{.groups = product(blocks(), sharers),
+                  .footprint = footprint,
+                  .waiting_clocks = kLoadLatencyClocks * (filter_trips + turns * round_trips),
+                  .cache_bytes = product(blocks(), product(tiles, bytes) + product(sharers, weights, 2)) +
+                                 product(conv.result().elements(), bytes_of(conv.result().type)),
+                  .memory_bytes = tensor_bytes(conv)};
+  return launch_seconds(work, tile * turns + filters, device);
+}
+
+void ResidentFilters::launch(const std::string& file, int result_vector, KernelBuilder& kernel,
+                             const DeviceInfo& device, Recipe& recipe) const {
+  claim(footprint, device, recipe);
+  const bool forward = layer.conv.pass == Pass::fwd;
+  const int64_t batch = std::min(forward ? columns : layer.sum.term_channels(), kFilterLoadsInFlight);
+  kernel.define("IS_FORWARD", forward ? 1 : 0);
+  kernel.define("TILE_COLUMNS", columns);
+  kernel.define("FILTER_PITCH", pitch);
+  kernel.define("FILTER_ELEMENTS", elements);
+  kernel.define("FILTER_BATCH", batch);
+  kernel.define("FILTER_UNROLL", device.is_cpu ? 1 : std::min<int64_t>(kFilterLoadsInFlight / batch, 8));
+  kernel.size("TILES", layer.tiles(box));
+  kernel.size("SHARES", shares(device));
+  layer.describe(box, result_vector, kernel);
+  kernel.include("tiled/resident_filters.cl");
+  kernel.include(file);
+  kernel.launch(recipe, blocks() * shares(device), footprint.group_size);
+}
+
+}  // namespace clconv::core::tiled

@@ -1,0 +1,57 @@
+// What the few-channel kernels for NVIDIA's tensor cores share. Where a device has none but Path::emulation is on, they
+// run on the portable twins of the instructions.
+#pragma once
+
+#include <string_view>
+
+#include "algorithms/tiled/layer.hpp"
+#include "algorithms/tiled/search.hpp"
+
+namespace clconv::core::tiled {
+
+inline constexpr int kWarp = 32;
+
+class TensorCores {
+ public:
+  /// Refuses a device without them, and operands other than f16 and bf16.
+  TensorCores(const Conv& conv, const DeviceInfo& device);
+
+  /// The first word of a configuration.
+  std::string_view name() const { return emulated_ ? "twin" : "mma"; }
+
+  /// The size of a kernel's `memory` if it uses so many elements itself: a twin needs more after them.
+  int64_t local_elements(int64_t used, int64_t group_size) const;
+
+  /// For which some instructions of 16 x 8 x 16 occupy a compute unit.
+  double clocks(double instructions) const;
+
+  /// Declares open_wave(), load_matrices() and multiply_fragments(), after staged_t.
+  void include(int64_t local_elements, KernelBuilder& kernel, Recipe& recipe) const;
+
+ private:
+  Type type_;
+  const DeviceInfo& device_;
+  bool emulated_;
+};
+
+/// A kernel whose work-groups keep their filters in local memory, and each take a share of the tiles.
+struct ResidentFilters {
+  const Layer& layer;
+  Box box;
+  int64_t columns = 1;  // of a work-group
+  int64_t pitch = 0, elements = 0;
+  Footprint footprint;
+
+  /// From a work-group's effort for one tile, the bytes that it reads for one, and how often it waits for them.
+  double seconds(const Effort& tile, double bytes, double round_trips, const DeviceInfo& device) const;
+
+  /// Appends the kernel in `file`, which already has its own defines and the source as an argument.
+  void launch(const std::string& file, int result_vector, KernelBuilder& kernel, const DeviceInfo& device,
+              Recipe& recipe) const;
+
+ private:
+  int64_t blocks() const;
+  int64_t shares(const DeviceInfo& device) const;
+};
+
+}  // namespace clconv::core::tiled
