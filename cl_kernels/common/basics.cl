@@ -33,6 +33,13 @@ typedef struct {
 #define ADVANCE(type, pointer, elements) \
   ((global type*)((global char*)(pointer) + (long)(elements) * (long)sizeof(type)))
 
+// Most compilers move narrow elements best as words. Intel's would then keep every PACK in memory.
+#ifdef cl_intel_subgroups
+#define WORDS_OR_ELEMENTS(words, elements) elements
+#else
+#define WORDS_OR_ELEMENTS(words, elements) words
+#endif
+
 INLINE index_t offset_of(index4 position, index4 strides) {
   return position.x * strides.x + position.y * strides.y + position.z * strides.z + position.w * strides.w;
 }

@@ -2,10 +2,10 @@
 
 typedef ushort element_t;
 typedef ushort element_bits1;
-typedef uint element_bits2;
-typedef uint2 element_bits4;
-typedef uint4 element_bits8;
-typedef uint8 element_bits16;
+typedef WORDS_OR_ELEMENTS(uint, ushort2) element_bits2;
+typedef WORDS_OR_ELEMENTS(uint2, ushort4) element_bits4;
+typedef WORDS_OR_ELEMENTS(uint4, ushort8) element_bits8;
+typedef WORDS_OR_ELEMENTS(uint8, ushort16) element_bits16;
 
 INLINE float element_to_sum(element_t value) { return as_float((uint)value << 16); }
 

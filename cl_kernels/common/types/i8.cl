@@ -2,10 +2,10 @@
 
 typedef char element_t;
 typedef uchar element_bits1;
-typedef ushort element_bits2;
-typedef uint element_bits4;
-typedef uint2 element_bits8;
-typedef uint4 element_bits16;
+typedef WORDS_OR_ELEMENTS(ushort, char2) element_bits2;
+typedef WORDS_OR_ELEMENTS(uint, char4) element_bits4;
+typedef WORDS_OR_ELEMENTS(uint2, char8) element_bits8;
+typedef WORDS_OR_ELEMENTS(uint4, char16) element_bits16;
 
 INLINE int element_to_sum(element_t value) { return value; }
 INLINE element_t element_from_float(float value) { return convert_char_sat_rte(value); }
