@@ -26,8 +26,15 @@ constexpr std::array kProbes = {
     Probe{Path::nvidia_wgmma, "type=f16 pass=bwd-weights", "hopper"},
     Probe{Path::amd_dot, "type=i8", "igemm/dot"},
     Probe{Path::amd_mfma, "type=f16", "igemm/mfma"},
+    Probe{Path::amd_mfma, "type=bf16", "igemm/mfma"},
+    Probe{Path::amd_mfma, "type=f32", "igemm/mfma"},
+    Probe{Path::amd_mfma, "type=i8", "igemm/mfma"},
     Probe{Path::amd_wmma, "type=f16", "igemm/wmma"},
-    Probe{Path::intel_dpas, "type=f16", "igemm/dpas"},
+    Probe{Path::amd_wmma, "type=bf16", "igemm/wmma"},
+    Probe{Path::amd_wmma, "type=i8", "igemm/wmma"},
+    Probe{Path::intel_dpas, "type=f16", "igemm/dpas-64x64x32-w32x32-s2"},  // with twice the registers
+    Probe{Path::intel_dpas, "type=bf16", "igemm/dpas"},
+    Probe{Path::intel_dpas, "type=i8", "igemm/dpas"},
 };
 
 /// All that the probes touch, which a thread that is stuck in the driver keeps alive.

@@ -38,7 +38,7 @@ double estimate_seconds(const Conv& conv, const View& view, const GroupLayout& l
   const double clocks_per_instruction = mapping.group_size * device.vector_floats / device.unit_fmas;
 
   // A step is bound by the multipliers, by issuing instructions, or by local memory.
-  const double spills = std::max(0, footprint.registers - device.item_registers);
+  const double spills = std::max(0, footprint.registers - item_registers(mapping, device));
   const double instructions = mapping.item_instructions + staging_instructions(source, view.source) +
                               staging_instructions(factor, view.factor) + 8 * spills + 10;
   const double read_bytes =

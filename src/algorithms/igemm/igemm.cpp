@@ -95,6 +95,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   kernel.include("igemm/store_tile.cl");
   kernel.include("igemm/igemm.cl");
   limit_registers(layout.footprint, device, kernel);
+  if (layout.mapping.doubles_registers) kernel.option("-cl-intel-256-GRF-per-thread");
   kernel.launch(recipe, tile_count(view.sum, config.tiling) * config.splits, layout.mapping.group_size);
   split_sum.finish(device, recipe);
 
@@ -113,6 +114,9 @@ std::vector<Estimate> estimates(const Conv& conv, const View& view, const Unit& 
   for (const Tiling& tiling : unit.tilings(conv, device)) {
     unless_refused([&] {
       const GroupLayout layout = lay_out(conv, view, unit, tiling, device);
+      // Intel's compiler answers one spill by moving whole arrays to memory.
+      require(device.vendor != Vendor::intel || layout.footprint.registers <= item_registers(layout.mapping, device),
+              "would spill");
       const int64_t slots = int64_t{device.compute_units} * resident_groups(layout.footprint, device);
       const int64_t steps = ceil_div(view.sum.phase_terms(), tiling.terms);
       std::vector<Estimate> splits;

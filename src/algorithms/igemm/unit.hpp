@@ -32,6 +32,7 @@ struct Mapping {
   bool copies_async = false;                 // with cp.async, where the vectors allow it
   int row_period = 0;                        // a work-item's rows repeat at this distance, in order
   bool truncates = false;                    // its additions, so that errors grow with the length of a sum
+  bool doubles_registers = false;            // with Intel's option for half as many threads
   std::vector<Path> paths{};
 
   int fragment_registers = 0;    // of a work-item, besides its sums
@@ -39,6 +40,11 @@ struct Mapping {
   double item_instructions = 0;  // that a work-item issues in a step
   double fragment_bytes = 0;     // that the work-group reads from local memory in a step
 };
+
+/// The most that a work-item has before it spills.
+inline int item_registers(const Mapping& mapping, const DeviceInfo& device) {
+  return mapping.doubles_registers ? 2 * device.item_registers : device.item_registers;
+}
 
 struct Unit {
   std::string_view name;

@@ -16,13 +16,16 @@ struct DotProduct {
 DotProduct choose(const Conv& conv, const DeviceInfo& device) {
   require(conv.operand_type() == Type::i8, "dot takes only i8");
   if (device.can_use(Path::nvidia_ptx)) return {"matrix/dot_nvidia.cl", {Path::nvidia_ptx}, device.unit_fmas / 64};
-  if (!device.can_use(Path::amd_dot)) return {"matrix/dot_portable.cl", {}, 10};
+  // Intel's compiler finds its own instruction in the plain arithmetic.
+  if (!device.can_use(Path::amd_dot))
+    return {"matrix/dot_portable.cl", {}, device.vendor == Vendor::intel ? 2.0 : 10.0};
   const bool has_signs = device.amd_family == AmdFamily::rdna3 || device.amd_family == AmdFamily::rdna4;
   return {has_signs ? "matrix/dot_amd_rdna3.cl" : "matrix/dot_amd.cl", {Path::amd_dot}, has_signs ? 2.0 : 1.0};
 }
 
 std::vector<Tiling> tilings(const Conv& conv, const DeviceInfo& device) {
   choose(conv, device);
+  if (device.is_cpu) return {{32, 16, 32, 4, 2}};  // larger parts take many seconds to compile there
   return {{128, 128, 32, 8, 8}, {128, 128, 64, 8, 8}, {128, 64, 32, 8, 4}, {64, 64, 64, 4, 4},
           {128, 32, 32, 8, 4},  {32, 32, 64, 4, 4},   {128, 8, 32, 4, 4}};
 }

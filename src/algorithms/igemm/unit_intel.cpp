@@ -6,16 +6,6 @@ namespace {
 
 constexpr int kLineBytes = 32;
 
-/// A sub-group has 128 registers for everything, so its parts are small and a work-group has many of them.
-std::vector<Tiling> tilings(int lanes) {
-  if (lanes == 8) {
-    return {{128, 128, 64, 16, 32}, {128, 64, 64, 16, 32}, {128, 64, 64, 16, 16}, {64, 128, 64, 16, 16},
-            {64, 64, 64, 16, 16},   {128, 32, 32, 16, 16}, {32, 32, 64, 8, 16},   {128, 16, 32, 8, 16}};
-  }
-  return {{128, 128, 64, 16, 64}, {128, 128, 64, 16, 32}, {128, 64, 64, 16, 32}, {64, 128, 64, 16, 32},
-          {64, 64, 64, 16, 32},   {128, 32, 64, 8, 32},   {32, 32, 64, 8, 16},   {128, 16, 32, 8, 16}};
-}
-
 WaveInstruction choose_dpas(const Conv& conv, const DeviceInfo& device) {
   require_path(device, Path::intel_dpas);
   const Type type = conv.operand_type();
@@ -34,7 +24,14 @@ WaveInstruction choose_dpas(const Conv& conv, const DeviceInfo& device) {
           .call = concat("intel_sub_group_", name_of(type), '_', name_of(type), "_matrix_mad_k", terms, "(a, b, c)"),
           .attribute = concat("intel_reqd_sub_group_size(", lanes, ')'),
           .rate = is_integer(type) ? 2.0 : 1.0,
-          .tilings = tilings(lanes),
+          .tilings = {{128, 128, 64, 32, 4 * lanes},
+                      {128, 64, 64, 32, 2 * lanes},
+                      {64, 128, 64, 32, 2 * lanes},
+                      {128, 32, 64, 32, 16},
+                      {64, 64, 64, 16, 2 * lanes},
+                      {128, 32, 32, 16, 16},
+                      {32, 32, 64, 8, 16},
+                      {128, 16, 32, 8, 16}},
           .defines = {{"ROW_SHARE", lanes == 8 ? "int" : "short"}}};
 }
 

@@ -26,7 +26,7 @@ struct Twin {
 
   Mapping map(const Conv& conv, const DeviceInfo& device, const Tiling& tiling) const {
     Mapping mapping = unit->map(conv, card(device), tiling);
-    mapping.copies_async = false;
+    mapping.copies_async = mapping.doubles_registers = false;
     mapping.spare_bytes = mapping.group_size * kMailboxWords * 4;
     mapping.paths = {Path::emulation};
     mapping.pipe_clocks *= kSlowdown;

@@ -27,6 +27,9 @@ Mapping wave_mapping(const WaveInstruction& instruction, Type type, const Device
           ", and terms that are a multiple of ", term_multiple);
 
   const int group_size = tiling.parts() * device.wave_size;
+  const bool doubles_registers = instruction.path == Path::intel_dpas && tiling.rows * tiling.columns / group_size > 32;
+  require(!doubles_registers || group_size <= device.max_group_size / 2, "needs fewer or smaller parts");
+
   const int row_fragments = tiling.part_rows / instruction.rows;
   const int column_fragments = tiling.part_columns / instruction.columns;
   const double steps = ratio(tiling.terms, instruction.terms);
@@ -40,6 +43,7 @@ Mapping wave_mapping(const WaveInstruction& instruction, Type type, const Device
       .terms_padding = kRunBytes / bytes_of(type),
       .row_period = tiling.rows / tiling.part_rows * instruction.rows,
       .truncates = !is_integer(type),
+      .doubles_registers = doubles_registers,
       .paths = {instruction.path},
       .fragment_registers = held_bytes / 4,
       .pipe_clocks = product(tiling.rows, tiling.columns, tiling.terms) / (device.unit_matrix_fmas * instruction.rate),

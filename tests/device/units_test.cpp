@@ -1,0 +1,108 @@
+// The multiply units of other cards: run through their twins, and chosen for named targets.
+#include <doctest/doctest.h>
+
+#include <array>
+#include <string>
+
+#include "algorithms/algorithm.hpp"
+#include "device/targets.hpp"
+#include "problem/problem_text.hpp"
+#include "select/ranking.hpp"
+#include "support/checks.hpp"
+
+namespace clconv::core {
+namespace {
+
+// Partial tiles on every side, and several steps of terms.
+constexpr std::string_view kLayer = "n=2 c=40 k=72 in=7x6 filter=3x2 pad=1 ";
+
+void check_twin(std::string_view words, std::string_view kernel) {
+  static const Engine emulating = [] {
+    EngineOptions options = test::engine_options();
+    options.enabled_paths = "emulation";
+    return Engine(test::context(), test::device(), options);
+  }();
+  const clconv::Problem problem(concat(kLayer, words));
+  test::check_plan(Plan(emulating, problem, {.kernel = concat("igemm/twin-", kernel)}));
+}
+
+// A twin is slow to compile, so each case has another operand size or lane map, and passes and layouts take turns.
+// Tiles have two waves each way, two fragments a wave, and at least two instructions a step.
+TEST_CASE("The twin of MFMA") {
+  check_twin("type=f16 layout=nhwc pass=fwd bias=1 act=relu", "gfx90a-64x64x32-w32x32-s2");
+  check_twin("type=i8 pass=bwd-data", "gfx90a-64x32x64-w32x32-s2");
+  check_twin("type=i8 layout=nhwc pass=fwd", "gfx942-32x64x128-w32x32-s2");
+  check_twin("type=f32 pass=bwd-weights", "gfx942-64x32x16-w32x32-s2-split2");
+}
+
+TEST_CASE("The twins of WMMA") {
+  check_twin("type=f16 layout=nhwc pass=bwd-data stride=2", "gfx1100-64x64x32-w32x32-s2");
+  check_twin("type=i8 pass=fwd", "gfx1100-64x32x32-w32x32-s2");
+  check_twin("type=bf16 layout=nhwc pass=bwd-weights", "gfx1201-64x64x32-w32x32-s2");
+  check_twin("type=i8 layout=nhwc pass=fwd", "gfx1201-32x64x64-w32x32-s2");
+}
+
+TEST_CASE("The twins of XMX") {
+  check_twin("type=f16 layout=nhwc pass=fwd", "acm-g10-32x32x32-w16x16-s2");
+  check_twin("type=i8 layout=nhwc pass=bwd-weights", "acm-g10-32x32x64-w16x16-s2");
+  check_twin("type=bf16 pass=bwd-data", "pvc-32x64x32-w16x32-s2");
+  check_twin("type=i8 layout=nhwc pass=fwd", "pvc-32x64x64-w16x32-s2");
+}
+
+TEST_CASE("The twin of mma.sync") {
+  check_twin("type=f16 layout=nhwc pass=bwd-data", "sm_80-64x64x32-w32x32-s2");  // one tile is read transposed
+  check_twin("type=bf16 layout=nhwc pass=bwd-weights", "sm_80-32x32x32-w16x16-s3");
+  check_twin("type=i8 layout=nhwc pass=fwd", "sm_80-32x32x64-w16x16-s2");
+  check_twin("math=tf32 layout=nhwc pass=bwd-data", "sm_80-32x32x16-w16x16-s2");
+}
+
+TEST_CASE("Dot products of i8") {
+  test::check_kernel(concat(kLayer, "type=i8 layout=nhwc"), "igemm/dot-32x16x32-w4x2-s2");
+  test::check_kernel(concat(kLayer, "type=i8 pass=bwd-weights"), "igemm/dot-16x32x64-w2x4-s2");
+}
+
+Conv wide_layer(std::string_view words) {
+  return lower(parse_problem(concat("n=64 c=256 k=256 in=14x14 filter=1x1 layout=nhwc pass=fwd ", words)));
+}
+
+std::string chosen_unit(const DeviceInfo& device, std::string_view words) {
+  const std::string kernel = rank_kernels(wide_layer(words), device, {}).choices.at(0).kernel;
+  return kernel.substr(0, kernel.find('-'));
+}
+
+TEST_CASE("A dense layer goes to the target's matrix unit, or else its dot products") {
+  struct Expected {
+    std::string_view target, f16, i8;
+  };
+  for (const auto& [target, f16, i8] : std::to_array<Expected>({{"gfx906", "fma", "dot"},
+                                                                {"gfx90a", "mfma", "mfma"},
+                                                                {"gfx942", "mfma", "mfma"},
+                                                                {"gfx1030", "fma", "dot"},
+                                                                {"gfx1100", "wmma", "wmma"},
+                                                                {"gfx1201", "wmma", "wmma"},
+                                                                {"tgllp", "fma", "dot"},
+                                                                {"acm-g10", "dpas", "dpas"},
+                                                                {"pvc", "dpas", "dpas"},
+                                                                {"sm_75", "fma", "dot"},
+                                                                {"sm_86", "mma", "mma"}})) {
+    INFO(std::string(target));
+    CHECK(chosen_unit(named_target(target), "type=f16") == concat("igemm/", f16));
+    CHECK(chosen_unit(named_target(target), "type=i8") == concat("igemm/", i8));
+  }
+}
+
+TEST_CASE("A twin needs emulation, and is not chosen even then") {
+  DeviceInfo device = named_target("gfx1030");
+  CHECK_THROWS_WITH_AS(make_recipe(wide_layer("type=f16"), device, "igemm/twin-pvc-32x64x32-w16x32-s2"),
+                       doctest::Contains("off unless asked for"), Error);
+  device.state(Path::emulation).obstacle.clear();
+  CHECK(chosen_unit(device, "type=f16") == "igemm/fma");
+}
+
+TEST_CASE("math=strict keeps f16 off the MFMA that drops subnormal values") {
+  CHECK(chosen_unit(named_target("gfx90a"), "type=f16 math=strict") == "igemm/fma");
+  CHECK(chosen_unit(named_target("gfx942"), "type=f16 math=strict") == "igemm/mfma");
+}
+
+}  // namespace
+}  // namespace clconv::core
