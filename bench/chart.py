@@ -50,7 +50,8 @@ def panel(comparison: Comparison, layers: list[str], axis: Axis) -> list[str]:
     for power in axis.powers:
         x, colour = axis.x(2**power), "#24292f" if power == 0 else "#d0d7de"
         parts.append(f'<path d="M{x:.0f} {TOP}V{bottom}" stroke="{colour}"/>')
-        parts.append(text(x, bottom + 15, str(2**power) if power >= 0 else f"1/{2**-power}", "middle"))
+        if power % 2 == 0 or PANEL / len(axis.powers) > 5 * LETTER:
+            parts.append(text(x, bottom + 15, str(2**power) if power >= 0 else f"1/{2**-power}", "middle"))
     parts += [
         mark(axis.x(case.speed), row_middle(layers.index(case.name)), case.pass_name) for case in comparison.cases
     ]

@@ -49,7 +49,9 @@ class HeaderReader {
     expect(open);
     while (!accept(close)) {
       read_item();
-      if (!accept(",")) return expect(close);
+      if (accept(",")) continue;
+      expect(close);
+      break;
     }
   }
 

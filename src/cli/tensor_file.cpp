@@ -106,6 +106,7 @@ std::vector<int32_t> shifts_from(const core::Problem& problem, const TensorFile&
   }
   const std::vector<int64_t> strides = file.array.strides();
   std::vector<int32_t> shifts;
+  shifts.reserve(2 * static_cast<size_t>(wanted[0]));
   for (int64_t i = 0; i < 2 * wanted[0]; ++i) {
     shifts.push_back(core::to_i32(value_for(core::Type::i32, file, (i / 2 * strides[0]) + (i % 2 * strides[1]))));
   }
