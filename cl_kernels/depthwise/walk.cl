@@ -8,7 +8,6 @@
 // depth, so just one in a plain depthwise convolution.
 
 #define LAYERS (GROUP_SOURCES * TAPS_D)
-#define WEIGHTS (GROUP_SOURCES * TAPS)  // of one target channel
 #define SPOT_LANES (GROUP_SIZE / CHANNEL_LANES)
 #define GROUP_CHANNELS (CHANNEL_LANES * CHANNELS)
 

@@ -103,14 +103,11 @@ KERNEL depthwise_walk_filter(BUFFER(const operand_t, source), BUFFER(const opera
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  NO_UNROLL for (uint index = item; index < GROUP_CHANNELS * WEIGHTS; index += GROUP_SIZE) {
-    const index_t target_channel = first_channel + index / WEIGHTS;
-    if (target_channel >= TARGET_C) break;
+  NO_UNROLL for (uint index = item; index < weights_from(first_channel, GROUP_CHANNELS); index += GROUP_SIZE) {
     const local float* first = &shares[index % (CHANNELS * WEIGHTS)][index / (CHANNELS * WEIGHTS)];
     float total = 0;
 #pragma unroll 16
     for (int lane = 0; lane < SPOT_LANES; ++lane) total += first[lane * CHANNEL_LANES];
-    const index_t at = filter_offset_of(target_channel, index % WEIGHTS / TAPS, index % TAPS);
-    store_result(output, load_channel(output, 0), split * SPLIT_PITCH + at, 0, total);
+    store_result(output, load_channel(output, 0), split * SPLIT_PITCH + weight_offset(first_channel, index), 0, total);
   }
 }

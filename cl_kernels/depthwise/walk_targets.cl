@@ -1,26 +1,24 @@
 // fwd and bwd-data by a walk: the window holds the sums of the rows under way, and its top rows are finished each step.
 
-#define FILTER_PITCH (GROUP_CHANNELS + 1)
+#define STAGED_WEIGHTS ROUND_UP(GROUP_CHANNELS* WEIGHTS, GROUP_SIZE)
 
 // Through local memory, since the weights of neighbouring work-items lie a whole filter apart.
 INLINE void stage_filter(local float* staged, const global operand_t* filter) {
-  const index_t first_channel = first_channel_of_group();
-#pragma unroll 4
-  for (uint index = get_local_id(0); index < GROUP_CHANNELS * WEIGHTS; index += GROUP_SIZE) {
-    const uint channel = index / WEIGHTS, weight = index % WEIGHTS;
-    const index_t at =
-        filter_offset_of(min(first_channel + (index_t)channel, (index_t)TARGET_C - 1), weight / TAPS, weight % TAPS);
-    staged[weight * FILTER_PITCH + channel] = operand_to_sum(filter[at]);
+  const uint last = weights_from(first_channel_of_group(), GROUP_CHANNELS) - 1;
+#pragma unroll 32
+  for (uint first = 0; first < STAGED_WEIGHTS; first += GROUP_SIZE) {
+    const uint index = first + get_local_id(0);
+    staged[index] = operand_to_sum(filter[weight_offset(first_channel_of_group(), min(index, last))]);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 INLINE void load_weights(Weights* weights, const local float* staged, const Walk* walk) {
   UNROLL for (int weight = 0; weight < WEIGHTS; ++weight) {
-    const int layer = weight / (TAPS_H * TAPS_W);
+    const int layer = weight / (TAPS_H * TAPS_W), in_filter = weight / TAPS * TAPS + filter_tap(weight % TAPS);
     UNROLL for (int channel = 0; channel < CHANNELS; ++channel) {
       weights->at[layer][weight / TAPS_W % TAPS_H][weight % TAPS_W][channel] =
-          walk->has_layer[layer] ? staged[weight * FILTER_PITCH + channel] : 0;
+          walk->has_layer[layer] ? staged[channel * WEIGHTS + in_filter] : 0;
     }
   }
 }
@@ -64,8 +62,8 @@ INLINE void store_top_rows(Output output, const Channel* channels, const Window*
 
 KERNEL depthwise_walk(BUFFER(const operand_t, source), BUFFER(const operand_t, filter), OUTPUT_PARAMETERS,
                       const Sizes sizes) {
-  local float staged_filter[WEIGHTS * FILTER_PITCH];
-  const Output output = OUTPUT_FROM_PARAMETERS;
+  local float staged_filter[STAGED_WEIGHTS];
+  Output output = OUTPUT_FROM_PARAMETERS;
   const int item = get_local_id(0), channel_in_group = item % CHANNEL_LANES * CHANNELS;
   const index_t channel = first_channel_of_group() + channel_in_group;
   const index_t spot = (index_t)(get_group_id(0) / CHANNEL_BLOCKS) * SPOT_LANES + item / CHANNEL_LANES;
@@ -79,7 +77,7 @@ KERNEL depthwise_walk(BUFFER(const operand_t, source), BUFFER(const operand_t, f
   if (!has_work) return;
 
   Weights weights;
-  load_weights(&weights, staged_filter + channel_in_group, &walk);
+  load_weights(&weights, staged_filter + channel_in_group * WEIGHTS, &walk);
   Channel channels[CHANNELS];
   UNROLL for (int i = 0; i < CHANNELS; ++i) channels[i] = load_channel(output, channel + i);
 
@@ -89,7 +87,7 @@ KERNEL depthwise_walk(BUFFER(const operand_t, source), BUFFER(const operand_t, f
     unpack_lines(&lines, &next);
     load_lines(&next, &walk, walk.row + TILE_H * SPACING_H, sizes);  // they arrive while these are multiplied
     add_lines(&sums, &lines, &weights);
-    store_top_rows(output, channels, &sums, &walk, sizes);
+    WITH_OR_WITHOUT_BETA(output, store_top_rows(output, channels, &sums, &walk, sizes));
     move_window(&sums, &walk);
   }
   NO_UNROLL while (walk.row < walk.end_row) {  // only padding is left to add

@@ -26,10 +26,11 @@ INLINE void load_weights(Weights* weights, const global operand_t* filter) {
   UNROLL for (int block = 0; block < 2; ++block) {
     const index_t target = first_group() * GROUP_TARGETS + first_channel_of_warp() + block * 8 + lane() / 4;
     const bool exists = target < TARGET_C && (!PAIRED || lane() / 16 == lane() % 4 / 2);
-    const global operand_t* first = filter + filter_offset_of(target, lane() % 4 * 2 % GROUP_SOURCES, 0) - FILTER_START;
+    const global operand_t* first = filter + filter_offset_of(target, lane() % 4 * 2 % GROUP_SOURCES, 0);
     UNROLL for (int tap = 0; tap < TAPS; ++tap) {
       UNROLL for (int chunk = 0; chunk < STEPS * TERMS / 8; ++chunk) {
-        weights->at[block][tap][chunk] = exists ? load_weight_pair(first + filter_offset_of(0, chunk * 8, tap)) : 0;
+        weights->at[block][tap][chunk] =
+            exists ? load_weight_pair(first + filter_offset_of(0, chunk * 8, filter_tap(tap))) : 0;
       }
     }
   }

@@ -4,6 +4,10 @@
 
 #define TARGET_BLOCKS (GROUP_TARGETS / BLOCK_TARGETS)  // a work-item takes BLOCK_TARGETS of a group's target channels
 #define STRIP_ADVANCE (TILE_W * STEP_W / DIVISOR_W)
+#define LOADS_AT_ONCE 16
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define EVEN_PART(count, most) CEIL_DIV(count, CEIL_DIV(count, most))
 
 // Of a tile in a tensor.
 typedef struct {

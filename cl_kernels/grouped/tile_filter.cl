@@ -50,15 +50,15 @@ INLINE void add_tile(Sums* totals, const local float* sources, const local float
 
 // Adds up the lanes' shares of each weight.
 INLINE void store_filter(Output output, const local float* shares, index_t first_channel, const Sizes sizes) {
-  NO_UNROLL for (uint index = get_local_id(0); index < TARGET_PLANES * GROUP_SOURCES * TAPS; index += GROUP_SIZE) {
-    const uint tap = index % TAPS, source = index / TAPS % GROUP_SOURCES, plane = index / (TAPS * GROUP_SOURCES);
-    if (first_channel + (index_t)plane >= TARGET_C) break;
+  NO_UNROLL for (uint index = get_local_id(0); index < weights_from(first_channel, TARGET_PLANES);
+                 index += GROUP_SIZE) {
+    const uint tap = index % TAPS, source = index / TAPS % GROUP_SOURCES, plane = index / WEIGHTS;
     const uint task = (plane / BLOCK_TARGETS * GROUP_SOURCES + source) * TAPS_H + tap / TAPS_W;
     const local float* first = shares + task * SHARE_PITCH + plane % BLOCK_TARGETS * TAPS_W + tap % TAPS_W;
     float total = 0;
 #pragma unroll 8
     for (int lane = 0; lane < LANES; ++lane) total += first[lane * TASKS * SHARE_PITCH];
-    store_result(output, load_channel(output, 0), filter_offset_of(first_channel + plane, source, tap), 0, total);
+    store_result(output, load_channel(output, 0), weight_offset(first_channel, index), 0, total);
   }
 }
 

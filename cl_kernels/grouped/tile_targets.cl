@@ -15,14 +15,15 @@ typedef struct {
 } Sums;
 
 INLINE void stage_filter(local float* staged, const global operand_t* filter, index_t first_channel) {
-#pragma unroll 4
-  for (uint index = get_local_id(0); index < TARGET_PLANES * GROUP_SOURCES * TAPS; index += GROUP_SIZE) {
-    const uint tap = index % TAPS, source = index / TAPS % GROUP_SOURCES, plane = index / (TAPS * GROUP_SOURCES);
-    const uint target = plane % GROUP_TARGETS;
-    const index_t channel = min(first_channel + (index_t)plane, (index_t)TARGET_C - 1);
+  const uint last = weights_from(first_channel, TARGET_PLANES) - 1;
+#pragma unroll 8
+  for (uint first = 0; first < TARGET_PLANES * WEIGHTS; first += GROUP_SIZE) {
+    const uint index = min(first + (uint)get_local_id(0), last), plane = index / WEIGHTS,
+               target = plane % GROUP_TARGETS;
+    const uint tap = filter_tap(index % TAPS), source = index / TAPS % GROUP_SOURCES;
     staged[plane / GROUP_TARGETS * FILTER_GROUP_PITCH + (source * TAPS_H + tap / TAPS_W) * FILTER_ROW_PITCH +
            target / BLOCK_TARGETS * WEIGHT_PITCH + tap % TAPS_W * BLOCK_TARGETS + target % BLOCK_TARGETS] =
-        operand_to_sum(filter[filter_offset_of(channel, source, tap)]);
+        operand_to_sum(filter[weight_offset(first_channel, index)]);
   }
 }
 
@@ -55,28 +56,36 @@ INLINE void sum_row(Sums* sums, const local float* strip, const local float* wei
   }
 }
 
+INLINE void store_pack(Output output, const local float* planes, Place place, index_t first_channel,
+                       const Sizes sizes) {
+  const local float* at = planes + target_local_offset(place);
+  float sums[TARGET_VECTOR];
+  Channel channels[TARGET_VECTOR];
+  if (TARGET_IS_CHANNELS_LAST) {
+    UNROLL for (int i = 0; i < TARGET_VECTOR; ++i) {
+      sums[i] = at[i * TARGET_PLANE_PITCH];
+      channels[i] = load_channel(output, first_channel + place.plane + i);
+    }
+  } else {
+    MOVE(read_piece, sums, at, TARGET_VECTOR, TARGET_PACK_PIECE);
+    channels[0] = load_channel(output, first_channel + place.plane);
+  }
+  const index_t plane = place.plane, row = place.row, column = place.column;
+  store_results(output, channels, TARGET_IS_CHANNELS_LAST, OFFSET(TARGET, 0, plane, row, column),
+                OFFSET(RESIDUAL, 0, plane, row, column), sums);
+}
+
 INLINE void store_tile(Output output, const local float* planes, Corner corner, const Sizes sizes) {
   output.result += OFFSET(TARGET, corner.image, corner.channel, corner.row, corner.column);
   if (RESIDUAL) output.residual += OFFSET(RESIDUAL, corner.image, corner.channel, corner.row, corner.column);
-#pragma unroll 2
-  for (int pack = get_local_id(0); pack < TARGET_PACKS; pack += GROUP_SIZE) {
-    const Place place = target_place(pack);
-    if (!target_has(corner, place, sizes)) continue;
-    const local float* at = planes + target_local_offset(place);
-    float sums[TARGET_VECTOR];
-    Channel channels[TARGET_VECTOR];
-    if (TARGET_IS_CHANNELS_LAST) {
-      UNROLL for (int i = 0; i < TARGET_VECTOR; ++i) {
-        sums[i] = at[i * TARGET_PLANE_PITCH];
-        channels[i] = load_channel(output, corner.channel + place.plane + i);
-      }
-    } else {
-      MOVE(read_piece, sums, at, TARGET_VECTOR, TARGET_PACK_PIECE);
-      channels[0] = load_channel(output, corner.channel + place.plane);
+  NO_UNROLL for (int pack = target_first_pack(); pack < TARGET_SLICE_PACKS; pack += TARGET_PACK_LANES) {
+#pragma unroll 4
+    for (int turn = 0; turn < TARGET_SLICE_TURNS; ++turn) {
+      const int slice = target_first_slice() + turn * TARGET_SLICE_LANES;
+      const Place place = target_place(slice, pack);
+      if (target_holds(slice, pack) && target_has(corner, place, sizes))
+        store_pack(output, planes, place, corner.channel, sizes);
     }
-    const index_t plane = place.plane, row = place.row, column = place.column;
-    store_results(output, channels, TARGET_IS_CHANNELS_LAST, OFFSET(TARGET, 0, plane, row, column),
-                  OFFSET(RESIDUAL, 0, plane, row, column), sums);
   }
 }
 
@@ -84,7 +93,7 @@ KERNEL grouped_tile(BUFFER(const operand_t, source), BUFFER(const operand_t, fil
                     const Sizes sizes) {
   local float memory[STAGED_FLOATS > TARGET_FLOATS ? STAGED_FLOATS : TARGET_FLOATS] __attribute__((aligned(16)));
   local float* staged_filter = memory + SOURCE_FLOATS;
-  const Output output = OUTPUT_FROM_PARAMETERS;
+  Output output = OUTPUT_FROM_PARAMETERS;
   const Tile tile = tile_at(get_group_id(0) % GROUP_BLOCKS, get_group_id(0) / GROUP_BLOCKS, sizes);
   stage_filter(staged_filter, filter + filter_offset, tile.target.channel);
   source_stage(memory, source + source_offset, tile.source, sizes);
@@ -109,5 +118,5 @@ KERNEL grouped_tile(BUFFER(const operand_t, source), BUFFER(const operand_t, fil
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  store_tile(output, memory, tile.target, sizes);
+  WITH_OR_WITHOUT_BETA(output, store_tile(output, memory, tile.target, sizes));
 }

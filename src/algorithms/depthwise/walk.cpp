@@ -113,7 +113,7 @@ Footprint Walk::footprint(const Stencil& stencil) const {
   const double unpacked = product(layers, lines, width.span(tile_w, 0), channels);
   const double rows = product(window + (stencil.computes_filter ? tile_h : 0), tile_w, channels);
   const double registers = 20 + 2 * product(layers) + weights + packed_bytes / 4 + unpacked + rows;
-  const double floats = weights * (stencil.computes_filter ? group_size() + 1 : channel_lanes + 1);
+  const double floats = stencil.computes_filter ? weights * (group_size() + 1) : weights * channel_lanes + group_size();
   return footprint_of(group_size(), registers, floats * 4);
 }
 

@@ -22,6 +22,14 @@ void describe_image(std::string_view prefix, const Tensor& tensor, KernelBuilder
   kernel.strides(prefix, tensor);
 }
 
+/// Whether it is [target][source][tap], with no gaps.
+bool has_dense_filter(const Stencil& stencil) {
+  const Tensor dense = stencil.filter.packed(kChannelsFirst);
+  const auto agree = [](const Dim& a, const Dim& b) { return a.size == 1 || a.stride == b.stride; };
+  return std::ranges::equal(stencil.filter.dims, dense.dims, agree) &&
+         (stencil.groups == 1 || stencil.filter_group_stride == dense.elements());
+}
+
 int vector_along(const Tensor& tensor, int dim, int64_t count) {
   const Dim& along = tensor.dims[dim];
   if (along.stride != 1 || along.stride_varies) return 1;
@@ -54,6 +62,7 @@ Stencil stencil_of(const Conv& conv) {
 
   Stencil stencil;
   stencil.computes_filter = conv.pass == Pass::bwd_weights;
+  stencil.taps_are_reversed = to_data;
   stencil.dynamic = conv.dynamic;
   stencil.batch = conv.n;
   stencil.groups = conv.groups;
@@ -71,11 +80,8 @@ Stencil stencil_of(const Conv& conv) {
     *axis = {
         stencil.source.dims[dim].size, from.rows, from.terms, from.row_step, from.term_step, from.origin, from.divisor};
     if (to_data) {
-      int64_t& stride = stencil.filter.dims[dim].stride;
       axis->origin += axis->reach();
       axis->tap_step = -axis->tap_step;
-      stencil.filter_start += (axis->taps - 1) * stride;
-      stride = -stride;
     }
     if (axis->taps == 1) axis->tap_step = 1;
     require(std::max(axis->step, axis->divisor) <= kLargestStep, "takes strides and upsampling up to ", kLargestStep);
@@ -101,7 +107,8 @@ void describe(const Stencil& stencil, KernelBuilder& kernel) {
   kernel.strides("RESIDUAL", stencil.residual);
   kernel.strides("FILTER", stencil.filter);
   kernel.define("FILTER_GROUP_STRIDE", stencil.filter_group_stride);
-  kernel.define("FILTER_START", stencil.filter_start);
+  kernel.define("FILTER_IS_DENSE", has_dense_filter(stencil));
+  kernel.define("TAPS_ARE_REVERSED", stencil.taps_are_reversed);
   kernel.include("grouped/stencil.cl");
   kernel.buffer(stencil.source);
   kernel.buffer(stencil.computes_filter ? stencil.target : stencil.filter);

@@ -44,13 +44,14 @@ struct StencilAxis {
 
 struct Stencil {
   bool computes_filter = false;
+  bool taps_are_reversed = false;
   bool dynamic = false;
   int64_t batch = 0, groups = 1;
   int64_t group_sources = 1, group_targets = 1;  // channels
   StencilAxis depth, height, width;
   Tensor source, target, residual;
   Tensor filter;  // target channel of the group, source channel of the group, taps
-  int64_t filter_group_stride = 0, filter_start = 0;
+  int64_t filter_group_stride = 0;
 
   bool has_depth() const;
   int64_t taps() const { return depth.taps * height.taps * width.taps; }

@@ -27,7 +27,7 @@ double row_fmas(const Tile& tile, const StencilAxis& width) {
 double moving_instructions(const Planes& planes, Type type) {
   const double local_accesses =
       planes.channels_last ? 2.0 * planes.vector : std::ceil(ratio(planes.vector, planes.piece));
-  return planes.packs() * (22 + local_accesses + (bytes_of(type) < 4 ? planes.vector : 0));
+  return planes.packs() * (10 + local_accesses + (bytes_of(type) < 4 ? planes.vector : 0));
 }
 
 double moved_bytes(const Planes& planes, Type type) {
@@ -57,9 +57,9 @@ Work work_of(const Tile& tile, const Conv& conv, const Stencil& stencil, const D
   const double filter_clocks = weights * (25 + (to_filter ? 3 * tile.lanes : 0)) / device.unit_fmas;
   const double tiles = to_filter ? std::ceil(ratio(tile.tiles, tile.splits)) : 1;
 
-  const double batches = std::ceil(tile.source.packs() / (8 * footprint.group_size)) +
-                         (to_filter ? std::ceil(tile.target.packs() / (8 * footprint.group_size))
-                                    : std::ceil(weights / (4 * footprint.group_size)));
+  const double batches = std::ceil(tile.source.packs() / (16 * footprint.group_size)) +
+                         (to_filter ? std::ceil(tile.target.packs() / (16 * footprint.group_size))
+                                    : std::ceil(weights / (8 * footprint.group_size)));
   const double tile_bytes =
       moved_bytes(tile.source, stencil.source.type) + moved_bytes(tile.target, stencil.target.type);
   const double groups = product(tile.work_groups(stencil));
