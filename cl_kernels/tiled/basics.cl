@@ -16,7 +16,7 @@ INLINE bool within(index_t position, index_t extent) { return (unsigned_index_t)
 
 // How many of `total` things lie in the block that starts at `first`. It is a constant where the blocks divide evenly.
 #define BLOCK_SHARE(total, first, block) \
-  ((total) % (block) == 0 ? (block) : (int)min((index_t)(block), (total) - (first)))
+  ((total) % (block) == 0 ? (block) : (int)min((index_t)(block), (index_t)((total) - (first))))
 
 #define ROUND_UP(value, multiple) (CEIL_DIV(value, multiple) * (multiple))
 

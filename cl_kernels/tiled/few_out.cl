@@ -19,14 +19,12 @@ INLINE int filter_place(int column, int channel, int y, int x) {
   return (y * LINES + x * COLUMNS + column) * FILTER_PITCH + channel;
 }
 
-// Eight channels of a pixel, of which the first `channels` exist.
-INLINE uint4 load_channels(const global operand_t* from, bool exists, int channels, const Sizes sizes) {
-  PACK(operand, 8) pack = {0};
-  if (SOURCE_HAS_VECTORS) {
-    if (exists && channels > 0) pack.bits = *(const global uint4*)from;
-  } else {
-    UNROLL for (int i = 0; i < 8; ++i) pack.at[i] = exists && i < channels ? from[i * SOURCE_CHANNEL_STRIDE] : 0;
-  }
+// Eight channels of a pixel, of which the first `channels` exist. A vector is always read and then masked, which also
+// sorts its words into the registers that the instruction wants; else the compiler does that anew for every use.
+INLINE uint4 load_channels(const global operand_t* source, index_t at, int channels, const Sizes sizes) {
+  if (SOURCE_HAS_VECTORS) return *(const global uint4*)(source + (channels > 0 ? at : 0)) & (uint)(-channels >> 31);
+  PACK(operand, 8) pack;
+  UNROLL for (int i = 0; i < 8; ++i) pack.at[i] = i < channels ? source[at + i * SOURCE_CHANNEL_STRIDE] : 0;
   return pack.bits;
 }
 
@@ -34,14 +32,14 @@ INLINE uint4 load_channels(const global operand_t* from, bool exists, int channe
 // which changes nothing since the filters' are taken in the same way.
 INLINE void multiply_chunk(Wave wave, Parts parts, const global operand_t* source, Corner corner, int channels,
                            const local staged_t* filters, const Sizes sizes) {
-  source +=
+  const index_t first =
       offset_of((index4)(corner.x, corner.y, 0, corner.image), SOURCE_STRIDES) + corner.channel * SOURCE_CHANNEL_STRIDE;
   uint window[SLOTS_H][2][4];
   UNROLL for (int i = 0; i < SLOTS_H * 2; ++i) {
     const int y = i / 2, second = i % 2;
     const bool exists = within(corner.y + y, SOURCE_EXTENTS.y) && within(corner.x + 8 * second, SOURCE_EXTENTS.x);
-    const uint4 words =
-        load_channels(source + y * SOURCE_STRIDES.y + 8 * second * SOURCE_STRIDES.x, exists, channels, sizes);
+    const index_t at = first + y * SOURCE_STRIDES.y + 8 * second * SOURCE_STRIDES.x;
+    const uint4 words = load_channels(source, at, exists ? channels : 0, sizes);
     window[y][0][second] = words.x, window[y][0][second + 2] = words.y;
     window[y][1][second] = words.z, window[y][1][second + 2] = words.w;
   }
