@@ -1,14 +1,19 @@
-// The warp-specialised, persistent pipeline of all three passes. One thread of the last warp walks the work-group's
-// tiles and keeps two rings of stages filling through the copy engine. The warpgroups walk the same tiles, multiply
-// the stages, hand them back, and store.
+// The warp-specialised, persistent pipeline of all three passes. The last two warps walk the work-group's tiles, and
+// each keeps a ring of stages filling through the copy engine. The warpgroups walk the same tiles, multiply the stages,
+// hand them back, and store.
 
-#define MAPS (LOAD_MAPS + STORE_MAPS)
+#define FOR_EACH_TILE(index) NO_UNROLL for (index_t index = get_group_id(0); index < TILES; index += get_num_groups(0))
+#define FOR_EACH_USE(use, uses) NO_UNROLL for (int use = 0; use == 0 || use < (uses); ++use)
+
+enum { FACTOR_MAP, FIRST_SOURCE_MAP, FIRST_STORE_MAP = FIRST_SOURCE_MAP + SOURCE_MAPS };
+#define MAPS (FIRST_STORE_MAP + WARPGROUPS * STORE_MAPS)
 #define FACTOR_STAGE_BYTES (COLUMN_PARTS * FACTOR_PART_BYTES)
 
 // Local memory. The stages start at multiples of 1024 bytes, the period of the swizzle.
 #define FACTOR_RING_AT (SOURCE_STAGES * SOURCE_STAGE_BYTES)
 #define STAGING_AT (FACTOR_RING_AT + FACTOR_STAGES * FACTOR_STAGE_BYTES)
-#define BARRIERS_AT (STAGING_AT + WARPGROUPS * STAGING_BYTES)
+#define DRAFTS_AT (STAGING_AT + WARPGROUPS * STAGING_BYTES)
+#define BARRIERS_AT (DRAFTS_AT + MAPS * MAP_BYTES)
 #define RING_BARRIERS (2 * (SOURCE_STAGES + FACTOR_STAGES))
 #define BARRIERS (RING_BARRIERS + WARPGROUPS)
 
@@ -51,23 +56,32 @@ INLINE void advance(Step* step, Tile tile) {
   if (step->digits.z == tile.steps.z) step->digits.z = 0, ++step->digits.w;
 }
 
-INLINE void produce(Ring source, Ring factor, const global uchar* maps, const Sizes sizes) {
-  UNROLL for (int map = 0; map < LOAD_MAPS; ++map) acquire_map(maps + map * MAP_BYTES);
-  NO_UNROLL for (index_t index = get_group_id(0); index < TILES; index += get_num_groups(0)) {
+INLINE void produce_source(Ring ring, const global operand_t* source, Maps maps, const Sizes sizes) {
+  build_maps(maps, SOURCE_MAPS, source_shape(source, lane(), sizes));
+  if (lane() != 0) return;
+  FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
     NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
-      begin_filling(source, SOURCE_LOAD_BYTES);
-      load_source(tile, step.digits, stage_at(source), maps + FIRST_SOURCE_MAP * MAP_BYTES, full_barrier(source),
-                  sizes);
-      turn(&source);
-      NO_UNROLL for (int use = 0; use < uses_of(tile, step.digits); ++use) {
-        begin_filling(factor, FACTOR_STAGE_BYTES);
+      begin_filling(ring, SOURCE_LOAD_BYTES);
+      load_source(tile, step.digits, stage_at(ring), maps, full_barrier(ring), sizes);
+      turn(&ring);
+    }
+  }
+}
+
+INLINE void produce_factor(Ring ring, const global operand_t* factor, Maps maps, const Sizes sizes) {
+  build_maps(maps, 1, factor_shape(factor, sizes));
+  if (lane() != 0) return;
+  FOR_EACH_TILE(index) {
+    const Tile tile = open_tile(index, sizes);
+    NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
+      FOR_EACH_USE(use, uses_of(tile, step.digits)) {
+        begin_filling(ring, FACTOR_STAGE_BYTES);
         UNROLL for (int part = 0; part < COLUMN_PARTS; ++part) {
           load_factor(tile, step.digits, use, tile.index.column + part * PART_COLUMNS,
-                      stage_at(factor) + part * FACTOR_PART_BYTES, maps + FACTOR_MAP * MAP_BYTES, full_barrier(factor),
-                      sizes);
+                      stage_at(ring) + part * FACTOR_PART_BYTES, maps.at, full_barrier(ring), sizes);
         }
-        turn(&factor);
+        turn(&ring);
       }
     }
   }
@@ -91,7 +105,7 @@ INLINE void sum_steps(float sums[ITEM_SUMS], Ring* source, Ring* factor, Tile ti
   NO_UNROLL for (; step->left > left; advance(step, tile)) {
     const int uses = uses_of(tile, step->digits);
     await_parity(full_barrier(*source), source->parity);
-    NO_UNROLL for (int use = 0; use < uses; ++use) {
+    FOR_EACH_USE(use, uses) {
       await_parity(full_barrier(*factor), factor->parity);
       multiply(sums, stage_at(*factor) + factor_part, stage_at(*source) + source_part + use * SOURCE_USE_BYTES);
       hand_back(busy);
@@ -106,7 +120,7 @@ INLINE void sum_steps(float sums[ITEM_SUMS], Ring* source, Ring* factor, Tile ti
 }
 
 INLINE void consume(Ring source, Ring factor, Store store, Output output, const Sizes sizes) {
-  NO_UNROLL for (index_t index = get_group_id(0); index < TILES; index += get_num_groups(0)) {
+  FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
     Step step = first_step(tile, sizes);
     prepare_store(&store, tile, sizes);
@@ -130,31 +144,25 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), 
   local uchar memory[BARRIERS_AT + 8 * BARRIERS] __attribute__((aligned(1024)));
   const uint memory_at = (uint)(ulong)memory & 0x3ffff, barriers = memory_at + BARRIERS_AT;
   const Output output = OUTPUT_FROM_PARAMETERS;
-  maps += maps_offset + get_group_id(0) * (MAPS * MAP_BYTES);
+  const Maps all_maps = {maps + maps_offset + get_group_id(0) * (MAPS * MAP_BYTES), memory_at + DRAFTS_AT};
 
-  // The maps are drafted in the staging area, which is not needed yet.
-  NO_UNROLL for (int map = warp(); map < MAPS; map += GROUP_SIZE / WARP) {
-    build_map(maps + map * MAP_BYTES, memory_at + STAGING_AT + map * MAP_BYTES,
-              map == FACTOR_MAP ? factor_shape(factor + factor_offset, sizes)
-              : map < LOAD_MAPS ? source_shape(source + source_offset, map - FIRST_SOURCE_MAP, sizes)
-                                : store_shape(output, map, sizes));
-  }
-  if (warp() == 4 * WARPGROUPS) {
-    for (uint i = lane(); i < BARRIERS; i += WARP)
-      init_barrier(barriers + 8 * i, i < RING_BARRIERS && i % 2 ? 4 * WARPGROUPS : 1);
-  }
+  // A stage is empty once every multiplying warp has handed it back.
+  const uint item = get_local_id(0), warpgroup = warp() / 4;
+  if (item < BARRIERS) init_barrier(barriers + 8 * item, item < RING_BARRIERS && item % 2 ? 4 * WARPGROUPS : 1);
   fence_for_copies();
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  barrier(CLK_LOCAL_MEM_FENCE);
 
   const Ring source_ring = {memory_at, SOURCE_STAGE_BYTES, SOURCE_STAGES, barriers, 0, 0};
   const Ring factor_ring = {
       memory_at + FACTOR_RING_AT, FACTOR_STAGE_BYTES, FACTOR_STAGES, barriers + 16 * SOURCE_STAGES, 0, 0};
-  const uint warpgroup = warp() / 4;
   if (warpgroup < WARPGROUPS) {
     const Store store =
-        open_store(maps, memory + STAGING_AT + warpgroup * STAGING_BYTES, barriers + 8 * (RING_BARRIERS + warpgroup));
+        open_store(output, maps_from(all_maps, FIRST_STORE_MAP + warpgroup * STORE_MAPS),
+                   memory + STAGING_AT + warpgroup * STAGING_BYTES, barriers + 8 * (RING_BARRIERS + warpgroup), sizes);
     consume(source_ring, factor_ring, store, output, sizes);
-  } else if (lane() == 0) {
-    produce(source_ring, factor_ring, maps, sizes);
+  } else if (warp() % 4 == 0) {
+    produce_source(source_ring, source + source_offset, maps_from(all_maps, FIRST_SOURCE_MAP), sizes);
+  } else {
+    produce_factor(factor_ring, factor + factor_offset, maps_from(all_maps, FACTOR_MAP), sizes);
   }
 }

@@ -39,7 +39,7 @@ INLINE void await_parity(uint barrier_at, uint parity) {
   asm volatile(
       "{ .reg .pred done; .reg .u32 tries;\n"
       "  mov.u32 tries, 0;\n"
-      "  AGAIN: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1, 1000;\n"
+      "  AGAIN: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
       "  @done bra DONE;\n"
       "  add.u32 tries, tries, 1;\n"
       "  setp.eq.u32 done, tries, 0x1000000;\n"
@@ -79,9 +79,7 @@ INLINE void await_stores_read(void) { asm volatile("cp.async.bulk.wait_group.rea
 #define SUM_OPERAND(i) "+f"(sums[i])
 
 // An operand's descriptor is its layout bits and its address in units of 16 bytes.
-INLINE ulong describe(ulong layout, uint address) {
-  return as_ulong((uint2)((uint)layout + address, layout >> 32));
-}
+INLINE ulong describe(ulong layout, uint address) { return as_ulong((uint2)((uint)layout + address, layout >> 32)); }
 
 // Starts one stage's multiplication, and waits for the stage before.
 INLINE void multiply(float sums[ITEM_SUMS], uint factor_at, uint source_at) {

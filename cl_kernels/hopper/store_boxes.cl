@@ -1,12 +1,11 @@
 // Stores a part of a 16-bit, channels-last result as one box, which the copy engine writes while the next tile is
 // being summed. The residual, and the old result for beta, arrive through the same staging area.
 
-enum { RESULT_MAP = LOAD_MAPS, RESIDUAL_MAP };
-#define STORE_MAPS (RESIDUAL ? 2 : 1)
+enum { RESULT_MAP, RESIDUAL_MAP };
 #define ROW_BYTES (PART_COLUMNS * 2)
 
 typedef struct {
-  const global uchar* maps;
+  Maps maps;
   uint staging, loaded;  // this warpgroup's area, and the barrier of loads into it
   uint parity;
 } Store;
@@ -24,9 +23,9 @@ INLINE MapShape store_shape(Output output, int map, const Sizes sizes) {
 
 INLINE bool is_elected(void) { return get_local_id(0) % WARPGROUP == 0; }
 
-INLINE Store open_store(const global uchar* maps, local uchar* staging, uint loaded) {
+INLINE Store open_store(Output output, Maps maps, local uchar* staging, uint loaded, const Sizes sizes) {
   const Store store = {maps, (uint)(ulong)staging, loaded, 0};
-  if (is_elected()) UNROLL for (int map = 0; map < STORE_MAPS; ++map) acquire_map(maps + (LOAD_MAPS + map) * MAP_BYTES);
+  if (warp() % 4 == 0) build_maps(maps, STORE_MAPS, store_shape(output, RESIDUAL ? lane() : RESULT_MAP, sizes));
   return store;
 }
 
@@ -66,7 +65,7 @@ INLINE void start_load(const Store* store, Tile tile, int map, const Sizes sizes
   locate_row(tile, 0, &corner, sizes);
   await_stores_read();
   arrive_expecting(store->loaded, BOX.x * BOX.y * BOX.z * BOX.w * ROW_BYTES);
-  load_box(store->staging, store->maps + map * MAP_BYTES, first_channel(tile), corner, store->loaded);
+  load_box(store->staging, map_at(store->maps, map), first_channel(tile), corner, store->loaded);
 }
 
 INLINE void await_load(Store* store) {
@@ -112,8 +111,7 @@ INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_S
   // A part past the last column would land on the next group's channels.
   index4 corner;
   const bool inside = locate_row(tile, 0, &corner, sizes) && tile.index.column + column_part() * PART_COLUMNS < COLUMNS;
-  if (is_elected() && inside)
-    store_box(store->staging, store->maps + RESULT_MAP * MAP_BYTES, first_channel(tile), corner);
+  if (is_elected() && inside) store_box(store->staging, map_at(store->maps, RESULT_MAP), first_channel(tile), corner);
 }
 
 INLINE void close_store(void) {

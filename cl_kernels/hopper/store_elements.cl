@@ -1,19 +1,13 @@
 // Stores a part of a result of any type and strides. Each warp passes its 16 columns through local memory, 32 rows at a
 // time, so that its lanes write neighbouring elements.
 
-#define STORE_MAPS 0
 #define SLAB_PITCH (STORE_ALONG_COLUMNS ? 34 : 40)  // free of bank conflicts when read, or when written
 
 typedef struct {
   local float* slab;
 } Store;
 
-INLINE MapShape store_shape(Output output, int map, const Sizes sizes) {
-  const MapShape none = {0};
-  return none;
-}
-
-INLINE Store open_store(const global uchar* maps, local uchar* staging, uint loaded) {
+INLINE Store open_store(Output output, Maps maps, local uchar* staging, uint loaded, const Sizes sizes) {
   const Store store = {(local float*)staging + warp() % 4 * 16 * SLAB_PITCH};
   return store;
 }

@@ -11,9 +11,10 @@ typedef struct {
   index4 box, steps;        // how many positions a box takes, and how far apart
 } MapShape;
 
-#define SET_FIELD(field, value)                                                                                       \
-  asm volatile(SM90A "tensormap.replace.tile." field ".shared::cta.b1024.b32 [%0], " value ";" ::"r"(draft) : "memor" \
-                                                                                                              "y")
+#define SET_FIELD(field, value)                                                                             \
+  asm volatile(SM90A "tensormap.replace.tile." field ".shared::cta.b1024.b32 [%0], " value ";" ::"r"(draft) \
+               : "memor"                                                                                    \
+                 "y")
 #define SET_AXIS(field, axis, value)                                                                             \
   asm volatile(SM90A "tensormap.replace.tile." field ".shared::cta.b1024.b32 [%0], " #axis ", %1;" ::"r"(draft), \
                "r"((int)(value))                                                                                 \
@@ -29,36 +30,53 @@ typedef struct {
                "l"((ulong)(elements) * sizeof(operand_t))                                                            \
                : "memory")
 
-// A whole warp calls this. It drafts the map in local memory, starting from zeros, and publishes it at `map`.
-INLINE void build_map(global uchar* map, uint draft, MapShape shape) {
-  asm volatile("st.shared.b32 [%0], 0;" ::"r"(draft + 4 * lane()) : "memory");
-  sync_warp();
-  if (lane() == 0) {
-    asm volatile(SM90A "tensormap.replace.tile.global_address.shared::cta.b1024.b64 [%0], %1;" ::"r"(draft),
-                 "l"(shape.data)
-                 : "memory");
-    SET_FIELD("rank", "4");  // one less than the dimensions
-    SET_FIELD("elemtype", MAP_ELEMENT_TYPE);
-    if (shape.box_bytes == 32) SET_FIELD("swizzle_mode", "1");
-    if (shape.box_bytes == 64) SET_FIELD("swizzle_mode", "2");
-    if (shape.box_bytes == 128) SET_FIELD("swizzle_mode", "3");
-    SET_AXES("global_dim", shape.channels, max(shape.extents, (index_t)1));
-    SET_AXES("box_dim", shape.box_bytes / sizeof(operand_t), shape.box * shape.steps);
-    SET_AXES("element_stride", 1, shape.steps);
-    SET_STRIDE(0, shape.strides.x);
-    SET_STRIDE(1, shape.strides.z);
-    SET_STRIDE(2, shape.strides.w);
-    SET_STRIDE(3, shape.strides.y);
+// Writes a map in local memory, over zeros.
+INLINE void draft_map(uint draft, MapShape shape) {
+  UNROLL for (int i = 0; i < MAP_BYTES; i += 16) {
+    asm volatile("st.shared.v4.b32 [%0], {0, 0, 0, 0};" ::"r"(draft + i) : "memory");
   }
-  sync_warp();
-  asm volatile(
-      "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%0], [%1], 128;" ::"l"(
-          map),
-      "r"(draft)
-      : "memory");
+  asm volatile(SM90A "tensormap.replace.tile.global_address.shared::cta.b1024.b64 [%0], %1;" ::"r"(draft),
+               "l"(shape.data)
+               : "memory");
+  SET_FIELD("rank", "4");  // one less than the dimensions
+  SET_FIELD("elemtype", MAP_ELEMENT_TYPE);
+  if (shape.box_bytes == 32) SET_FIELD("swizzle_mode", "1");
+  if (shape.box_bytes == 64) SET_FIELD("swizzle_mode", "2");
+  if (shape.box_bytes == 128) SET_FIELD("swizzle_mode", "3");
+  SET_AXES("global_dim", shape.channels, max(shape.extents, (index_t)1));
+  SET_AXES("box_dim", shape.box_bytes / sizeof(operand_t), shape.box * shape.steps);
+  SET_AXES("element_stride", 1, shape.steps);
+  SET_STRIDE(0, shape.strides.x);
+  SET_STRIDE(1, shape.strides.z);
+  SET_STRIDE(2, shape.strides.w);
+  SET_STRIDE(3, shape.strides.y);
 }
 
-// A thread calls this before it first uses a map.
-INLINE void acquire_map(const global uchar* map) {
-  asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map) : "memory");
+// A range of maps in the workspace, and room for their drafts in local memory.
+typedef struct {
+  global uchar* at;
+  uint drafts;
+} Maps;
+
+INLINE Maps maps_from(Maps maps, int first) {
+  const Maps later = {maps.at + first * MAP_BYTES, maps.drafts + first * MAP_BYTES};
+  return later;
+}
+
+INLINE const global uchar* map_at(Maps maps, int index) { return maps_from(maps, index).at; }
+
+// The warp that will use the maps builds them. Lane i gives the shape of map i.
+INLINE void build_maps(Maps maps, int count, MapShape shape) {
+  if (lane() < count) draft_map(maps_from(maps, lane()).drafts, shape);
+  sync_warp();
+  UNROLL for (int i = 0; i < count; ++i) {
+    asm volatile(
+        "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%0], [%1], 128;" ::"l"(
+            map_at(maps, i)),
+        "r"(maps_from(maps, i).drafts)
+        : "memory");
+  }
+  UNROLL for (int i = 0; i < count; ++i) {
+    asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map_at(maps, i)) : "memory");
+  }
 }

@@ -7,9 +7,6 @@
 #define TILE_COLUMNS (COLUMN_PARTS * PART_COLUMNS)
 #define WARPGROUPS (COLUMN_PARTS * ROW_PARTS)
 
-enum { FACTOR_MAP, FIRST_SOURCE_MAP };
-#define LOAD_MAPS (FIRST_SOURCE_MAP + SOURCE_MAPS)
-
 // The order of the tiles, fastest first: columns, rows, groups, phases, splits.
 typedef struct {
   index_t column;  // the first

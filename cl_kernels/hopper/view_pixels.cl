@@ -56,9 +56,9 @@ INLINE MapShape factor_shape(const global operand_t* factor, const Sizes sizes) 
   return shape;
 }
 
-INLINE void load_source(Tile tile, index4 step, uint to, const global uchar* maps, uint full, const Sizes sizes) {
+INLINE void load_source(Tile tile, index4 step, uint to, Maps maps, uint full, const Sizes sizes) {
   const index4 at = tile.corner * PHASE_ROW_STEPS + tap_of(tile, step, 0) * PHASE_TERM_STEPS + tile.phase.origin;
-  load_box(to, maps, tile.index.group * TERM_EXTENTS.w + step.w * CHUNK, at, full);
+  load_box(to, maps.at, tile.index.group * TERM_EXTENTS.w + step.w * CHUNK, at, full);
 }
 
 INLINE void load_factor(Tile tile, index4 step, int use, index_t column, uint to, const global uchar* map, uint full,

@@ -48,13 +48,13 @@ INLINE MapShape factor_shape(const global operand_t* factor, const Sizes sizes) 
   return shape;
 }
 
-INLINE void load_source(Tile tile, index4 step, uint to, const global uchar* maps, uint full, const Sizes sizes) {
+INLINE void load_source(Tile tile, index4 step, uint to, Maps maps, uint full, const Sizes sizes) {
   UNROLL for (int block = 0; block < SOURCE_MAPS; ++block) {
     const index4 corner = block_corner(tile, block);
     index4 at = step * BOX * TERM_STEPS + (index4)(corner.xyz, 0) * ROW_STEPS + ORIGIN;
     // A map cannot be empty, so a block that reads only padding, or is not there, is sent past the batch for zeros.
     if (any(block_reach(tile, block, sizes).xyz <= 0) || corner.z >= ROW_EXTENTS.z) at.w = TERM_EXTENTS.w;
-    load_box(to + block * SOURCE_BLOCK_BYTES, maps + block * MAP_BYTES, tile.index.group * ROW_EXTENTS.w + corner.w, at,
+    load_box(to + block * SOURCE_BLOCK_BYTES, map_at(maps, block), tile.index.group * ROW_EXTENTS.w + corner.w, at,
              full);
   }
 }

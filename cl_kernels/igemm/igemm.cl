@@ -2,8 +2,10 @@
 // split's share of the terms, TILE_TERMS a step. While one stage of local memory is multiplied, the others fill.
 
 #define STAGE_ELEMENTS (SOURCE_TILE_ELEMENTS + FACTOR_TILE_ELEMENTS)
+#define SOURCE_STARTS_LATE (SOURCE_IS_ASYNC && STAGES > 2)
+#define FACTOR_STARTS_LATE (FACTOR_IS_ASYNC && STAGES > 2)
 
-#if COPIES_ARE_ASYNC
+#if SOURCE_IS_ASYNC || FACTOR_IS_ASYNC
 INLINE void end_step_of_copies(void) { asm volatile("cp.async.commit_group;" ::: "memory"); }
 INLINE void await_oldest_step(void) { asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory"); }
 #else
@@ -55,10 +57,16 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), O
     await_oldest_step();
     barrier(CLK_LOCAL_MEM_FENCE);
     local staged_t *full = stages + full_at, *filling = stages + filling_at;
-    source_start(&source_stager, filling, view, term + (STAGES - 1) * TILE_TERMS, sizes);
-    factor_start(&factor_stager, filling + SOURCE_TILE_ELEMENTS, view, term + (STAGES - 1) * TILE_TERMS, sizes);
-    end_step_of_copies();
+    const index_t ahead = term + (STAGES - 1) * TILE_TERMS;
+
+    // Reads into registers need the multiplication to hide them. Asynchronous copies have a stage to spare for that,
+    // and come after it, so that the multipliers do not wait for their addresses.
+    if (!SOURCE_STARTS_LATE) source_start(&source_stager, filling, view, ahead, sizes);
+    if (!FACTOR_STARTS_LATE) factor_start(&factor_stager, filling + SOURCE_TILE_ELEMENTS, view, ahead, sizes);
     multiply(sums, full, full + SOURCE_TILE_ELEMENTS);
+    if (SOURCE_STARTS_LATE) source_start(&source_stager, filling, view, ahead, sizes);
+    if (FACTOR_STARTS_LATE) factor_start(&factor_stager, filling + SOURCE_TILE_ELEMENTS, view, ahead, sizes);
+    end_step_of_copies();
     source_finish(&source_stager, filling);
     factor_finish(&factor_stager, filling + SOURCE_TILE_ELEMENTS);
     filling_at = full_at;

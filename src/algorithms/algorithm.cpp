@@ -9,6 +9,7 @@
 #include "algorithms/grouped/grouped.hpp"
 #include "algorithms/hopper/hopper.hpp"
 #include "algorithms/igemm/igemm.hpp"
+#include "algorithms/repack/repack.hpp"
 #include "algorithms/tiled/algorithms.hpp"
 #include "algorithms/winograd/winograd.hpp"
 
@@ -18,6 +19,7 @@ std::span<const Algorithm> algorithms() {
   // clang-format off
   static const std::array list = {
       kHopper,
+      kRepack,
       kImplicitGemm,
       kTiled,
       kSpans,

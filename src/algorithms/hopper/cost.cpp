@@ -46,7 +46,8 @@ double estimate_seconds(const Job& job, const Layout& layout, const DeviceInfo& 
       (wgmmas * (kPartColumns + layout.part_rows) * kSliceBytes + copied_bytes) / kLocalBytesPerClock;
   const double copy_clocks =
       copied_bytes / std::min(kCopyBytesPerClock, 0.7 * config.chunk * bytes_of(sum.source.type));
-  const double reach = std::min<double>(layout.factor_stages - 1, (layout.source_stages - 1) * uses);
+  // A stage is handed back only once the next one is being multiplied, so two stages hardly overlap.
+  const double reach = std::min<double>(layout.factor_stages - 1, (layout.source_stages - 1) * uses) - 0.7;
   const double latency_clocks = (2 * kLoadLatencyClocks + copy_clocks) / reach;
   const std::array bounds = {tensor_clocks, local_clocks, copy_clocks, latency_clocks, kIssueClocks};
   double squares = 0;

@@ -10,7 +10,7 @@ namespace clconv::core {
 namespace hopper {
 namespace {
 
-constexpr int64_t kMapBytes = 128;
+constexpr int kProducerItems = 64;
 
 /// An operand in local memory: rows of `row_bytes`, swizzled in groups of eight.
 struct Operand {
@@ -82,6 +82,7 @@ void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel)
   }
 
   kernel.define("SOURCE_MAPS", layout.source_maps);
+  kernel.define("STORE_MAPS", layout.store_maps);
   kernel.define("SOURCE_STAGES", layout.source_stages);
   kernel.define("SOURCE_STAGE_BYTES", layout.source_stage_bytes);
   kernel.define("SOURCE_LOAD_BYTES", layout.source_load_bytes);
@@ -104,7 +105,7 @@ int64_t add_maps(const Job& job, const Layout& layout, const DeviceInfo& device,
                  Recipe& recipe) {
   const int64_t tiles = layout.tiles * layout.config.splits;
   const int64_t most_groups = job.sum.taps_are_rows ? tiles : device.compute_units;
-  const int64_t bytes = most_groups * (layout.source_maps + (layout.stores_boxes ? 3 : 1)) * kMapBytes;
+  const int64_t bytes = most_groups * layout.maps() * kMapBytes;
   kernel.buffer({.type = Type::i8, .dims = {}, .role = Role::workspace, .workspace_offset = recipe.reserve(bytes)});
   kernel.cover(product(bytes));
   return std::min(tiles, most_groups);
@@ -138,7 +139,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
                            layout->stores_boxes ? "store_boxes" : "store_elements", "pipeline"}) {
     kernel.include(concat("hopper/", file, ".cl"));
   }
-  kernel.launch(recipe, groups, config.warpgroups() * 128 + 32);
+  kernel.launch(recipe, groups, config.warpgroups() * 128 + kProducerItems);
   split_sum.finish(device, recipe);
   recipe.paths.insert({Path::nvidia_large_local, Path::nvidia_wgmma});
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "algorithms/algorithm.hpp"
 #include "algorithms/hopper/operands.hpp"
 #include "base/arithmetic.hpp"
 
@@ -10,7 +11,7 @@ namespace clconv::core::hopper {
 namespace {
 
 constexpr int kSwizzlePeriod = 1024;
-constexpr int kBarrierBytes = 512;
+constexpr int kReservedBytes = 512 + kSwizzlePeriod;  // for the barriers, and for aligning the array
 constexpr int kMostStages = 12;
 constexpr int kMostSourceMaps = 8;
 constexpr int kSlabBytes = 4 * 16 * 40 * 4;  // of store_elements.cl
@@ -64,6 +65,7 @@ Obstacle lay_out_pixels(const Job& job, Layout& layout) {
   layout.factor_part_bytes = kPartColumns * pixel_bytes;
   layout.stores_boxes = job.result_is_mappable && config.splits == 1 &&
                         box_fits(box, box.h, {depth.row_period(), height.row_period(), width.row_period()});
+  if (layout.stores_boxes) layout.store_maps = job.conv.epilogue.residual == Residual::none ? 1 : 2;
   return {};
 }
 
@@ -111,8 +113,8 @@ Obstacle lay_out_taps(const Job& job, Layout& layout) {
 Obstacle lay_out_rings(const Job& job, Layout& layout) {
   layout.staging_bytes =
       layout.stores_boxes ? static_cast<int>(round_up(layout.part_rows, 16)) * kPartColumns * 2 : kSlabBytes;
-  const int64_t free_bytes =
-      job.local_bytes - kBarrierBytes - int64_t{layout.config.warpgroups()} * layout.staging_bytes;
+  const int64_t free_bytes = job.local_bytes - kReservedBytes - int64_t{layout.maps()} * kMapBytes -
+                             int64_t{layout.config.warpgroups()} * layout.staging_bytes;
   int64_t best_reach = 0;
   for (int sources = 2; sources <= kMostStages; ++sources) {
     const int64_t left = free_bytes - int64_t{sources} * layout.source_stage_bytes;
@@ -145,9 +147,12 @@ Obstacle find_obstacle(const Job& job, Layout& layout) {
 }  // namespace
 
 Job job_of(const Conv& conv, const DeviceInfo& device) {
+  require_supported(conv, device);
   Job job{.conv = reshaped(conv), .sum = {}, .local_bytes = device.large_local_bytes};
   job.sum = correlation_of(job.conv);
-  require_addressable(job.conv, job.sum, device);
+  require(source_is_addressable(job.sum, conv.dynamic) && factor_is_addressable(job.sum, conv.dynamic),
+          "needs operands with contiguous channels (for tf32, those that are summed), and with offsets and other "
+          "strides that are multiples of 16 bytes");
   job.factor_along_columns = factor_along_columns(job.sum, conv.dynamic);
   job.result_is_mappable = !job.sum.taps_are_rows && bytes_of(job.sum.result.type) == 2 &&
                            (conv.groups == 1 || job.sum.columns() % kPartColumns == 0) &&

@@ -10,6 +10,7 @@
 
 namespace clconv::core::hopper {
 
+inline constexpr int kMapBytes = 128;
 inline constexpr int kPartColumns = 64;
 inline constexpr int kLargestSide = 256;  // of a box, and of a part's rows
 inline constexpr int kSliceBytes = 32;    // of the terms in one wgmma
@@ -42,13 +43,14 @@ struct Layout {
   int64_t tiles = 0;  // of one split
   int64_t steps = 0;  // of the longest tile
 
-  int source_maps = 1;
+  int source_maps = 1, store_maps = 0;  // the latter of each warpgroup
   int source_load_bytes = 0, source_block_bytes = 0, source_part_bytes = 0, source_stage_bytes = 0;
   int factor_part_bytes = 0;
   bool stores_boxes = false;
   int staging_bytes = 0;  // of each warpgroup
   int source_stages = 0, factor_stages = 0;
 
+  int maps() const { return 1 + source_maps + config.warpgroups() * store_maps; }
   int factor_stage_bytes() const { return config.column_parts * factor_part_bytes; }
 };
 

@@ -13,6 +13,8 @@ constexpr int64_t kLongestStride = int64_t{1} << 39;
 constexpr int64_t kLongestAxis = int64_t{1} << 30;
 constexpr int64_t kLargestStep = 8;
 
+bool can_transpose(Type type) { return bytes_of(type) == 2; }
+
 bool is_pointwise(const Axis& axis) {
   return axis.filter == 1 && axis.stride == 1 && axis.upsample == 1 && axis.pad == 0 && axis.pad_end == 0;
 }
@@ -76,19 +78,25 @@ bool factor_along_columns(const Correlation& sum, bool dynamic) {
   return sum.taps_are_rows || !is_mappable(sum.factor, kChannel, dynamic);
 }
 
-void require_addressable(const Conv& conv, const Correlation& sum, const DeviceInfo& device) {
+bool source_is_addressable(const Correlation& sum, bool dynamic) {
+  return is_mappable(sum.source, sum.taps_are_rows ? kOuter : kChannel, dynamic);
+}
+
+bool factor_is_addressable(const Correlation& sum, bool dynamic) {
+  return !factor_along_columns(sum, dynamic) ||
+         (can_transpose(sum.factor.type) && is_mappable(sum.factor, kOuter, dynamic));
+}
+
+void require_supported(const Conv& conv, const DeviceInfo& device) {
   require_path(device, Path::nvidia_wgmma);
   require_path(device, Path::nvidia_large_local);
   require(conv.op == Op::conv, "takes no shift convolution");
   const Type type = conv.operand_type();
-  const bool tf32 = type == Type::f32 && conv.math == Math::tf32;
-  require(tf32 || bytes_of(type) == 2, "takes f16, bf16, and f32 with math=tf32");
+  require(bytes_of(type) == 2 || (type == Type::f32 && conv.math == Math::tf32),
+          "takes f16, bf16, and f32 with math=tf32");
 
-  const bool along_columns = factor_along_columns(sum, conv.dynamic);
-  require(is_mappable(sum.source, sum.taps_are_rows ? kOuter : kChannel, conv.dynamic) &&
-              (!along_columns || is_mappable(sum.factor, kOuter, conv.dynamic)),
-          "needs operands with contiguous channels, whose other strides and offsets are multiples of 16 bytes");
-  require(!tf32 || !along_columns, "needs tf32 operands that are contiguous along the sum");
+  const Correlation sum = correlation_of(conv);
+  require(can_transpose(type) || !sum.taps_are_rows, "takes no tf32 in bwd-weights, since wgmma cannot transpose it");
   for (const CorrelationAxis& axis : sum.axes) {
     require(!sum.taps_are_rows || axis.divisor == 1, "takes no upsampled input in bwd-weights");
     const int64_t pixel_step = sum.taps_are_rows ? axis.term_step : axis.phase_row_step();

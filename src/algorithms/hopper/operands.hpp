@@ -14,7 +14,10 @@ bool is_mappable(const GroupTensor& tensor, int contiguous, bool dynamic);
 /// Whether the factor's contiguous channels are the columns, which wgmma then reads transposed.
 bool factor_along_columns(const Correlation& sum, bool dynamic);
 
-/// Refuses what the pipeline cannot read.
-void require_addressable(const Conv& conv, const Correlation& sum, const DeviceInfo& device);
+bool source_is_addressable(const Correlation& sum, bool dynamic);
+bool factor_is_addressable(const Correlation& sum, bool dynamic);
+
+/// Refuses the devices, types and strides that the pipeline does not serve in any layout.
+void require_supported(const Conv& conv, const DeviceInfo& device);
 
 }  // namespace clconv::core::hopper

@@ -47,13 +47,13 @@ double estimate_seconds(const Conv& conv, const View& view, const GroupLayout& l
   const double staged_bytes = product(tiling.rows + tiling.columns, tiling.terms, bytes_of(mapping.staged));
   const double local_clocks = (mapping.fragment_bytes + staged_bytes + read_bytes) / kLocalBytesPerClock;
   const double step_clocks =
-      1.12 * std::max({mapping.pipe_clocks, instructions * clocks_per_instruction, local_clocks});
+      1.25 * std::max({mapping.pipe_clocks, instructions * clocks_per_instruction, local_clocks});
   const double step_alone =
-      std::max({step_clocks + 120, 1.5 * instructions, 1.3 * kLoadLatencyClocks / (tiling.stages - 1)});
+      std::max({step_clocks + 200, 1.5 * instructions, 1.3 * kLoadLatencyClocks / (tiling.stages - 1)});
 
   const double item_sums = ratio(tiling.rows * tiling.columns, mapping.group_size);
   const double end_instructions = 150 + 25 * source.line_turns + item_sums * (3 + 12.0 / store_vector);
-  const double waiting = steps * (step_alone - step_clocks) + 3 * kLoadLatencyClocks + end_instructions;
+  const double waiting = steps * (step_alone - step_clocks) + 4 * kLoadLatencyClocks + 3 * end_instructions;
 
   const double result_bytes = product(conv.result().elements(), splits, bytes_of(result));
   const double tile_bytes = product(tiling.rows + tiling.columns, tiling.terms, bytes_of(operand));

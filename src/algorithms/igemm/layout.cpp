@@ -53,6 +53,7 @@ void describe(std::string_view side, const Staging& staging, KernelBuilder& kern
   kernel.define(concat(side, "_LINES"), staging.lines);
   kernel.define(concat(side, "_ALONG_TERMS"), staging.along_terms);
   kernel.define(concat(side, "_VECTOR"), staging.vector);
+  kernel.define(concat(side, "_IS_ASYNC"), staging.async);
   kernel.define(concat(side, "_LINE_LANES"), staging.line_lanes);
   kernel.define(concat(side, "_TERM_LANES"), staging.term_lanes);
   kernel.define(concat(side, "_LINE_PITCH"), staging.line_pitch);
@@ -116,7 +117,6 @@ void describe(const GroupLayout& layout, KernelBuilder& kernel) {
   kernel.define("LOCAL_BYTES", layout.footprint.local_bytes);
   kernel.define("SLICE_ROWS", layout.slice_rows);
   kernel.define("SLICE_ELEMENTS", layout.slice_elements);
-  kernel.define("COPIES_ARE_ASYNC", layout.source.async || layout.factor.async);
   kernel.define("TO_STAGED(value)", bytes_of(layout.mapping.staged) == kSumBytes ? "operand_to_sum(value)" : "(value)");
   describe("SOURCE", layout.source, kernel);
   describe("FACTOR", layout.factor, kernel);

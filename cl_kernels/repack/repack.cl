@@ -1,0 +1,12 @@
+// Repacks both operands in one launch. One that needs no repacking has no tiles.
+
+KERNEL repack(BUFFER(const operand_t, source), BUFFER(operand_t, packed_source), BUFFER(const operand_t, factor),
+              BUFFER(operand_t, packed_factor), const Sizes sizes) {
+  local BITS(operand, VECTOR) vectors[LOCAL_VECTORS];
+  const index_t tile = get_group_id(0);
+  if (tile < FACTOR_TILES) {
+    factor_repack(factor + factor_offset, packed_factor + packed_factor_offset, tile, vectors, sizes);
+  } else {
+    source_repack(source + source_offset, packed_source + packed_source_offset, tile - FACTOR_TILES, vectors, sizes);
+  }
+}

@@ -1,0 +1,137 @@
+#include "algorithms/repack/repack.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "algorithms/common/cost_model.hpp"
+#include "algorithms/hopper/hopper.hpp"
+#include "algorithms/hopper/operands.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+constexpr std::string_view kPrefix = "channels+hopper/";
+constexpr int kGroupSize = 256;
+constexpr int kVectorBytes = 16;
+constexpr size_t kMostCandidates = 5;
+
+/// One operand's copy. If it needs none, `to` is `from`, and there are no tiles.
+struct Copy {
+  Tensor from, to;
+  int contiguous = kChannel;
+  bool needed = false;
+
+  int vector() const { return kVectorBytes / bytes_of(from.type); }
+  int64_t channels() const { return from.dims[contiguous].size; }
+  int64_t pitch() const { return round_up(channels(), vector()); }
+  int64_t pixels() const { return from.elements() / channels(); }
+  int64_t bytes() const { return needed ? pixels() * pitch() * bytes_of(from.type) : 0; }
+
+  int tile_vectors() const {
+    return static_cast<int>(std::bit_ceil(static_cast<uint64_t>(std::min<int64_t>(pitch() / vector(), 8))));
+  }
+  int tile_pixels() const { return std::min(kGroupSize, 4 * kGroupSize / tile_vectors()); }
+  int64_t tiles() const {
+    return needed ? ceil_div(pixels(), tile_pixels()) * ceil_div(pitch(), int64_t{tile_vectors()} * vector()) : 0;
+  }
+};
+
+struct Repacking {
+  Copy source, factor;
+  Conv packed;
+};
+
+/// Redirects `tensor` to a copy in the workspace if that is `needed`.
+Copy plan_copy(Tensor& tensor, int contiguous, bool needed, Recipe& recipe) {
+  Copy copy{tensor, tensor, contiguous, needed};
+  if (!needed) return copy;
+  copy.to.dims[contiguous].size = copy.pitch();
+  copy.to = copy.to.packed({kOuter + kChannel - contiguous, kDepth, kHeight, kWidth, contiguous});
+  copy.to.dims[contiguous].size = copy.channels();
+  copy.to.role = Role::workspace;
+  copy.to.align = kWorkspaceAlignment;
+  copy.to.workspace_offset = recipe.reserve(copy.bytes());
+  tensor = copy.to;
+  return copy;
+}
+
+Repacking plan_repacking(const Conv& conv, const DeviceInfo& device, Recipe& recipe) {
+  hopper::require_supported(conv, device);
+  require(!conv.dynamic, "needs a workspace that grows with the image, which dynamic=1 forbids");
+  const Correlation sum = correlation_of(conv);
+  const bool to_data = conv.pass == Pass::bwd_data;
+  const bool source_fits = hopper::source_is_addressable(sum, false),
+             factor_fits = hopper::factor_is_addressable(sum, false);
+  require(!source_fits || !factor_fits, "has nothing to repack");
+
+  Repacking plan{.source = {}, .factor = {}, .packed = conv};
+  Conv& packed = plan.packed;
+  plan.source = plan_copy(to_data ? packed.y : packed.x, kChannel, !source_fits, recipe);
+  plan.factor = plan_copy(sum.taps_are_rows ? packed.y : packed.w, to_data ? kOuter : kChannel, !factor_fits, recipe);
+  packed.workspace_limit = workspace_budget(conv) - round_up(recipe.workspace_bytes, kWorkspaceAlignment);
+  require(packed.workspace_limit > 0, "needs ", recipe.workspace_bytes, " bytes of workspace for its copies");
+  return plan;
+}
+
+void describe(std::string_view part, const Copy& copy, KernelBuilder& kernel) {
+  const auto& dims = copy.from.dims;
+  const auto digits = [&](Value (*read)(const Dim&)) {
+    return std::array{read(dims[kWidth]), read(dims[kHeight]), read(dims[kDepth]),
+                      read(dims[kOuter + kChannel - copy.contiguous])};
+  };
+  kernel.define(concat(part, "CHANNELS"), copy.channels());
+  kernel.define(concat(part, "CHANNEL_STRIDE"), stride_of(dims[copy.contiguous]));
+  kernel.define(concat(part, "PITCH"), copy.pitch());
+  kernel.define(concat(part, "EXTENTS"), digits(size_of));
+  kernel.define(concat(part, "STRIDES"), digits(stride_of));
+  kernel.define(concat(part, "TILE_CHANNELS"), int64_t{copy.tile_vectors()} * copy.vector());
+  kernel.define(concat(part, "TILE_PIXELS"), copy.tile_pixels());
+  kernel.size(concat(part, "PIXELS"), copy.pixels());
+  kernel.buffer(copy.from);
+  kernel.buffer(copy.to);
+  kernel.include("repack/tile.cl", "part_", lowercase(part));
+}
+
+int local_vectors(const Copy& copy) { return copy.tile_pixels() * (copy.tile_vectors() | 1); }
+
+void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
+  ConfigReader reader(config);
+  reader.expect(kPrefix);
+  const auto [source, factor, packed] = plan_repacking(conv, device, recipe);
+
+  KernelBuilder kernel("repack", conv);
+  kernel.define("VECTOR", source.vector());
+  kernel.define("LOCAL_VECTORS", std::max(local_vectors(source), local_vectors(factor)));
+  kernel.size("FACTOR_TILES", factor.tiles());
+  describe("SOURCE_", source, kernel);
+  describe("FACTOR_", factor, kernel);
+  kernel.include("repack/repack.cl");
+  kernel.launch(recipe, source.tiles() + factor.tiles(), kGroupSize);
+  kHopper.build(packed, device, reader.rest(), recipe);
+}
+
+std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
+  Recipe scratch;
+  const auto [source, factor, packed] = plan_repacking(conv, device, scratch);
+  const double bytes = 2 * product(source.bytes() + factor.bytes());
+  const Work work{.groups = product(source.tiles() + factor.tiles()),
+                  .footprint = {kGroupSize, 48, int64_t{local_vectors(source)} * kVectorBytes},
+                  .busy_clocks = 500,
+                  .waiting_clocks = 3 * kLoadLatencyClocks,
+                  .cache_bytes = bytes,
+                  .memory_bytes = bytes};
+
+  std::vector<Candidate> found = kHopper.candidates(packed, device);
+  found.resize(std::min(found.size(), kMostCandidates));
+  for (Candidate& candidate : found) {
+    candidate = {concat(kPrefix, candidate.config), candidate.seconds + estimate_seconds(work, device)};
+  }
+  return found;
+}
+
+}  // namespace
+
+const Algorithm kRepack = {"repack", candidates, build};
+
+}  // namespace clconv::core

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "algorithms/algorithm.hpp"
+
+namespace clconv::core {
+
+/// Copies the operands that Hopper's pipeline cannot address, such as NCHW ones, into the workspace with their channels
+/// contiguous, and runs the pipeline on the copies. A configuration reads "channels+hopper/<configuration>".
+extern const Algorithm kRepack;
+
+}  // namespace clconv::core
