@@ -5,6 +5,7 @@
 
 #include "algorithms/common/bias_gradient.hpp"
 #include "algorithms/depthwise/depthwise.hpp"
+#include "algorithms/cpu/cpu.hpp"
 #include "algorithms/direct/general.hpp"
 #include "algorithms/grouped/grouped.hpp"
 #include "algorithms/hopper/hopper.hpp"
@@ -29,6 +30,7 @@ std::span<const Algorithm> algorithms() {
       kWinograd,
       kDepthwise,
       kGrouped,
+      kCpu,
       kGeneralDirect,
   };
   // clang-format on

@@ -1,0 +1,99 @@
+// Any pass on a CPU, as the sum in src/algorithms/common/correlation.hpp. A work-group is one work-item, and its local
+// memory stands for a core's cache. It takes a box of rows and PANELS panels of TILE_LANES lanes, and for each box of
+// terms copies the source's window and then, panel by panel, the factor:
+//
+//   sums[row, lane] += sum over the box's terms of window[row_offsets[row] + term_offsets[term]] * panel[term, lane]
+//
+// The lanes are columns of one group, which share each element of the window; or they are groups, for one column.
+
+#define FOR_EACH_SUM(row, vector) \
+  UNROLL for (int row = 0; row < TILE_ROWS; ++row) UNROLL for (int vector = 0; vector < TILE_VECTORS; ++vector)
+
+INLINE void multiply_tile(local Vector* sums, bool adds, const local float* window, const local int* row_offsets,
+                          const local int* term_offsets, int terms, const local Vector* panel) {
+  const local float* rows[TILE_ROWS];
+  UNROLL for (int row = 0; row < TILE_ROWS; ++row) rows[row] = window + row_offsets[row];
+  Vector tile[TILE_ROWS][TILE_VECTORS];
+  FOR_EACH_SUM(row, vector) tile[row][vector] = 0.0f;
+
+  PLAIN for (int term = 0; term < terms; ++term, panel += TILE_VECTORS) {
+    const int offset = term_offsets[term];
+    FOR_EACH_SUM(row, vector) {
+      const local float* element = rows[row] + offset;
+      tile[row][vector] += (LANES_ARE_GROUPS ? ((const local Vector*)element)[vector] : (Vector)*element) * panel[vector];
+    }
+  }
+
+  if (adds) FOR_EACH_SUM(row, vector) tile[row][vector] += sums[row * TILE_VECTORS + vector];
+  FOR_EACH_SUM(row, vector) sums[row * TILE_VECTORS + vector] = tile[row][vector];
+}
+
+SEPARATE void multiply_panel(local Vector* sums, bool adds, const local float* window, const local int* row_offsets, int rows,
+ const local int* term_offsets, int terms, const local Vector* panel) {
+  PLAIN for (int row = 0; row < rows; row += TILE_ROWS) {
+    multiply_tile(sums + row * TILE_VECTORS, adds, window, row_offsets + row, term_offsets, terms, panel);
+  }
+}
+
+// Takes a box's number from `index`. The boxes cover `covered`, and are cut off at `extents`.
+SEPARATE Box take_box(index_t* index, index4 box, index4 covered, index4 extents) {
+  const index4 counts = CEIL_DIV(covered, box);
+  index4 first;
+  first.x = take_digit(index, counts.x);
+  first.y = take_digit(index, counts.y);
+  first.z = take_digit(index, counts.z);
+  first.w = take_digit(index, counts.w);
+  const Box taken = {first * box, min(box, extents - first * box)};
+  return taken;
+}
+
+KERNEL cpu(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), OUTPUT_PARAMETERS, const Sizes sizes) {
+  local Vector window[WINDOW_FLOATS / LANES + 1], panel[MOST_TERMS * TILE_VECTORS], sums[SUM_FLOATS / LANES];
+  local int row_offsets[MOST_ROWS + TILE_ROWS], term_offsets[MOST_TERMS];
+  const Operand whole_source = {source + source_offset, SOURCE_SPAN}, whole_factor = {factor + factor_offset, FACTOR_SPAN};
+
+  index_t rest = get_group_id(0);
+  const index_t first_lane = take_digit(&rest, CEIL_DIV(ALL_LANES, PANELS * TILE_LANES)) * PANELS * TILE_LANES;
+  const int lanes = min(ALL_LANES - first_lane, PANELS * TILE_LANES);
+  const index_t other = take_digit(&rest, LANES_ARE_GROUPS ? COLUMNS : GROUPS);
+  const index_t group = LANES_ARE_GROUPS ? first_lane : other, column = LANES_ARE_GROUPS ? other : first_lane;
+  const Phase phase = find_phase(take_digit(&rest, PHASES), sizes);
+  const Box rows = take_box(&rest, ROW_BOX, CEIL_DIV(ROW_EXTENTS, ROW_PERIODS), phase.rows);
+  const index_t split = rest;
+  if (any(rows.extents <= 0)) return;
+
+  const int row_count = volume_of(rows.extents);
+  const int panel_sums = CEIL_DIV(row_count, TILE_ROWS) * TILE_ROWS * TILE_VECTORS;
+  list_rows(row_offsets, rows.extents, sizes);
+
+  const index_t boxes = volume_of(CEIL_DIV(phase.terms, TERM_BOX)), share = CEIL_DIV(boxes, SPLITS);
+  const index_t first_box = split * share, end_box = min(first_box + share, boxes);
+  if (first_box >= end_box) {
+    for (int i = 0; i < PANELS * panel_sums; ++i) sums[i] = 0.0f;
+  }
+  index4 listed = 0;
+  PLAIN for (index_t box = first_box; box < end_box; ++box) {
+    rest = box;
+    const Box terms = take_box(&rest, TERM_BOX, phase.terms, phase.terms);
+    if (any(terms.extents != listed)) list_terms(term_offsets, listed = terms.extents, sizes);
+    load_window((local float*)window, whole_source, group * SOURCE_GROUP_STRIDE, phase.origin, rows, terms, lanes, sizes);
+
+    const index4 extents = in_order(terms.extents, TERMS_CHANNEL_FIRST);
+    const index4 strides = in_order(FACTOR_STRIDES * TERM_PERIODS, TERMS_CHANNEL_FIRST);
+    const index_t lane_stride = LANES_ARE_GROUPS ? FACTOR_GROUP_STRIDE : FACTOR_COLUMN_STRIDE;
+    const index_t factor_at = group * FACTOR_GROUP_STRIDE + column * FACTOR_COLUMN_STRIDE +
+                              offset_of(phase.first_term + terms.first * TERM_PERIODS, FACTOR_STRIDES);
+    PLAIN for (int lane = 0; lane < lanes; lane += TILE_LANES) {
+      load_lanes(panel, dense_strides(extents), whole_factor, factor_at + lane * lane_stride, extents, strides, lane_stride,
+                 lanes - lane);
+      multiply_panel(sums + lane / TILE_LANES * panel_sums, box > first_box, (local float*)window, row_offsets, row_count, term_offsets, volume_of(extents), panel);
+    }
+  }
+
+  Output output = OUTPUT_FROM_PARAMETERS;
+  output.result += split * SPLIT_PITCH;
+  PLAIN for (int lane = 0; lane < lanes; lane += TILE_LANES) {
+    store_panel(output, sums + lane / TILE_LANES * panel_sums, phase.first_row + rows.first * ROW_PERIODS, rows.extents,
+                group * COLUMNS + column + lane * LANE_CHANNELS, min(lanes - lane, TILE_LANES), sizes);
+  }
+}

@@ -1,0 +1,56 @@
+// Copies parts of the operands to local memory, as floats.
+
+// A vector may be read across the end of a run, but not across the end of the tensor.
+typedef struct {
+  const global operand_t* data;
+  index_t span;
+} Operand;
+
+// `count` elements that are `step` apart. Up to LANES - 1 zeros may follow them.
+INLINE void load_run(local float* to, Operand from, index_t at, index_t step, int count) {
+  if (step == 1 && at + count + LANES <= from.span) {
+    PLAIN for (int i = 0; i < count; i += LANES) {
+      STORE_VECTOR(first_lanes(operand_load(from.data + at + i), count - i), to + i);
+    }
+  } else {
+    PLAIN for (int i = 0; i < count; ++i) to[i] = operand_to_sum(from.data[at + i * step]);
+  }
+}
+
+// One vector for each of `count` elements that are `step` apart, to every TILE_VECTORS-th place. Its lanes are
+// `lane_stride` apart; those from `lanes` on get values that do not matter.
+INLINE void load_vectors(local Vector* to, Operand from, index_t at, index_t step, int count, index_t lane_stride,
+                         int lanes) {
+  const global operand_t* data = from.data + at;
+  const bool may_overrun = at + (count - 1) * step + (lanes - 1) * lane_stride + LANES <= from.span;
+  if (lane_stride == 1 && (lanes == LANES || may_overrun)) {
+    PLAIN for (int i = 0; i < count; ++i) to[i * TILE_VECTORS] = first_lanes(operand_load(data + i * step), lanes);
+  } else if (step == 1 && count > LANES / 8 && may_overrun) {
+    PLAIN for (int first = 0; first < count; first += LANES) {
+      Vector block[LANES];
+      FOR_EACH_LANE(lane) block[lane] = operand_load(data + (lane < lanes ? lane : 0) * lane_stride + first);
+      transpose(block);
+      FOR_EACH_LANE(i) if (first + i < count) to[(first + i) * TILE_VECTORS] = block[i];
+    }
+  } else {
+    PLAIN for (int i = 0; i < count; ++i) {
+      operand_t elements[LANES];
+      FOR_EACH_LANE(lane) elements[lane] = data[i * step + (lane < lanes ? lane : 0) * lane_stride];
+      FOR_EACH_LANE(lane)((local float*)(to + i * TILE_VECTORS))[lane] = operand_to_sum(elements[lane]);
+    }
+  }
+}
+
+// A box of a tensor with `lanes` lanes, as TILE_VECTORS vectors for each element. `places` are strides in those units.
+SEPARATE void load_lanes(local Vector* to, index4 places, Operand from, index_t at, index4 extents, index4 strides,
+                       index_t lane_stride, int lanes) {
+  extents = with_long_runs(extents, strides, places);
+  FOR_EACH_RUN(extents) {
+    PLAIN for (int vector = 0; vector < TILE_VECTORS; ++vector) {
+      // A vector with no lanes repeats the first, so that all arithmetic is on ordinary numbers.
+      const int lane = LANES_ARE_WHOLE || vector * LANES < lanes ? vector * LANES : 0;
+      load_vectors(to + RUN_OFFSET(places) * TILE_VECTORS + vector, from, at + RUN_OFFSET(strides) + lane * lane_stride,
+                   strides.x, extents.x, lane_stride, LANES_ARE_WHOLE ? LANES : min(lanes - lane, LANES));
+    }
+  }
+}

@@ -1,0 +1,154 @@
+#include "algorithms/cpu/cpu.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "algorithms/common/split_sum.hpp"
+#include "algorithms/cpu/blocking.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace cpu {
+namespace {
+
+constexpr int64_t kMostPhases = 4096;
+constexpr size_t kTilesOffered = 3;
+
+std::string text_of(const Tile& tile, int64_t splits) {
+  return concat(tile.across_groups ? "groups-" : "columns-", tile.rows, 'x', tile.vectors, 'x', tile.lanes,
+                splits > 1 ? concat("-split", splits) : "");
+}
+
+Correlation checked_correlation(const Conv& conv, const DeviceInfo& device) {
+  require(device.is_cpu, "is for CPUs");
+  require(conv.op == Op::conv, "takes no shift convolution");
+  require(!is_integer(conv.operand_type()), "takes no i8 operands");
+  const Correlation sum = correlation_of(conv);
+  require(product(sum.axes[0].divisor, sum.axes[1].divisor, sum.axes[2].divisor) <= kMostPhases, "takes at most ",
+          kMostPhases, " phases of stride or upsampling");
+  return sum;
+}
+
+/// Tiles that fill the vector registers: 32 with AVX-512, and 16 otherwise.
+std::vector<Tile> tiles_for(const Correlation& sum, const DeviceInfo& device) {
+  const auto lanes_for = [&](int64_t count) {
+    return static_cast<int>(std::clamp<uint64_t>(std::bit_ceil(static_cast<uint64_t>(count)), 4, std::max(device.vector_floats, 4)));
+  };
+  const auto shapes = device.vector_floats == 16 ? std::vector<std::pair<int, int>>{{6, 4}, {8, 3}, {8, 2}, {9, 1}}
+                                                 : std::vector<std::pair<int, int>>{{4, 3}, {6, 2}, {9, 1}};
+  std::vector<Tile> tiles;
+  for (const bool across_groups : {false, true}) {
+    const int64_t count = across_groups ? sum.groups : sum.columns();
+    if (across_groups && (count == 1 || sum.columns() >= device.vector_floats)) continue;
+    for (const auto& [rows, vectors] : shapes) {
+      const Tile tile{lanes_for(count), rows, vectors, across_groups};
+      if (tile.width() - tile.lanes < count) tiles.push_back(tile);
+    }
+  }
+  return tiles;
+}
+
+/// Splitting the terms gives more tasks where a filter gradient has too few.
+Candidate at_best_split(const Conv& conv, const Correlation& sum, const Tile& tile, const DeviceInfo& device) {
+  const int64_t most = sum.taps_are_rows ? std::min<int64_t>(most_splits(conv, conv.w), device.compute_units) : 1;
+  std::vector<Candidate> choices;
+  for (int64_t splits = most; splits > 0; splits /= 2) {
+    choices.push_back({text_of(tile, splits), best_blocking(sum, tile, splits, device).seconds +
+                                                  split_sum_seconds(conv.result(), splits, device)});
+  }
+  return std::ranges::min(choices, {}, &Candidate::seconds);
+}
+
+std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
+  const Correlation sum = checked_correlation(conv, device);
+  std::vector<Candidate> found;
+  for (const Tile& tile : tiles_for(sum, device)) found.push_back(at_best_split(conv, sum, tile, device));
+  std::ranges::stable_sort(found, {}, &Candidate::seconds);
+  found.resize(std::min(found.size(), kTilesOffered));
+  return found;
+}
+
+std::array<Value, 4> as_arguments(const Digits& digits) {
+  return {Value{digits[0], true}, Value{digits[1], true}, Value{digits[2], true}, Value{digits[3], true}};
+}
+
+void describe(const Correlation& sum, const Tile& tile, const DeviceInfo& device, KernelBuilder& kernel) {
+  const int64_t all_lanes = tile.across_groups ? sum.groups : sum.columns();
+  const int64_t lane_channels = tile.across_groups ? sum.columns() : 1;
+  const auto has_neighbours = [&](const Tensor& tensor) {
+    return lane_channels * tensor.dims[kChannel].stride == 1 && !tensor.dims[kChannel].stride_varies;
+  };
+  kernel.define("LANES", tile.lanes);
+  kernel.define("TILE_ROWS", tile.rows);
+  kernel.define("TILE_VECTORS", tile.vectors);
+  kernel.define("LANES_ARE_GROUPS", tile.across_groups);
+  kernel.define("ALL_LANES", all_lanes);
+  kernel.define("LANE_CHANNELS", lane_channels);
+  kernel.define("LANES_ARE_WHOLE", all_lanes % tile.width() == 0);
+  kernel.define("LANES_ARE_NEIGHBOURS", has_neighbours(sum.result) && has_neighbours(sum.residual));
+
+  const Orders orders = orders_of(sum, tile);
+  kernel.define("TAPS_ARE_ROWS", sum.taps_are_rows);
+  kernel.define("ROWS_CHANNEL_FIRST", orders.rows);
+  kernel.define("TERMS_CHANNEL_FIRST", orders.terms);
+  kernel.define("WINDOW_CHANNEL_FIRST", orders.window);
+
+  const Capacity capacity = capacity_of(tile, device);
+  kernel.define("WINDOW_FLOATS", capacity.window_floats);
+  kernel.define("SUM_FLOATS", capacity.sum_floats);
+  kernel.define("MOST_ROWS", capacity.rows);
+  kernel.define("MOST_TERMS", capacity.terms);
+}
+
+/// All of it depends on the image's size.
+void describe(const Blocking& blocking, KernelBuilder& kernel) {
+  kernel.size("PANELS", blocking.panels);
+  kernel.define("ROW_BOX", as_arguments(blocking.row_box));
+  kernel.define("TERM_BOX", as_arguments(blocking.term_box));
+  kernel.define("WINDOW_STEPS", as_arguments(blocking.window.steps));
+  kernel.define("WINDOW_STRIDES", as_arguments(blocking.window.strides));
+  kernel.size("WINDOW_IMAGE_STRIDE", blocking.window.image_stride);
+}
+
+void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
+  Tile tile;
+  int splits = 1;
+  ConfigReader reader(config);
+  tile.across_groups = reader.accept("groups-");
+  if (!tile.across_groups) reader.expect("columns-");
+  reader.expect("#x#x#", {&tile.rows, &tile.vectors, &tile.lanes});
+  reader.accept("-split#", {&splits});
+  reader.expect_end();
+  require(tile.lanes == 4 || tile.lanes == 8 || tile.lanes == 16, "takes vectors of 4, 8 or 16 lanes");
+  require(tile.rows * tile.vectors <= 32, "keeps at most 32 vectors of sums");
+
+  const SplitSum split_sum(conv, output_of(conv), splits, recipe);
+  const Conv partial = split_sum.partial_conv();
+  const Correlation sum = checked_correlation(partial, device);
+  const Blocking blocking = best_blocking(sum, tile, splits, device);
+
+  KernelBuilder kernel("cpu", partial);
+  describe(sum, tile, device, kernel);
+  describe(blocking, kernel);
+  kernel.size("SOURCE_SPAN", (conv.pass == Pass::bwd_data ? conv.y : conv.x).span());
+  kernel.size("FACTOR_SPAN", (conv.pass == Pass::bwd_weights ? conv.y : conv.w).span());
+  kernel.size("SPLITS", splits);
+  kernel.size("SPLIT_PITCH", split_sum.pitch());
+  kernel.cover(product(split_sum.pitch(), splits));
+  describe(sum, kernel);
+  describe_phases(sum, kernel);
+  kernel.output(split_sum.partials());
+  kernel.include("cpu/vectors.cl");
+  kernel.include(concat("cpu/types/", name_of(conv.operand_type()), ".cl"), "element_", "operand_");
+  kernel.include(concat("cpu/types/", name_of(partial.result().type), ".cl"), "element_", "result_");
+  for (const char* file : {"cpu/load.cl", "cpu/window.cl", "cpu/store.cl", "cpu/cpu.cl"}) kernel.include(file);
+  kernel.launch(recipe, blocking.tasks * splits, 1);
+  split_sum.finish(device, recipe);
+}
+
+}  // namespace
+}  // namespace cpu
+
+const Algorithm kCpu = {"cpu", cpu::candidates, cpu::build};
+
+}  // namespace clconv::core
