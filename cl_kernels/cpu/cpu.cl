@@ -20,7 +20,8 @@ INLINE void multiply_tile(local Vector* sums, bool adds, const local float* wind
     const int offset = term_offsets[term];
     FOR_EACH_SUM(row, vector) {
       const local float* element = rows[row] + offset;
-      tile[row][vector] += (LANES_ARE_GROUPS ? ((const local Vector*)element)[vector] : (Vector)*element) * panel[vector];
+      tile[row][vector] +=
+          (LANES_ARE_GROUPS ? ((const local Vector*)element)[vector] : (Vector)*element) * panel[vector];
     }
   }
 
@@ -28,8 +29,8 @@ INLINE void multiply_tile(local Vector* sums, bool adds, const local float* wind
   FOR_EACH_SUM(row, vector) sums[row * TILE_VECTORS + vector] = tile[row][vector];
 }
 
-SEPARATE void multiply_panel(local Vector* sums, bool adds, const local float* window, const local int* row_offsets, int rows,
- const local int* term_offsets, int terms, const local Vector* panel) {
+SEPARATE void multiply_panel(local Vector* sums, bool adds, const local float* window, const local int* row_offsets,
+                             int rows, const local int* term_offsets, int terms, const local Vector* panel) {
   PLAIN for (int row = 0; row < rows; row += TILE_ROWS) {
     multiply_tile(sums + row * TILE_VECTORS, adds, window, row_offsets + row, term_offsets, terms, panel);
   }
@@ -47,10 +48,11 @@ SEPARATE Box take_box(index_t* index, index4 box, index4 covered, index4 extents
   return taken;
 }
 
-KERNEL cpu(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), OUTPUT_PARAMETERS, const Sizes sizes) {
+KERNEL cpu(OUTPUT_PARAMETERS, BUFFER(const operand_t, source), BUFFER(const operand_t, factor), const Sizes sizes) {
   local Vector window[WINDOW_FLOATS / LANES + 1], panel[MOST_TERMS * TILE_VECTORS], sums[SUM_FLOATS / LANES];
   local int row_offsets[MOST_ROWS + TILE_ROWS], term_offsets[MOST_TERMS];
-  const Operand whole_source = {source + source_offset, SOURCE_SPAN}, whole_factor = {factor + factor_offset, FACTOR_SPAN};
+  const Operand whole_source = {source + source_offset, SOURCE_SPAN},
+                whole_factor = {factor + factor_offset, FACTOR_SPAN};
 
   index_t rest = get_group_id(0);
   const index_t first_lane = take_digit(&rest, CEIL_DIV(ALL_LANES, PANELS * TILE_LANES)) * PANELS * TILE_LANES;
@@ -76,7 +78,8 @@ KERNEL cpu(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), OUT
     rest = box;
     const Box terms = take_box(&rest, TERM_BOX, phase.terms, phase.terms);
     if (any(terms.extents != listed)) list_terms(term_offsets, listed = terms.extents, sizes);
-    load_window((local float*)window, whole_source, group * SOURCE_GROUP_STRIDE, phase.origin, rows, terms, lanes, sizes);
+    load_window((local float*)window, whole_source, group * SOURCE_GROUP_STRIDE, phase.origin, rows, terms, lanes,
+                sizes);
 
     const index4 extents = in_order(terms.extents, TERMS_CHANNEL_FIRST);
     const index4 strides = in_order(FACTOR_STRIDES * TERM_PERIODS, TERMS_CHANNEL_FIRST);
@@ -84,9 +87,10 @@ KERNEL cpu(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), OUT
     const index_t factor_at = group * FACTOR_GROUP_STRIDE + column * FACTOR_COLUMN_STRIDE +
                               offset_of(phase.first_term + terms.first * TERM_PERIODS, FACTOR_STRIDES);
     PLAIN for (int lane = 0; lane < lanes; lane += TILE_LANES) {
-      load_lanes(panel, dense_strides(extents), whole_factor, factor_at + lane * lane_stride, extents, strides, lane_stride,
-                 lanes - lane);
-      multiply_panel(sums + lane / TILE_LANES * panel_sums, box > first_box, (local float*)window, row_offsets, row_count, term_offsets, volume_of(extents), panel);
+      load_lanes(panel, dense_strides(extents), whole_factor, factor_at + lane * lane_stride, extents, strides,
+                 lane_stride, lanes - lane);
+      multiply_panel(sums + lane / TILE_LANES * panel_sums, box > first_box, (local float*)window, row_offsets,
+                     row_count, term_offsets, volume_of(extents), panel);
     }
   }
 

@@ -18,7 +18,7 @@ INLINE void load_run(local float* to, Operand from, index_t at, index_t step, in
 }
 
 // One vector for each of `count` elements that are `step` apart, to every TILE_VECTORS-th place. Its lanes are
-// `lane_stride` apart; those from `lanes` on get values that do not matter.
+// `lane_stride` apart; those from `lanes` on are zero.
 INLINE void load_vectors(local Vector* to, Operand from, index_t at, index_t step, int count, index_t lane_stride,
                          int lanes) {
   const global operand_t* data = from.data + at;
@@ -28,29 +28,31 @@ INLINE void load_vectors(local Vector* to, Operand from, index_t at, index_t ste
   } else if (step == 1 && count > LANES / 8 && may_overrun) {
     PLAIN for (int first = 0; first < count; first += LANES) {
       Vector block[LANES];
-      FOR_EACH_LANE(lane) block[lane] = operand_load(data + (lane < lanes ? lane : 0) * lane_stride + first);
+      if (lanes < LANES) FOR_EACH_LANE(lane) block[lane] = 0.0f;
+      PLAIN for (int lane = 0; lane < lanes; ++lane) block[lane] = operand_load(data + lane * lane_stride + first);
       transpose(block);
       FOR_EACH_LANE(i) if (first + i < count) to[(first + i) * TILE_VECTORS] = block[i];
     }
   } else {
     PLAIN for (int i = 0; i < count; ++i) {
-      operand_t elements[LANES];
-      FOR_EACH_LANE(lane) elements[lane] = data[i * step + (lane < lanes ? lane : 0) * lane_stride];
-      FOR_EACH_LANE(lane)((local float*)(to + i * TILE_VECTORS))[lane] = operand_to_sum(elements[lane]);
+      local float* floats = (local float*)(to + i * TILE_VECTORS);
+      to[i * TILE_VECTORS] = 0.0f;
+#pragma clang loop vectorize(disable) unroll_count(4)
+      for (int lane = 0; lane < lanes; ++lane) floats[lane] = operand_to_sum(data[i * step + lane * lane_stride]);
     }
   }
 }
 
 // A box of a tensor with `lanes` lanes, as TILE_VECTORS vectors for each element. `places` are strides in those units.
 SEPARATE void load_lanes(local Vector* to, index4 places, Operand from, index_t at, index4 extents, index4 strides,
-                       index_t lane_stride, int lanes) {
+                         index_t lane_stride, int lanes) {
   extents = with_long_runs(extents, strides, places);
   FOR_EACH_RUN(extents) {
     PLAIN for (int vector = 0; vector < TILE_VECTORS; ++vector) {
       // A vector with no lanes repeats the first, so that all arithmetic is on ordinary numbers.
-      const int lane = LANES_ARE_WHOLE || vector * LANES < lanes ? vector * LANES : 0;
+      const int lane = vector * LANES < lanes ? vector * LANES : 0;
       load_vectors(to + RUN_OFFSET(places) * TILE_VECTORS + vector, from, at + RUN_OFFSET(strides) + lane * lane_stride,
-                   strides.x, extents.x, lane_stride, LANES_ARE_WHOLE ? LANES : min(lanes - lane, LANES));
+                   strides.x, extents.x, lane_stride, min(lanes - lane, LANES));
     }
   }
 }

@@ -1,15 +1,14 @@
 // Stores a box of finished sums through the epilogue, by vectors where the result has neighbours along the lanes or
 // along the rows.
 
-#define RESULT_LANE_STRIDE (LANE_CHANNELS * RESULT_COLUMN_STRIDE)
-#define RESIDUAL_LANE_STRIDE (LANE_CHANNELS * RESIDUAL_COLUMN_STRIDE)
-
 // Neighbouring elements, whose channels are `channel_step` apart.
-INLINE void store_vector(Output output, index_t channel, int channel_step, index_t at, index_t residual_at, Vector sums) {
+INLINE void store_vector(Output output, index_t channel, int channel_step, index_t at, index_t residual_at,
+                         Vector sums) {
   float values[LANES], residuals[LANES];
   STORE_VECTOR(sums, values);
   STORE_VECTOR(RESIDUAL ? result_load(output.residual + residual_at) : (Vector)0.0f, residuals);
-  FOR_EACH_LANE(i) values[i] = apply_epilogue(load_channel(output, channel + i * channel_step), values[i], residuals[i]);
+  FOR_EACH_LANE(i)
+  values[i] = apply_epilogue(load_channel(output, channel + i * channel_step), values[i], residuals[i]);
   Vector result = LOAD_VECTOR(values);
   if (output.beta != 0.0f) result += output.beta * result_load(output.result + at);
   result_store(result, output.result + at);
@@ -18,15 +17,15 @@ INLINE void store_vector(Output output, index_t channel, int channel_step, index
 // One vector of sums for each of `count` rows. `at` and `step` hold the result's offsets and the residual's.
 INLINE void store_run(Output output, const local Vector* sums, int count, index2 at, index2 step, index_t channel,
                       int lanes, const Sizes sizes) {
-  const index2 lane_step = (index2)(RESULT_LANE_STRIDE, RESIDUAL_LANE_STRIDE);
-  at += channel * (index2)(RESULT_COLUMN_STRIDE, RESIDUAL_COLUMN_STRIDE);
+  const index2 channel_step = (index2)(RESULT_COLUMN_STRIDE, RESIDUAL_COLUMN_STRIDE),
+               lane_step = LANE_CHANNELS * channel_step;
+  at += channel * channel_step;
   int row = 0;
-  if (LANES_ARE_NEIGHBOURS && lanes == LANES) {
+  if (lane_step.x == 1 && lane_step.y == 1 && lanes == LANES) {
     PLAIN for (; row < count; ++row) {
       store_vector(output, channel, LANE_CHANNELS, at.x + row * step.x, at.y + row * step.y, sums[row * TILE_VECTORS]);
     }
-  }
-  if (!LANES_ARE_NEIGHBOURS && step.x == 1 && step.y == 1) {
+  } else if (step.x == 1 && step.y == 1) {
     PLAIN for (; row + LANES <= count; row += LANES) {
       Vector block[LANES];
       FOR_EACH_LANE(i) block[i] = sums[(row + i) * TILE_VECTORS];
@@ -48,18 +47,17 @@ INLINE void store_run(Output output, const local Vector* sums, int count, index2
 }
 
 // The sums of a panel, for the rows from `corner` on.
-SEPARATE void store_panel(Output output, const local Vector* sums, index4 corner, index4 rows, index_t channel, int lanes,
-                        const Sizes sizes) {
+SEPARATE void store_panel(Output output, const local Vector* sums, index4 corner, index4 rows, index_t channel,
+                          int lanes, const Sizes sizes) {
   const index4 strides = in_order(RESULT_STRIDES * ROW_PERIODS, ROWS_CHANNEL_FIRST);
   const index4 residual_strides = in_order(RESIDUAL_STRIDES * ROW_PERIODS, ROWS_CHANNEL_FIRST);
   const index4 extents = with_long_runs(in_order(rows, ROWS_CHANNEL_FIRST), strides, residual_strides);
   const index2 first = (index2)(offset_of(corner, RESULT_STRIDES), offset_of(corner, RESIDUAL_STRIDES));
   FOR_EACH_RUN(extents) {
     PLAIN for (int lane = 0; lane < lanes; lane += LANES) {
-      store_run(output, sums + lane / LANES, extents.x,
-                first + (index2)(RUN_OFFSET(strides), RUN_OFFSET(residual_strides)),
-                (index2)(strides.x, residual_strides.x), channel + lane * LANE_CHANNELS,
-                LANES_ARE_WHOLE ? LANES : min(lanes - lane, LANES), sizes);
+      store_run(
+          output, sums + lane / LANES, extents.x, first + (index2)(RUN_OFFSET(strides), RUN_OFFSET(residual_strides)),
+          (index2)(strides.x, residual_strides.x), channel + lane * LANE_CHANNELS, min(lanes - lane, LANES), sizes);
     }
     sums += extents.x * TILE_VECTORS;
   }

@@ -4,6 +4,8 @@ typedef JOIN(float, LANES) Vector;
 typedef JOIN(index_t, 2) index2;
 
 #define TILE_LANES (TILE_VECTORS * LANES)
+#define ALL_LANES (LANES_ARE_GROUPS ? GROUPS : COLUMNS)
+#define LANE_CHANNELS (LANES_ARE_GROUPS ? COLUMNS : 1)  // from one lane's channel of the result to the next's
 #define LOAD_VECTOR(from) JOIN(vload, LANES)(0, from)
 #define STORE_VECTOR(value, to) JOIN(vstore, LANES)(value, 0, to)
 #define FOR_EACH_LANE(lane) UNROLL for (int lane = 0; lane < LANES; ++lane)
@@ -43,7 +45,7 @@ INLINE index4 dense_strides(index4 extents) {
 
 // Joins slower digits to the fastest one for as long as they continue its run in both tensors.
 INLINE index4 with_long_runs(index4 extents, index4 a, index4 b) {
-#define JOIN_DIGIT(digit)                                                                              \
+#define JOIN_DIGIT(digit)                                                                               \
   if (extents.digit != 1 && (a.digit != extents.x * a.x || b.digit != extents.x * b.x)) return extents; \
   extents.x *= extents.digit, extents.digit = 1
   JOIN_DIGIT(y);
@@ -53,8 +55,7 @@ INLINE index4 with_long_runs(index4 extents, index4 a, index4 b) {
 }
 
 // Visits the runs of extents.x elements; RUN_OFFSET gives the first one's place in a tensor.
-#define FOR_EACH_RUN(extents)                                     \
-  PLAIN for (index_t run_w = 0; run_w < extents.w; ++run_w)   \
-    PLAIN for (index_t run_z = 0; run_z < extents.z; ++run_z) \
+#define FOR_EACH_RUN(extents)                                                                                         \
+  PLAIN for (index_t run_w = 0; run_w < extents.w; ++run_w) PLAIN for (index_t run_z = 0; run_z < extents.z; ++run_z) \
       PLAIN for (index_t run_y = 0; run_y < extents.y; ++run_y)
 #define RUN_OFFSET(strides) (run_y * (strides).y + run_z * (strides).z + run_w * (strides).w)

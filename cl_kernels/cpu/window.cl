@@ -1,6 +1,6 @@
-// The window is the part of the source that a box of rows and a box of terms reach, with zeros for the padding. It holds
-// every WINDOW_STEPS-th position from the lowest on, for some channels of some images. Where the lanes are groups, each
-// of its elements is TILE_VECTORS vectors.
+// The window is the part of the source that a box of rows and a box of terms reach, with zeros for the padding. It
+// holds every WINDOW_STEPS-th position from the lowest on, for some channels of some images. Where the lanes are
+// groups, each of its elements is TILE_VECTORS vectors.
 
 #define ELEMENT_FLOATS (LANES_ARE_GROUPS ? TILE_LANES : 1)
 
@@ -9,17 +9,21 @@ typedef struct {
 } Box;
 
 // How far the lowest position lies before that of the first row and the first term, since terms may run backwards.
-INLINE index4 reach_back(index4 terms) { return max((1 - terms) * PHASE_TERM_STEPS, (index_t)0); }
+INLINE index4 reach_back(index4 terms, const Sizes sizes) { return max((1 - terms) * PHASE_TERM_STEPS, (index_t)0); }
 
-SEPARATE void load_window(local float* window, Operand source, index_t at, index4 origin, Box rows, Box terms, int lanes,
-                        const Sizes sizes) {
+SEPARATE void load_window(local float* window, Operand source, index_t at, index4 origin, Box rows, Box terms,
+                          int lanes, const Sizes sizes) {
   const Box channels = TAPS_ARE_ROWS ? rows : terms, images = TAPS_ARE_ROWS ? terms : rows;
   const index4 source_strides = TAPS_ARE_ROWS ? SOURCE_ROW_STRIDES : SOURCE_TERM_STRIDES;
   const index_t image_stride = TAPS_ARE_ROWS ? SOURCE_TERM_STRIDES.w : SOURCE_ROW_STRIDES.w;
 
   // The window's elements from `begin` to `end` lie inside the source.
-  index4 lowest = origin + rows.first * PHASE_ROW_STEPS + terms.first * PHASE_TERM_STEPS - reach_back(terms.extents);
-  index4 whole = ((rows.extents - 1) * PHASE_ROW_STEPS + (terms.extents - 1) * max(PHASE_TERM_STEPS, -PHASE_TERM_STEPS)) / WINDOW_STEPS + 1;
+  index4 lowest =
+      origin + rows.first * PHASE_ROW_STEPS + terms.first * PHASE_TERM_STEPS - reach_back(terms.extents, sizes);
+  index4 whole =
+      ((rows.extents - 1) * PHASE_ROW_STEPS + (terms.extents - 1) * max(PHASE_TERM_STEPS, -PHASE_TERM_STEPS)) /
+          WINDOW_STEPS +
+      1;
   index4 begin = CEIL_DIV(max(-lowest, (index_t)0), WINDOW_STEPS);
   index4 end = min(CEIL_DIV(max(SOURCE_EXTENTS - lowest, (index_t)0), WINDOW_STEPS), whole);
   lowest.w = channels.first.w, begin.w = 0, end.w = whole.w = channels.extents.w;
@@ -39,7 +43,8 @@ SEPARATE void load_window(local float* window, Operand source, index_t at, index
     if (LANES_ARE_GROUPS) {
       load_lanes((local Vector*)window, places, source, at, extents, strides, SOURCE_GROUP_STRIDE, lanes);
     } else {
-      FOR_EACH_RUN(extents) load_run(window + RUN_OFFSET(places), source, at + RUN_OFFSET(strides), strides.x, extents.x);
+      FOR_EACH_RUN(extents)
+      load_run(window + RUN_OFFSET(places), source, at + RUN_OFFSET(strides), strides.x, extents.x);
     }
     window += WINDOW_IMAGE_STRIDE * ELEMENT_FLOATS;
     at += image_stride;
@@ -48,13 +53,13 @@ SEPARATE void load_window(local float* window, Operand source, index_t at, index
 
 // Lists each row's or term's share of an offset into the window.
 SEPARATE void list_offsets(local int* list, index4 extents, index4 steps, bool has_channels, bool channel_first,
-                         index_t first, const Sizes sizes) {
+                           index_t first, const Sizes sizes) {
   index4 strides = steps / WINDOW_STEPS * WINDOW_STRIDES;
   strides.w = has_channels ? WINDOW_STRIDES.w : WINDOW_IMAGE_STRIDE;
   strides = in_order(strides, channel_first);
   extents = in_order(extents, channel_first);
   FOR_EACH_RUN(extents) {
-    PLAIN for (int i = 0; i < extents.x; ++i) *list++ = (first + RUN_OFFSET(strides) + i * strides.x) * ELEMENT_FLOATS;
+    PLAIN for (int i = 0; i < extents.x; ++i)* list++ = (first + RUN_OFFSET(strides) + i * strides.x) * ELEMENT_FLOATS;
   }
 }
 
@@ -64,6 +69,6 @@ INLINE void list_rows(local int* list, index4 rows, const Sizes sizes) {
 }
 
 INLINE void list_terms(local int* list, index4 terms, const Sizes sizes) {
-  const index_t first = offset_of(reach_back(terms) / WINDOW_STEPS, WINDOW_STRIDES);
+  const index_t first = offset_of(reach_back(terms, sizes) / WINDOW_STEPS, WINDOW_STRIDES);
   list_offsets(list, terms, PHASE_TERM_STEPS, !TAPS_ARE_ROWS, TERMS_CHANNEL_FIRST, first, sizes);
 }

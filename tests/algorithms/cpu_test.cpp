@@ -33,7 +33,8 @@ TEST_CASE("The CPU kernel computes dense layers in every pass and both layouts, 
   if (!on_cpu()) return;
   for (const std::string layout : {"nchw", "nhwc"}) {
     for (const std::string size : {"n=2 in=13x19", "n=1 in=1x2", "n=3 in=41x37", "n=0 in=5x5"}) {
-      for (const std::string& words : test::each_pass(concat("c=37 k=50 filter=3x3 pad=1 layout=", layout, ' ', size))) {
+      for (const std::string& words :
+           test::each_pass(concat("c=37 k=50 filter=3x3 pad=1 layout=", layout, ' ', size))) {
         test::check_kernel(words, "cpu/columns-6x2x16", test::blended());
       }
     }
@@ -52,15 +53,20 @@ TEST_CASE("The CPU kernel computes depthwise and grouped layers with a lane for 
 
 TEST_CASE("The CPU kernel takes strides, dilation, upsampling, three axes and views") {
   if (!on_cpu()) return;
-  test::check_kernel("n=2 c=6 k=10 groups=2 in=7x8x9 filter=2x3x1 stride=3x2x2 dilation=2x1x1 pad=0x-1x2 pass=bwd-data "
-                     "scales=1 act=prelu residual=post", "cpu/columns-5x1x4", test::blended());
-  test::check_kernel("n=2 c=3 k=24 in=20x33 filter=4x7 stride=2x1 upsample=1x2 pad=3 layout=nhwc type=f16 bias=1 act=silu "
-                     "x_strides=4000,1,170,5 y_strides=30000,1,2000,25", "cpu/columns-4x3x8", test::blended());
+  test::check_kernel(
+      "n=2 c=6 k=10 groups=2 in=7x8x9 filter=2x3x1 stride=3x2x2 dilation=2x1x1 pad=0x-1x2 pass=bwd-data "
+      "scales=1 act=prelu residual=post",
+      "cpu/columns-5x1x4", test::blended());
+  test::check_kernel(
+      "n=2 c=3 k=24 in=20x33 filter=4x7 stride=2x1 upsample=1x2 pad=3 layout=nhwc type=f16 bias=1 act=silu "
+      "x_strides=4000,1,170,5 y_strides=30000,1,2000,25",
+      "cpu/columns-4x3x8", test::blended());
 }
 
 TEST_CASE("A CPU gets the CPU kernel by default, without workspace and for a dynamic problem too") {
   if (!on_cpu()) return;
-  for (const std::string layer : {"c=64 k=256 filter=1x1", "c=3 k=64 filter=7x7 stride=2", "c=96 k=96 groups=96 filter=3x3"}) {
+  for (const std::string layer :
+       {"c=64 k=256 filter=1x1", "c=3 k=64 filter=7x7 stride=2", "c=96 k=96 groups=96 filter=3x3"}) {
     for (const std::string& words : test::each_pass(layer + " n=2 in=56x56 workspace_limit=0 dynamic=1")) {
       CHECK_MESSAGE(test::candidates(words).at(0).starts_with("cpu/"), words);
     }

@@ -38,7 +38,9 @@ KernelBuilder::KernelBuilder(std::string kernel, const Conv& conv)
   element_type("sum", sum_type(conv.operand_type()));
 }
 
-void KernelBuilder::define(std::string_view name, int64_t value) { define(name, literal(value)); }
+void KernelBuilder::define(std::string_view name, int64_t value) {
+  define(name, all_vary_ ? expression(name, {value}) : literal(value));
+}
 
 void KernelBuilder::define(std::string_view name, std::string_view value) {
   program_.defines.push_back({std::string(name), std::string(value)});
@@ -54,7 +56,7 @@ void KernelBuilder::define(std::string_view name, const std::array<Value, 4>& va
 
 std::string KernelBuilder::expression(std::string_view name, Value value) {
   cover(product(std::abs(value.value)));
-  if (!value.varies || sizes_fixed_) return literal(value.value);
+  if (!(value.varies || all_vary_) || sizes_fixed_) return literal(value.value);
   sizes_.names.push_back(lowercase(name));
   sizes_.values.push_back(value.value);
   return concat("((index_t)sizes.", sizes_.names.back(), ')');
@@ -147,7 +149,7 @@ void KernelBuilder::output(const Output& output, int vector) {
 
 void KernelBuilder::launch(Recipe& recipe, int64_t groups, int group_size) {
   if (sizes_.names.empty()) sizes_ = {{"unused"}, {0}};
-  define("GROUP_SIZE", group_size);
+  define("GROUP_SIZE", literal(group_size));
   define("SIZE_MEMBERS", join(sizes_.names, ", "));
   define("index_t", wide_ ? "long" : "int");
   arguments_.emplace_back(std::move(sizes_));

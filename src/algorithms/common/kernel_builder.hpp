@@ -55,6 +55,9 @@ class KernelBuilder {
   /// From here on, sizes are compiled in too. Not for a dynamic problem.
   void fix_sizes();
 
+  /// From here on every number is an argument, so that one program serves many layers.
+  void vary_all() { all_vary_ = true; }
+
   /// Widens index_t if it could not hold `offset`.
   void cover(double offset);
 
@@ -87,6 +90,7 @@ class KernelBuilder {
   bool dynamic_;
   bool wide_;
   bool sizes_fixed_ = false;
+  bool all_vary_ = false;
 };
 
 }  // namespace clconv::core

@@ -21,8 +21,8 @@ double box_count(const Digits& extents, const Digits& box) {
   return count;
 }
 
-/// The largest box within `capacity` that has the faster digits whole. It cuts the next digit into equal parts, of whole
-/// vectors where it can.
+/// The largest box within `capacity` that has the faster digits whole. It cuts the next digit into equal parts, of
+/// whole vectors where it can.
 Digits box_within(const Digits& extents, int64_t capacity, int channel_multiple) {
   Digits box = {1, 1, 1, 1};
   for (int digit = 0; digit <= kChannelDigit; ++digit) {
@@ -119,7 +119,8 @@ class Planner {
   /// Of moving one vector of lanes between a tensor and local memory, in runs of `run` elements.
   double lanes_clocks(const Value& lane_stride, int64_t run) const {
     if (lane_stride.value == 1) return kVectorCopyClocks + ratio(kRunClocks, run);
-    return kVectorCopyClocks + ratio(kRunClocks, run) + std::min(3 * ratio(round_up(run, tile_.lanes), run), 1.0 * tile_.lanes);
+    return kVectorCopyClocks + ratio(kRunClocks, run) +
+           std::min(3 * ratio(round_up(run, tile_.lanes), run), 1.0 * tile_.lanes);
   }
 
   double window_clocks(const Window& window) const {
@@ -131,7 +132,9 @@ class Planner {
   }
 
   /// The longest run of a box in a packed tensor.
-  static int64_t run_of(const Digits& box, bool channel_first) { return channel_first ? box[kChannelDigit] : volume_of(box); }
+  static int64_t run_of(const Digits& box, bool channel_first) {
+    return channel_first ? box[kChannelDigit] : volume_of(box);
+  }
 
   void estimate(Blocking& blocking) const {
     const double row_boxes = box_count(rows_, blocking.row_box), term_boxes = box_count(terms_, blocking.term_box);
@@ -150,7 +153,8 @@ class Planner {
                          tiles * (terms * term_clocks + kTileClocks + 2 * sums);
     const double store = rows * panels * tile_.vectors *
                          lanes_clocks(stride_of(sum_.result.dims[kChannel]), run_of(blocking.row_box, orders_.rows));
-    const double task = kStepClocks + 2 * rows + store + steps * (kStepClocks + window_clocks(blocking.window) + panels * panel);
+    const double task =
+        kStepClocks + 2 * rows + store + steps * (kStepClocks + window_clocks(blocking.window) + panels * panel);
 
     // Cores never finish together, so large tasks cost a little more than their share.
     const double rounds = std::ceil(tasks * product(splits_) / device_.compute_units) + 0.1;

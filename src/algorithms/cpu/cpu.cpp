@@ -32,7 +32,8 @@ Correlation checked_correlation(const Conv& conv, const DeviceInfo& device) {
 /// Tiles that fill the vector registers: 32 with AVX-512, and 16 otherwise.
 std::vector<Tile> tiles_for(const Correlation& sum, const DeviceInfo& device) {
   const auto lanes_for = [&](int64_t count) {
-    return static_cast<int>(std::clamp<uint64_t>(std::bit_ceil(static_cast<uint64_t>(count)), 4, std::max(device.vector_floats, 4)));
+    return static_cast<int>(
+        std::clamp<uint64_t>(std::bit_ceil(static_cast<uint64_t>(count)), 4, std::max(device.vector_floats, 4)));
   };
   const auto shapes = device.vector_floats == 16 ? std::vector<std::pair<int, int>>{{6, 4}, {8, 3}, {8, 2}, {9, 1}}
                                                  : std::vector<std::pair<int, int>>{{4, 3}, {6, 2}, {9, 1}};
@@ -68,46 +69,30 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   return found;
 }
 
-std::array<Value, 4> as_arguments(const Digits& digits) {
-  return {Value{digits[0], true}, Value{digits[1], true}, Value{digits[2], true}, Value{digits[3], true}};
-}
-
-void describe(const Correlation& sum, const Tile& tile, const DeviceInfo& device, KernelBuilder& kernel) {
-  const int64_t all_lanes = tile.across_groups ? sum.groups : sum.columns();
-  const int64_t lane_channels = tile.across_groups ? sum.columns() : 1;
-  const auto has_neighbours = [&](const Tensor& tensor) {
-    return lane_channels * tensor.dims[kChannel].stride == 1 && !tensor.dims[kChannel].stride_varies;
-  };
+void describe(const Tile& tile, const Capacity& capacity, KernelBuilder& kernel) {
   kernel.define("LANES", tile.lanes);
   kernel.define("TILE_ROWS", tile.rows);
   kernel.define("TILE_VECTORS", tile.vectors);
   kernel.define("LANES_ARE_GROUPS", tile.across_groups);
-  kernel.define("ALL_LANES", all_lanes);
-  kernel.define("LANE_CHANNELS", lane_channels);
-  kernel.define("LANES_ARE_WHOLE", all_lanes % tile.width() == 0);
-  kernel.define("LANES_ARE_NEIGHBOURS", has_neighbours(sum.result) && has_neighbours(sum.residual));
-
-  const Orders orders = orders_of(sum, tile);
-  kernel.define("TAPS_ARE_ROWS", sum.taps_are_rows);
-  kernel.define("ROWS_CHANNEL_FIRST", orders.rows);
-  kernel.define("TERMS_CHANNEL_FIRST", orders.terms);
-  kernel.define("WINDOW_CHANNEL_FIRST", orders.window);
-
-  const Capacity capacity = capacity_of(tile, device);
   kernel.define("WINDOW_FLOATS", capacity.window_floats);
   kernel.define("SUM_FLOATS", capacity.sum_floats);
   kernel.define("MOST_ROWS", capacity.rows);
   kernel.define("MOST_TERMS", capacity.terms);
 }
 
-/// All of it depends on the image's size.
-void describe(const Blocking& blocking, KernelBuilder& kernel) {
-  kernel.size("PANELS", blocking.panels);
-  kernel.define("ROW_BOX", as_arguments(blocking.row_box));
-  kernel.define("TERM_BOX", as_arguments(blocking.term_box));
-  kernel.define("WINDOW_STEPS", as_arguments(blocking.window.steps));
-  kernel.define("WINDOW_STRIDES", as_arguments(blocking.window.strides));
-  kernel.size("WINDOW_IMAGE_STRIDE", blocking.window.image_stride);
+void describe(const Blocking& blocking, const Orders& orders, KernelBuilder& kernel) {
+  const auto define_digits = [&](std::string_view name, const Digits& digits) {
+    kernel.define(name, {Value{digits[0]}, Value{digits[1]}, Value{digits[2]}, Value{digits[3]}});
+  };
+  kernel.define("PANELS", blocking.panels);
+  define_digits("ROW_BOX", blocking.row_box);
+  define_digits("TERM_BOX", blocking.term_box);
+  define_digits("WINDOW_STEPS", blocking.window.steps);
+  define_digits("WINDOW_STRIDES", blocking.window.strides);
+  kernel.define("WINDOW_IMAGE_STRIDE", blocking.window.image_stride);
+  kernel.define("ROWS_CHANNEL_FIRST", orders.rows);
+  kernel.define("TERMS_CHANNEL_FIRST", orders.terms);
+  kernel.define("WINDOW_CHANNEL_FIRST", orders.window);
 }
 
 void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
@@ -128,16 +113,20 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   const Blocking blocking = best_blocking(sum, tile, splits, device);
 
   KernelBuilder kernel("cpu", partial);
-  describe(sum, tile, device, kernel);
-  describe(blocking, kernel);
-  kernel.size("SOURCE_SPAN", (conv.pass == Pass::bwd_data ? conv.y : conv.x).span());
-  kernel.size("FACTOR_SPAN", (conv.pass == Pass::bwd_weights ? conv.y : conv.w).span());
-  kernel.size("SPLITS", splits);
-  kernel.size("SPLIT_PITCH", split_sum.pitch());
-  kernel.cover(product(split_sum.pitch(), splits));
+  describe(tile, capacity_of(tile, device), kernel);
+  kernel.output(split_sum.partials());
+
+  // The innermost loop needs nothing of the layer but its lists of offsets, and a CPU's compiler is slow.
+  kernel.vary_all();
   describe(sum, kernel);
   describe_phases(sum, kernel);
-  kernel.output(split_sum.partials());
+  describe(blocking, orders_of(sum, tile), kernel);
+  kernel.define("TAPS_ARE_ROWS", sum.taps_are_rows);
+  kernel.define("SOURCE_SPAN", (conv.pass == Pass::bwd_data ? conv.y : conv.x).span());
+  kernel.define("FACTOR_SPAN", (conv.pass == Pass::bwd_weights ? conv.y : conv.w).span());
+  kernel.define("SPLITS", splits);
+  kernel.define("SPLIT_PITCH", split_sum.pitch());
+  kernel.cover(product(split_sum.pitch(), splits));
   kernel.include("cpu/vectors.cl");
   kernel.include(concat("cpu/types/", name_of(conv.operand_type()), ".cl"), "element_", "operand_");
   kernel.include(concat("cpu/types/", name_of(partial.result().type), ".cl"), "element_", "result_");
