@@ -8,6 +8,7 @@ endif()
 add_executable(clconv_tests ${test_sources})
 target_include_directories(clconv_tests PRIVATE .)
 target_link_libraries(clconv_tests PRIVATE clconv_core doctest::doctest)
+set_source_files_properties(support/device.cpp PROPERTIES COMPILE_DEFINITIONS "CLCONV_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 add_test(NAME clconv_tests COMMAND clconv_tests)
 
 if(CLCONV_BUILD_TOOL)

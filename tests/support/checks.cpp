@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <optional>
 
@@ -43,23 +44,6 @@ std::string plan_failure(const Plan& plan, core::Trial& exact, core::Trial& roun
   if (plan.problem().deterministic()) return repeat_failure(rounded, subject);
   // Atomics add in any order, which only exact sums do not show.
   return subject.summation == core::Summation::plain ? repeat_failure(exact, subject) : "";
-}
-
-/// Takes from each family in turn, such as "igemm/fma", so that one with many members does not crowd out the rest.
-std::vector<std::string> pick(const std::vector<std::string>& ids, size_t count, uint64_t seed) {
-  std::map<std::string, std::vector<std::string>> families;
-  for (const std::string& id : ids) families[id.substr(0, id.find('-'))].push_back(id);
-  std::vector<std::string> picked;
-  auto family = std::next(families.begin(), static_cast<ptrdiff_t>(seed % families.size()));
-  while (picked.size() < std::min(count, ids.size())) {
-    if (std::vector<std::string>& members = family->second; !members.empty()) {
-      std::swap(members[core::random_bits(seed, picked.size()) % members.size()], members.back());
-      picked.push_back(members.back());
-      members.pop_back();
-    }
-    if (++family == families.end()) family = families.begin();
-  }
-  return picked;
 }
 
 }  // namespace
@@ -125,12 +109,34 @@ void check_all_kernels(const std::string& words, const std::string& prefix, cons
 }
 
 void check_some_kernels(const std::string& words, int few, const core::TrialOptions& options) {
+  const int64_t count = setting("CLCONV_TEST_KERNELS", on_gpu() ? std::numeric_limits<int>::max() : few);
+  check_kernels(words, varied_candidates(words, static_cast<size_t>(count)), options);
+}
+
+void check_once(const Plan& plan, const core::TrialOptions& options) {
+  const core::Problem problem = one_pass(plan.problem().text());
+  report(problem, plan.kernel(), options, core::Trial(testbed(), problem, options).verify(subject_for(plan)).failure);
+}
+
+std::vector<std::string> varied_candidates(const std::string& words, size_t count) {
   const std::vector<std::string> ids = candidates(words);
   REQUIRE_MESSAGE(!ids.empty(), words);
-  uint64_t seed = options.seed;
+  std::map<std::string, std::vector<std::string>> families;
+  for (const std::string& id : ids) families[id.substr(0, id.find_first_of("-0123456789"))].push_back(id);
+  uint64_t seed = 0;
   for (const char letter : words) seed = core::random_bits(seed, static_cast<uint8_t>(letter));
-  const int64_t count = setting("CLCONV_TEST_KERNELS", on_gpu() ? std::ssize(ids) : few);
-  check_kernels(words, pick(ids, static_cast<size_t>(count), seed), options);
+
+  std::vector<std::string> picked;
+  auto family = std::next(families.begin(), static_cast<ptrdiff_t>(seed % families.size()));
+  while (picked.size() < std::min(count, ids.size())) {
+    if (std::vector<std::string>& members = family->second; !members.empty()) {
+      std::swap(members[core::random_bits(seed, picked.size()) % members.size()], members.back());
+      picked.push_back(members.back());
+      members.pop_back();
+    }
+    if (++family == families.end()) family = families.begin();
+  }
+  return picked;
 }
 
 std::vector<std::string> candidates(const std::string& words, const std::string& prefix) {

@@ -1,7 +1,7 @@
 // Checks of kernels against the reference, on exact and on rounded data. On a GPU each kernel must also give the same
 // bits 100 times, or CLCONV_TEST_REPEATS times. A failure is printed as a `clconv check` command.
 //
-// Words without `pass=` are a forward problem. `options.data` is ignored, as both kinds are tried.
+// Words without `pass=` are a forward problem.
 #pragma once
 
 #include <cstdint>
@@ -34,8 +34,14 @@ void check_some_kernels(const std::string& words, int few = 1, const core::Trial
 void check_plans(std::span<const Plan> plans, const core::TrialOptions& options = {});
 void check_plan(const Plan& plan, const core::TrialOptions& options = {});
 
+/// One run on the data that `options` name, for cases that are many or huge.
+void check_once(const Plan& plan, const core::TrialOptions& options = {});
+
 /// The ids of the candidates that start with `prefix`, best first.
 std::vector<std::string> candidates(const std::string& words, const std::string& prefix = {});
+
+/// Up to `count` of the candidates, from each family such as "igemm/fma" in turn. The words seed the choice.
+std::vector<std::string> varied_candidates(const std::string& words, size_t count);
 
 /// The words once for each pass.
 std::vector<std::string> each_pass(const std::string& words);

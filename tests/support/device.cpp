@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 
 #include "base/error.hpp"
 
@@ -53,6 +54,11 @@ bool require_path(std::string_view name) {
   if (path == paths.end()) core::fail(core::Status::invalid_argument, "there is no path named ", name);
   if (!path->usable) skip(core::concat("it needs ", name, ", but ", path->reason));
   return path->usable;
+}
+
+std::string source_path(const std::string& relative) {
+  const std::string path = CLCONV_SOURCE_DIR "/" + relative;
+  return std::ifstream(path) ? path : relative;
 }
 
 int64_t setting(const char* variable, int64_t fallback) {

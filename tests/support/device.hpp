@@ -27,6 +27,9 @@ void skip(const std::string& reason);
 /// Whether the device can use a path such as "nvidia-mma". If not, reports a skip: `if (!require_path(...)) return;`
 bool require_path(std::string_view name);
 
+/// A file of the source tree. Where the binary has moved away from its tree, the working directory stands in.
+std::string source_path(const std::string& relative);
+
 /// The integer in an environment variable, or `fallback` if that is unset.
 int64_t setting(const char* variable, int64_t fallback);
 

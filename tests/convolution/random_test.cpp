@@ -1,0 +1,27 @@
+// CLCONV_TEST_PROBLEMS sets how many problems are tried, and CLCONV_TEST_SEED the seed of the first.
+#include <doctest/doctest.h>
+
+#include "problem/problem_text.hpp"
+#include "support/checks.hpp"
+#include "support/random_problem.hpp"
+
+namespace clconv::test {
+namespace {
+
+TEST_CASE("candidates agree with the reference on random problems") {
+  const int64_t first = setting("CLCONV_TEST_SEED", 0);
+  const int64_t count = setting("CLCONV_TEST_PROBLEMS", on_gpu() ? 40 : 8);
+  for (int64_t number = first; number < first + count; ++number) {
+    INFO("CLCONV_TEST_SEED=", number, " CLCONV_TEST_PROBLEMS=1");
+    const auto seed = static_cast<uint64_t>(number);
+    const core::Problem problem = seed % 2 == 0 ? random_problem(seed) : random_matrix_problem(seed);
+    core::TrialOptions options = seed % 3 == 0 ? blended() : core::TrialOptions{};
+    options.seed = seed;
+    options.residual_in_place =
+        seed % 5 == 0 && problem.residual != core::Residual::none && problem.residual_strides.empty();
+    check_some_kernels(core::text_of(problem), 2, options);
+  }
+}
+
+}  // namespace
+}  // namespace clconv::test
