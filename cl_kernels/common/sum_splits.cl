@@ -1,27 +1,37 @@
 // Adds up the partial sums of a split reduction in a fixed order, and stores the totals through the epilogue.
-// The partials are SPLITS packed copies of the result, SPLIT_PITCH apart. WAYS work-items share each vector.
+// The partials are SPLITS packed tensors of the result's shape, SPLIT_PITCH apart. WAYS work-items share each vector.
 
 #define LANES (GROUP_SIZE / WAYS)
 
-typedef PACK(sum, RESULT_VECTOR) Sums;
+typedef PACK(sum, VECTOR) Sums;
 
-INLINE void add(Sums* total, BITS(sum, RESULT_VECTOR) bits) {
+INLINE void add(Sums* total, BITS(sum, VECTOR) bits) {
   const Sums addend = {bits};
-  UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) total->at[i] += addend.at[i];
+  UNROLL for (int i = 0; i < VECTOR; ++i) total->at[i] += addend.at[i];
+}
+
+INLINE void store_element(Output output, Channel channel, index_t element, sum_t sum, const Sizes sizes) {
+  index4 position;
+  position.x = take_digit(&element, EXTENTS.x);
+  position.y = take_digit(&element, EXTENTS.y);
+  position.z = take_digit(&element, EXTENTS.z);
+  position.w = take_digit(&element, EXTENTS.w);
+  store_result(output, channel, offset_of(position, RESULT_STRIDES) + element * RESULT_SLOWEST_STRIDE,
+               offset_of(position, RESIDUAL_STRIDES) + element * RESIDUAL_SLOWEST_STRIDE, sum);
 }
 
 KERNEL sum_splits(BUFFER(const sum_t, partials), OUTPUT_PARAMETERS, const Sizes sizes) {
-  local BITS(sum, RESULT_VECTOR) shares[GROUP_SIZE];
+  local BITS(sum, VECTOR) shares[GROUP_SIZE];
   const Output output = OUTPUT_FROM_PARAMETERS;
   const int item = get_local_id(0), way = item / LANES;
-  const index_t element = ((index_t)get_group_id(0) * LANES + item % LANES) * RESULT_VECTOR;
+  const index_t element = ((index_t)get_group_id(0) * LANES + item % LANES) * VECTOR;
 
   Sums total = {0};
   if (element < ELEMENTS) {
     const global sum_t* first = partials + partials_offset + element;
 #pragma unroll 8
     for (int split = way; split < SPLITS; split += WAYS) {
-      add(&total, *(const global BITS(sum, RESULT_VECTOR)*)(first + split * SPLIT_PITCH));
+      add(&total, *(const global BITS(sum, VECTOR)*)(first + split * SPLIT_PITCH));
     }
   }
   if (WAYS > 1) {
@@ -31,20 +41,13 @@ KERNEL sum_splits(BUFFER(const sum_t, partials), OUTPUT_PARAMETERS, const Sizes 
   if (way > 0 || element >= ELEMENTS) return;
   UNROLL for (int other = 1; other < WAYS; ++other) add(&total, shares[item + other * LANES]);
 
-  index_t at = element, residual_at = element;
-  if (!RESULT_IS_PACKED) {
-    index_t slowest = element;
-    index4 position;
-    position.x = take_digit(&slowest, EXTENTS.x);
-    position.y = take_digit(&slowest, EXTENTS.y);
-    position.z = take_digit(&slowest, EXTENTS.z);
-    position.w = take_digit(&slowest, EXTENTS.w);
-    at = offset_of(position, RESULT_STRIDES) + slowest * RESULT_SLOWEST_STRIDE;
-    residual_at = offset_of(position, RESIDUAL_STRIDES) + slowest * RESIDUAL_SLOWEST_STRIDE;
+  Channel channels[VECTOR];
+  UNROLL for (int i = 0; i < VECTOR; ++i) channels[i] = load_channel(output, (element + i) / CHANNEL_PITCH % CHANNELS);
+  if (RESULT_VECTOR == VECTOR) {  // the result lies just as the partials do
+    store_results(output, channels, 1, element, element, total.at);
+    return;
   }
-  Channel channels[RESULT_VECTOR];
-  UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
-    channels[i] = load_channel(output, (element + i) / CHANNEL_PITCH % CHANNELS);
+  UNROLL for (int i = 0; i < VECTOR; ++i) {
+    if (element + i < ELEMENTS) store_element(output, channels[i], element + i, total.at[i], sizes);
   }
-  store_results(output, channels, 1, at, residual_at, total.at);
 }

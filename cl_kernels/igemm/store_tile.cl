@@ -3,7 +3,7 @@
 
 #define SLICES (TILE_ROWS / SLICE_ROWS)
 #define SLICE_RUN (STORE_ALONG_COLUMNS ? TILE_COLUMNS : SLICE_ROWS)
-#define SLICE_PITCH (SLICE_RUN + 4)
+#define SLICE_PITCH (SLICE_RUN + (STORE_ALONG_COLUMNS ? 8 : 4))  // against bank conflicts
 #define SLICE_VECTORS (SLICE_ROWS * TILE_COLUMNS / RESULT_VECTOR)
 
 INLINE int slice_place(int row, int column) {
@@ -43,16 +43,19 @@ INLINE void store_tile(Output output, View view, Corner corner, sum_t sums[ITEM_
       const int along = vector % run_vectors * RESULT_VECTOR, across = vector / run_vectors;
       const int row = slice * SLICE_ROWS + (STORE_ALONG_COLUMNS ? across : along);
       const index_t column = corner.column + (STORE_ALONG_COLUMNS ? along : across);
-      if (vector >= SLICE_VECTORS || corner.row + row >= view.rows.count || column >= COLUMNS) continue;
+      if (SLICE_VECTORS % GROUP_SIZE != 0 && vector >= SLICE_VECTORS) break;
 
-      const index_t channel = corner.group * COLUMNS + column;
+      // Read before the bounds are tested, so that the turns' reads overlap.
       sum_t values[RESULT_VECTOR];
+      UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) values[i] = slice_sums[across * SLICE_PITCH + along + i];
+      const index_t result_row = result_rows[row], channel = corner.group * COLUMNS + column;
+      if (corner.row + row >= view.rows.count || (COLUMNS % TILE_COLUMNS != 0 && column >= COLUMNS)) continue;
+
       Channel channels[RESULT_VECTOR];
       UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
-        values[i] = slice_sums[across * SLICE_PITCH + along + i];
         channels[i] = load_channel(output, STORE_ALONG_COLUMNS ? channel + i : channel);
       }
-      store_results(output, channels, 1, result_rows[row] + channel * RESULT_COLUMN_STRIDE,
+      store_results(output, channels, 1, result_row + channel * RESULT_COLUMN_STRIDE,
                     RESIDUAL ? residual_rows[row] + channel * RESIDUAL_COLUMN_STRIDE : 0, values);
     }
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -72,7 +72,9 @@ INLINE Part source_part(View view, index4 digits, index4 steps, index4 strides, 
 INLINE index_t source_line_count(View view) { return view.rows.count; }
 
 INLINE Part source_line(View view, index_t row, const Sizes sizes) {
-  return source_part(view, row_digits(view, row), PHASE_ROW_STEPS, SOURCE_ROW_STRIDES, TAPS_ARE_ROWS, sizes);
+  Part part = source_part(view, row_digits(view, row), PHASE_ROW_STEPS, SOURCE_ROW_STRIDES, TAPS_ARE_ROWS, sizes);
+  if (SOURCE_ROWS_ARE_EVEN) part.offset = row * SOURCE_ROW_SPACING;
+  return part;
 }
 
 INLINE Part source_term(View view, index_t term, const Sizes sizes) {

@@ -58,12 +58,13 @@ std::vector<int64_t> splits_for_groups(const Conv& conv, int64_t tiles, int64_t 
 
 }  // namespace
 
-SplitSum::SplitSum(const Conv& conv, const Output& output, int64_t splits, Recipe& recipe)
+SplitSum::SplitSum(const Conv& conv, const Output& output, int64_t splits, Recipe& recipe,
+                   std::optional<DimOrder> order)
     : conv_(conv), output_(output), partials_(output), splits_(splits) {
   if (splits == 1) return;
   require(!(conv.dynamic && varies(output.tensor)), "splits a result whose size varies, which dynamic=1 forbids");
   require(splits <= kMostSplits, "takes at most ", kMostSplits, " splits");
-  Tensor partials = output.tensor.packed(output.tensor.order());
+  Tensor partials = output.tensor.packed(order.value_or(output.tensor.order()));
   pitch_ = pitch_of(partials);
   partials.type = sum_type(conv.operand_type());
   partials.role = Role::workspace;
@@ -86,13 +87,13 @@ void SplitSum::finish(const DeviceInfo& device, Recipe& recipe) const {
   const int64_t elements = result.elements();
   const bool packed = same_strides(result, partials) && same_strides(output_.residual, partials);
   const bool aligned = elements % kVector == 0 && result.align >= int64_t{kVector} * bytes_of(result.type);
-  const int vector = packed && aligned ? kVector : 1;
-  const int group_size = group_size_of(device), ways = ways_of(elements / vector, splits_, device);
+  const int64_t vectors = ceil_div(elements, kVector);
+  const int group_size = group_size_of(device), ways = ways_of(vectors, splits_, device);
 
   // Every size is an argument, so that many layers share this program.
   KernelBuilder kernel("sum_splits", conv_);
   kernel.define("WAYS", ways);
-  kernel.define("RESULT_IS_PACKED", packed);
+  kernel.define("VECTOR", kVector);
   kernel.size("SPLITS", splits_);
   kernel.size("SPLIT_PITCH", pitch_);
   kernel.size("ELEMENTS", elements);
@@ -100,7 +101,7 @@ void SplitSum::finish(const DeviceInfo& device, Recipe& recipe) const {
   kernel.size("CHANNEL_PITCH", std::max<int64_t>(partials.dims[kChannel].stride, 1));
   kernel.cover(product(pitch_, splits_));
 
-  const DimOrder order = result.order();
+  const DimOrder order = partials.order();
   const auto fastest_four = [&](const Tensor& tensor, int64_t Dim::* member) {
     std::array<Value, 4> values;
     for (int i = 0; i < 4; ++i) values[i] = {tensor.dims[order[kDims - 1 - i]].*member, true};
@@ -113,9 +114,9 @@ void SplitSum::finish(const DeviceInfo& device, Recipe& recipe) const {
   kernel.size("RESIDUAL_SLOWEST_STRIDE", output_.residual.dims[order[0]].stride);
 
   kernel.buffer(partials);
-  kernel.output(output_, vector);
+  kernel.output(output_, packed && aligned ? kVector : 1);
   kernel.include("common/sum_splits.cl");
-  kernel.launch(recipe, ceil_div(elements / vector, group_size / ways), group_size);
+  kernel.launch(recipe, ceil_div(vectors, group_size / ways), group_size);
 }
 
 int64_t most_splits(const Conv& conv, const Tensor& result, int64_t reserved_bytes) {

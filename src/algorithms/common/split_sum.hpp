@@ -11,9 +11,10 @@ namespace clconv::core {
 class SplitSum {
  public:
   /// Reserves the workspace. With one split there is nothing to add up, and partials() is `output` itself.
-  SplitSum(const Conv& conv, const Output& output, int64_t splits, Recipe& recipe);
+  /// The partials are packed in `order`, or else in the result's own.
+  SplitSum(const Conv& conv, const Output& output, int64_t splits, Recipe& recipe, std::optional<DimOrder> order = {});
 
-  /// Where split 0 stores its sums: a packed tensor in the result's order of dimensions.
+  /// Where split 0 stores its sums.
   const Output& partials() const { return partials_; }
 
   /// The problem with those partials for its result.

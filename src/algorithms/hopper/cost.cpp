@@ -18,11 +18,15 @@ constexpr double kIssueClocks = 150;       // of the producer, for one use
 
 double store_clocks(const Job& job, const Layout& layout) {
   if (layout.stores_boxes) return 400 + 3.0 * layout.part_rows;
-  // A result with its pixels contiguous is written in runs of the box's width.
+  // Unless it is channels-last or split, a result is written in runs of the box's width, or with a stride not even
+  // that.
   const Box& box = layout.config.box;
-  const bool by_runs = !job.sum.taps_are_rows && job.sum.result.dims[kChannel].stride != 1;
-  const int run = job.sum.axes[2].rows == 1 && box.line() == 1 ? box.h : box.w;
-  const double scatter = by_runs ? 1 + 8.0 * product(job.sum.axes[2].row_period()) / run : 1;
+  const Correlation& sum = job.sum;
+  const bool in_runs = layout.config.splits == 1 && sum.result.dims[sum.taps_are_rows ? kOuter : kChannel].stride != 1;
+  const bool along_height = sum.axes[2].rows == 1;
+  const bool strided = sum.taps_are_rows ? job.conv.taps() > 1 : sum.axes[along_height ? 1 : 2].row_period() > 1;
+  const int run = sum.taps_are_rows ? kLargestSide : !along_height ? box.w : box.line() == 1 ? box.h : 1;
+  const double scatter = !in_runs ? 1 : 1 + 12.0 / run + (strided ? 4 : 0);
   return 400 + 6.0 * layout.part_rows * layout.config.warpgroups() * scatter;
 }
 

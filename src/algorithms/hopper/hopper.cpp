@@ -118,7 +118,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   const std::optional<Layout> layout = lay_out(job, config, &obstacle);
   if (!layout) fail(Status::unsupported, obstacle);
 
-  const SplitSum split_sum(job.conv, output_of(job.conv), config.splits, recipe);
+  const SplitSum split_sum(job.conv, output_of(job.conv), config.splits, recipe, kChannelsLast);
   const Conv partial = split_sum.partial_conv();
   const Correlation sum = correlation_of(partial);
   const Dim& columns = sum.result.dims[kChannel];

@@ -11,7 +11,7 @@
 namespace clconv::core::hopper {
 namespace {
 
-constexpr size_t kMostCandidates = 10;
+constexpr size_t kMostCandidates = 8;
 
 /// The sides worth trying on an axis: for each number of boxes the shortest that covers it, and in bwd-weights, whose
 /// boxes are multiples of 16 pixels, the powers of two as well.

@@ -142,7 +142,7 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   // The best unit gets a choice of tiles, and the others stand by.
   std::vector<Candidate> found;
   for (const std::vector<Estimate>& list : by_unit) {
-    const size_t count = std::min<size_t>(list.size(), !found.empty() ? 1 : device.is_cpu ? 2 : 16);
+    const size_t count = std::min<size_t>(list.size(), !found.empty() ? 1 : device.is_cpu ? 2 : 5);
     for (size_t i = 0; i < count; ++i) found.push_back({text_of(list[i].config), list[i].seconds});
   }
 

@@ -41,7 +41,7 @@ Staging stage(const Access& access, int lines, Type operand, const Tiling& tilin
 }
 
 int slice_elements(const Tiling& tiling, int rows, bool along_columns) {
-  return along_columns ? rows * (tiling.columns + 4) : tiling.columns * (rows + 4);
+  return along_columns ? rows * (tiling.columns + 8) : tiling.columns * (rows + 4);
 }
 
 int staging_registers(const Staging& staging, int guard_registers, Type operand) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/arithmetic.hpp"
+#include "base/text.hpp"
 
 namespace clconv::core::igemm {
 namespace {
@@ -122,6 +123,7 @@ Access source_access(const View& view, bool dynamic) {
   Access access = walk.access(rows, terms);
   if (std::ranges::all_of(sum.axes, [](const auto& axis) { return axis.origin == 0 && axis.divisor == 1; })) {
     access.term_spacing = walk.even_spacing(terms);
+    access.row_spacing = walk.even_spacing(rows);
   }
   return access;
 }
@@ -153,6 +155,11 @@ std::array<Value, 4> constant_digits(const Correlation& sum, const Tensor& shape
     return Value{sum.axes[axis].divisor == 1 && !shape.dims[kDepth + axis].size_varies ? 1 : 0};
   };
   return {constant(2), constant(1), constant(0), Value{shape.dims[channel_dim].size_varies ? 0 : 1}};
+}
+
+void describe_spacing(std::string_view index, const std::optional<Value>& spacing, KernelBuilder& kernel) {
+  kernel.define(concat(index, "S_ARE_EVEN"), spacing.has_value());
+  kernel.define(concat(index, "_SPACING"), spacing.value_or(Value{}));
 }
 
 }  // namespace
@@ -193,10 +200,9 @@ void describe(const View& view, KernelBuilder& kernel) {
   kernel.define("TERMS_CHANNEL_FIRST", view.terms_channel_first);
   kernel.define("CONSTANT_ROWS", constant_digits(sum, sum.result, kOuter));
   kernel.define("CONSTANT_TERMS", constant_digits(sum, sum.factor, kChannel));
-  kernel.define("SOURCE_TERMS_ARE_EVEN", view.source.term_spacing.has_value());
-  kernel.define("SOURCE_TERM_SPACING", view.source.term_spacing.value_or(Value{}));
-  kernel.define("FACTOR_TERMS_ARE_EVEN", view.factor.term_spacing.has_value());
-  kernel.define("FACTOR_TERM_SPACING", view.factor.term_spacing.value_or(Value{}));
+  describe_spacing("SOURCE_ROW", view.source.row_spacing, kernel);
+  describe_spacing("SOURCE_TERM", view.source.term_spacing, kernel);
+  describe_spacing("FACTOR_TERM", view.factor.term_spacing, kernel);
   kernel.include(view.guards_by_mask ? "igemm/guard_masks.cl" : "igemm/guard_positions.cl");
   kernel.include("igemm/view.cl");
 }

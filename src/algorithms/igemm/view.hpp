@@ -12,7 +12,8 @@ struct Access {
   bool along_terms = false;
   int vector = 1;       // elements that are neighbours, aligned, and in or out of the padding together
   int64_t spacing = 1;  // the elements between neighbouring vectors' starts, over `vector`; 1 if they touch
-  std::optional<Value> term_spacing{};  // set if a term's offset is just its index times this
+  // Set if the offset of a term, or of a row, is just its index times this.
+  std::optional<Value> term_spacing{}, row_spacing{};
 };
 
 struct View {

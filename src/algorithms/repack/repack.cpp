@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kPrefix = "channels+hopper/";
 constexpr int kGroupSize = 256;
 constexpr int kVectorBytes = 16;
-constexpr size_t kMostCandidates = 5;
+constexpr size_t kMostCandidates = 3;
 
 /// One operand's copy. If it needs none, `to` is `from`, and there are no tiles.
 struct Copy {
