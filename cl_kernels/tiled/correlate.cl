@@ -42,21 +42,26 @@ INLINE int channels_in(int step) {
   return BLOCK_SHARE(TERM_CHANNELS, step % CHUNKS * SOURCE_CHANNELS, SOURCE_CHANNELS);
 }
 
+// A lane copies one tap of a work-item's columns, in every FILTER_CHANNEL_LANES-th channel.
 INLINE void stage_filters(local float* filters, const global operand_t* factor, int columns, int step) {
-  NO_UNROLL for (int lane = get_local_id(0); lane < SOURCE_CHANNELS * COLUMN_LANES * TAPS_H * TAPS_W;
+  const bool channels_are_fastest = FACTOR_STRIDES.w == 1;
+  NO_UNROLL for (int lane = get_local_id(0); lane < FILTER_CHANNEL_LANES * COLUMN_LANES * TAPS_H * TAPS_W;
                  lane += GROUP_SIZE) {
-    int rest = lane, channel = FACTOR_STRIDES.w == 1 ? take_lane(&rest, SOURCE_CHANNELS) : 0;
+    int rest = lane, first_channel = channels_are_fastest ? take_lane(&rest, FILTER_CHANNEL_LANES) : 0;
     const int x = take_lane(&rest, TAPS_W), y = take_lane(&rest, TAPS_H);
-    if (FACTOR_STRIDES.w != 1) channel = take_lane(&rest, SOURCE_CHANNELS);
-    const int first = rest * ITEM_COLUMNS;
+    if (!channels_are_fastest) first_channel = take_lane(&rest, FILTER_CHANNEL_LANES);
+    const int first_column = rest * ITEM_COLUMNS;
 
-    const index4 term = (index4)(x, y, step / CHUNKS, step % CHUNKS * SOURCE_CHANNELS + channel);
-    const global operand_t* from = factor + offset_of(term, FACTOR_STRIDES) + first * FACTOR_COLUMN_STRIDE;
-    local float* to = filters + (channel * COLUMN_LANES + rest) * FILTER_PITCH + x * RUN_PITCH + y * ITEM_COLUMNS;
-    if (channel >= channels_in(step)) continue;
-    UNROLL for (int column = 0; column < ITEM_COLUMNS; ++column) {
-      copy_to_filters(to + column, from + column * FACTOR_COLUMN_STRIDE,
-                      columns == TILE_COLUMNS || first + column < columns);
+    const index4 term = (index4)(x, y, step / CHUNKS, step % CHUNKS * SOURCE_CHANNELS + first_channel);
+    const global operand_t* from = factor + offset_of(term, FACTOR_STRIDES) + first_column * FACTOR_COLUMN_STRIDE;
+    local float* to = filters + (first_channel * COLUMN_LANES + rest) * FILTER_PITCH + x * RUN_PITCH + y * ITEM_COLUMNS;
+    UNROLL for (int channel = 0; channel < SOURCE_CHANNELS; channel += FILTER_CHANNEL_LANES) {
+      const bool in_chunk = channels_in(step) == SOURCE_CHANNELS || first_channel + channel < channels_in(step);
+      UNROLL for (int column = 0; column < ITEM_COLUMNS; ++column) {
+        copy_to_filters(to + channel * COLUMN_LANES * FILTER_PITCH + column,
+                        from + channel * FACTOR_STRIDES.w + column * FACTOR_COLUMN_STRIDE,
+                        in_chunk && (columns == TILE_COLUMNS || first_column + column < columns));
+      }
     }
   }
 }
@@ -80,8 +85,9 @@ INLINE void multiply_column(Sums sums, int phase, const float* window, const loc
 INLINE void multiply_channel(Sums sums, const local float* plane, const local float* filter) {
 #pragma unroll SLOT_UNROLL
   for (int slot = 0; slot < SLOTS_W; slot += SLOT_STEP) {
+    const local float* column = plane + source_place(slot + SOURCE_SKEW);
     float window[SLOTS_H];
-    UNROLL for (int y = 0; y < SLOTS_H; ++y) window[y] = plane[y * SOURCE_ROW_PITCH + source_place(slot + SOURCE_SKEW)];
+    UNROLL for (int y = 0; y < SLOTS_H; ++y) window[y] = column[y * SOURCE_ROW_PITCH];
     UNROLL for (int phase = 0; phase < PERIOD_W; ++phase) {
       const int scaled = slot * DIVISOR_W - phase * ROW_STEP_W - SHIFT_W, tap = scaled / TERM_STEP_W;
       if (DIVISOR_W == 1 || (scaled % TERM_STEP_W == 0 && tap >= 0 && tap < TAPS_W)) {
@@ -151,7 +157,7 @@ KERNEL tiled_correlate(BUFFER(const operand_t, source), BUFFER(const operand_t, 
       local float* stage = memory + turn * STAGE_ELEMENTS;
       Corner corner = source_corner(tile, group * TERM_CHANNELS + staged % CHUNKS * SOURCE_CHANNELS);
       corner.z = scaled_depth(tile, staged) / DIVISOR_D;
-      corner.x -= SOURCE_SKEW;
+
       stage_source(stage, source, corner, channels_in(staged), sizes);
       stage_filters(stage + SOURCE_ELEMENTS, factor, BLOCK_SHARE(COLUMNS, column, TILE_COLUMNS), staged);
     }

@@ -5,9 +5,9 @@
 // run up are masked: a zero weight would still let a NaN through.
 //
 // A warp takes 16 pixels of each of WARP_H rows and all TILE_COLUMNS channels. A work-group keeps its filters, and
-// takes every SHARES-th tile.
+// takes every SHARES-th tile, while the next one is on its way.
 
-#define RUN ROUND_UP(SLOTS_W* SOURCE_COLUMN_PITCH, 2)
+#define LEAD (SOURCE_SKEW % 2)  // the terms before a run's first tap, since it starts at a whole word
 #define STEPS CEIL_DIV(TAPS_H* RUN, 16)
 #define WARPS_W (TILE_W / 16)
 #define LANE_COLUMNS (TILE_COLUMNS / 4)
@@ -21,15 +21,15 @@ typedef float Sums[WARP_H][2][LANE_COLUMNS];
 // The columns are shuffled so that, of each 32, a lane's sums are 8 neighbours.
 INLINE int filter_place(int column, int channel, int y, int x) {
   const uint line = (uint)column / 32 * 32 + (uint)column % 8 / 2 * 8 + (uint)column % 32 / 8 * 2 + (uint)column % 2;
-  return line * FILTER_PITCH + y * RUN + source_place(x * TERM_STEP_W + SHIFT_W) + channel;
+  return line * FILTER_PITCH + y * RUN + LEAD + (x * TERM_STEP_W + SHIFT_W) * PIXEL_PITCH + channel;
 }
 
 INLINE int column_of_sum(int j) { return j / 8 * 32 + j % 8; }
 
 INLINE uint term_mask(int term) {
-  const int within_run = take_lane(&term, RUN), slot = within_run / SOURCE_COLUMN_PITCH;
-  const bool is_tap = term < TAPS_H && slot < SLOTS_W && slot % TERM_STEP_W == 0;
-  return is_tap && within_run % SOURCE_COLUMN_PITCH < TERM_CHANNELS ? 0xffff : 0;
+  const int within_run = take_lane(&term, RUN) - LEAD, slot = within_run / PIXEL_PITCH;
+  const bool is_tap = term < TAPS_H && within_run >= 0 && slot < SLOTS_W && slot % TERM_STEP_W == 0;
+  return is_tap && within_run % PIXEL_PITCH < TERM_CHANNELS ? 0xffff : 0;
 }
 
 // The offset of a pair of terms from a pixel's window, and its mask.
@@ -46,7 +46,7 @@ INLINE void multiply(Wave wave, Sums sums, const local staged_t* window, const l
     const uint4 pair = pairs[4 * step];
     uint pixels[WARP_H][4];
     UNROLL for (int i = 0; i < WARP_H * 4; ++i) {
-      const int pixel = i / 4 * ADVANCE_H * SOURCE_ROW_PITCH + source_place(i % 2 * PIXELS_APART * ADVANCE_W);
+      const int pixel = i / 4 * ADVANCE_H * SOURCE_ROW_PITCH + i % 2 * PIXELS_APART * ADVANCE_W * PIXEL_PITCH;
       const uint2 term = i % 4 < 2 ? pair.xy : pair.zw;
       pixels[i / 4][i % 4] = *(const local uint*)(window + term.x + pixel) & term.y;
     }
@@ -87,7 +87,7 @@ KERNEL tiled_few_in(BUFFER(const operand_t, source), BUFFER(const operand_t, fac
                     const Sizes sizes) {
   local staged_t memory[LOCAL_ELEMENTS] __attribute__((aligned(16)));
   local uint4 pairs[STEPS * 4];
-  local staged_t* patch = memory + FILTER_ELEMENTS;
+  local staged_t* patches = memory + FILTER_ELEMENTS;
   const Output output = OUTPUT_FROM_PARAMETERS;
   const Wave wave = open_wave(memory);
   index_t share = get_group_id(0);
@@ -104,17 +104,24 @@ KERNEL tiled_few_in(BUFFER(const operand_t, source), BUFFER(const operand_t, fac
   int warp = get_local_id(0);
   const int lane = take_lane(&warp, 32), x = take_lane(&warp, WARPS_W) * 16 + lane / 4 * (PIXEL_VECTORS ? 2 : 1);
   const int y = warp * WARP_H;
-  const local staged_t* window = patch + y * ADVANCE_H * SOURCE_ROW_PITCH + source_place(x * ADVANCE_W);
+  const local staged_t* window =
+      patches + y * ADVANCE_H * SOURCE_ROW_PITCH + x * ADVANCE_W * PIXEL_PITCH + SOURCE_SKEW - LEAD;
   const local staged_t* filters = memory + (lane / 16 * 8 + lane % 8) * FILTER_PITCH + lane / 8 % 2 * 8;
 
-  NO_UNROLL for (index_t index = share; index < TILES; index += SHARES) {
-    const index4 tile = corner_of(index, sizes);
-    stage_source(patch, source + source_offset, source_corner(tile, group * TERM_CHANNELS), TERM_CHANNELS, sizes);
+  index4 tile = 0;
+  NO_UNROLL for (index_t turn = 0, next = share; next - SHARES < TILES; ++turn, next += SHARES) {
+    const index4 next_tile = corner_of(next, sizes);
+    if (next < TILES) {
+      stage_source(patches + turn % 2 * SOURCE_ELEMENTS, source + source_offset,
+                   source_corner(next_tile, group * TERM_CHANNELS), TERM_CHANNELS, sizes);
+    }
+    if (turn > 0) {
+      Sums sums = {{{0}}};
+      multiply(wave, sums, window + (turn + 1) % 2 * SOURCE_ELEMENTS, filters, pairs + lane % 4);
+      const index4 corner = tile + y * NEXT_ROW + (index4)(x, 0, 0, 0);
+      STORE_BY_BETA(store_sums, output, sums, corner, (int2)(group, column + lane % 4 * 8), sizes)
+    }
+    tile = next_tile;
     finish_copies();
-    Sums sums = {{{0}}};
-    multiply(wave, sums, window, filters, pairs + lane % 4);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    const index4 corner = tile + y * NEXT_ROW + (index4)(x, 0, 0, 0);
-    STORE_BY_BETA(store_sums, output, sums, corner, (int2)(group, column + lane % 4 * 8), sizes)
   }
 }

@@ -10,6 +10,7 @@
 #define SUM_PAIR(row, term_tile) (sums + ((row) * TERM_TILES + (term_tile)) * 2)  // of k = 8 * row + lane / 4
 #define PIXEL_WARPS (GROUP_SIZE / 32 / TERM_WARPS)
 #define STEPS_ACROSS (TILE_W / 16)
+#define PIXEL_PITCH (STRIDE_W * TILE_C)  // from one pixel's inputs to the next's
 
 INLINE int first_term_of_warp(void) { return (uint)get_local_id(0) / 32 % TERM_WARPS * 8 * TERM_TILES; }
 
@@ -24,13 +25,14 @@ INLINE Weight weight_of(int term) {
 
 INLINE int input_offset(int term) {
   const Weight weight = weight_of(term);
-  return weight.y < FILTER_H ? weight.y * DILATION_H * X_ROW_PITCH + x_place(weight.x * DILATION_W) + weight.c : 0;
+  return weight.y < FILTER_H ? weight.y * DILATION_H * X_ROW_PITCH + X_SKEW + weight.x * DILATION_W * TILE_C + weight.c
+                             : 0;
 }
 
 // Two neighbouring pixels' inputs. Those of pixels beyond dy's edge are dropped, or a NaN would reach foreign taps.
 INLINE uint input_pair(const local staged_t* first, int pixels_left) {
   const uint mask = pixels_left > 1 ? 0xffffffff : pixels_left > 0 ? 0xffff : 0;
-  return (first[0] | (uint)first[x_place(STRIDE_W)] << 16) & mask;
+  return (first[0] | (uint)first[PIXEL_PITCH] << 16) & mask;
 }
 
 INLINE void multiply_tile(float* sums, local staged_t* memory, int stage, Corner tile, const Sizes sizes) {
@@ -53,9 +55,8 @@ INLINE void multiply_tile(float* sums, local staged_t* memory, int stage, Corner
       load_matrices(wave, gradients[i], dy + 16 * i * k_pitch + y * DY_ROW_PITCH + left * pixel_pitch, DY_IS_TURNED);
     }
     UNROLL for (int j = 0; j < TERM_TILES; ++j) {
-      const local staged_t* input = memory + offsets[j] + y * STRIDE_H * X_ROW_PITCH + x_place(x * STRIDE_W);
-      const uint inputs[2] = {input_pair(input, pixels_left),
-                              input_pair(input + x_place(8 * STRIDE_W), pixels_left - 8)};
+      const local staged_t* input = memory + offsets[j] + y * STRIDE_H * X_ROW_PITCH + x * PIXEL_PITCH;
+      const uint inputs[2] = {input_pair(input, pixels_left), input_pair(input + 8 * PIXEL_PITCH, pixels_left - 8)};
       UNROLL for (int i = 0; i < K_TILES; ++i) {
         multiply_fragments(wave, SUM_PAIR(2 * i, j), SUM_PAIR(2 * i + 1, j), gradients[i], inputs);
       }

@@ -32,7 +32,7 @@ INLINE void stage_tile(local staged_t* stage, const global operand_t* x, const g
   stage_dy(stage + X_ELEMENTS, dy, gradient, planes, sizes);
 
   const Corner input = {tile.image, block.group * GROUP_C + block.c, input_depth(tile, block),
-                        tile.y * STRIDE_H - PAD_H, tile.x * STRIDE_W - PAD_W - X_SKEW};
+                        tile.y * STRIDE_H - PAD_H, tile.x * STRIDE_W - PAD_W};
   stage_x(stage, x, input, BLOCK_SHARE(GROUP_C, block.c, TILE_C), sizes);
 }
 

@@ -2,6 +2,8 @@
 // element goes to
 //
 //   channel * PATCH_PLANE_PITCH + (image * PATCH_ROWS + row) * PATCH_ROW_PITCH + patch_place(column)
+//
+// Column 0 lies PATCH_SKEW before the corner. PATCH_MERGED channels of each pixel may count as columns.
 
 #define PATCH_READS_ACROSS (PATCH_WIDTH / PATCH_READ_UNIT)
 #define PATCH_LANES (PATCH_READS_ACROSS * PATCH_ROW_LANES * PATCH_IMAGES * PATCH_CHANNEL_LANES)
@@ -14,6 +16,7 @@ INLINE int patch_place(uint column) {
 // Only the first `channels` channels are read. A lane keeps to one column, which it need check only once.
 INLINE void stage_patch(local staged_t* planes, const global operand_t* tensor, Corner corner, int channels,
                         const Sizes sizes) {
+  corner.x = corner.x * PATCH_MERGED - PATCH_SKEW;
   NO_UNROLL for (int lane = get_local_id(0); lane < PATCH_LANES; lane += GROUP_SIZE) {
     int rest = lane, first_channel = PATCH_CHANNELS_ARE_FASTEST ? take_lane(&rest, PATCH_CHANNEL_LANES) : 0;
     const int column = take_lane(&rest, PATCH_READS_ACROSS) * PATCH_READ_UNIT;

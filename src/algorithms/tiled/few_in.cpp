@@ -34,22 +34,23 @@ class FewIn {
     return layer_.sum.term_channels() + layer_.sum.term_channels() * layer_.across.advance % 2;
   }
 
-  int64_t steps() const {
-    return ceil_div(layer_.down.terms * round_up(layer_.across.slots(1) * pixel_pitch(), 2), 16);
-  }
+  /// The terms that stand for one row of the filter: whole words of the patch.
+  int64_t run() const { return round_up(patch(Tile{}).skew % 2 + layer_.across.slots(1) * pixel_pitch(), 2); }
+
+  int64_t steps() const { return ceil_div(layer_.down.terms * run(), 16); }
   Box box(const Tile& tile) const { return {1, tile.height, tile.width, layer_.conv.rank == 1}; }
   static int group_size(const Tile& tile) { return tile.width / 16 * (tile.height / tile.warp_height) * kWarp; }
 
   Patch patch(const Tile& tile) const {
     Patch patch = layer_.patch(box(tile), layer_.sum.term_channels(), layer_.source.type);
-    patch.interleave(pixel_pitch());
+    patch.interleave(layer_.conv, layer_.source, pixel_pitch(), layer_.across.first_slot);
     return patch;
   }
 
   int64_t filter_pitch() const { return odd_vector_pitch(16 * steps(), Type::f16); }
 
   int64_t local_elements(const Tile& tile) const {
-    return cores_.local_elements(tile.columns * filter_pitch() + patch(tile).elements(), group_size(tile));
+    return cores_.local_elements(tile.columns * filter_pitch() + 2 * patch(tile).elements(), group_size(tile));
   }
 
   ResidentFilters filters(const Tile& tile) const {
@@ -78,7 +79,7 @@ double FewIn::seconds(const Tile& tile) const {
       .local_words = items * (product(steps(), 3 + 4.5 * rows + tile.columns / 4.0) + 8 * stores) +
                      2 * product(patch(tile).elements()),
       .matrix_clocks = cores_.clocks(product(items / kWarp, steps(), products))};
-  return filters(tile).seconds(effort, source.bytes, 1 + 1.5 * source.round_trips, device_);
+  return filters(tile).seconds(effort, source.bytes, 1 + 3 * source.round_trips, device_);
 }
 
 std::vector<Candidate> FewIn::candidates() const {
@@ -108,6 +109,8 @@ void FewIn::build(std::string_view config, Recipe& recipe) const {
 
   KernelBuilder kernel("tiled_few_in", layer_.conv);
   kernel.define("WARP_H", tile.warp_height);
+  kernel.define("RUN", run());
+  kernel.define("PIXEL_PITCH", pixel_pitch());
   kernel.define("SLOTS_W", layer_.across.slots(1));
   kernel.define("STEP_UNROLL", device_.is_cpu ? 1 : steps() <= kMostUnrolledSteps ? steps() : 4);
   kernel.define("CHANNEL_VECTORS", channel_vector() > 1 ? 1 : 0);

@@ -55,7 +55,7 @@ Gradient FewWeights::gradient_of(const Tile& tile) const {
           .channels = conv_.group_c(),
           .rows = reach(conv_.height(), tile.height, conv_.height().filter),
           .width = reach(conv_.width(), tile.width, conv_.width().filter)};
-  x.interleave(x.channels);
+  x.interleave(conv_, conv_.x, x.channels, -conv_.width().pad);
 
   const bool is_turned = channels_are_fastest(conv_.y);
   Patch dy{.type = type,
@@ -67,7 +67,7 @@ Gradient FewWeights::gradient_of(const Tile& tile) const {
   dy.row_pitch = is_turned ? dy.channels * dy.plane_pitch : dy.width;
 
   Gradient gradient{.conv = conv_,
-                    .tile = {1, tile.height, tile.width, tile.k, static_cast<int>(x.channels)},
+                    .tile = {1, tile.height, tile.width, tile.k, static_cast<int>(conv_.group_c())},
                     .x = x,
                     .dy = dy,
                     .dy_is_turned = is_turned,

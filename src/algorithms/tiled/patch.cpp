@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include "base/arithmetic.hpp"
 #include "base/text.hpp"
@@ -15,6 +16,15 @@ constexpr double kSectorBytes = 32;
 constexpr int64_t kMostChannelsALane = 8;  // their loop is unrolled
 constexpr int64_t kLoadsInFlight = 40;     // of a work-item that copies through its registers
 
+/// The tensor as the patch reads it.
+Tensor view_of(const Patch& patch, Tensor tensor) {
+  if (patch.merged == 1) return tensor;
+  tensor.dims[kChannel].size = 1;
+  tensor.dims[kWidth].size *= patch.merged;
+  tensor.dims[kWidth].stride = 1;
+  return tensor;
+}
+
 /// How a work-group's items share the rows and channels of a patch.
 struct Lanes {
   int64_t rows = 1, channels = 1;
@@ -24,8 +34,7 @@ Lanes lanes_of(const Patch& patch, const Tensor& tensor, int64_t group_size) {
   const int64_t across = patch.images * patch.width / patch.read_unit;
   int64_t channels = std::max(ceil_div(patch.channels, kMostChannelsALane), group_size / (across * patch.rows));
   if (channels_are_fastest(tensor)) channels = std::max<int64_t>(channels, 8);
-  channels = std::min(channels, patch.channels);
-  while (patch.channels % channels != 0) ++channels;
+  channels = divisor_from(channels, patch.channels);
   return {std::clamp<int64_t>(group_size / (across * channels), 1, patch.rows), channels};
 }
 
@@ -58,13 +67,23 @@ void Patch::read_vectors(const Conv& conv, const Tensor& tensor, int64_t first_c
   width = round_up(width + skew, read_unit);
 }
 
-void Patch::interleave(int64_t pitch) {
+void Patch::interleave(const Conv& conv, const Tensor& tensor, int64_t pitch, int64_t first_column) {
+  const Dim& across = tensor.dims[kWidth];
+  const bool whole_pixels = channels == 1 || (channels_are_fastest(tensor) && channels == tensor.dims[kChannel].size);
+  if (whole_pixels && pitch == channels && across.stride == pitch && !across.stride_varies) {
+    merged = std::exchange(channels, 1);
+    width *= merged;
+    fold *= merged;
+    read_vectors(conv, view_of(*this, tensor), first_column * merged, 8);
+  } else {
+    column_pitch = pitch;
+  }
   plane_pitch = 1;
-  column_pitch = pitch;
-  row_pitch = round_up(width * pitch, 2);
+  row_pitch = round_up(width * column_pitch, 2);
 }
 
-StagingCost staging_cost(const Patch& patch, const Tensor& tensor, int64_t group_size, const DeviceInfo& device) {
+StagingCost staging_cost(const Patch& patch, const Tensor& whole, int64_t group_size, const DeviceInfo& device) {
+  const Tensor tensor = view_of(patch, whole);
   const Lanes lanes = lanes_of(patch, tensor, group_size);
   const int64_t items = patch.images * patch.width / patch.read_unit * lanes.rows * lanes.channels;
   const int64_t lane_rows = ceil_div(patch.rows, lanes.rows);
@@ -104,7 +123,8 @@ void Stager::copy(const std::string& name, int64_t read_unit) const {
   kernel_.include(background ? "tiled/copy_nvidia.cl" : "tiled/copy_plain.cl", "patch", name);
 }
 
-void Stager::patch(const std::string& name, const Patch& patch, const Tensor& tensor, int64_t group_size) const {
+void Stager::patch(const std::string& name, const Patch& patch, const Tensor& whole, int64_t group_size) const {
+  const Tensor tensor = view_of(patch, whole);
   const std::string prefix = uppercase(name);
   const auto define = [&](std::string_view suffix, int64_t value) { kernel_.define(concat(prefix, suffix), value); };
   const Lanes lanes = lanes_of(patch, tensor, group_size);
@@ -114,6 +134,7 @@ void Stager::patch(const std::string& name, const Patch& patch, const Tensor& te
   define("_WIDTH", patch.width);
   define("_ELEMENTS", patch.elements());
   define("_SKEW", patch.skew);
+  define("_MERGED", patch.merged);
   define("_PILES", patch.piles);
   define("_FOLD", patch.fold);
   define("_COLUMN_PITCH", patch.column_pitch);
@@ -153,6 +174,12 @@ int vector_along(const Conv& conv, const Tensor& tensor, int dim, int64_t step) 
     if (other.size != 1 || other.size_varies) vector = std::gcd(vector, &other == &along ? other.size : other.stride);
   }
   return along.size == 1 ? 1 : static_cast<int>(vector);
+}
+
+int64_t divisor_from(int64_t least, int64_t number) {
+  int64_t divisor = std::clamp<int64_t>(least, 1, number);
+  while (number % divisor != 0) ++divisor;
+  return divisor;
 }
 
 int64_t odd_vector_pitch(int64_t elements, Type type) {

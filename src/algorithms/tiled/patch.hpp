@@ -15,6 +15,7 @@ struct Patch {
   int64_t skew = 0;       // columns before the first that is needed, which align the reads
   int64_t piles = 1;      // a row is dealt into this many
   int64_t fold = 0;       // for a one-dimensional tensor, how far apart the pieces are that stand in for rows
+  int64_t merged = 1;     // channels of a pixel that count as columns, and are read as one row
   int64_t column_pitch = 1, row_pitch = 0, plane_pitch = 0;
 
   /// Rounded up to 16 bytes.
@@ -24,8 +25,9 @@ struct Patch {
   /// of `step`.
   void read_vectors(const Conv& conv, const Tensor& tensor, int64_t first_column, int64_t step);
 
-  /// Sets the pitches so that a pixel's channels lie side by side, `pitch` from the next pixel's.
-  void interleave(int64_t pitch);
+  /// Sets the pitches so that a pixel's channels lie side by side, `pitch` from the next pixel's. If they lie so in the
+  /// tensor too, it reads them as vectors. Its first column is `first_column` plus a multiple of 8.
+  void interleave(const Conv& conv, const Tensor& tensor, int64_t pitch, int64_t first_column);
 };
 
 /// What a work-group spends on staging a patch once.
@@ -35,7 +37,7 @@ struct StagingCost {
   double round_trips = 0;   // to the cache, for which it waits
 };
 
-StagingCost staging_cost(const Patch& patch, const Tensor& tensor, int64_t group_size, const DeviceInfo& device);
+StagingCost staging_cost(const Patch& patch, const Tensor& whole, int64_t group_size, const DeviceInfo& device);
 
 /// Adds the code that copies operands to local memory to one kernel.
 class Stager {
@@ -47,7 +49,7 @@ class Stager {
   void copy(const std::string& name, int64_t read_unit) const;
 
   /// Declares stage_`name`() and its defines, and adds the tensor as an argument.
-  void patch(const std::string& name, const Patch& patch, const Tensor& tensor, int64_t group_size) const;
+  void patch(const std::string& name, const Patch& patch, const Tensor& whole, int64_t group_size) const;
 
  private:
   Type operand_, staged_;
@@ -66,6 +68,9 @@ bool channels_are_fastest(const Tensor& tensor);
 
 /// The longest vectors along `dim`, of at most 16 bytes, that are whole and aligned at every multiple of `step`.
 int vector_along(const Conv& conv, const Tensor& tensor, int dim, int64_t step);
+
+/// The least divisor of `number` from `least` up, or the number itself.
+int64_t divisor_from(int64_t least, int64_t number);
 
 /// The least pitch that holds `elements` in an odd number of 16-byte vectors, so that neighbours meet in no bank.
 int64_t odd_vector_pitch(int64_t elements, Type type);

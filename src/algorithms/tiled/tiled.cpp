@@ -74,6 +74,7 @@ class Tiled {
   /// Why the tile's numbers do not suit each other or the layer, or nothing.
   std::string_view flaw(const Tile& tile) const;
   Patch patch_of(const Tile& tile) const;
+  int64_t filter_channel_lanes(const Tile& tile) const;
   Footprint footprint(const Tile& tile, const Patch& patch) const;
   double seconds(const Tile& tile, const Patch& patch) const;
   void offer_chunks(Tile tile, Shortlist& list) const;
@@ -113,6 +114,14 @@ Patch Tiled::patch_of(const Tile& tile) const {
   return patch;
 }
 
+/// As few as keep the work-group busy, unless neighbouring lanes should read neighbouring channels.
+int64_t Tiled::filter_channel_lanes(const Tile& tile) const {
+  constexpr int64_t kMostCopies = 32;  // of one lane, which are unrolled
+  if (layer_.sum.factor.dims[kChannel].stride == 1 || device_.is_cpu) return tile.channels;
+  const int64_t idle = group_size(tile) / (tile.column_lanes() * layer_.down.terms * layer_.across.terms);
+  return divisor_from(std::max(idle, ceil_div(int64_t{tile.channels} * tile.item_columns, kMostCopies)), tile.channels);
+}
+
 Footprint Tiled::footprint(const Tile& tile, const Patch& patch) const {
   const int64_t stage = patch.elements() + tile.channels * tile.column_lanes() * layer_.across.terms * run_pitch(tile);
   const int64_t stages = chunks(tile) * layer_.sum.axes[0].terms > 1 ? 2 : 1;
@@ -137,7 +146,8 @@ double Tiled::seconds(const Tile& tile, const Patch& patch) const {
 
   const StagingCost source = staging_cost(patch, layer_.source, group_size(tile), device_);
   const double weights = product(tile.channels, tile.columns, down.terms, across.terms);
-  const Effort staging{.instructions = source.instructions + weights * (2 + 40.0 / tile.item_columns) + 40 * items,
+  const double filter_lanes = product(filter_channel_lanes(tile), tile.column_lanes(), down.terms, across.terms);
+  const Effort staging{.instructions = source.instructions + 2 * weights + 40 * (filter_lanes + items),
                        .local_words = product(patch.elements()) + 4 * weights};
   const Effort storing{.instructions = items * (product(sums(tile), 4 + 3 * (tile.slices - 1)) + 200)};
 
@@ -227,6 +237,7 @@ void Tiled::build(std::string_view config, Recipe& recipe) const {
   kernel.define("SLOT_STEP", slot_step());
   kernel.define("SLOT_UNROLL", unrolls_slots(tile) ? visited_slots() : 1);
   kernel.define("RUN_PITCH", run_pitch(tile));
+  kernel.define("FILTER_CHANNEL_LANES", filter_channel_lanes(tile));
   kernel.define("LOCAL_ELEMENTS", size.local_bytes / 4);
   Window(layer_.sum.axes[0]).define("_D", kernel);
 
