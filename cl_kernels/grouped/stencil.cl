@@ -1,6 +1,7 @@
 // What the kernels of depthwise and grouped layers share. src/algorithms/grouped/stencil.hpp explains the source, the
 // target and the filter.
 
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define ROUND_UP(value, multiple) (CEIL_DIV(value, multiple) * (multiple))
 #define TAPS (TAPS_D * TAPS_H * TAPS_W)
 #define WEIGHTS (GROUP_SOURCES * TAPS)  // of one target channel

@@ -6,7 +6,6 @@
 #define STRIP_ADVANCE (TILE_W * STEP_W / DIVISOR_W)
 #define LOADS_AT_ONCE 16
 
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define EVEN_PART(count, most) CEIL_DIV(count, CEIL_DIV(count, most))
 
 // Of a tile in a tensor.

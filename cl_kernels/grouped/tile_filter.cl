@@ -14,20 +14,19 @@ typedef struct {
 
 // Columns that dy lacks are skipped. As zeros they would carry a NaN of x to taps that never meet it.
 INLINE void add_row(Sums* sums, const local float* staged_span, const local float* staged_targets, index_t columns) {
-  float span[ROUND_UP(SPAN, SOURCE_PIECE)];
+  float span[ROUND_UP(SPAN, SOURCE_PIECE)], targets[BLOCK_TARGETS][ROUND_UP(TILE_W, TARGET_PIECE)];
   MOVE(read_piece, span, staged_span, SPAN, SOURCE_PIECE);
-  UNROLL for (int first = 0; first < TILE_W; first += TARGET_PIECE) {
-    float pieces[BLOCK_TARGETS][TARGET_PIECE];
+  UNROLL for (int column = 0; column < TILE_W; column += TARGET_PIECE) {
     UNROLL for (int target = 0; target < BLOCK_TARGETS; ++target) {
-      read_piece(pieces[target], staged_targets + target * TARGET_PLANE_PITCH + first, TARGET_PIECE);
+      read_piece(targets[target] + column, staged_targets + target * TARGET_PLANE_PITCH + column, TARGET_PIECE);
     }
-    UNROLL for (int i = 0; i < TARGET_PIECE; ++i) {
-      if (first + i >= TILE_W || (RAGGED && first + i >= columns)) return;
-      UNROLL for (int tap = 0; tap < TAPS_W; ++tap) {
-        if (!meets_column(first + i, tap)) continue;
-        UNROLL for (int target = 0; target < BLOCK_TARGETS; ++target) {
-          sums->at[target][tap] += span[READ_AT(W, first + i, tap)] * pieces[target][i];
-        }
+  }
+  UNROLL for (int column = 0; column < TILE_W; ++column) {
+    if (RAGGED && column >= columns) continue;
+    UNROLL for (int tap = 0; tap < TAPS_W; ++tap) {
+      if (!meets_column(column, tap)) continue;
+      UNROLL for (int target = 0; target < BLOCK_TARGETS; ++target) {
+        sums->at[target][tap] += span[READ_AT(W, column, tap)] * targets[target][column];
       }
     }
   }

@@ -6,8 +6,8 @@
 
 // The staged filter is [group][source channel][tap row][target block][tap column][target of the block].
 #define WEIGHT_PITCH ROUND_UP(TAPS_W* BLOCK_TARGETS, 4)
-#define FILTER_ROW_PITCH (TARGET_BLOCKS * WEIGHT_PITCH)
-#define FILTER_GROUP_PITCH (GROUP_SOURCES * TAPS_H * FILTER_ROW_PITCH + 4)
+#define FILTER_ROW_PITCH (TARGET_BLOCKS * WEIGHT_PITCH | 4)
+#define FILTER_GROUP_PITCH (GROUP_SOURCES * TAPS_H * FILTER_ROW_PITCH | 4)
 #define STAGED_FLOATS (SOURCE_FLOATS + TILE_GROUPS * FILTER_GROUP_PITCH)
 
 typedef struct {
@@ -41,14 +41,15 @@ INLINE void add_row(Sums* sums, const local float* staged_span, const local floa
   }
 }
 
-// `strip` and `weights` are the work-item's own, at the group's first channel and first row.
+// `strip` and `weights` are the work-item's own, at the group's first channel and first row. Rows of padding are
+// skipped, which saves time where all work-items of a wave are near an edge.
 INLINE void sum_row(Sums* sums, const local float* strip, const local float* weights, Tile tile, int row,
                     const Sizes sizes) {
   int tap = 0;
-  while (tap < TAPS_H && !READS(H, row, tap)) ++tap;
+  NO_UNROLL while (tap < TAPS_H && (!READS(H, row, tap) || staged_row(tile, row, tap, sizes) < 0))++ tap;
   NO_UNROLL for (; tap < TAPS_H; tap += TAP_PERIOD_H) {
     const int source_row = staged_row(tile, row, tap, sizes);
-    if (source_row < 0) continue;
+    if (source_row < 0) break;
     NO_UNROLL for (int source = 0; source < GROUP_SOURCES; ++source) {
       add_row(sums, strip + source * SOURCE_PLANE_PITCH + source_row * SOURCE_ROW_PITCH,
               weights + (source * TAPS_H + tap) * FILTER_ROW_PITCH);
@@ -100,10 +101,11 @@ KERNEL grouped_tile(BUFFER(const operand_t, source), BUFFER(const operand_t, fil
   barrier(CLK_LOCAL_MEM_FENCE);
 
   // Neighbouring work-items read the same span, or spans in different banks.
-  const uint item = get_local_id(0);
-  const int block = item % TARGET_BLOCKS, row = item / TARGET_BLOCKS % TARGET_ROWS;
-  const int strip = item / (TARGET_BLOCKS * TARGET_ROWS) % STRIPS,
-            group = item / (TARGET_BLOCKS * TARGET_ROWS * STRIPS);
+  const int item = get_local_id(0);
+  index_t rest = item;
+  const int block = take_digit(&rest, TARGET_BLOCKS), row_of_run = take_digit(&rest, ROW_RUN);
+  const int strip = take_digit(&rest, STRIPS), group = take_digit(&rest, TILE_GROUPS),
+            row = rest * ROW_RUN + row_of_run;
   Sums sums = {0};
   if (item < ITEMS) {
     sum_row(&sums, memory + group * GROUP_SOURCES * SOURCE_PLANE_PITCH + strip * STRIP_ADVANCE,

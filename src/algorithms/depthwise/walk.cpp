@@ -147,6 +147,7 @@ void build_walk(const Conv& conv, const DeviceInfo& device, std::string_view con
   kernel.include("depthwise/walk.cl");
   if (stencil.computes_filter) describe_splits(split, walk.splits, kernel);
   kernel.include(stencil.computes_filter ? "depthwise/walk_filter.cl" : "depthwise/walk_targets.cl");
+  limit_registers(walk.footprint(stencil), device, kernel);
   kernel.launch(recipe, walk.work_groups(stencil), walk.group_size());
   split.finish(device, recipe);
 }

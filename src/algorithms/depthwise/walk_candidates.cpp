@@ -74,8 +74,7 @@ void add_best_shape(WalkConfig config, const Conv& conv, const Stencil& stencil,
       for (int64_t walks = 1; walks <= (stencil.computes_filter ? 16 : 1); walks *= 2) {
         config.splits = static_cast<int>(std::min(ceil_div(spots, config.spot_lanes * walks), splits));
         const Walk walk(stencil, config);
-        if (!walk.obstacle(stencil, device).empty() || walk.footprint(stencil).registers > device.item_registers)
-          continue;
+        if (!walk.obstacle(stencil, device).empty()) continue;
         shapes.push_back(
             {config.text(), stencil_seconds(work_of(walk, conv, stencil, device), conv, config.splits, device)});
       }

@@ -149,6 +149,7 @@ void build_mma(const Conv& conv, const DeviceInfo& device, std::string_view conf
   describe(mma, stencil, kernel);
   kernel.output(split.partials(), stencil.computes_filter ? stencil.filter_vector(2) : 4);
   kernel.include(stencil.computes_filter ? "grouped/mma_filter.cl" : "grouped/mma_targets.cl");
+  limit_registers(footprint, device, kernel);
   kernel.launch(recipe, mma.work_groups(stencil), footprint.group_size);
   split.finish(device, recipe);
 }

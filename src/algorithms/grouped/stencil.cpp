@@ -132,12 +132,12 @@ void describe_splits(const SplitSum& split, int64_t splits, KernelBuilder& kerne
 }
 
 double stencil_seconds(const Work& work, const Conv& conv, int64_t splits, const DeviceInfo& device) {
-  // A CPU's compiler does not spread such work-items over its vector lanes.
-  const double slowdown = device.is_cpu ? 2.0 * device.vector_floats : 1;
-  Work scalar = work;
-  scalar.busy_clocks *= slowdown;
-  if (device.is_cpu) scalar.waiting_clocks = 0;
-  return estimate_seconds(scalar, device) + split_sum_seconds(conv.result(), splits, device);
+  // A CPU's compiler does not spread such work-items over its vector lanes, and a GPU pays dearly for spills.
+  const double spilled = std::max(ratio(work.footprint.registers, device.item_registers) - 1, 0.0);
+  Work slowed = work;
+  slowed.busy_clocks *= device.is_cpu ? 2.0 * device.vector_floats : 1 + 8 * spilled;
+  if (device.is_cpu) slowed.waiting_clocks = 0;
+  return estimate_seconds(slowed, device) + split_sum_seconds(conv.result(), splits, device);
 }
 
 bool is_channels_last(const Tensor& tensor) {
@@ -185,6 +185,13 @@ std::string footprint_obstacle(const Footprint& footprint, int64_t local_bytes, 
     return "its filter and tile do not fit the registers";
   }
   return needed_bytes > local_bytes ? concat("needs ", needed_bytes, " bytes of local memory") : "";
+}
+
+void limit_registers(const Footprint& footprint, const DeviceInfo& device, KernelBuilder& kernel) {
+  constexpr int kLaneRegisters = 512, kGranule = 8, kFewest = 64;  // a scheduler's waves share the first
+  if (device.vendor != Vendor::nvidia) return;
+  const int64_t waves = kLaneRegisters / round_up(std::max(footprint.registers, kFewest), kGranule);
+  if (waves > 2) kernel.option(concat("-cl-nv-maxrregcount=", kLaneRegisters / waves / kGranule * kGranule));
 }
 
 int64_t most_local_bytes(const DeviceInfo& device) {

@@ -98,6 +98,9 @@ std::string footprint_obstacle(const Footprint& footprint, int64_t local_bytes, 
 
 inline void refuse_with(const std::string& obstacle) { require(obstacle.empty(), obstacle); }
 
+/// Keeps NVIDIA's compiler from taking registers that would cost a wave beside those that `footprint` allows.
+void limit_registers(const Footprint& footprint, const DeviceInfo& device, KernelBuilder& kernel);
+
 /// Of one work-group, with Path::nvidia_large_local where that is usable.
 int64_t most_local_bytes(const DeviceInfo& device);
 

@@ -10,6 +10,7 @@ namespace clconv::core {
 namespace {
 
 constexpr int kWidestPiece = 4;
+constexpr int kRowRun = 8;  // under a tall filter, a wave with so few rows can skip their padding
 constexpr int64_t kBanks = 32;
 constexpr int64_t kLongestSpan = 256;  // beyond this, the kernel would only be slow to compile
 constexpr int64_t kMostTerms = 32768;  // of a target, so that its sum stays accurate
@@ -48,6 +49,7 @@ void describe(const Tile& tile, const Stencil& stencil, KernelBuilder& kernel) {
   kernel.define("TILE_GROUPS", tile.groups);
   kernel.define("GROUP_BLOCKS", tile.group_blocks);
   kernel.define("BLOCK_TARGETS", tile.block_targets);
+  kernel.define("ROW_RUN", tile.row_run);
   kernel.define("LANES", tile.lanes);
 
   describe(height, 'H', height.start(), kernel);
@@ -82,6 +84,8 @@ Tile::Tile(const Stencil& stencil, const TileConfig& config) : TileConfig(config
   const StencilAxis &height = stencil.height, &width = stencil.width;
   whole_rows = !stencil.dynamic && strips == 1 && tile_w >= width.targets;
 
+  row_run = height.taps > kRowRun && rows % (kRowRun / 2) == 0 ? std::gcd(rows, kRowRun) : rows;
+
   target.count = groups * stencil.group_targets;
   target.rows = rows;
   target.columns = int64_t{strips} * tile_w;
@@ -89,7 +93,7 @@ Tile::Tile(const Stencil& stencil, const TileConfig& config) : TileConfig(config
   target.vector = target.channels_last ? stencil.target_vector(kChannel, target.count)
                                        : stencil.target_vector(kWidth, target.columns);
   target.piece = strips == 1 ? kWidestPiece : std::gcd(kWidestPiece, tile_w);
-  choose_pitches(target, stencil.computes_filter || block_targets > 1 ? 1 : rows);
+  choose_pitches(target, stencil.computes_filter || block_targets > 1 ? 1 : row_run);
 
   source.count = groups * stencil.group_sources;
   source.rows = height.span(rows, height.shift(height.start()));
@@ -107,7 +111,7 @@ Tile::Tile(const Stencil& stencil, const TileConfig& config) : TileConfig(config
   if (whole_rows) span = std::min(span, width.sources - start_w);
   span = std::max<int64_t>(span, 1);
   source.columns = round_up(width.advance(target.columns - tile_w) + span, pack_columns);
-  choose_pitches(source, stencil.computes_filter ? height.taps : rows);
+  choose_pitches(source, stencil.computes_filter ? height.taps : row_run);
 
   tiles_h = ceil_div(height.targets, rows);
   tiles_w = ceil_div(width.targets, target.columns);
@@ -132,9 +136,9 @@ Footprint Tile::footprint(const Stencil& stencil, const DeviceInfo& device) cons
     floats = std::max(source.floats() + target.floats(), items(stencil) * product(row_weights | 1));
     registers += product(2 * row_weights + int64_t{block_targets} * target.piece);
   } else {
-    const double filter_rows = product(source.count, stencil.height.taps) * ratio(stencil.group_targets, block_targets);
-    const double filter_floats =
-        filter_rows * product(round_up(row_weights, kWidestPiece)) + product(groups, kWidestPiece);
+    const int64_t row_floats =
+        (stencil.group_targets / block_targets * round_up(row_weights, kWidestPiece)) | kWidestPiece;
+    const double filter_floats = product(source.count, stencil.height.taps, row_floats) + product(groups, kWidestPiece);
     floats = std::max(source.floats() + filter_floats, target.floats());
     registers += product(std::min<int64_t>(row_weights, 16)) + product(block_targets, tile_w);
   }
@@ -169,6 +173,7 @@ void build_tile(const Conv& conv, const DeviceInfo& device, std::string_view con
   kernel.output(split.partials(), stencil.computes_filter ? 1 : tile.target.vector);
   if (stencil.computes_filter) describe_splits(split, tile.splits, kernel);
   kernel.include(stencil.computes_filter ? "grouped/tile_filter.cl" : "grouped/tile_targets.cl");
+  limit_registers(footprint, device, kernel);
   kernel.launch(recipe, tile.work_groups(stencil), footprint.group_size);
   split.finish(device, recipe);
 }

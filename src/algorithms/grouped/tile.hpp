@@ -45,6 +45,7 @@ struct Tile : TileConfig {
   Planes source, target;
   bool whole_rows = false;  // one strip covers the image, whose width is compiled in
   int64_t start_w = 0;      // the first source column of the first tile
+  int row_run = 1;          // the rows that neighbouring work-items take, before the next strip or group
   int64_t span = 1;         // the source columns that a strip reads
   int64_t tiles_h = 1, tiles_w = 1, tiles = 0, group_blocks = 1;
 };

@@ -97,7 +97,7 @@ void add_best_shape(TileConfig config, const Conv& conv, const Stencil& stencil,
         const Tile tile(stencil, config);
         if (!tile.obstacle(stencil, device).empty()) continue;
         const Work work = work_of(tile, conv, stencil, device);
-        if (work.footprint.registers > device.item_registers || work.footprint.group_size > 2 * kMostItems) continue;
+        if (work.footprint.group_size > 2 * kMostItems) continue;
         shapes.push_back({config.text(), stencil_seconds(work, conv, config.splits, device)});
       }
     }
