@@ -2,11 +2,22 @@
 #include <doctest/doctest.h>
 
 #include "problem/problem_text.hpp"
+#include "problem/shapes.hpp"
 #include "support/checks.hpp"
 #include "support/random_problem.hpp"
 
 namespace clconv::test {
 namespace {
+
+TEST_CASE("random problems are valid, and parse back from their text") {
+  for (uint64_t seed = 0; seed < 1000; ++seed) {
+    for (const core::Problem& problem : {random_problem(seed), random_matrix_problem(seed)}) {
+      INFO(core::text_of(problem));
+      CHECK_NOTHROW(core::validate(problem));
+      CHECK(core::parse_problem(core::text_of(problem)) == problem);
+    }
+  }
+}
 
 TEST_CASE("candidates agree with the reference on random problems") {
   const int64_t first = setting("CLCONV_TEST_SEED", 0);

@@ -110,7 +110,11 @@ void check_all_kernels(const std::string& words, const std::string& prefix, cons
 
 void check_some_kernels(const std::string& words, int few, const core::TrialOptions& options) {
   const int64_t count = setting("CLCONV_TEST_KERNELS", on_gpu() ? std::numeric_limits<int>::max() : few);
-  check_kernels(words, varied_candidates(words, static_cast<size_t>(count)), options);
+  try {
+    check_kernels(words, varied_candidates(words, static_cast<size_t>(count)), options);
+  } catch (const Error& error) {
+    report(one_pass(words), {}, options, error.what());  // one refused problem must not end a sweep
+  }
 }
 
 void check_once(const Plan& plan, const core::TrialOptions& options) {
