@@ -86,6 +86,7 @@ TEST_CASE_FIXTURE(TinyLayer, "run: shifts come from a file") {
   save("shifts.npy", {2, 2}, {0, 1, 0, -1}, core::Type::i32);
   const TensorFile file = TensorFile::read("--shifts", path("shifts.npy"), core::Role::shifts);
   CHECK(shifts_from(core::parse_problem("op=shift c=2 k=1 in=1x3 filter=1x3"), file) == std::vector{0, 1, 0, -1});
+  CHECK(result_of("op=shift filter=1x3 --x ~/x.npy --w ~/w.npy --shifts ~/shifts.npy") == Values{2, 43, 50});
   save("shifts.npy", {2, 2}, {0, 0, 0, 2}, core::Type::i32);
   CHECK(has(refusal_of("op=shift filter=1x3 --x ~/x.npy --w ~/w.npy --shifts ~/shifts.npy"), "channel 1"));
 }

@@ -117,6 +117,11 @@ void KernelBuilder::buffer(const Tensor& tensor) {
   arguments_.emplace_back(BufferArgument{tensor.role, tensor.type, tensor.workspace_offset});
 }
 
+void KernelBuilder::optional_buffer(bool present, Role role, Type type) {
+  arguments_.emplace_back(AbsentBuffer{});
+  if (present) arguments_.back().emplace<BufferArgument>(BufferArgument{role, type});
+}
+
 void KernelBuilder::output(const Output& output, int vector) {
   const Epilogue& epilogue = output.epilogue;
   const Type bias_type = epilogue.bias.value_or(Type::f32);
@@ -134,10 +139,6 @@ void KernelBuilder::output(const Output& output, int vector) {
   include("common/epilogue.cl");
   include("common/store.cl");
 
-  const auto optional_buffer = [&](bool present, Role role, Type type) {
-    arguments_.emplace_back(AbsentBuffer{});
-    if (present) arguments_.back().emplace<BufferArgument>(BufferArgument{role, type});
-  };
   buffer(output.tensor);
   optional_buffer(epilogue.residual != Residual::none, Role::residual, output.tensor.type);
   optional_buffer(epilogue.bias.has_value(), Role::bias, bias_type);

@@ -74,6 +74,7 @@ class KernelBuilder {
 
   /// The argument of a BUFFER parameter.
   void buffer(const Tensor& tensor);
+  void optional_buffer(bool present, Role role, Type type);
 
   /// The arguments of OUTPUT_PARAMETERS, with the epilogue and store_results() for `vector` elements.
   void output(const Output& output, int vector = 1);

@@ -4,6 +4,7 @@
 
 #include "algorithms/common/correlation.hpp"
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/shift.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -12,7 +13,6 @@ namespace {
 int group_size_of(const DeviceInfo& device) { return std::min(64, device.max_group_size); }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
-  require(conv.op == Op::conv, "takes no shift convolution");
   const Correlation sum = correlation_of(conv);
   const int group_size = group_size_of(device);
   const double taps = product(sum.axes[0].terms, sum.axes[1].terms, sum.axes[2].terms);
@@ -27,11 +27,15 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   return {{"general", estimate_seconds(work, device)}};
 }
 
+const char* sum_file(const Conv& conv) {
+  if (!is_shifted(conv)) return "direct/sum_taps.cl";
+  return conv.pass == Pass::bwd_data ? "direct/sum_readers.cl" : "direct/sum_shifted.cl";
+}
+
 void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
   ConfigReader reader(config);
   reader.expect("general");
   reader.expect_end();
-  require(conv.op == Op::conv, "takes no shift convolution");
 
   const Correlation sum = correlation_of(conv);
   const Dim& columns = sum.result.dims[kChannel];
@@ -41,8 +45,12 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   KernelBuilder kernel("direct_general", conv);
   kernel.size("ELEMENTS", elements);
   kernel.define("COLUMNS_ARE_FASTEST", columns.stride == 1 && !columns.stride_varies);
+  kernel.define("TAPS_ARE_ROWS", sum.taps_are_rows);
   describe(sum, kernel);
+  describe_shifts(conv, kernel);
   kernel.output(output_of(conv));
+  kernel.include("direct/sum.cl");
+  kernel.include(sum_file(conv));
   kernel.include("direct/general.cl");
   kernel.launch(recipe, ceil_div(elements, group_size), group_size);
 }

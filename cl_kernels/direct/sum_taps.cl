@@ -1,0 +1,35 @@
+// One sum of any pass of any convolution. With rows and terms as (w, h, d, channel):
+//
+//   result[row, column] = sum over terms of source[(row * ROW_STEPS + term * TERM_STEPS + ORIGIN) / DIVISORS]
+//                                           * factor[term, column]
+//
+// where the division leaves no remainder. src/algorithms/common/correlation.hpp says what these are in each pass.
+
+// Where a term reads the source along one axis, or -1 in the padding and between the elements.
+#define SOURCE_POSITION(axis, term) \
+  exact_position(row.axis* ROW_STEPS.axis + (term) * TERM_STEPS.axis + ORIGIN.axis, DIVISORS.axis, SOURCE_EXTENTS.axis)
+
+INLINE index_t exact_position(index_t scaled, index_t divisor, index_t extent) {
+  return scaled >= 0 && scaled % divisor == 0 && scaled / divisor < extent ? scaled / divisor : -1;
+}
+
+INLINE sum_t sum_terms(Operands operands, index4 row, const Sizes sizes) {
+  Sum sum = {0};
+  index4 term = 0, position = 0;
+  NO_UNROLL for (term.z = 0; term.z < TERM_EXTENTS.z; ++term.z) {
+    if ((position.z = SOURCE_POSITION(z, term.z)) < 0) continue;
+    NO_UNROLL for (term.y = 0; term.y < TERM_EXTENTS.y; ++term.y) {
+      if ((position.y = SOURCE_POSITION(y, term.y)) < 0) continue;
+      NO_UNROLL for (term.x = 0; term.x < TERM_EXTENTS.x; ++term.x) {
+        if ((position.x = SOURCE_POSITION(x, term.x)) < 0) continue;
+        const index_t source_at = offset_of(position, SOURCE_TERM_STRIDES), factor_at = offset_of(term, FACTOR_STRIDES);
+#pragma unroll 4
+        for (index_t channel = 0; channel < TERM_EXTENTS.w; ++channel) {
+          add_product(&sum, operands, source_at + channel * SOURCE_TERM_STRIDES.w,
+                      factor_at + channel * FACTOR_STRIDES.w);
+        }
+      }
+    }
+  }
+  return total_of(sum);
+}
