@@ -1,51 +1,57 @@
-// A tensor is cut into patches of PATCH_H x PATCH_W elements, one for each tile, channel and depth, and a work-item
-// takes one patch. Its transform has POINTS_H x POINTS_W points:
+// A tensor is cut into patches of SIDE_PATCH_H x SIDE_PATCH_W elements, and each has its transform of points:
 //
-//   points = kMatrixH * patch * transpose(kMatrixW)
+//   points = matrix_h * patch * transpose(matrix_w)
 //
-// A launch covers SLICES slices of SLICE_TILES tiles from FIRST_TILE on. Tiles from TILES on only fill up a slice.
+// A work-group takes GROUP_PATCHES patches. Each of its work-items has one column of a patch and one row of points, and
+// they meet in local memory, halfway through the transform.
+//
+// A launch covers SIDE_SLICES slices of tiles from SIDE_FIRST_TILE on. Those from SIDE_TILES on only fill up a slice.
 
-constant float kMatrixH[POINTS_H][PATCH_H] = MATRIX_H;
-constant float kMatrixW[POINTS_W][PATCH_W] = MATRIX_W;
+constant float side_matrix_h[SIDE_POINTS_H * SIDE_PATCH_H] = SIDE_MATRIX_H;
+constant float side_matrix_w[SIDE_POINTS_W * SIDE_PATCH_W] = SIDE_MATRIX_W;
 
-typedef struct {
-  index4 corner;  // w, h, d and the outer index
-  index_t channel;
-  index_t points_at;  // in the transformed tensor
-  int exists;
-} Patch;
-
-// A dilated layer is `dilation` interleaved dense ones along each axis, whose tiles take turns.
-INLINE index_t tile_start(index_t tile, int step, int dilation) {
-  return tile / dilation * dilation * step + tile % dilation;
-}
-
-// Neighbouring work-items have neighbouring points.
-INLINE Patch find_patch(index_t rest, const Sizes sizes) {
+// Neighbouring patches have neighbouring points.
+INLINE Patch side_find_patch(index_t index, const Sizes sizes) {
   Patch patch;
-  if (CHANNELS_ARE_FASTEST) patch.channel = take_digit(&rest, CHANNELS);
-  const index_t place = take_digit(&rest, SLICE_TILES);
-  const index_t slice = take_digit(&rest, SLICES);
-  patch.corner.z = take_digit(&rest, DEPTH);
-  if (!CHANNELS_ARE_FASTEST) patch.channel = take_digit(&rest, CHANNELS);
-  patch.points_at = offset_of((index4)(place, slice, patch.corner.z, patch.channel), POINTS_STRIDES);
+  if (SIDE_CHANNELS_ARE_FASTEST) patch.channel = take_digit(&index, SIDE_CHANNELS);
+  const index_t place = take_digit(&index, SIDE_SLICE_TILES);
+  const index_t slice = take_digit(&index, SIDE_SLICES);
+  patch.depth = take_digit(&index, SIDE_DEPTH);
+  if (!SIDE_CHANNELS_ARE_FASTEST) patch.channel = take_digit(&index, SIDE_CHANNELS);
+  patch.points_at = index > 0 ? -1 : offset_of((index4)(place, slice, patch.depth, patch.channel), SIDE_POINTS_STRIDES);
 
-  index_t tile = FIRST_TILE + slice * SLICE_TILES + place;
-  patch.exists = tile < TILES && rest == 0;
-  patch.corner.x = tile_start(take_digit(&tile, TILES_W), STEP_W, DILATION_W) + ORIGIN_W;
-  patch.corner.y = tile_start(take_digit(&tile, TILES_H), STEP_H, DILATION_H) + ORIGIN_H;
-  patch.corner.w = patch.exists ? tile : 0;
+  index_t tile = SIDE_FIRST_TILE + slice * SIDE_SLICE_TILES + place;
+  patch.exists = tile < SIDE_TILES && index == 0;
+  patch.x = tile_start(take_digit(&tile, SIDE_TILES_W), SIDE_STEP_W, SIDE_DILATION_W) + SIDE_ORIGIN_W;
+  patch.y = tile_start(take_digit(&tile, SIDE_TILES_H), SIDE_STEP_H, SIDE_DILATION_H) + SIDE_ORIGIN_H;
+  patch.image = patch.exists ? tile : 0;
   return patch;
 }
 
-INLINE index4 position_in(Patch patch, int row, int column) {
-  return patch.corner + (index4)(column * DILATION_W, row * DILATION_H, 0, 0);
+INLINE void side_list_patches(local Patch* patches, index_t group, const Sizes sizes) {
+  const int item = get_local_id(0);
+  if (item < GROUP_PATCHES) patches[item] = side_find_patch(group * GROUP_PATCHES + item, sizes);
 }
 
-INLINE bool is_inside(index4 position, const Sizes sizes) {
-  return (unsigned_index_t)position.x < (unsigned_index_t)WIDTH &&
-         (unsigned_index_t)position.y < (unsigned_index_t)HEIGHT;
+// This work-item's patch and column, such that its neighbours have the neighbouring elements.
+INLINE int2 side_own_column(void) {
+  const uint item = get_local_id(0);
+  return SIDE_ROWS_ARE_DENSE ? (int2)(item / SIDE_PATCH_W, item % SIDE_PATCH_W)
+                             : (int2)(item % GROUP_PATCHES, item / GROUP_PATCHES);
 }
 
-// The weight is a constant, so a zero costs nothing.
-INLINE float add_product(float sum, float weight, float value) { return weight == 0.0f ? sum : sum + weight * value; }
+INLINE bool side_has_column(void) { return get_local_id(0) < GROUP_PATCHES * SIDE_PATCH_W; }
+
+// In local memory. The odd pitch avoids bank conflicts.
+INLINE int side_halfway_place(int patch, int y, int column) {
+  return (y * GROUP_PATCHES + patch) * (SIDE_PATCH_W | 1) + column;
+}
+
+INLINE index4 side_position(Patch patch, int row, int column) {
+  return (index4)(patch.x + column * SIDE_DILATION_W, patch.y + row * SIDE_DILATION_H, patch.depth, patch.image);
+}
+
+INLINE bool side_contains(Patch patch, index4 position, const Sizes sizes) {
+  return patch.exists & ((unsigned_index_t)position.x < (unsigned_index_t)SIDE_WIDTH) &
+         ((unsigned_index_t)position.y < (unsigned_index_t)SIDE_HEIGHT);
+}

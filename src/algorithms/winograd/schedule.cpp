@@ -16,9 +16,9 @@ int64_t terms_of(const Conv& conv, int64_t slice_tiles) {
   return (conv.pass == Pass::fwd ? conv.group_c() : conv.group_k()) * conv.depth().filter;
 }
 
-/// The fewest chunks, from `chunks` on, in which `parts` of `part_bytes` fit, where several chunks need `chunk_bytes`
-/// more each.
-int64_t fewest_chunks(int64_t parts, int64_t part_bytes, int64_t chunk_bytes, int64_t room, int64_t chunks) {
+/// The fewest chunks in which `parts` of `part_bytes` fit, where several chunks need `chunk_bytes` more each.
+int64_t fewest_chunks(int64_t parts, int64_t part_bytes, int64_t chunk_bytes, int64_t room) {
+  int64_t chunks = 1;
   while (chunks <= kMostChunks &&
          product(ceil_div(parts, chunks), part_bytes) + product(chunks > 1 ? chunks : 0, chunk_bytes) > product(room)) {
     ++chunks;
@@ -70,19 +70,16 @@ Schedule schedule_of(const Conv& conv, const DeviceInfo& device, const WinogradC
   const int64_t partial_bytes = sliced ? round_up(conv.w.elements() * bytes_of(Type::f32), kWorkspaceAlignment) : 0;
   const int64_t room = std::min(workspace_budget(conv), device.max_buffer_bytes) - 4 * kWorkspaceAlignment;
 
-  int64_t chunks = 1;
-  if (config.chunk_mib > 0)
-    chunks = ceil_div(parts, std::max<int64_t>((int64_t{config.chunk_mib} << 20) / part_bytes, 1));
-  chunks = fewest_chunks(parts, part_bytes, partial_bytes, room - (sliced ? 0 : filter_bytes), chunks);
+  const int64_t chunks = fewest_chunks(parts, part_bytes, partial_bytes, room - (sliced ? 0 : filter_bytes));
   const int64_t slices = sliced ? ceil_div(parts, chunks) : 1;
   const int64_t slice_tiles = round_up(ceil_div(tiles, chunks * slices), kTileMultiple);
 
   // Each image keeps its layout, and a filter operand has the product's columns fastest.
   return {.chunks = ceil_div(tiles, slices * slice_tiles),
           .chunk_tiles = slices * slice_tiles,
-          .x = points_of(tiling.x, slices, slice_tiles, has_channels_fastest(conv.x)),
+          .x = points_of(tiling.x, slices, slice_tiles, config.channels_last || has_channels_fastest(conv.x)),
           .w = points_of(tiling.w, slices, 0, conv.pass == Pass::fwd),
-          .y = points_of(tiling.y, slices, slice_tiles, has_channels_fastest(conv.y))};
+          .y = points_of(tiling.y, slices, slice_tiles, config.channels_last || has_channels_fastest(conv.y))};
 }
 
 }  // namespace clconv::core

@@ -5,11 +5,11 @@
 
 namespace clconv::core {
 
-/// Spelled "f<height>x<width>[-slice<tiles>][-mib<size>]".
+/// Spelled "f<height>x<width>[-slice<tiles>][-cl]".
 struct WinogradConfig {
   TileShape shape{};
-  int slice_tiles = 0;  // bwd-weights sums at most so many tiles at a time, for parallelism and for accuracy
-  int chunk_mib = 0;    // bounds a chunk's points, to keep them in the cache; 0 leaves that to the workspace
+  int slice_tiles = 0;         // bwd-weights sums at most so many tiles at a time, for parallelism and for accuracy
+  bool channels_last = false;  // for the images' points, whatever the images' own layout
 };
 
 inline constexpr int kTileMultiple = 16;  // of a slice, so that the product's loads are aligned

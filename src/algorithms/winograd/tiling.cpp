@@ -52,15 +52,14 @@ Tiling tiling_of(const Conv& conv, const TileShape& shape) {
     const Axis& axis = conv.axes[1 + index];
     const int outputs = shape[index];
     require(outputs + axis.filter - 1 <= kMostPoints, "takes at most ", kMostPoints, " points along an axis");
-    ToomCook matrices = toom_cook(outputs, static_cast<int>(axis.filter));
+    const ToomCook matrices = toom_cook(outputs, static_cast<int>(axis.filter));
     tiling.error_growth *= matrices.error_growth();
-    if (mirrored) std::ranges::for_each(matrices.filter, std::ranges::reverse);
 
     const int64_t tiles = tiles_along(conv, index, outputs);
     const int64_t origin = mirrored ? axis.pad - (axis.filter - 1) * axis.dilation : -axis.pad;
     (mirrored ? tiling.y : tiling.x).axes[index] = {matrices.window, tiles, outputs, axis.dilation, origin};
     (mirrored ? tiling.x : tiling.y).axes[index] = {matrices.tile, tiles, outputs, axis.dilation, 0};
-    tiling.w.axes[index] = {matrices.filter};
+    tiling.w.axes[index] = {matrices.filter, 1, 0, mirrored ? -1 : 1, mirrored ? axis.filter - 1 : 0};
   }
   return tiling;
 }

@@ -18,14 +18,23 @@ struct Points {
 /// With its place in the workspace still to be set. `slice_tiles` does not apply to a filter.
 Points points_of(const Patches& patches, int64_t slices, int64_t slice_tiles, bool channels_are_fastest);
 
-void append_to_points(const Conv& conv, const DeviceInfo& device, const Tensor& operand, const Points& points,
-                      int64_t first_tile, Recipe& recipe);
+/// The tiles of a tensor, from `first_tile` on, that `points` has room for.
+struct Chunk {
+  Tensor tensor;
+  Points points;
+  int64_t first_tile = 0;
+  bool is_done = false;  // an earlier launch has left these points
+};
+
+/// One launch for both operands.
+void append_to_points(const Conv& conv, const DeviceInfo& device, const Chunk& left, const Chunk& right,
+                      Recipe& recipe);
 
 /// Adds up the slices of a filter's points.
 void append_from_points(const Conv& conv, const DeviceInfo& device, const Points& points, int64_t first_tile,
                         const Output& output, Recipe& recipe);
 
-/// Of either launch.
+/// What a launch takes for these points, in either direction, besides the cost of any launch.
 double transform_seconds(const Points& points, const DeviceInfo& device);
 
 }  // namespace clconv::core

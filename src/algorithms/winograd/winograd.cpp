@@ -18,8 +18,7 @@ const Algorithm& multiplier() { return kImplicitGemm; }
 
 std::string text_of(const WinogradConfig& config) {
   return concat('f', config.shape[0], 'x', config.shape[1],
-                config.slice_tiles ? concat("-slice", config.slice_tiles) : "",
-                config.chunk_mib ? concat("-mib", config.chunk_mib) : "");
+                config.slice_tiles ? concat("-slice", config.slice_tiles) : "", config.channels_last ? "-cl" : "");
 }
 
 /// The tile sizes along one axis that take fewer products than any smaller one.
@@ -91,7 +90,8 @@ Candidate candidate_of(const Conv& conv, const DeviceInfo& device, const Winogra
   require(!products.empty(), "finds no kernel for its product");
   const Candidate& best = *std::ranges::min_element(products, {}, &Candidate::seconds);
 
-  const double chunk = transform_seconds(schedule.x, device) + best.seconds + transform_seconds(schedule.y, device);
+  const double chunk = 2 * device.launch_seconds + transform_seconds(schedule.x, device) + best.seconds +
+                       transform_seconds(schedule.y, device);
   const double filter = transform_seconds(schedule.w, device);
   const double seconds = conv.pass == Pass::bwd_weights ? product(schedule.chunks, chunk + filter) +
                                                               split_sum_seconds(conv.w, schedule.chunks, device)
@@ -124,7 +124,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   ConfigReader reader(text);
   reader.expect("f#x#", {&config.shape.front(), &config.shape.back()});
   reader.accept("-slice#", {&config.slice_tiles});
-  reader.accept("-mib#", {&config.chunk_mib});
+  config.channels_last = reader.accept("-cl");
   reader.expect(concat('+', multiplier().name, '/'));
   require_winograd_applies(conv);
 
@@ -137,12 +137,12 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   const SplitSum sum(conv, output_of(conv), to_weights ? schedule.chunks : 1, recipe);
   const Points& result = to_weights ? schedule.w : conv.pass == Pass::fwd ? schedule.y : schedule.x;
 
-  if (!to_weights) append_to_points(conv, device, conv.w, schedule.w, 0, recipe);
   Output output = sum.partials();
   for (int64_t chunk = 0; chunk < schedule.chunks; ++chunk) {
     const int64_t first_tile = chunk * schedule.chunk_tiles;
-    if (conv.pass != Pass::bwd_data) append_to_points(conv, device, conv.x, schedule.x, first_tile, recipe);
-    if (conv.pass != Pass::fwd) append_to_points(conv, device, conv.y, schedule.y, first_tile, recipe);
+    const Chunk x{conv.x, schedule.x, first_tile}, w{conv.w, schedule.w, 0, chunk > 0},
+        y{conv.y, schedule.y, first_tile};
+    append_to_points(conv, device, conv.pass == Pass::bwd_data ? y : x, to_weights ? y : w, recipe);
     multiplier().build(product, device, reader.rest(), recipe);
     append_from_points(conv, device, result, to_weights ? 0 : first_tile, output, recipe);
     output.tensor.workspace_offset += sum.pitch() * bytes_of(Type::f32);
