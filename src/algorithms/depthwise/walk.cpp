@@ -14,6 +14,11 @@ constexpr int64_t kNarrowDilation = 4;     // up to which vectors along a row ar
 
 int64_t spacing_of(const StencilAxis& axis) { return axis.step == 1 && axis.divisor == 1 ? axis.tap_step : 1; }
 
+/// The tiles of `length` targets that cover an axis, where `spacing` of them interleave.
+int64_t tiles_of(const StencilAxis& axis, int64_t length, int64_t spacing) {
+  return std::min(ceil_div(axis.targets, length * spacing) * spacing, axis.targets);
+}
+
 WalkConfig read_config(std::string_view text) {
   WalkConfig config;
   ConfigReader reader(text);
@@ -97,8 +102,8 @@ Walk::Walk(const Stencil& stencil, const WalkConfig& config)
   window = tile_h + height.reach() / height.step;
   warm_up_rows = round_up(window - tile_h, height.period());
 
-  strips = ceil_div(width.targets, tile_w * spacing_w) * spacing_w;
-  bands = ceil_div(height.targets, band_rows * spacing_h) * spacing_h;
+  strips = tiles_of(width, tile_w, spacing_w);
+  bands = tiles_of(height, band_rows, spacing_h);
   spots = strips * bands * stencil.depth.targets * stencil.batch;
   channel_blocks = ceil_div(stencil.target_channels(), int64_t{channel_lanes} * channels);
 }

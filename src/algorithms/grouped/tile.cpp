@@ -12,8 +12,9 @@ namespace {
 constexpr int kWidestPiece = 4;
 constexpr int kRowRun = 8;  // under a tall filter, a wave with so few rows can skip their padding
 constexpr int64_t kBanks = 32;
-constexpr int64_t kLongestSpan = 256;  // beyond this, the kernel would only be slow to compile
-constexpr int64_t kMostTerms = 32768;  // of a target, so that its sum stays accurate
+constexpr int64_t kLongestSpan = 256,
+                  kMostRowProducts = 2048;  // beyond these, the kernel would only be slow to compile
+constexpr int64_t kMostTerms = 32768;       // of a target, so that its sum stays accurate
 
 TileConfig read_config(std::string_view text) {
   TileConfig config;
@@ -155,7 +156,9 @@ std::string Tile::obstacle(const Stencil& stencil, const DeviceInfo& device) con
       (!whole_rows && tile_w % stencil.width.period() != 0)) {
     return "its tile must hold whole phases of the stride";
   }
-  if (span > kLongestSpan) return concat("a strip reads at most ", kLongestSpan, " columns");
+  if (span > kLongestSpan || product(tile_w, stencil.width.taps, block_targets) > kMostRowProducts) {
+    return "a row of its strip and filter is too long to unroll";
+  }
   return footprint_obstacle(footprint(stencil, device), most_local_bytes(device), device);
 }
 
