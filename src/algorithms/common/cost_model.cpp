@@ -45,10 +45,23 @@ double estimate_seconds(const Work& work, const DeviceInfo& device) {
   return device.launch_seconds + overlapped(compute_seconds(work, device), traffic_seconds(work, device));
 }
 
+double longest_of(std::initializer_list<double> bounds) {
+  double eighth_powers = 0;
+  for (const double bound : bounds) {
+    const double fourth_power = bound * bound * bound * bound;
+    eighth_powers += fourth_power * fourth_power;
+  }
+  return std::sqrt(std::sqrt(std::sqrt(eighth_powers)));
+}
+
 double tensor_bytes(const Conv& conv) {
-  double bytes = 0;
-  for (const Tensor* tensor : {&conv.x, &conv.w, &conv.y}) bytes += product(tensor->elements(), bytes_of(tensor->type));
-  return bytes;
+  // Where channels are contiguous, the pixels of x that a stride steps over are never fetched.
+  double read_share = 1;
+  if (conv.pass != Pass::bwd_data && conv.x.dims[kChannel].stride == 1) {
+    for (const Axis& axis : conv.axes) read_share *= std::min(1.0, ratio(axis.filter * axis.window, axis.stride));
+  }
+  const auto bytes = [](const Tensor& tensor) { return product(tensor.elements(), bytes_of(tensor.type)); };
+  return read_share * bytes(conv.x) + bytes(conv.w) + bytes(conv.y);
 }
 
 }  // namespace clconv::core

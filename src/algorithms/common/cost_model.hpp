@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 
 #include "device/device_info.hpp"
 #include "problem/conv.hpp"
@@ -29,6 +30,9 @@ int resident_groups(const Footprint& footprint, const DeviceInfo& device);
 
 /// The time of the launch, counting its waves of groups, its traffic and the launch itself.
 double estimate_seconds(const Work& work, const DeviceInfo& device);
+
+/// The largest of several bounds on one piece of work, and slightly more where others come close.
+double longest_of(std::initializer_list<double> bounds);
 
 /// The bytes of one pass over x, w and y.
 double tensor_bytes(const Conv& conv);

@@ -10,14 +10,28 @@
 namespace clconv::core::hopper {
 namespace {
 
-constexpr double kStartClocks = 3000;       // building the maps, and the first copy's way
-constexpr double kSlowdownUnderLoad = 1.2;  // busy tensor cores lower the clock
 constexpr double kLocalBytesPerClock = 128;
+
+// Fitted to measurements; docs/performance.md says how.
+constexpr double kStartClocks = 3000;  // building the maps, and the first copy's way
+constexpr double kTensorSlack = 1.15;  // busy tensor cores lower the clock
+constexpr double kLocalSlack = 1;
 constexpr double kCopyBytesPerClock = 56;  // into one compute unit
-constexpr double kIssueClocks = 150;       // of the producer, for one use
+constexpr double kCopyPixelClocks = 1.4;   // however short the pixel's chunk
+constexpr double kCopyLatencies = 2;       // load latencies from a stage's release to its next use
+constexpr double kReleaseLag = 0.7;        // a stage is released only during the next one's multiplication
+constexpr double kUseClocks = 150;         // the least, for its barriers and descriptors
+constexpr double kStepClocks = 100;
+constexpr double kCacheShare = 0.6;  // of the copies; compute units that ask together share one read
+constexpr double kStoreClocks = 400;
+constexpr double kBoxRowClocks = 3;
+constexpr double kElementRowClocks = 6;
+constexpr double kShortRunCost = 12;
+constexpr double kStridedCost = 4;
 
 double store_clocks(const Job& job, const Layout& layout) {
-  if (layout.stores_boxes) return 400 + 3.0 * layout.part_rows;
+  if (layout.stores_boxes) return kStoreClocks + kBoxRowClocks * layout.part_rows;
+
   // Unless it is channels-last or split, a result is written in runs of the box's width, or with a stride not even
   // that.
   const Box& box = layout.config.box;
@@ -26,47 +40,45 @@ double store_clocks(const Job& job, const Layout& layout) {
   const bool along_height = sum.axes[2].rows == 1;
   const bool strided = sum.taps_are_rows ? job.conv.taps() > 1 : sum.axes[along_height ? 1 : 2].row_period() > 1;
   const int run = sum.taps_are_rows ? kLargestSide : !along_height ? box.w : box.line() == 1 ? box.h : 1;
-  const double scatter = !in_runs ? 1 : 1 + 12.0 / run + (strided ? 4 : 0);
-  return 400 + 6.0 * layout.part_rows * layout.config.warpgroups() * scatter;
+  const double scatter = !in_runs ? 1 : 1 + kShortRunCost / run + (strided ? kStridedCost : 0);
+  return kStoreClocks + kElementRowClocks * layout.part_rows * layout.config.warpgroups() * scatter;
+}
+
+/// A use is bound by the tensor cores, by local memory, by the copies, or by their latency over the rings' reach.
+double use_clocks(const Job& job, const Layout& layout, double uses, double copied_bytes) {
+  const double wgmmas = product(layout.config.warpgroups(), layout.slices);
+  const double local_bytes = wgmmas * (kPartColumns + layout.part_rows) * kSliceBytes + copied_bytes;
+  const double pixel_bytes = product(layout.config.chunk, bytes_of(job.sum.source.type));
+  const double copy_clocks = copied_bytes * std::max(1 / kCopyBytesPerClock, kCopyPixelClocks / pixel_bytes);
+  const double reach = std::min<double>(layout.factor_stages - 1, (layout.source_stages - 1) * uses) - kReleaseLag;
+  return longest_of({kTensorSlack * wgmmas * layout.part_rows / 2, kLocalSlack * local_bytes / kLocalBytesPerClock,
+                     copy_clocks, (kCopyLatencies * kLoadLatencyClocks + copy_clocks) / reach,
+                     kUseClocks + kStepClocks / uses});
 }
 
 }  // namespace
 
 double estimate_seconds(const Job& job, const Layout& layout, const DeviceInfo& device) {
-  const Config& config = layout.config;
+  const int splits = layout.config.splits;
   const Correlation& sum = job.sum;
 
-  // Of the longest tile and, where phases have fewer taps, of the average one.
-  const double share = std::ceil(ratio(layout.steps, config.splits));
+  // The uses of the longest tile, and the share of them that an average one has where phases have fewer taps.
   const double height_taps = std::ceil(ratio(sum.axes[1].terms, sum.axes[1].term_period()));
-  const double uses = sum.taps_are_rows ? 1 : height_taps / std::min(height_taps, product(layout.use_taps));
+  const double step_uses = sum.taps_are_rows ? 1 : height_taps / std::min(height_taps, product(layout.use_taps));
+  const double tile_uses = std::ceil(ratio(layout.steps, splits)) * step_uses;
   const double mean_share = sum.taps_are_rows ? 1 : sum.mean_terms() / product(sum.phase_terms());
 
-  // A use is bound by the tensor cores, by local memory, by the copies, or by their latency over the rings' reach.
-  const double copied_bytes = layout.factor_stage_bytes() + layout.source_load_bytes / uses;
-  const double wgmmas = product(config.warpgroups(), layout.slices);
-  const double tensor_clocks = wgmmas * layout.part_rows / 2 * kSlowdownUnderLoad;
-  const double local_clocks =
-      (wgmmas * (kPartColumns + layout.part_rows) * kSliceBytes + copied_bytes) / kLocalBytesPerClock;
-  const double copy_clocks =
-      copied_bytes / std::min(kCopyBytesPerClock, 0.7 * config.chunk * bytes_of(sum.source.type));
-  // A stage is handed back only once the next one is being multiplied, so two stages hardly overlap.
-  const double reach = std::min<double>(layout.factor_stages - 1, (layout.source_stages - 1) * uses) - 0.7;
-  const double latency_clocks = (2 * kLoadLatencyClocks + copy_clocks) / reach;
-  const std::array bounds = {tensor_clocks, local_clocks, copy_clocks, latency_clocks, kIssueClocks};
-  double squares = 0;
-  for (const double bound : bounds) squares += bound * bound * bound * bound * bound * bound * bound * bound;
-  const double use_clocks = std::sqrt(std::sqrt(std::sqrt(squares))) + (config.warpgroups() == 1 ? 40 : 10);
-
-  const double tiles = product(layout.tiles, config.splits), waves = std::ceil(tiles / device.compute_units);
-  const double sum_clocks = share * uses * use_clocks * (1 + (waves - 1) * mean_share);
+  const double copied_bytes = layout.factor_stage_bytes() + layout.source_load_bytes / step_uses;
+  const double tiles = product(layout.tiles, splits), waves = std::ceil(tiles / device.compute_units);
+  const double unit_uses = tile_uses * (1 + (waves - 1) * mean_share);
   const double result_bytes =
-      product(job.conv.result().elements(), config.splits > 1 ? 4 * config.splits : bytes_of(sum.result.type));
-  const Work work{.busy_clocks = sum_clocks + waves * store_clocks(job, layout),
-                  .cache_bytes = 0.6 * tiles * share * mean_share * uses * copied_bytes + result_bytes,
-                  .memory_bytes = tensor_bytes(job.conv) + (config.splits > 1 ? result_bytes : 0)};
+      product(job.conv.result().elements(), splits > 1 ? 4 * splits : bytes_of(sum.result.type));
+  const Work work{
+      .busy_clocks = unit_uses * use_clocks(job, layout, step_uses, copied_bytes) + waves * store_clocks(job, layout),
+      .cache_bytes = kCacheShare * tiles * tile_uses * mean_share * copied_bytes + result_bytes,
+      .memory_bytes = tensor_bytes(job.conv) + (splits > 1 ? result_bytes : 0)};
   return core::estimate_seconds(work, device) + kStartClocks / device.clock_hz +
-         split_sum_seconds(job.conv.result(), config.splits, device);
+         split_sum_seconds(job.conv.result(), splits, device);
 }
 
 }  // namespace clconv::core::hopper

@@ -12,15 +12,40 @@ namespace {
 constexpr double kLocalBytesPerClock = 128;
 constexpr double kSectorBytes = 32;
 
+// Fitted to measurements; docs/performance.md says how.
+constexpr double kPipeSlack = 1.2;              // over the multipliers' own time
+constexpr double kIssueSlack = 1.2;             // over a clock for each instruction
+constexpr double kLocalSlack = 1.1;             // over local memory's own time
+constexpr double kDecodeInstructions = 14;      // for a term's digits
+constexpr double kCopyInstructions = 5;         // for a vector's address, guard and read
+constexpr double kRequestClocks = 2;            // of the first-level cache, for one read by a wave
+constexpr double kBarrierClocks = 200;          // from a step's barrier to its first product
+constexpr double kLoneInstructionClocks = 1.5;  // with no other wave to hide its latency
+constexpr double kStepLatencies = 1.3;          // load latencies from the start of a copy to its use
+constexpr double kStartLatencies = 4;
+constexpr double kStartInstructions = 150;
+constexpr double kStoreInstructions = 12;  // for a vector of the result
+constexpr double kLoneEndClocks = 3;       // for each instruction before and after the loop
+constexpr double kPartialSectorCost = 2;   // of writing part of a sector, over writing all of it
+
 /// How many times its own bytes an access moves, where its elements do not fill the sectors.
 double sector_waste(const Access& access, Type type) {
   return std::clamp(product(access.spacing), 1.0, kSectorBytes / bytes_of(type));
 }
 
 double staging_instructions(const Staging& staging, const Access& access) {
-  const double decode = access.term_spacing ? 2 : 14;
+  const double decode = access.term_spacing ? 2 : kDecodeInstructions;
   const double stores = staging.async ? 0 : staging.transposes() ? staging.vector : 1;
-  return staging.term_turns * decode + staging.copies() * (5 + stores);
+  return staging.term_turns * decode + staging.copies() * (kCopyInstructions + stores);
+}
+
+/// The clocks for which one step's copies of an operand occupy the first-level cache and local memory.
+double staging_clocks(const Staging& staging, const Access& access, const GroupLayout& layout, Type operand,
+                      const DeviceInfo& device) {
+  const double elements = product(staging.lines, layout.tiling.terms);
+  const double requests = elements / staging.vector / device.wave_size;
+  const double bytes = elements * (bytes_of(operand) * sector_waste(access, operand) + bytes_of(layout.mapping.staged));
+  return bytes / kLocalBytesPerClock + requests * kRequestClocks;
 }
 
 }  // namespace
@@ -31,38 +56,41 @@ int64_t tile_count(const Correlation& sum, const Tiling& tiling) {
 
 double estimate_seconds(const Conv& conv, const View& view, const GroupLayout& layout, int64_t splits,
                         const DeviceInfo& device) {
-  const auto& [tiling, mapping, source, factor, store_vector, slice_rows, slice_elements, footprint] = layout;
+  const Tiling& tiling = layout.tiling;
+  const Mapping& mapping = layout.mapping;
   const Type operand = conv.operand_type(), result = splits > 1 ? sum_type(operand) : conv.result().type;
   const double groups = product(tile_count(view.sum, tiling), splits);
   const double steps = std::ceil(view.sum.mean_terms() / product(tiling.terms, splits));
   const double clocks_per_instruction = mapping.group_size * device.vector_floats / device.unit_fmas;
 
   // A step is bound by the multipliers, by issuing instructions, or by local memory.
-  const double spills = std::max(0, footprint.registers - item_registers(mapping, device));
-  const double instructions = mapping.item_instructions + staging_instructions(source, view.source) +
-                              staging_instructions(factor, view.factor) + 8 * spills + 10;
-  const double read_bytes =
-      product(tiling.terms, bytes_of(operand)) *
-      (tiling.rows * sector_waste(view.source, operand) + tiling.columns * sector_waste(view.factor, operand));
-  const double staged_bytes = product(tiling.rows + tiling.columns, tiling.terms, bytes_of(mapping.staged));
-  const double local_clocks = (mapping.fragment_bytes + staged_bytes + read_bytes) / kLocalBytesPerClock;
+  const double spills = std::max(0, layout.footprint.registers - device.item_registers);
+  const double instructions = mapping.item_instructions + staging_instructions(layout.source, view.source) +
+                              staging_instructions(layout.factor, view.factor) + 8 * spills + 10;
+  const double local_clocks = mapping.fragment_bytes / kLocalBytesPerClock +
+                              staging_clocks(layout.source, view.source, layout, operand, device) +
+                              staging_clocks(layout.factor, view.factor, layout, operand, device);
   const double step_clocks =
-      1.25 * std::max({mapping.pipe_clocks, instructions * clocks_per_instruction, local_clocks});
-  const double step_alone =
-      std::max({step_clocks + 200, 1.5 * instructions, 1.3 * kLoadLatencyClocks / (tiling.stages - 1)});
+      longest_of({kPipeSlack * mapping.pipe_clocks, kIssueSlack * instructions * clocks_per_instruction,
+                  kLocalSlack * local_clocks});
+  const double step_alone = longest_of({step_clocks + kBarrierClocks, kLoneInstructionClocks * instructions,
+                                        kStepLatencies * kLoadLatencyClocks / (tiling.stages - 1)});
 
   const double item_sums = ratio(tiling.rows * tiling.columns, mapping.group_size);
-  const double end_instructions = 150 + 25 * source.line_turns + item_sums * (3 + 12.0 / store_vector);
-  const double waiting = steps * (step_alone - step_clocks) + 4 * kLoadLatencyClocks + 3 * end_instructions;
+  const double end_instructions = kStartInstructions + (view.source.row_spacing ? 0 : 25 * layout.source.line_turns) +
+                                  item_sums * (3 + kStoreInstructions / layout.store_vector);
+  const double waiting =
+      steps * (step_alone - step_clocks) + kStartLatencies * kLoadLatencyClocks + kLoneEndClocks * end_instructions;
 
   const double result_bytes = product(conv.result().elements(), splits, bytes_of(result));
+  const double result_waste = 1 + kPartialSectorCost * (sector_waste(view.result, result) - 1);
   const double tile_bytes = product(tiling.rows + tiling.columns, tiling.terms, bytes_of(operand));
   const Work work{.groups = groups,
-                  .footprint = footprint,
+                  .footprint = layout.footprint,
                   .busy_clocks = steps * step_clocks + end_instructions * clocks_per_instruction,
                   .waiting_clocks = device.is_cpu ? 0 : waiting,
-                  .cache_bytes = groups * steps * tile_bytes + result_bytes * sector_waste(view.result, result),
-                  .memory_bytes = tensor_bytes(conv) + (splits > 1 ? result_bytes : 0)};
+                  .cache_bytes = groups * steps * tile_bytes + result_bytes * result_waste,
+                  .memory_bytes = tensor_bytes(conv) + result_bytes * (result_waste - (splits > 1 ? 0 : 1))};
   return core::estimate_seconds(work, device) + split_sum_seconds(conv.result(), splits, device);
 }
 

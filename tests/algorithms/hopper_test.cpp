@@ -1,0 +1,137 @@
+#include <doctest/doctest.h>
+
+#include "algorithms/algorithm.hpp"
+#include "algorithms/hopper/layout.hpp"
+#include "device/targets.hpp"
+#include "problem/problem_text.hpp"
+#include "support/checks.hpp"
+
+namespace clconv::test {
+namespace {
+
+using core::hopper::Layout;
+
+const std::string kHalf = " type=f16 layout=nhwc";
+
+core::hopper::Job job_of(const std::string& words) {
+  return core::hopper::job_of(core::lower(core::parse_problem(words + kHalf)), core::named_target("sm_90"));
+}
+
+Layout layout_of(const std::string& words, std::string_view config) {
+  return core::hopper::lay_out(job_of(words), core::hopper::parse_config(config)).value();
+}
+
+std::string obstacle_of(const std::string& words, std::string_view config) {
+  std::string_view obstacle;
+  core::hopper::lay_out(job_of(words), core::hopper::parse_config(config), &obstacle);
+  return std::string(obstacle);
+}
+
+TEST_CASE("hopper: boxes cover the pixels, and a halo serves the taps of the height") {
+  const Layout layout = layout_of("n=5 c=96 k=200 in=14x14 filter=3x3 pad=1", "g2x1-b2x1x7x14-c64-halo");
+  CHECK(layout.part_rows == 200);
+  CHECK(layout.boxes == std::array<int64_t, 4>{1, 2, 1, 3});
+  CHECK(layout.tiles == 2 * 6);
+  CHECK(layout.steps == 3 * 2);
+  CHECK(layout.uses == 3);
+  CHECK(layout.source_load_bytes == (7 + 2) * 28 * 128);
+  CHECK(layout.stores_boxes);
+}
+
+TEST_CASE("hopper: with a stride, only every other tap shares a halo") {
+  const Layout forward = layout_of("c=64 k=64 in=32x32 filter=5x1 stride=2", "g1x2-b1x1x4x16-c64-halo");
+  CHECK(forward.use_taps == 2);
+  CHECK(forward.uses == 3);
+  CHECK(forward.halo_lines == 2);
+  CHECK(forward.steps == 2);
+
+  const Layout backward = layout_of("c=64 k=64 in=33x32 filter=5x1 stride=2 pass=bwd-data", "g1x1-b1x1x8x16-c64-halo");
+  CHECK(backward.boxes == std::array<int64_t, 4>{1, 3, 1, 1});
+  CHECK(backward.tiles == 3 * 4);
+  CHECK(backward.uses == 3);
+  CHECK(backward.steps == 1);
+
+  CHECK(layout_of("c=64 k=64 in=32x32 filter=3x1 dilation=3", "g1x1-b1x1x8x8-c64-halo").halo_lines == 6);
+}
+
+TEST_CASE("hopper: a pointwise layer's pixels are one axis") {
+  const Layout layout = layout_of("n=5 c=64 k=64 in=7x7 filter=1x1", "g1x1-b1x1x128x1-c64");
+  CHECK(layout.boxes == std::array<int64_t, 4>{1, 2, 1, 1});
+}
+
+TEST_CASE("hopper: the weight gradient's rows are blocks of taps and channels") {
+  const std::string layer = "n=4 c=96 k=64 in=14x14 filter=3x3 pad=1 pass=bwd-weights";
+  const Layout halo = layout_of(layer, "g1x2-b4x1x7x4-c64-halo");
+  CHECK(halo.part_rows == 192);
+  CHECK(halo.row_tiles == 3);
+  CHECK(halo.steps == 4 * 2);
+  CHECK(halo.slices == 7);
+  CHECK(layout_of(layer, "g1x1-b4x1x1x16-c64-blocks4").row_tiles == 5);
+  CHECK(obstacle_of(layer, "g1x1-b1x1x8x8-c64-halo") == "needs a halo's box to divide the height");
+  CHECK(obstacle_of(layer, "g1x1-b1x1x7x7-c64") == "needs a box of a multiple of 16 pixels");
+}
+
+TEST_CASE("hopper: what a tensor map cannot describe is refused") {
+  CHECK(obstacle_of("c=64 k=64 in=8x600 filter=1x1 stride=2", "g1x1-b1x1x1x130-c64") ==
+        "needs a box that spans at most 256 positions a side");
+  for (const char* words : {"c=12 k=64", "c=64 k=64 align=8", "c=64 k=64 stride=9"}) {
+    CHECK_THROWS_AS(job_of(std::string("in=20x20 filter=3x3 ") + words), core::Error);
+  }
+}
+
+TEST_CASE("hopper: the stages fit local memory for every box") {
+  const core::hopper::Job job = job_of("n=64 c=128 k=256 in=64x64 filter=3x3 pad=1 residual=pre");
+  int fitting = 0;
+  for (int size = 0; size < 16 * 16; ++size) {
+    const auto layout = core::hopper::lay_out(job, {2, 1, {1 + size % 16, 1 + size / 16, 1, 1}, 64, true});
+    if (!layout) continue;
+    ++fitting;
+    CHECK(layout->source_stage_bytes % 1024 == 0);
+    CHECK(layout->source_stage_bytes >= layout->source_load_bytes);
+    CHECK(layout->source_stages * layout->source_stage_bytes + layout->factor_stages * layout->factor_stage_bytes() +
+              2 * layout->staging_bytes + layout->maps() * core::hopper::kMapBytes <
+          job.local_bytes - 1024);
+  }
+  CHECK(fitting == 16 * 16);
+}
+
+void check_on_hopper(const std::string& words, const std::string& prefix = "hopper") {
+  if (!require_path("nvidia-wgmma")) return;
+  for (const std::string& pass : each_pass(words)) check_all_kernels(pass, prefix, blended());
+}
+
+TEST_CASE("hopper: more tiles than compute units") {
+  check_on_hopper("n=40 c=72 k=136 in=30x27 filter=3x3 pad=1" + kHalf);
+}
+TEST_CASE("hopper: strides") {
+  check_on_hopper("n=3 c=32 k=32 in=23x29 filter=5x4 stride=2x3 pad=2x0 pad_end=1" + kHalf);
+}
+TEST_CASE("hopper: 1D in bf16") {
+  check_on_hopper("n=3 c=80 k=24 in=517 filter=7 dilation=2 pad=3 type=bf16 layout=nhwc");
+}
+TEST_CASE("hopper: 3D") { check_on_hopper("n=2 c=16 k=64 in=5x9x10 filter=3x3x2 pad=1 stride=2x1x1" + kHalf); }
+TEST_CASE("hopper: groups") { check_on_hopper("n=2 c=96 k=192 groups=3 in=9x9 filter=3x3 pad=1 out_type=f32" + kHalf); }
+TEST_CASE("hopper: NCHW") { check_on_hopper("n=3 c=35 k=70 in=15x13 filter=3x3 pad=1 type=f16", "repack"); }
+
+TEST_CASE("hopper: the whole epilogue") {
+  if (!require_path("nvidia-wgmma")) return;
+  const std::string layer = "n=40 c=64 k=72 in=30x27 filter=3x3 pad=1 bias=1 scales=1 ";
+  check_all_kernels(layer + "residual=pre act=prelu" + kHalf, "hopper", blended());
+  check_all_kernels(layer + "residual=post act=relu stride=2 pass=bwd-data" + kHalf, "hopper", blended());
+}
+
+TEST_CASE("hopper: tf32") {
+  if (!require_path("nvidia-wgmma")) return;
+  const std::string layer = "n=3 c=36 k=40 in=15x13 filter=3x3 pad=1 math=tf32 layout=nhwc";
+  check_all_kernels(layer + " bias=1 residual=pre", "hopper", blended());
+  check_all_kernels(layer + " pass=bwd-data stride=2", "repack");
+}
+
+TEST_CASE("hopper: a long sum keeps f32 accuracy without a split") {
+  if (!require_path("nvidia-wgmma")) return;
+  check_kernel("n=16 c=16 k=8 in=256x256 filter=1x1 pass=bwd-weights out_type=f32" + kHalf,
+               "hopper/g1x1-b1x1x128x1-c16");
+}
+
+}  // namespace
+}  // namespace clconv::test

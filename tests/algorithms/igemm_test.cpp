@@ -1,0 +1,92 @@
+#include <doctest/doctest.h>
+
+#include "algorithms/igemm/unit.hpp"
+#include "algorithms/igemm/view.hpp"
+#include "base/text.hpp"
+#include "device/targets.hpp"
+#include "problem/problem_text.hpp"
+#include "support/checks.hpp"
+
+namespace clconv::test {
+namespace {
+
+using core::concat;
+using core::igemm::Tiling;
+
+std::string vectors_of(const std::string& words) {
+  const core::igemm::View view =
+      core::igemm::view_of(core::lower(core::parse_problem("n=8 c=16 k=32 in=8x8 " + words)));
+  return concat(view.source.vector, ' ', view.factor.vector, ' ', view.result.vector);
+}
+
+TEST_CASE("igemm: vectors are as wide as layout, padding and alignment allow") {
+  CHECK(vectors_of("filter=1x1") == "4 4 4");
+  CHECK(vectors_of("filter=1x1 align=8") == "2 2 2");
+  CHECK(vectors_of("filter=1x1 dynamic=1") == "1 4 1");
+  CHECK(vectors_of("filter=3x3 pad=1") == "1 4 4");
+  CHECK(vectors_of("filter=3x3 pad=1 stride=2 pass=bwd-data") == "1 1 1");
+  CHECK(vectors_of("filter=3x3 pad=1 layout=nhwc type=f16 dynamic=1") == "8 8 8");
+  CHECK(vectors_of("filter=3x3 pad=1 layout=nhwc type=f16 groups=4") == "4 4 8");
+  CHECK(vectors_of("filter=3x3 pad=1 layout=nhwc type=f16 pass=bwd-weights") == "8 8 8");
+  CHECK(vectors_of("filter=3x3 pad=1 layout=chwn") == "4 4 4");
+}
+
+std::string id_of(std::string_view unit, const Tiling& tiling) {
+  return concat("igemm/", unit, '-', tiling.rows, 'x', tiling.columns, 'x', tiling.terms, "-w", tiling.part_rows, 'x',
+                tiling.part_columns, "-s", tiling.stages);
+}
+
+/// Rows, columns and terms of a tile's size, one unit less, one more, and several tiles.
+void check_around_tile(std::string_view unit, const Tiling& tiling, const std::string& words, int channel_unit) {
+  for (const int off : {0, -1, 1, 2}) {
+    const auto size = [&](int tile, int step) {
+      return std::max(off == 2 ? 3 * tile + step : tile + off * step, step);
+    };
+    check_kernel(concat("filter=1 in=", size(tiling.rows, 1), " k=", size(tiling.columns, channel_unit),
+                        " c=", size(tiling.terms, channel_unit), ' ', words),
+                 id_of(unit, tiling));
+  }
+}
+
+TEST_CASE("igemm: the FMA unit at the edges of its tile") {
+  check_around_tile("fma", {32, 32, 8, 4, 4}, "layout=nhwc", 1);
+}
+
+TEST_CASE("igemm: splits, with an epilogue and with more splits than steps") {
+  const std::string layer = "n=2 c=5 k=6 in=5x6 filter=2x3 pad=1 stride=2 groups=1 ";
+  check_kernel(layer + "pass=bwd-data bias=1 act=relu residual=pre", "igemm/fma-32x32x8-w4x4-s2-split3", blended());
+  check_kernel(layer + "pass=bwd-weights bias=1 w_strides=64x8x4x1", "igemm/fma-32x32x8-w4x4-s3-split9", blended());
+}
+
+void check_every_tiling(const core::igemm::Unit& unit, const std::string& words) {
+  const std::string layer = "n=3 c=48 k=80 in=13x11 filter=3x2 pad=1 stride=1x2 " + words;
+  std::vector<std::string> ids;
+  for (const Tiling& tiling : unit.tilings(core::lower(core::parse_problem(layer)), core::named_target("sm_90"))) {
+    const std::string id = id_of(unit.name, tiling);
+    try {
+      if (!candidates(layer, id).empty()) ids.push_back(id);
+    } catch (const Error& error) {
+      skip(error.what());
+    }
+  }
+  for (const std::string& pass : each_pass(layer)) check_kernels(pass, ids);
+}
+
+TEST_CASE("igemm: every FMA tiling") {
+  if (!on_gpu()) return skip("large register tiles take a CPU's compiler too long");
+  check_every_tiling(core::igemm::kFmaUnit, "");
+}
+
+TEST_CASE("igemm: every mma.sync tiling") {
+  if (require_path("nvidia-mma")) check_every_tiling(core::igemm::kNvidiaMmaUnit, "type=f16 layout=nhwc");
+}
+
+TEST_CASE("igemm: mma.sync at the edges of its tile") {
+  if (!require_path("nvidia-mma")) return;
+  check_around_tile("mma", {128, 64, 32, 64, 32, 3}, "type=f16 layout=nhwc", 8);
+  check_around_tile("mma", {64, 64, 32, 32, 32, 2}, "type=bf16 out_type=f32", 1);
+  check_around_tile("mma", {64, 64, 16, 32, 32, 4}, "math=tf32", 1);
+}
+
+}  // namespace
+}  // namespace clconv::test

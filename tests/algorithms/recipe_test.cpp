@@ -1,0 +1,84 @@
+// What every algorithm promises, checked on the host for cards that need not be here.
+#include <doctest/doctest.h>
+
+#include "algorithms/algorithm.hpp"
+#include "device/targets.hpp"
+#include "problem/problem_text.hpp"
+#include "support/random_problem.hpp"
+
+namespace clconv::core {
+namespace {
+
+std::vector<std::string> kernel_ids(const Conv& conv, const DeviceInfo& device) {
+  std::vector<std::string> ids;
+  for (const Algorithm& algorithm : algorithms()) {
+    unless_refused([&] {
+      for (const Candidate& candidate : algorithm.candidates(conv, device)) {
+        CHECK(candidate.seconds > 0);
+        ids.push_back(concat(algorithm.name, '/', candidate.config));
+      }
+    });
+  }
+  return ids;
+}
+
+Problem seeded_problem(uint64_t seed) {
+  return seed % 2 == 0 ? test::random_problem(seed) : test::random_matrix_problem(seed);
+}
+
+TEST_CASE("recipes: every candidate can be built, within the device's limits") {
+  for (const std::string_view target : target_names()) {
+    const DeviceInfo device = named_target(target);
+    for (uint64_t seed = 0; seed < 24; ++seed) {
+      Problem problem = seeded_problem(seed);
+      problem.workspace_limit.reset();
+      const Conv conv = lower(problem);
+      const std::vector<std::string> ids = kernel_ids(conv, device);
+      CHECK(!ids.empty());
+      for (const std::string& id : ids) {
+        INFO("clconv dump ", text_of(problem), " --target ", target, " --kernel ", id);
+        const Recipe recipe = make_recipe(conv, device, id);
+        CHECK(recipe.workspace_bytes <= conv.x.bytes() + conv.w.bytes() + conv.y.bytes() + (64 << 20));
+        for (const Launch& launch : recipe.launches) CHECK(launch.group_size <= device.max_group_size);
+        for (const Path path : recipe.paths) CHECK(device.can_use(path));
+      }
+    }
+  }
+}
+
+TEST_CASE("recipes: a dynamic problem has the same programs at every size") {
+  const DeviceInfo device = named_target("sm_90");
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    Problem problem = seeded_problem(seed);
+    problem.dynamic = true;
+    problem.workspace_limit.reset();
+    problem.x_strides = problem.y_strides = problem.residual_strides = {};
+    const Conv conv = lower(problem);
+    for (const std::string& id : kernel_ids(conv, device)) {
+      const Recipe recipe = make_recipe(conv, device, id);
+      for (const auto& [n, growth] : {std::pair{0, 0}, {1, 1}, {7, 13}, {3000, 500}}) {
+        Problem resized = problem;
+        resized.n = n;
+        for (int64_t& size : resized.in) size += growth;
+        INFO(id, " from ", text_of(problem), " to ", text_of(resized));
+        CHECK(make_recipe(lower(resized), device, id).programs == recipe.programs);
+      }
+    }
+  }
+}
+
+TEST_CASE("recipes: a kernel id that is not one is refused with a reason") {
+  const Conv conv = lower(parse_problem("c=64 k=64 in=8x8 filter=3x3 type=f16 layout=nhwc"));
+  for (const char* id :
+       {"", "nothing/1", "igemm/", "igemm/fma-64x64", "igemm/fma-64x64x16-w4x4-s2-more", "igemm/fma-0x64x16-w4x4-s2",
+        "igemm/fma-64x64x16-w5x4-s2", "igemm/mma-1024x1024x64-w16x16-s2", "igemm/fma-64x64x16-w4x4-s2-split99999999999",
+        "hopper/g4x4-b1x1x8x8-c64", "hopper/g1x1-b9999x9999x9999x9999-c64", "hopper/g1x1-b1x1x8x8-c48"}) {
+    INFO(std::string(id));
+    bool accepted = false;
+    unless_refused([&] { accepted = !make_recipe(conv, named_target("sm_90"), id).launches.empty(); });
+    CHECK(!accepted);
+  }
+}
+
+}  // namespace
+}  // namespace clconv::core
