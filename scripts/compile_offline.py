@@ -53,6 +53,11 @@ def dump_plans(tool: Path, target: str, problems: list[str]) -> list[Plan]:
     return plans
 
 
+def sample_of(plans: list[Plan]) -> list[Plan]:
+    """One plan for each configuration, whatever its layer and however its sums are split."""
+    return list({re.sub(r"-(split|slice)\d+", "", plan.kernel_id): plan for plan in plans}.values())
+
+
 def compile_program(program: Program) -> Compiled:
     target = TARGETS[program.target]
     with tempfile.TemporaryDirectory() as folder:
@@ -76,6 +81,11 @@ def faults_of(target_name: str, kernel_id: str, programs: list[Compiled]) -> lis
         if kernel.local_bytes > target.limits.group_local_bytes:
             faults.append(f"{kernel.name} takes {kernel.local_bytes} bytes of local memory")
     return faults
+
+
+def family_of(kernel_id: str) -> str:
+    """Such as igemm/mfma, or winograd."""
+    return re.split(r"-|/[a-z]\d", kernel_id)[0]
 
 
 def span(values: list[int]) -> str:
@@ -104,7 +114,7 @@ def check_target(target: str, plans: list[Plan], pool: ThreadPoolExecutor, verbo
             faults = faults_of(target, plan.kernel_id, compiled)
             kernels = (kernel for program in compiled for kernel in program.kernels)
             largest = max(kernels, key=lambda kernel: kernel.registers)
-            family = plan.kernel_id if verbose else plan.kernel_id.split("-")[0]
+            family = plan.kernel_id if verbose else family_of(plan.kernel_id)
             families.setdefault(family, []).append(largest)
         except CompileError as error:
             faults = [str(error)]
@@ -129,6 +139,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--target", action="append", choices=TARGETS, help="may be repeated; default: all")
     parser.add_argument("--tool", type=Path, default=ROOT / "build/clconv")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--sample", action="store_true", help="only one plan for each kernel configuration")
     parser.add_argument("--verbose", action="store_true", help="a line for each kernel id")
     return parser.parse_args()
 
@@ -142,7 +153,7 @@ def main() -> int:
         for target in arguments.target or TARGETS:
             plans = dump_plans(arguments.tool, target, arguments.problems)
             try:
-                failed += check_target(target, plans, pool, arguments.verbose)
+                failed += check_target(target, sample_of(plans) if arguments.sample else plans, pool, arguments.verbose)
             except MissingCompilerError as missing:
                 skipped += 1
                 print(f"SKIPPED {target}: could not find {missing}; see scripts/install_offline_compilers")

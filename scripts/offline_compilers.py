@@ -129,7 +129,7 @@ def _intel_kernel(program: Program, limits: Limits, patch_list: Path) -> tuple[K
         scratch_bytes=_number(r"PerThreadScratchSpace = (\d+)", report, 0) // lanes
         + _number(r"PerThreadPrivateMemorySize ?= (\d+)", report, 0),
         local_bytes=local_bytes,
-        waves=limits.occupancy(math.ceil(program.group_size / lanes), local_bytes, limits.waves),
+        waves=limits.occupancy(math.ceil(program.group_size / lanes), local_bytes, 4 if "numGRF=256" in assembly else 8),
     )
     return kernel, code
 

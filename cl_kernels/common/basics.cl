@@ -5,7 +5,6 @@
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
-#define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define CEIL_DIV(value, divisor) (((value) + (divisor) - 1) / (divisor))
@@ -33,10 +32,13 @@ typedef struct {
 #define ADVANCE(type, pointer, elements) \
   ((global type*)((global char*)(pointer) + (long)(elements) * (long)sizeof(type)))
 
-// Most compilers move narrow elements best as words. Intel's would then keep every PACK in memory.
+// Intel's compiler forgets the UNROLL of every loop up to the first call of a static function. And where other
+// compilers move narrow elements best as words, it would keep such a PACK in memory.
 #ifdef cl_intel_subgroups
+#define INLINE __attribute__((always_inline))
 #define WORDS_OR_ELEMENTS(words, elements) elements
 #else
+#define INLINE static inline __attribute__((always_inline))
 #define WORDS_OR_ELEMENTS(words, elements) words
 #endif
 

@@ -12,6 +12,7 @@ namespace clconv::core {
 namespace {
 
 constexpr int64_t kFewestChannels = 16;  // below that, the transforms cost more than the plain sums
+constexpr int kTransformRegisters = 32;  // besides one for each point
 constexpr size_t kShapesTried = 5, kShapesOffered = 4;
 
 const Algorithm& multiplier() { return kImplicitGemm; }
@@ -60,6 +61,8 @@ std::vector<TileShape> ranked_shapes(const Conv& conv, const DeviceInfo& device)
                             tiles_along(conv, 0, height) == tiles_along(conv, 1, height) &&
                             tiles_along(conv, 0, width) == tiles_along(conv, 1, width);
       if (height * width == 1 || (has_twin && height > width)) continue;
+      const int64_t points = (height + conv.height().filter - 1) * (width + conv.width().filter - 1);
+      if (points + kTransformRegisters > device.item_registers) continue;
       ranking.push_back({rough_seconds(conv, device, tiling_of(conv, {height, width})), {height, width}});
     }
   }
