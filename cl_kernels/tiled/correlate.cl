@@ -24,17 +24,9 @@
 
 typedef float Sums[ITEM_COLUMNS][ITEM_H][PERIOD_W];
 
-// The source's depth in a step, times DIVISOR_D.
-INLINE index_t scaled_depth(index4 tile, int step) {
-  return tile.z * ROW_STEP_D + step / CHUNKS * TERM_STEP_D + SHIFT_D + FIRST_SLOT_D * DIVISOR_D;
-}
-
-// The first step from this one on whose depth tap meets the source, or STEPS.
+// The first step from this one on whose depth tap meets the source, or one past the last.
 INLINE int next_step(index4 tile, int step, const Sizes sizes) {
-  for (; HAS_DEPTH && step < STEPS; step += CHUNKS) {
-    const index_t scaled = scaled_depth(tile, step);
-    if (scaled >= 0 && scaled % DIVISOR_D == 0 && scaled / DIVISOR_D < SOURCE_EXTENTS.z) break;
-  }
+  while (step < STEPS && source_depth(tile, step / CHUNKS, sizes) < 0) step += CHUNKS;
   return step;
 }
 
@@ -155,8 +147,8 @@ KERNEL tiled_correlate(BUFFER(const operand_t, source), BUFFER(const operand_t, 
   NO_UNROLL for (int turn = 0; step < STEPS; turn ^= 1, step = staged, staged = next_step(tile, staged + 1, sizes)) {
     if (staged < STEPS) {
       local float* stage = memory + turn * STAGE_ELEMENTS;
-      Corner corner = source_corner(tile, group * TERM_CHANNELS + staged % CHUNKS * SOURCE_CHANNELS);
-      corner.z = scaled_depth(tile, staged) / DIVISOR_D;
+      const Corner corner = source_corner(tile, group * TERM_CHANNELS + staged % CHUNKS * SOURCE_CHANNELS,
+                                          source_depth(tile, staged / CHUNKS, sizes));
 
       stage_source(stage, source, corner, channels_in(staged), sizes);
       stage_filters(stage + SOURCE_ELEMENTS, factor, BLOCK_SHARE(COLUMNS, column, TILE_COLUMNS), staged);

@@ -8,7 +8,8 @@
 // takes every SHARES-th tile, while the next one is on its way.
 
 #define LEAD (SOURCE_SKEW % 2)  // the terms before a run's first tap, since it starts at a whole word
-#define STEPS CEIL_DIV(TAPS_H* RUN, 16)
+#define STEPS CEIL_DIV(FILTER_ROWS* RUN, 16)
+#define STAGE_ELEMENTS (TAPS_D * SOURCE_ELEMENTS)
 #define WARPS_W (TILE_W / 16)
 #define LANE_COLUMNS (TILE_COLUMNS / 4)
 
@@ -19,24 +20,33 @@
 typedef float Sums[WARP_H][2][LANE_COLUMNS];
 
 // The columns are shuffled so that, of each 32, a lane's sums are 8 neighbours.
-INLINE int filter_place(int column, int channel, int y, int x) {
+INLINE int filter_place(int column, int channel, int row, int x) {
   const uint line = (uint)column / 32 * 32 + (uint)column % 8 / 2 * 8 + (uint)column % 32 / 8 * 2 + (uint)column % 2;
-  return line * FILTER_PITCH + y * RUN + LEAD + (x * TERM_STEP_W + SHIFT_W) * PIXEL_PITCH + channel;
+  return line * FILTER_PITCH + row * RUN + LEAD + (x * TERM_STEP_W + SHIFT_W) * PIXEL_PITCH + channel;
 }
 
 INLINE int column_of_sum(int j) { return j / 8 * 32 + j % 8; }
 
 INLINE uint term_mask(int term) {
   const int within_run = take_lane(&term, RUN) - LEAD, slot = within_run / PIXEL_PITCH;
-  const bool is_tap = term < TAPS_H && within_run >= 0 && slot < SLOTS_W && slot % TERM_STEP_W == 0;
+  const bool is_tap = term < FILTER_ROWS && within_run >= 0 && slot < SLOTS_W && slot % TERM_STEP_W == 0;
   return is_tap && within_run % PIXEL_PITCH < TERM_CHANNELS ? 0xffff : 0;
 }
 
 // The offset of a pair of terms from a pixel's window, and its mask.
 INLINE uint2 describe_pair(int term) {
-  const int y = min(term / RUN, TAPS_H - 1);
-  return (uint2)((y * TERM_STEP_H + SHIFT_H) * SOURCE_ROW_PITCH + term % RUN, term_mask(term) | term_mask(term + 1)
-                                                                                                    << 16);
+  const int row = min(term / RUN, FILTER_ROWS - 1), y = row % TAPS_H * TERM_STEP_H + SHIFT_H;
+  return (uint2)(row / TAPS_H * SOURCE_ELEMENTS + y * SOURCE_ROW_PITCH + term % RUN,
+                 term_mask(term) | term_mask(term + 1) << 16);
+}
+
+// A stage has a patch for each depth tap.
+INLINE void stage_tile(local staged_t* stage, const global operand_t* source, index4 tile, index_t group,
+                       const Sizes sizes) {
+  NO_UNROLL for (int tap = 0; tap < TAPS_D; ++tap) {
+    const Corner corner = source_corner(tile, group * TERM_CHANNELS, source_depth(tile, tap, sizes));
+    stage_source(stage + tap * SOURCE_ELEMENTS, source, corner, corner.z < 0 ? 0 : TERM_CHANNELS, sizes);
+  }
 }
 
 INLINE void multiply(Wave wave, Sums sums, const local staged_t* window, const local staged_t* filters,
@@ -111,13 +121,10 @@ KERNEL tiled_few_in(BUFFER(const operand_t, source), BUFFER(const operand_t, fac
   index4 tile = 0;
   NO_UNROLL for (index_t turn = 0, next = share; next - SHARES < TILES; ++turn, next += SHARES) {
     const index4 next_tile = corner_of(next, sizes);
-    if (next < TILES) {
-      stage_source(patches + turn % 2 * SOURCE_ELEMENTS, source + source_offset,
-                   source_corner(next_tile, group * TERM_CHANNELS), TERM_CHANNELS, sizes);
-    }
+    if (next < TILES) stage_tile(patches + turn % 2 * STAGE_ELEMENTS, source + source_offset, next_tile, group, sizes);
     if (turn > 0) {
       Sums sums = {{{0}}};
-      multiply(wave, sums, window + (turn + 1) % 2 * SOURCE_ELEMENTS, filters, pairs + lane % 4);
+      multiply(wave, sums, window + (turn + 1) % 2 * STAGE_ELEMENTS, filters, pairs + lane % 4);
       const index4 corner = tile + y * NEXT_ROW + (index4)(x, 0, 0, 0);
       STORE_BY_BETA(store_sums, output, sums, corner, (int2)(group, column + lane % 4 * 8), sizes)
     }

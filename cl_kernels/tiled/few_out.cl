@@ -15,8 +15,8 @@
 
 typedef float Parts[WARP_H][2][LINES / 4];
 
-INLINE int filter_place(int column, int channel, int y, int x) {
-  return (y * LINES + x * COLUMNS + column) * FILTER_PITCH + channel;
+INLINE int filter_place(int column, int channel, int row, int x) {
+  return (row * LINES + x * COLUMNS + column) * FILTER_PITCH + channel;
 }
 
 // Eight channels of a pixel, of which the first `channels` exist. A vector is always read and then masked, which also
@@ -32,8 +32,8 @@ INLINE uint4 load_channels(const global operand_t* source, index_t at, int chann
 // which changes nothing since the filters' are taken in the same way.
 INLINE void multiply_chunk(Wave wave, Parts parts, const global operand_t* source, Corner corner, int channels,
                            const local staged_t* filters, const Sizes sizes) {
-  const index_t first =
-      offset_of((index4)(corner.x, corner.y, 0, corner.image), SOURCE_STRIDES) + corner.channel * SOURCE_CHANNEL_STRIDE;
+  const index_t first = offset_of((index4)(corner.x, corner.y, corner.z, corner.image), SOURCE_STRIDES) +
+                        corner.channel * SOURCE_CHANNEL_STRIDE;
   uint window[SLOTS_H][2][4];
   UNROLL for (int i = 0; i < SLOTS_H * 2; ++i) {
     const int y = i / 2, second = i % 2;
@@ -52,6 +52,19 @@ INLINE void multiply_chunk(Wave wave, Parts parts, const global operand_t* sourc
       if (scaled % DIVISOR_H != 0) continue;
       multiply_fragments(wave, parts[y][0] + at, parts[y][1] + at, window[scaled / DIVISOR_H][step], weights[step]);
     }
+  }
+}
+
+// Adds all that the lane's slots, from `corner` on, meet in one plane of the filters.
+INLINE void multiply_plane(Wave wave, Parts parts, const global operand_t* source, Corner corner,
+                           const local staged_t* filters, const Sizes sizes) {
+  const int lane = (uint)get_local_id(0) % 32;
+  corner.channel += lane % 4 * 8;
+#pragma unroll CHUNK_UNROLL
+  for (int chunk = 0; chunk < TERM_CHANNELS; chunk += 32, corner.channel += 32) {
+    const int channel = chunk + lane % 4 * 8;
+    multiply_chunk(wave, parts, source, corner, TERM_CHANNELS % 32 == 0 ? 8 : TERM_CHANNELS - channel,
+                   filters + lane / 4 * FILTER_PITCH + channel, sizes);
   }
 }
 
@@ -97,13 +110,12 @@ KERNEL tiled_few_out(BUFFER(const operand_t, source), BUFFER(const operand_t, fa
   NO_UNROLL for (index_t index = share; index < TILES; index += SHARES) {
     const index4 tile = corner_of(index, sizes);
     Parts parts = {{{0}}};
-#pragma unroll CHUNK_UNROLL
-    for (int chunk = 0; chunk < TERM_CHANNELS; chunk += 32) {
-      const int channel = chunk + lane % 4 * 8;
-      Corner corner = source_corner(tile + (index4)(0, band * WARP_H, 0, 0), group * TERM_CHANNELS + channel);
+    NO_UNROLL for (int tap = 0; tap < TAPS_D; ++tap) {
+      Corner corner =
+          source_corner(tile + (index4)(0, band * WARP_H, 0, 0), group * TERM_CHANNELS, source_depth(tile, tap, sizes));
+      if (corner.z < 0) continue;
       corner.x += slot;
-      multiply_chunk(wave, parts, source + source_offset, corner, TERM_CHANNELS % 32 == 0 ? 8 : TERM_CHANNELS - channel,
-                     memory + lane / 4 * FILTER_PITCH + channel, sizes);
+      multiply_plane(wave, parts, source + source_offset, corner, memory + filter_place(0, 0, tap * TAPS_H, 0), sizes);
     }
     UNROLL for (int first = 0; first < WARP_H; first += ROUND_H) {
       barrier(CLK_LOCAL_MEM_FENCE);

@@ -1,6 +1,8 @@
 // Filters that stay in local memory while a work-group goes through many tiles. The kernel says where each belongs.
 
-INLINE int filter_place(int column, int channel, int y, int x);
+#define FILTER_ROWS (TAPS_D * TAPS_H)
+
+INLINE int filter_place(int column, int channel, int row, int x);
 
 // Reads them in the order of w, whose outer dimension is the columns in fwd and the term channels in bwd-data.
 // The rest of the FILTER_ELEMENTS become zeros.
@@ -11,17 +13,18 @@ INLINE void stage_filters(local staged_t* filters, const global operand_t* facto
   const int outers = IS_FORWARD ? TILE_COLUMNS : TERM_CHANNELS, inners = IS_FORWARD ? TERM_CHANNELS : TILE_COLUMNS;
   const bool inners_are_fastest = (IS_FORWARD ? FACTOR_STRIDES.w : FACTOR_COLUMN_STRIDE) == 1;
 #pragma unroll FILTER_UNROLL
-  for (int lane = get_local_id(0); lane < CEIL_DIV(outers, FILTER_BATCH) * inners * TAPS_H * TAPS_W;
+  for (int lane = get_local_id(0); lane < CEIL_DIV(outers, FILTER_BATCH) * inners * FILTER_ROWS * TAPS_W;
        lane += GROUP_SIZE) {
     int rest = lane, inner = inners_are_fastest ? take_lane(&rest, inners) : 0;
-    const int x = take_lane(&rest, TAPS_W), y = take_lane(&rest, TAPS_H);
+    const int x = take_lane(&rest, TAPS_W), row = take_lane(&rest, FILTER_ROWS);
     if (!inners_are_fastest) inner = take_lane(&rest, inners);
     UNROLL for (int i = 0; i < FILTER_BATCH; ++i) {
       const int outer = rest * FILTER_BATCH + i;
       const int column = IS_FORWARD ? outer : inner, channel = IS_FORWARD ? inner : outer;
       if (outers % FILTER_BATCH != 0 && outer >= outers) continue;
-      const index_t at = offset_of((index4)(x, y, 0, channel), FACTOR_STRIDES) + column * FACTOR_COLUMN_STRIDE;
-      filters[filter_place(column, channel, y, x)] = columns == TILE_COLUMNS || column < columns ? factor[at] : 0;
+      const index_t at =
+          offset_of((index4)(x, row % TAPS_H, row / TAPS_H, channel), FACTOR_STRIDES) + column * FACTOR_COLUMN_STRIDE;
+      filters[filter_place(column, channel, row, x)] = columns == TILE_COLUMNS || column < columns ? factor[at] : 0;
     }
   }
 }

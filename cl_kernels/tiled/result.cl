@@ -37,9 +37,16 @@ INLINE index4 corner_of(index_t tile, const Sizes sizes) {
   return corner;
 }
 
+// The depth of the source that a pixel meets through a depth tap, or -1 if there is none.
+INLINE index_t source_depth(index4 pixel, int tap, const Sizes sizes) {
+  if (!HAS_DEPTH) return 0;
+  const index_t scaled = pixel.z * ROW_STEP_D + tap * TERM_STEP_D + SHIFT_D, depth = scaled / DIVISOR_D + FIRST_SLOT_D;
+  return scaled % DIVISOR_D == 0 && within(depth, SOURCE_EXTENTS.z) ? depth : -1;
+}
+
 // Where slot 0 of the window lies in the source, for a pixel that is a multiple of the period.
-INLINE Corner source_corner(index4 pixel, index_t channel) {
-  const Corner corner = {pixel.w, channel, 0, pixel.y / PERIOD_H * ADVANCE_H + FIRST_SLOT_H,
+INLINE Corner source_corner(index4 pixel, index_t channel, index_t depth) {
+  const Corner corner = {pixel.w, channel, depth, pixel.y / PERIOD_H * ADVANCE_H + FIRST_SLOT_H,
                          pixel.x / PERIOD_W * ADVANCE_W + FIRST_SLOT_W};
   return corner;
 }

@@ -116,7 +116,7 @@ TEST_CASE("a dynamic plan of a tiled kernel runs at other sizes") {
 
 // The emulation is slow to compile, so each kernel gets one problem there.
 TEST_CASE("tensor cores take few channels, and keep a NaN from the results that do not depend on it") {
-  const std::string words = "n=2 c=3 k=24 in=11x37 filter=3x5 stride=2 pad=1 type=f16 layout=nhwc ";
+  const std::string words = "n=2 c=3 k=24 in=3x7x40 filter=2x3x5 stride=2 pad=1 type=f16 layout=nhwc ";
   check_mma(words + "bias=1 act=relu", "few_in", "4x16-k32-r2", with_nans_in(Role::x));
   check_mma(words + "pass=bwd-data", "few_out", "4x32-r2", with_nans_in(Role::y));
   check_mma(words + "pass=bwd-weights", "few_weights", "4x16-k32-w2x2-split3", with_nans_in(Role::x));
@@ -126,6 +126,7 @@ TEST_CASE("tensor cores take few channels in every layout, type and geometry") {
   if (!test::require_path("nvidia-mma")) return;
   for (const char* layer : {"n=3 c=3 k=64 in=45x52 filter=7x7 stride=2 pad=3", "n=2 c=1 k=37 in=30x33 filter=9x9 pad=4",
                             "n=2 c=4 k=96 in=32x32 filter=4x4 stride=4", "n=2 c=1 k=130 in=999 filter=10 stride=5",
+                            "c=3 k=16 in=7x12x24 filter=3x3x5 stride=2x1x2 pad=1",
                             "n=2 c=4 k=40 groups=2 in=21x40 filter=3x4 stride=1x3 dilation=2 pad=-1x5 pad_end=2x0"}) {
     for (const char* form : {" type=f16 layout=nhwc", " type=bf16 out_type=f32", " type=f16 dynamic=1 align=2"}) {
       const std::string words = concat(layer, form);

@@ -19,9 +19,9 @@ struct Tile {
 class FewIn {
  public:
   FewIn(const Conv& conv, const DeviceInfo& device) : device_(device), layer_(conv), cores_(conv, device) {
-    require(conv.rank < 3, "takes one or two dimensions");
     require(layer_.sum.term_channels() <= kMostChannels, "takes at most ", kMostChannels, " source channels");
-    require(layer_.down.divisor == 1 && layer_.across.divisor == 1, "takes no strided gradient or upsampling");
+    require(layer_.deep.divisor == 1 && layer_.down.divisor == 1 && layer_.across.divisor == 1,
+            "takes no strided gradient or upsampling");
     require(steps() <= kMostSteps, "takes sums of at most ", 16 * kMostSteps, " terms");
   }
 
@@ -37,7 +37,7 @@ class FewIn {
   /// The terms that stand for one row of the filter: whole words of the patch.
   int64_t run() const { return round_up(patch(Tile{}).skew % 2 + layer_.across.slots(1) * pixel_pitch(), 2); }
 
-  int64_t steps() const { return ceil_div(layer_.down.terms * run(), 16); }
+  int64_t steps() const { return ceil_div(layer_.filter_rows() * run(), 16); }
   Box box(const Tile& tile) const { return {1, tile.height, tile.width, layer_.conv.rank == 1}; }
   static int group_size(const Tile& tile) { return tile.width / 16 * (tile.height / tile.warp_height) * kWarp; }
 
@@ -50,7 +50,8 @@ class FewIn {
   int64_t filter_pitch() const { return odd_vector_pitch(16 * steps(), Type::f16); }
 
   int64_t local_elements(const Tile& tile) const {
-    return cores_.local_elements(tile.columns * filter_pitch() + 2 * patch(tile).elements(), group_size(tile));
+    return cores_.local_elements(tile.columns * filter_pitch() + 2 * layer_.deep.terms * patch(tile).elements(),
+                                 group_size(tile));
   }
 
   ResidentFilters filters(const Tile& tile) const {
@@ -72,14 +73,14 @@ double FewIn::seconds(const Tile& tile) const {
   const double items = group_size(tile), rows = tile.warp_height, sums = rows * tile.columns / 2;
   const double products = rows * tile.columns / 8;
   const StagingCost source = staging_cost(patch(tile), layer_.source, group_size(tile), device_);
-  const double stores = sums / result_vector();
-  const Effort effort{
-      .instructions = source.instructions + items * (product(steps(), 4 + 8 * rows + tile.columns / 16.0 + products) +
-                                                     3 * sums + 4 * stores + 150),
-      .local_words = items * (product(steps(), 3 + 4.5 * rows + tile.columns / 4.0) + 8 * stores) +
-                     2 * product(patch(tile).elements()),
-      .matrix_clocks = cores_.clocks(product(items / kWarp, steps(), products))};
-  return filters(tile).seconds(effort, source.bytes, 1 + 3 * source.round_trips, device_);
+  const double planes = product(layer_.deep.terms), stores = sums / result_vector();
+  const Effort effort{.instructions = planes * source.instructions +
+                                      items * (product(steps(), 4 + 8 * rows + tile.columns / 16.0 + products) +
+                                               3 * sums + 4 * stores + 150),
+                      .local_words = items * (product(steps(), 3 + 4.5 * rows + tile.columns / 4.0) + 8 * stores) +
+                                     planes * product(patch(tile).elements()),
+                      .matrix_clocks = cores_.clocks(product(items / kWarp, steps(), products))};
+  return filters(tile).seconds(effort, planes * source.bytes, 1 + 3 * planes * source.round_trips, device_);
 }
 
 std::vector<Candidate> FewIn::candidates() const {

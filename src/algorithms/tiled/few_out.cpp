@@ -19,10 +19,9 @@ struct Tile {
 class FewOut {
  public:
   FewOut(const Conv& conv, const DeviceInfo& device) : device_(device), layer_(conv), cores_(conv, device) {
-    require(conv.rank < 3, "takes one or two dimensions");
     require(lines() <= kMostLines, "takes at most ", kMostLines, " result channels times filter columns");
     const int64_t most_terms = accurate_terms(conv, true);
-    require(layer_.sum.term_channels() * layer_.down.terms <= most_terms, "takes at most ", most_terms,
+    require(layer_.sum.term_channels() * layer_.filter_rows() <= most_terms, "takes at most ", most_terms,
             " source channels times filter rows");
   }
 
@@ -45,7 +44,7 @@ class FewOut {
 
   /// Lanes of neighbouring lines read neighbouring halves of the banks.
   int64_t filter_pitch() const { return (chunks() / 2 * 2 + 1) * kChunk; }
-  int64_t filter_elements() const { return layer_.down.terms * lines() * filter_pitch(); }
+  int64_t filter_elements() const { return layer_.filter_rows() * lines() * filter_pitch(); }
   int64_t local_elements(const Tile& tile) const { return cores_.local_elements(filter_elements(), group_size(tile)); }
 
   ResidentFilters filters(const Tile& tile) const {
@@ -75,18 +74,19 @@ double FewOut::seconds(const Tile& tile) const {
   const double items = group_size(tile), weight_loads = product(down.terms, lines()) / 8;
   const double products = 2 * weight_loads * ratio(tile.warp_height, down.divisor);
   const double loads = product(window_rows(tile), reads_vectors() ? 2 : 16);
+  const double turns = ratio(chunks() * layer_.deep.terms, layer_.deep.divisor);
   const double parts = product(tile.warp_height, lines()) / 2;
   const double results = product(tile.height, periods(tile), across.period, layer_.sum.columns());
   const double gathered = results * ratio(across.terms, across.divisor);
   const Effort effort{
-      .instructions = items * (product(chunks(), products + weight_loads + 4 * loads + product(8, window_rows(tile))) +
+      .instructions = items * (product(turns, products + weight_loads + 4 * loads + product(8, window_rows(tile))) +
                                2 * parts + 150) +
                       2 * gathered + 25 * results,
       .local_words =
-          items * (product(chunks(), 4 * weight_loads + loads * (reads_vectors() ? 8 : 4)) + parts) + 2 * gathered,
-      .matrix_clocks = cores_.clocks(product(items / kWarp, chunks(), products))};
-  const double bytes = product(down.slots(tile.height), tile.slots, layer_.sum.term_channels(), 2);
-  return filters(tile).seconds(effort, bytes, product(chunks(), 1.5) + 0.5 * tile.warp_height / round_height(tile),
+          items * (product(turns, 4 * weight_loads + loads * (reads_vectors() ? 8 : 4)) + parts) + 2 * gathered,
+      .matrix_clocks = cores_.clocks(product(items / kWarp, turns, products))};
+  const double bytes = product(down.slots(tile.height), tile.slots, turns, kChunk, 2);
+  return filters(tile).seconds(effort, bytes, product(turns, 1.5) + 0.5 * tile.warp_height / round_height(tile),
                                device_);
 }
 

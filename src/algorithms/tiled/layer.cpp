@@ -44,6 +44,7 @@ Layer::Layer(const Conv& problem)
     : conv(checked(problem)),
       sum(correlation_of(conv)),
       source(conv.pass == Pass::fwd ? conv.x : conv.y),
+      deep(sum.axes[0]),
       down(sum.axes[1]),
       across(sum.axes[2]) {}
 
@@ -54,7 +55,7 @@ int64_t Layer::tiles_across(const Box& box) const {
 }
 
 int64_t Layer::tiles(const Box& box) const {
-  return ceil_div(conv.n, box.images) * sum.axes[0].rows * tiles_down(box) * tiles_across(box);
+  return ceil_div(conv.n, box.images) * deep.rows * tiles_down(box) * tiles_across(box);
 }
 
 int64_t Layer::folded_rows(int box_width) const {
@@ -79,6 +80,7 @@ void Layer::describe(const Box& box, int vector, KernelBuilder& kernel) const {
   kernel.define("COLUMNS", sum.columns());
   kernel.define("TERM_CHANNELS", sum.term_channels());
   kernel.define("HAS_DEPTH", conv.rank == 3 ? 1 : 0);
+  deep.define("_D", kernel);
   down.define("_H", kernel);
   across.define("_W", kernel);
 

@@ -37,8 +37,9 @@ struct Layer {
   const Conv& conv;
   Correlation sum;
   const Tensor& source;
-  Window down, across;
+  Window deep, down, across;
 
+  int64_t filter_rows() const { return deep.terms * down.terms; }
   int64_t tiles(const Box& box) const;
 
   /// The rows that boxes of this width must cover, if they are folded wherever that is possible.

@@ -124,7 +124,7 @@ int64_t Tiled::filter_channel_lanes(const Tile& tile) const {
 
 Footprint Tiled::footprint(const Tile& tile, const Patch& patch) const {
   const int64_t stage = patch.elements() + tile.channels * tile.column_lanes() * layer_.across.terms * run_pitch(tile);
-  const int64_t stages = chunks(tile) * layer_.sum.axes[0].terms > 1 ? 2 : 1;
+  const int64_t stages = chunks(tile) * layer_.deep.terms > 1 ? 2 : 1;
   const int64_t shares = tile.slices > 1 ? group_size(tile) * sums(tile) / tile.item_columns : 0;
   const int64_t registers = sums(tile) + std::min<int64_t>(window(tile), 32) + 40;
   return {static_cast<int>(group_size(tile)), static_cast<int>(registers), 4 * std::max(stages * stage, shares)};
@@ -134,7 +134,7 @@ double Tiled::seconds(const Tile& tile, const Patch& patch) const {
   const Conv& conv = layer_.conv;
   const Window &down = layer_.down, &across = layer_.across;
   const double items = product(group_size(tile));
-  const double steps = ratio(chunks(tile) * layer_.sum.axes[0].terms, layer_.sum.axes[0].divisor);
+  const double steps = ratio(chunks(tile) * layer_.deep.terms, layer_.deep.divisor);
 
   const double window_loads = product(visited_slots(), window(tile));
   const double filter_loads = product(across.terms, ceil_div(down.terms * tile.item_columns, 4));
@@ -239,7 +239,6 @@ void Tiled::build(std::string_view config, Recipe& recipe) const {
   kernel.define("RUN_PITCH", run_pitch(tile));
   kernel.define("FILTER_CHANNEL_LANES", filter_channel_lanes(tile));
   kernel.define("LOCAL_ELEMENTS", size.local_bytes / 4);
-  Window(layer_.sum.axes[0]).define("_D", kernel);
 
   const Stager stager(layer_.source.type, Type::f32, device_, kernel, recipe);
   stager.patch("source", patch, layer_.source, size.group_size);
