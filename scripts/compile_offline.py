@@ -19,6 +19,7 @@ from pathlib import Path
 from offline_compilers import KIB, TARGETS, Compiled, CompileError, Kernel, MissingCompilerError, Program
 
 ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("CLCONV_BUILD_DIR") or ROOT / "build")
 CORE = shlex.quote(f"@{ROOT / 'bench/workloads/core.txt'}")
 DEFAULT_PROBLEMS = [f"{CORE} type=f32", f"{CORE} type=f16 layout=nhwc"]
 SKIPPED = 77
@@ -137,7 +138,7 @@ def parse_arguments() -> argparse.Namespace:
         help="each a quoted list of arguments for `clconv dump`; default: core.txt in f32 and f16",
     )
     parser.add_argument("--target", action="append", choices=TARGETS, help="may be repeated; default: all")
-    parser.add_argument("--tool", type=Path, default=ROOT / "build/clconv")
+    parser.add_argument("--tool", type=Path, default=BUILD / "clconv")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--sample", action="store_true", help="only one plan for each kernel configuration")
     parser.add_argument("--verbose", action="store_true", help="a line for each kernel id")

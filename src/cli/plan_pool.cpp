@@ -10,8 +10,9 @@ namespace clconv::cli {
 
 PlanPool::PlanPool(const Engine& engine, std::span<const Attempt> attempts, size_t jobs) {
   for (const Attempt& attempt : attempts) {
-    tasks_.emplace_back([engine, &attempt] { return Plan(engine, attempt.on->problem, attempt.plan_options); });
-    plans_.push_back(tasks_.back().get_future());
+    const auto make = [engine, &attempt] { return Plan(engine, attempt.on->problem, attempt.plan_options); };
+    // One job is the caller's own thread, which a simulator that is not thread-safe needs.
+    plans_.push_back(jobs == 1 ? std::async(std::launch::deferred, make) : tasks_.emplace_back(make).get_future());
   }
   if (jobs == 0) jobs = std::max(std::thread::hardware_concurrency(), 1U);
   while (workers_.size() < std::min(jobs, tasks_.size())) {

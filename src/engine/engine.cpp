@@ -192,7 +192,12 @@ Engine::SharedSolution Engine::load_dump(const Problem& problem, const PlanOptio
 
 std::vector<SharedProgram> Engine::build(const std::vector<Source>& sources) {
   std::vector<SharedProgram> programs(sources.size());
-  side_by_side(sources.size(), [&](size_t index) { programs[index] = programs_.get(sources[index]); });
+  const auto build_one = [&](size_t index) { programs[index] = programs_.get(sources[index]); };
+  if (device().platform == "Oclgrind") {  // its compiler is not thread-safe
+    for (size_t index = 0; index < sources.size(); ++index) build_one(index);
+  } else {
+    side_by_side(sources.size(), build_one);
+  }
   return programs;
 }
 
