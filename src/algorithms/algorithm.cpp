@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "algorithms/clblast/explicit_gemm.hpp"
 #include "algorithms/common/bias_gradient.hpp"
 #include "algorithms/depthwise/depthwise.hpp"
 #include "algorithms/cpu/cpu.hpp"
@@ -31,6 +32,7 @@ std::span<const Algorithm> algorithms() {
       kDepthwise,
       kGrouped,
       kCpu,
+      kClblastGemm,
       kGeneralDirect,
   };
   // clang-format on

@@ -46,6 +46,16 @@ std::string describe(const Argument& argument) {
   return text;
 }
 
+std::string describe(const Gemm& gemm) {
+  std::string text = concat("\nclblast sgemm m=", gemm.m, " n=", gemm.n, " k=", gemm.k, gemm.blends ? " blends" : "",
+                            gemm.accumulates ? " accumulates\n" : "\n");
+  for (const GemmMatrix& matrix : {gemm.a, gemm.b, gemm.c}) {
+    text += concat("  matrix ", name_of(matrix.role), " at element ", matrix.offset, " pitch ", matrix.pitch,
+                   matrix.row_major ? " row-major\n" : " column-major\n");
+  }
+  return text;
+}
+
 std::string manifest_of(const Plan& plan, const DeviceInfo& device) {
   const Recipe& recipe = plan.solution->recipe;
   std::string text = concat("problem ", text_of(plan.problem), "\nkernel ", plan.kernel(), "\ndevice ", device.name,
@@ -58,6 +68,10 @@ std::string manifest_of(const Plan& plan, const DeviceInfo& device) {
     if (source.retarget_to_sm90a) text += concat("retarget ", file, " sm_90a\n");
   }
   for (const Launch& launch : recipe.launches) {
+    if (launch.gemm) {
+      text += describe(*launch.gemm);
+      continue;
+    }
     text += concat("\nlaunch ", stem_of(recipe, launch.program), ".cl ", launch.kernel, " groups=", launch.groups,
                    " group_size=", launch.group_size, '\n');
     for (const Argument& argument : launch.arguments) text += concat("  ", describe(argument), '\n');

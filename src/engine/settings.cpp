@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "runtime/clblast.hpp"
 #include "runtime/files.hpp"
 
 namespace clconv::core {
@@ -64,6 +65,9 @@ DeviceInfo with_chosen_paths(DeviceInfo device, const clconv_engine_options& opt
   const std::string_view origin = options.disabled_paths != nullptr ? "disabled_paths" : "CLCONV_DISABLE";
   for (const Path path : parse_paths(option_or_variable(options.disabled_paths, "CLCONV_DISABLE"), origin)) {
     if (device.can_use(path)) device.state(path).obstacle = concat("it is switched off by ", origin);
+  }
+  if (device.can_use(Path::clblast) && !Clblast::is_installed()) {
+    device.state(Path::clblast) = {.present = false, .obstacle = "the library is not installed"};
   }
   return device;
 }

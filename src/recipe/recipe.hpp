@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <variant>
@@ -34,7 +35,7 @@ struct Program {
   std::string name;  // of its file in a dump
   std::vector<Define> defines{};
   std::vector<Fragment> fragments{};
-  std::string options{};          // for the compiler, besides the language version
+  std::string options{};           // for the compiler, besides the language version
   bool retarget_to_sm90a = false;  // its PTX holds "//sm90a " comments that must become instructions
 
   bool operator==(const Program&) const = default;
@@ -64,12 +65,31 @@ struct SizesArgument {
 
 using Argument = std::variant<BufferArgument, AbsentBuffer, Blend, SizesArgument>;
 
+/// An f32 matrix in one of a call's buffers.
+struct GemmMatrix {
+  Role role = Role::workspace;
+  int64_t offset = 0, pitch = 1;  // in elements
+  bool row_major = true;
+};
+
+/// c (m x n) = a (m x k) * b (k x n), by CLBlast.
+struct Gemm {
+  static constexpr int64_t kScratchSlack = 4096;  // bytes of the scratch that may be lost to aligning it
+
+  int64_t m = 1, n = 1, k = 1;
+  GemmMatrix a{}, b{}, c{};
+  bool blends = false;                            // by the caller's alpha and beta
+  bool accumulates = false;                       // onto an earlier product, which has applied beta
+  int64_t scratch_offset = 0, scratch_bytes = 0;  // in the workspace
+};
+
 struct Launch {
   size_t program = 0;  // in Recipe::programs
   std::string kernel;
   int64_t groups = 0;  // launches are one-dimensional; one with no groups is skipped, but its program is compiled
   int group_size = 1;
   std::vector<Argument> arguments;
+  std::optional<Gemm> gemm{};  // in place of a kernel of the recipe's programs
 };
 
 inline constexpr int64_t kWorkspaceAlignment = 128;

@@ -62,19 +62,16 @@ void check_resources(const Launch& launch, cl_kernel kernel, cl_device_id id, co
   }
 }
 
-cl_uint count_of(std::span<const cl_event> events) { return static_cast<cl_uint>(events.size()); }
-const cl_event* list_of(std::span<const cl_event> events) { return events.empty() ? nullptr : events.data(); }
-
 void enqueue_marker(const Submission& submission) {
-  const auto& [queue, wait_list, event] = submission;
-  if (event == nullptr && wait_list.empty()) return;
-  check_cl(clEnqueueMarkerWithWaitList(queue, count_of(wait_list), list_of(wait_list), event),
+  if (submission.event == nullptr && submission.wait_list.empty()) return;
+  check_cl(clEnqueueMarkerWithWaitList(submission.queue, submission.wait_count(), submission.wait_events(),
+                                       submission.event),
            "clEnqueueMarkerWithWaitList");
 }
 
 }  // namespace
 
-Launcher::Step::Step(const Launch& launch, cl_program program)
+Launcher::KernelStep::KernelStep(const Launch& launch, cl_program program)
     : kernel(create_kernel(program, launch.kernel)),
       items(static_cast<size_t>(launch.groups * launch.group_size)),
       group_size(static_cast<size_t>(launch.group_size)) {
@@ -96,7 +93,7 @@ Launcher::Step::Step(const Launch& launch, cl_program program)
   }
 }
 
-void Launcher::Step::bind(const Bindings& bindings) {
+void Launcher::KernelStep::bind(const Bindings& bindings) {
   for (auto& [index, argument, held] : buffers) {
     // The buffer is set every time, since a new one may have the handle of one that was released.
     const BoundBuffer& bound = bindings[argument.role];
@@ -110,10 +107,9 @@ void Launcher::Step::bind(const Bindings& bindings) {
   }
 }
 
-void Launcher::Step::enqueue(const Submission& submission) const {
-  const auto& [queue, wait_list, event] = submission;
-  check_cl(clEnqueueNDRangeKernel(queue, kernel.get(), 1, nullptr, &items, &group_size, count_of(wait_list),
-                                  list_of(wait_list), event),
+void Launcher::KernelStep::enqueue(const Submission& submission) const {
+  check_cl(clEnqueueNDRangeKernel(submission.queue, kernel.get(), 1, nullptr, &items, &group_size,
+                                  submission.wait_count(), submission.wait_events(), submission.event),
            "clEnqueueNDRangeKernel");
 }
 
@@ -121,9 +117,14 @@ Launcher::Launcher(const Site& site, const DeviceInfo& device, const Recipe& rec
                    std::span<const SharedProgram> programs)
     : site_(site) {
   for (const Launch& launch : recipe.launches) {
-    Step step(launch, programs[launch.program]->program.get());
+    if (launch.gemm) {
+      if (!clblast_) clblast_.emplace(site);
+      steps_.emplace_back(*launch.gemm);
+      continue;
+    }
+    KernelStep step(launch, programs[launch.program]->program.get());
     check_resources(launch, step.kernel.get(), site.device, device);
-    if (launch.groups > 0) steps_.push_back(std::move(step));
+    if (launch.groups > 0) steps_.emplace_back(std::move(step));
   }
 }
 
@@ -144,15 +145,19 @@ void Launcher::enqueue(const Bindings& bindings, const Submission& submission) c
   if (steps_.empty()) return enqueue_marker(submission);
 
   const std::scoped_lock lock(mutex_);
-  for (Step& step : steps_) step.bind(bindings);
-
   // An event costs device time, so there is one only where it orders launches or the caller wants it.
   std::span<const cl_event> wait_list = submission.wait_list;
   ClEvent previous;
-  for (const Step& step : steps_) {
+  for (auto& step : steps_) {
     const bool wanted = &step == &steps_.back() ? submission.event != nullptr : !in_order;
     ClEvent done;
-    step.enqueue({submission.queue, wait_list, wanted ? done.out() : nullptr});
+    const Submission part{submission.queue, wait_list, wanted ? done.out() : nullptr};
+    if (auto* kernel = std::get_if<KernelStep>(&step)) {
+      kernel->bind(bindings);
+      kernel->enqueue(part);
+    } else if (clblast_) {
+      clblast_->enqueue(std::get<Gemm>(step), bindings, part);
+    }
     previous = std::move(done);
     wait_list = {previous.out(), wanted ? 1U : 0U};
   }

@@ -1,39 +1,20 @@
 // A recipe's launches as kernel objects, ready to enqueue.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <mutex>
 #include <optional>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "base/opencl.hpp"
 #include "recipe/recipe.hpp"
+#include "runtime/bindings.hpp"
+#include "runtime/clblast.hpp"
 #include "runtime/program_cache.hpp"
 
 namespace clconv::core {
-
-struct BoundBuffer {
-  cl_mem buffer = nullptr;
-  int64_t offset_bytes = 0;
-};
-
-/// What differs from one call to the next.
-struct Bindings {
-  std::array<BoundBuffer, kRoleNames.size()> buffers{};
-  float alpha = 1, beta = 0;
-
-  BoundBuffer& operator[](Role role) { return buffers[static_cast<size_t>(role)]; }
-  const BoundBuffer& operator[](Role role) const { return buffers[static_cast<size_t>(role)]; }
-};
-
-/// Where a call's work goes, and how it is ordered with other work.
-struct Submission {
-  cl_command_queue queue = nullptr;
-  std::span<const cl_event> wait_list{};
-  cl_event* event = nullptr;  // receives one that covers all the work, unless null
-};
 
 class Launcher {
  public:
@@ -56,8 +37,8 @@ class Launcher {
     std::optional<uint32_t> bits{};
   };
 
-  struct Step {
-    Step(const Launch& launch, cl_program program);
+  struct KernelStep {
+    KernelStep(const Launch& launch, cl_program program);
     void bind(const Bindings& bindings);
     void enqueue(const Submission& submission) const;
 
@@ -72,7 +53,8 @@ class Launcher {
 
   Site site_;
   mutable std::mutex mutex_;  // a kernel object holds its arguments from setting them until its launch
-  mutable std::vector<Step> steps_;
+  mutable std::vector<std::variant<KernelStep, Gemm>> steps_;
+  std::optional<Clblast> clblast_;
 };
 
 }  // namespace clconv::core

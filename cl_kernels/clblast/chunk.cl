@@ -1,0 +1,25 @@
+// A chunk is a dense OUTER_COUNT x INNER_COUNT part of one of a product's three matrices, staged in the workspace.
+// Each work-item moves one element. src/algorithms/common/correlation.hpp says what rows, terms and columns are.
+
+// The element's place along the matrix's two dimensions. Returns false past the chunk's end.
+INLINE bool locate(index_t* outer, index_t* inner, const Sizes sizes) {
+  const index_t element = get_global_id(0);
+  *outer = FIRST_OUTER + (INNER_IS_FASTEST ? element / INNER_COUNT : element % OUTER_COUNT);
+  *inner = FIRST_INNER + (INNER_IS_FASTEST ? element % INNER_COUNT : element / OUTER_COUNT);
+  return element < OUTER_COUNT * INNER_COUNT;
+}
+
+// A row or a term as (w, h, d, channel).
+INLINE index4 digits_of(index_t index, index4 extents, bool channel_is_fastest) {
+  const index_t channel = channel_is_fastest ? take_digit(&index, extents.w) : 0;
+  index4 digits;
+  digits.x = take_digit(&index, extents.x);
+  digits.y = take_digit(&index, extents.y);
+  digits.z = take_digit(&index, extents.z);
+  digits.w = channel_is_fastest ? channel : index;
+  return digits;
+}
+
+#define ROW_DIGITS(row) digits_of(row, ROW_EXTENTS, ROW_CHANNEL_IS_FASTEST)
+#define TERM_DIGITS(term) digits_of(term, TERM_EXTENTS, TERM_CHANNEL_IS_FASTEST)
+#define CHUNK_PARAMETERS BUFFER(const float, source), BUFFER(const float, factor), BUFFER(float, chunk)

@@ -1,0 +1,8 @@
+// chunk[term, column] = the factor, where its strides make no matrix.
+
+KERNEL pack_factor(CHUNK_PARAMETERS, const Sizes sizes) {
+  index_t term, column;
+  if (!locate(&term, &column, sizes)) return;
+  chunk[chunk_offset + get_global_id(0)] =
+      factor[factor_offset + offset_of(TERM_DIGITS(term), FACTOR_STRIDES) + column * FACTOR_COLUMN_STRIDE];
+}
