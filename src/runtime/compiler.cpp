@@ -8,13 +8,21 @@
 namespace clconv::core {
 namespace {
 
+std::string log_of(cl_program program, cl_device_id device) {
+  try {
+    const auto log = query_cl<std::string>("clGetProgramBuildInfo", clGetProgramBuildInfo, program, device,
+                                           cl_program_build_info{CL_PROGRAM_BUILD_LOG});
+    return log.substr(0, log.find_last_not_of(" \r\n") + 1);
+  } catch (const Error&) {
+    return "";  // a build that never began has none, and its own code says more
+  }
+}
+
 /// Returns the log.
 std::string build(const Site& site, cl_program program, const char* options) {
   const cl_int code = clBuildProgram(program, 1, &site.device, options, nullptr, nullptr);
   if (code == CL_OUT_OF_HOST_MEMORY) fail_cl(code, "clBuildProgram");
-  auto log = query_cl<std::string>("clGetProgramBuildInfo", clGetProgramBuildInfo, program, site.device,
-                                   cl_program_build_info{CL_PROGRAM_BUILD_LOG});
-  log.erase(log.find_last_not_of(" \r\n") + 1);
+  std::string log = log_of(program, site.device);
   if (code != CL_SUCCESS) {
     fail(Status::build_failed, "clBuildProgram failed with ", cl_error_text(code), log.empty() ? "" : ":\n", log);
   }
