@@ -1,8 +1,9 @@
 // In a shift convolution, the output that lies on a pixel reads each channel at that pixel plus the channel's shift,
 // which is at most REACH. Positions are (w, h, d, channel), and IMAGE_EXTENTS are those of x.
 
+// Channels past the end repeat the last one.
 INLINE index4 shift_of(const global int* shifts, index_t channel) {
-  const int2 shift = ((const global int2*)shifts)[channel];  // dh, dw
+  const int2 shift = ((const global int2*)shifts)[min(channel, (index_t)(SHIFTED_CHANNELS - 1))];  // dh, dw
   return (index4)(shift.y, shift.x, 0, 0);
 }
 

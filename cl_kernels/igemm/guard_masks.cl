@@ -3,7 +3,7 @@
 
 typedef uint Guard;
 
-INLINE Guard tap_guard(index4 tap) {
+INLINE Guard tap_guard(index4 tap, const Sizes sizes) {
   return (GUARDED_TAPS.x ? 1u << (uint)tap.x : 0) | (GUARDED_TAPS.y ? 1u << (uint)(GUARDED_TAPS.x + tap.y) : 0) |
          (GUARDED_TAPS.z ? 1u << (uint)(GUARDED_TAPS.x + GUARDED_TAPS.y + tap.z) : 0);
 }
@@ -22,3 +22,5 @@ INLINE Guard pixel_guard(index4 position, const Sizes sizes) {
 }
 
 INLINE bool guards_agree(Guard a, Guard b, const Sizes sizes) { return (a & b) == 0; }
+
+INLINE index_t guards_detour(Guard a, Guard b) { return 0; }

@@ -15,7 +15,8 @@ INLINE void await_oldest_step(void) {}
 
 #define FOR_EACH_SUM(i, j) UNROLL for (int i = 0; i < ITEM_ROWS; ++i) UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j)
 
-KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), OUTPUT_PARAMETERS, const Sizes sizes) {
+KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), BUFFER(const int, shifts),
+             OUTPUT_PARAMETERS, const Sizes sizes) {
   local uint4 memory[LOCAL_BYTES / 16];
   local staged_t* stages = (local staged_t*)memory;
 
@@ -24,7 +25,7 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), O
   index_t rest = get_group_id(0);
   corner.column = take_digit(&rest, CEIL_DIV(COLUMNS, TILE_COLUMNS)) * TILE_COLUMNS;
   corner.group = take_digit(&rest, GROUPS);
-  const View view = open_view(take_digit(&rest, PHASES), sizes);
+  const View view = open_view(take_digit(&rest, PHASES), shifts + shifts_offset, sizes);
   corner.row = take_digit(&rest, ROW_TILES) * TILE_ROWS;
   const index_t split = SPLITS > 1 ? rest : 0;
   if (PHASES > 1 && corner.row >= view.rows.count) return;
@@ -63,7 +64,8 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), O
     // and come after it, so that the multipliers do not wait for their addresses.
     if (!SOURCE_STARTS_LATE) source_start(&source_stager, filling, view, ahead, sizes);
     if (!FACTOR_STARTS_LATE) factor_start(&factor_stager, filling + SOURCE_TILE_ELEMENTS, view, ahead, sizes);
-    multiply(sums, full, full + SOURCE_TILE_ELEMENTS);
+    multiply(sums, source_tile(&source_stager, full, stages + STAGES * STAGE_ELEMENTS, view, term, sizes),
+             full + SOURCE_TILE_ELEMENTS);
     if (SOURCE_STARTS_LATE) source_start(&source_stager, filling, view, ahead, sizes);
     if (FACTOR_STARTS_LATE) factor_start(&factor_stager, filling + SOURCE_TILE_ELEMENTS, view, ahead, sizes);
     end_step_of_copies();

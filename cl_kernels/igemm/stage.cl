@@ -1,4 +1,4 @@
-// Brings one operand into local memory, a tile of SIDE_LINES x TILE_TERMS at a time. The work-items form a grid of
+// Brings one operand into local memory, a tile of SIDE_LINES x SIDE_TERMS at a time. The work-items form a grid of
 // SIDE_LINE_LANES x SIDE_TERM_LANES, each on a vector that runs along the terms or along the lines, and the grid covers
 // the tile in several turns.
 
@@ -7,7 +7,7 @@
 #define SIDE_LINE_SPAN (SIDE_LINE_LANES * SIDE_LINE_VECTOR)
 #define SIDE_TERM_SPAN (SIDE_TERM_LANES * SIDE_TERM_VECTOR)
 #define SIDE_LINE_TURNS (SIDE_LINES / SIDE_LINE_SPAN)
-#define SIDE_TERM_TURNS (TILE_TERMS / SIDE_TERM_SPAN)
+#define SIDE_TERM_TURNS (SIDE_TERMS / SIDE_TERM_SPAN)
 
 typedef struct {
   const global operand_t* data;
@@ -47,7 +47,7 @@ INLINE void side_start(side_stager_t* stager, local staged_t* tile, View view, i
     UNROLL for (int line_turn = 0; line_turn < SIDE_LINE_TURNS; ++line_turn) {
       const Part line = stager->lines[line_turn];
       // Adding without a sign keeps compilers from holding a 64-bit pointer for every line.
-      const index_t offset = (unsigned_index_t)line.offset + (unsigned_index_t)term.offset;
+      const index_t offset = (unsigned_index_t)line.offset + (unsigned_index_t)term.offset + side_detour(line, term);
       side_start_copy(&stager->held[term_turn][line_turn], tile + side_place(stager, line_turn, term_turn),
                       ADVANCE(const operand_t, stager->data, offset),
                       (index < view.terms.count) & side_exists(line, term, sizes));
@@ -62,4 +62,10 @@ INLINE void side_finish(const side_stager_t* stager, local staged_t* tile) {
       side_finish_copy(stager->held[term_turn][line_turn], tile + side_place(stager, line_turn, term_turn));
     }
   }
+}
+
+// The tile that the unit multiplies is the one that was filled.
+INLINE const local staged_t* side_tile(const side_stager_t* stager, const local staged_t* filled, local staged_t* spare,
+                                       View view, index_t first_term, const Sizes sizes) {
+  return filled;
 }

@@ -17,15 +17,15 @@ typedef struct {
 
 INLINE void store_tile(Output output, View view, Corner corner, sum_t sums[ITEM_ROWS][ITEM_COLUMNS],
                        local sum_t* slice_sums, const Sizes sizes) {
-  local index_t* result_rows = (local index_t*)(slice_sums + SLICE_ELEMENTS);
-  local index_t* residual_rows = result_rows + TILE_ROWS;
+  local Target* result_rows = (local Target*)(slice_sums + SLICE_ELEMENTS);
+  local Target* residual_rows = result_rows + TILE_ROWS;
   const uint item = get_local_id(0);
 
   barrier(CLK_LOCAL_MEM_FENCE);
   for (int row = item; row < TILE_ROWS; row += GROUP_SIZE) {
     const index4 position = result_position(view, corner.row + row);
-    result_rows[row] = offset_of(position, RESULT_STRIDES);
-    if (RESIDUAL) residual_rows[row] = offset_of(position, RESIDUAL_STRIDES);
+    result_rows[row] = make_target(position, RESULT_STRIDES, sizes);
+    if (RESIDUAL) residual_rows[row] = make_target(position, RESIDUAL_STRIDES, sizes);
   }
 
   NO_UNROLL for (int slice = 0; slice < SLICES; ++slice) {
@@ -40,23 +40,29 @@ INLINE void store_tile(Output output, View view, Corner corner, sum_t sums[ITEM_
 #pragma unroll 4
     for (uint turn = 0; turn < CEIL_DIV(SLICE_VECTORS, GROUP_SIZE); ++turn) {
       const uint vector = item + turn * GROUP_SIZE, run_vectors = SLICE_RUN / RESULT_VECTOR;
-      const int along = vector % run_vectors * RESULT_VECTOR, across = vector / run_vectors;
-      const int row = slice * SLICE_ROWS + (STORE_ALONG_COLUMNS ? across : along);
-      const index_t column = corner.column + (STORE_ALONG_COLUMNS ? along : across);
       if (SLICE_VECTORS % GROUP_SIZE != 0 && vector >= SLICE_VECTORS) break;
+      const int along = vector % run_vectors * RESULT_VECTOR, run = vector / run_vectors;
+      const index_t column = corner.column + (STORE_ALONG_COLUMNS ? along : run);
+      const index4 shift = column_shift(view, column);
+      const int across = STORE_ALONG_COLUMNS ? skewed_row(view, run, SLICE_ROWS, shift) : run;
+      const int row = slice * SLICE_ROWS + (STORE_ALONG_COLUMNS ? across : along);
 
       // Read before the bounds are tested, so that the turns' reads overlap.
       sum_t values[RESULT_VECTOR];
       UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) values[i] = slice_sums[across * SLICE_PITCH + along + i];
-      const index_t result_row = result_rows[row], channel = corner.group * COLUMNS + column;
+      const Target result_row = result_rows[row];
+      const index_t channel = corner.group * COLUMNS + column;
       if (corner.row + row >= view.rows.count || (COLUMNS % TILE_COLUMNS != 0 && column >= COLUMNS)) continue;
 
       Channel channels[RESULT_VECTOR];
       UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
         channels[i] = load_channel(output, STORE_ALONG_COLUMNS ? channel + i : channel);
+        if (!takes_sum(result_row, shift, sizes)) values[i] = 0;
       }
-      store_results(output, channels, 1, result_row + channel * RESULT_COLUMN_STRIDE,
-                    RESIDUAL ? residual_rows[row] + channel * RESIDUAL_COLUMN_STRIDE : 0, values);
+      const index_t at = target_offset(result_row, shift, RESULT_STRIDES, sizes);
+      const index_t residual_at = RESIDUAL ? target_offset(residual_rows[row], shift, RESIDUAL_STRIDES, sizes) : 0;
+      store_results(output, channels, 1, at + channel * RESULT_COLUMN_STRIDE,
+                    residual_at + channel * RESIDUAL_COLUMN_STRIDE, values);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }

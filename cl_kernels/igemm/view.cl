@@ -3,7 +3,8 @@
 //   source[row, term] is at position row * PHASE_ROW_STEPS + term * PHASE_TERM_STEPS + origin
 //
 // so an element's offset is the sum of a part from its line (a row or a column) and a part from its term. It exists
-// where the guards of the two parts agree.
+// where the guards of the two parts agree. In a shift convolution the window is the filter, and each channel has one
+// tap of it.
 
 typedef JOIN(u, JOIN(index_t, 4)) unsigned_index4;
 
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
   index4 first_row, first_term, origin;
   Radix rows, terms;
+  const global int* shifts;
 } View;
 
 typedef struct {
@@ -57,15 +59,17 @@ INLINE index4 term_digits(View view, index_t term) {
   return unravel(term, view.terms, CONSTANT_TERMS, TERMS_CHANNEL_FIRST);
 }
 
-INLINE View open_view(index_t phase_index, const Sizes sizes) {
+INLINE View open_view(index_t phase_index, const global int* shifts, const Sizes sizes) {
   const Phase phase = find_phase(phase_index, sizes);
-  const View view = {phase.first_row, phase.first_term, phase.origin, make_radix(phase.rows), make_radix(phase.terms)};
+  const View view = {phase.first_row,        phase.first_term,        phase.origin,
+                     make_radix(phase.rows), make_radix(phase.terms), shifts};
   return view;
 }
 
 INLINE Part source_part(View view, index4 digits, index4 steps, index4 strides, bool is_tap, const Sizes sizes) {
+  if (is_tap && SHIFTS_SOURCE) digits += REACH + shift_of(view.shifts, digits.w);
   const index4 position = is_tap ? digits * steps : digits * steps + view.origin;
-  const Part part = {offset_of(position, strides), is_tap ? tap_guard(digits) : pixel_guard(position, sizes)};
+  const Part part = {offset_of(position, strides), is_tap ? tap_guard(digits, sizes) : pixel_guard(position, sizes)};
   return part;
 }
 
@@ -87,6 +91,8 @@ INLINE bool source_exists(Part line, Part term, const Sizes sizes) {
   return guards_agree(line.guard, term.guard, sizes);
 }
 
+INLINE index_t source_detour(Part line, Part term) { return guards_detour(line.guard, term.guard); }
+
 INLINE index_t factor_line_count(View view) { return COLUMNS; }
 
 INLINE Part factor_line(View view, index_t column, const Sizes sizes) {
@@ -101,5 +107,6 @@ INLINE Part factor_term(View view, index_t term, const Sizes sizes) {
 }
 
 INLINE bool factor_exists(Part line, Part term, const Sizes sizes) { return true; }
+INLINE index_t factor_detour(Part line, Part term) { return 0; }
 
 INLINE index4 result_position(View view, index_t row) { return view.first_row + row_digits(view, row) * ROW_PERIODS; }

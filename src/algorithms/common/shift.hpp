@@ -8,7 +8,7 @@ namespace clconv::core {
 /// Whether anything can move. A shift in a 1x1 window is a plain convolution.
 inline bool is_shifted(const Conv& conv) { return conv.height().window > 1 || conv.width().window > 1; }
 
-/// Adds the argument of BUFFER(const int, shifts), and for a shifted problem common/shift.cl and its defines.
+/// Adds the argument of BUFFER(const int, shifts), and common/shift.cl with its defines.
 void describe_shifts(const Conv& conv, KernelBuilder& kernel);
 
 }  // namespace clconv::core

@@ -56,6 +56,44 @@ std::vector<int64_t> splits_for_groups(const Conv& conv, int64_t tiles, int64_t 
   return choices;
 }
 
+void append_sum(const Conv& conv, const Output& output, const Tensor& partials, int64_t splits,
+                const DeviceInfo& device, Recipe& recipe) {
+  const Tensor& result = output.tensor;
+  const int64_t elements = result.elements();
+  const bool packed = same_strides(result, partials) && same_strides(output.residual, partials);
+  const bool aligned = elements % kVector == 0 && result.align >= int64_t{kVector} * bytes_of(result.type);
+  const int64_t vectors = ceil_div(elements, kVector);
+  const int group_size = group_size_of(device), ways = ways_of(vectors, splits, device);
+
+  // Every size is an argument, so that many layers share this program.
+  KernelBuilder kernel("sum_splits", conv);
+  kernel.define("WAYS", ways);
+  kernel.define("VECTOR", kVector);
+  kernel.size("SPLITS", splits);
+  kernel.size("SPLIT_PITCH", pitch_of(partials));
+  kernel.size("ELEMENTS", elements);
+  kernel.size("CHANNELS", result.dims[kChannel].size);
+  kernel.size("CHANNEL_PITCH", std::max<int64_t>(partials.dims[kChannel].stride, 1));
+  kernel.cover(product(pitch_of(partials), splits));
+
+  const DimOrder order = partials.order();
+  const auto fastest_four = [&](const Tensor& tensor, int64_t Dim::* member) {
+    std::array<Value, 4> values;
+    for (int i = 0; i < 4; ++i) values[i] = {tensor.dims[order[kDims - 1 - i]].*member, true};
+    return values;
+  };
+  kernel.define("EXTENTS", fastest_four(result, &Dim::size));
+  kernel.define("RESULT_STRIDES", fastest_four(result, &Dim::stride));
+  kernel.define("RESIDUAL_STRIDES", fastest_four(output.residual, &Dim::stride));
+  kernel.size("RESULT_SLOWEST_STRIDE", result.dims[order[0]].stride);
+  kernel.size("RESIDUAL_SLOWEST_STRIDE", output.residual.dims[order[0]].stride);
+
+  kernel.buffer(partials);
+  kernel.output(output, packed && aligned ? kVector : 1);
+  kernel.include("common/sum_splits.cl");
+  kernel.launch(recipe, ceil_div(vectors, group_size / ways), group_size);
+}
+
 }  // namespace
 
 SplitSum::SplitSum(const Conv& conv, const Output& output, int64_t splits, Recipe& recipe,
@@ -82,41 +120,11 @@ Conv SplitSum::partial_conv() const {
 }
 
 void SplitSum::finish(const DeviceInfo& device, Recipe& recipe) const {
-  if (splits_ == 1) return;
-  const Tensor &result = output_.tensor, &partials = partials_.tensor;
-  const int64_t elements = result.elements();
-  const bool packed = same_strides(result, partials) && same_strides(output_.residual, partials);
-  const bool aligned = elements % kVector == 0 && result.align >= int64_t{kVector} * bytes_of(result.type);
-  const int64_t vectors = ceil_div(elements, kVector);
-  const int group_size = group_size_of(device), ways = ways_of(vectors, splits_, device);
+  if (splits_ > 1) append_sum(conv_, output_, partials_.tensor, splits_, device, recipe);
+}
 
-  // Every size is an argument, so that many layers share this program.
-  KernelBuilder kernel("sum_splits", conv_);
-  kernel.define("WAYS", ways);
-  kernel.define("VECTOR", kVector);
-  kernel.size("SPLITS", splits_);
-  kernel.size("SPLIT_PITCH", pitch_);
-  kernel.size("ELEMENTS", elements);
-  kernel.size("CHANNELS", result.dims[kChannel].size);
-  kernel.size("CHANNEL_PITCH", std::max<int64_t>(partials.dims[kChannel].stride, 1));
-  kernel.cover(product(pitch_, splits_));
-
-  const DimOrder order = partials.order();
-  const auto fastest_four = [&](const Tensor& tensor, int64_t Dim::* member) {
-    std::array<Value, 4> values;
-    for (int i = 0; i < 4; ++i) values[i] = {tensor.dims[order[kDims - 1 - i]].*member, true};
-    return values;
-  };
-  kernel.define("EXTENTS", fastest_four(result, &Dim::size));
-  kernel.define("RESULT_STRIDES", fastest_four(result, &Dim::stride));
-  kernel.define("RESIDUAL_STRIDES", fastest_four(output_.residual, &Dim::stride));
-  kernel.size("RESULT_SLOWEST_STRIDE", result.dims[order[0]].stride);
-  kernel.size("RESIDUAL_SLOWEST_STRIDE", output_.residual.dims[order[0]].stride);
-
-  kernel.buffer(partials);
-  kernel.output(output_, packed && aligned ? kVector : 1);
-  kernel.include("common/sum_splits.cl");
-  kernel.launch(recipe, ceil_div(vectors, group_size / ways), group_size);
+void append_empty_sum(const Conv& conv, const DeviceInfo& device, Recipe& recipe) {
+  append_sum(conv, output_of(conv), conv.result().packed(conv.result().order()), 0, device, recipe);
 }
 
 int64_t most_splits(const Conv& conv, const Tensor& result, int64_t reserved_bytes) {

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <iterator>
 
+#include "algorithms/common/atomic_sum.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/igemm/cost.hpp"
+#include "algorithms/igemm/shift.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -17,13 +19,16 @@ struct Config {
   const Unit* unit = nullptr;
   Tiling tiling;
   int splits = 1;
+  bool atomic = false;  // the splits
+  bool halo = false;
   bool fixed_sizes = false;
 };
 
 std::string text_of(const Config& config) {
   const Tiling& tiling = config.tiling;
   return concat(config.unit->name, '-', tiling.rows, 'x', tiling.columns, 'x', tiling.terms, "-w", tiling.part_rows,
-                'x', tiling.part_columns, "-s", tiling.stages, config.splits > 1 ? concat("-split", config.splits) : "",
+                'x', tiling.part_columns, "-s", tiling.stages, config.halo ? "-halo" : "",
+                config.splits > 1 ? concat(config.atomic ? "-atomic" : "-split", config.splits) : "",
                 config.fixed_sizes ? "-fixed" : "");
 }
 
@@ -38,15 +43,17 @@ Config parse_config(std::string_view text) {
           "fma-64x64x16-w4x4-s2");
   reader.expect("x#x#-w#x#-s#",
                 {&tiling.columns, &tiling.terms, &tiling.part_rows, &tiling.part_columns, &tiling.stages});
-  reader.accept("-split#", {&config.splits});
+  config.halo = reader.accept("-halo");
+  config.atomic = reader.accept("-atomic#", {&config.splits});
+  if (!config.atomic) reader.accept("-split#", {&config.splits});
   config.fixed_sizes = reader.accept("-fixed");
   reader.expect_end();
   return config;
 }
 
-View checked_view(const Conv& conv) {
-  require(conv.op == Op::conv, "takes no shift convolution");
-  View view = view_of(conv);
+View checked_view(const Conv& conv, bool halo, bool atomic) {
+  View view = halo ? halo_view_of(conv) : view_of(conv);
+  if (atomic) view.result.vector = 1;
   double phases = 1;
   for (const CorrelationAxis& axis : view.sum.axes) phases *= product(axis.divisor);
   require(phases <= kMostPhases, "takes at most ", kMostPhases, " phases of stride or upsampling");
@@ -71,11 +78,11 @@ void limit_registers(const Footprint& footprint, const DeviceInfo& device, Kerne
   kernel.option(concat("-cl-nv-maxrregcount=", registers));
 }
 
-void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
-  const Config config = parse_config(text);
-  const SplitSum split_sum(conv, output_of(conv), config.splits, recipe);
+void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& config, Recipe& recipe) {
+  if (config.atomic) begin_atomic_sum(conv, device, recipe);
+  const SplitSum split_sum(conv, output_of(conv), config.atomic ? 1 : config.splits, recipe);
   const Conv partial = split_sum.partial_conv();
-  const View view = checked_view(partial);
+  const View view = checked_view(partial, config.halo, config.atomic);
   const GroupLayout layout = lay_out(partial, view, *config.unit, config.tiling, device);
 
   KernelBuilder kernel("igemm", partial);
@@ -88,10 +95,11 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   kernel.define("BLOCK_TERMS", block_terms(conv, view, layout.mapping, config.splits));
   kernel.define("STORE_ALONG_COLUMNS", view.result.along_terms);
   describe(layout, kernel);
-  describe(view, kernel);
+  describe(conv, view, kernel);
   include_staging(layout, kernel);
   config.unit->include(conv, device, config.tiling, kernel);
   kernel.output(split_sum.partials(), layout.store_vector);
+  if (config.atomic) store_atomically(device, kernel, recipe);
   kernel.include("igemm/store_tile.cl");
   kernel.include("igemm/igemm.cl");
   limit_registers(layout.footprint, device, kernel);
@@ -103,38 +111,58 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   if (layout.footprint.local_bytes > device.local_bytes) recipe.paths.insert(Path::nvidia_large_local);
 }
 
+void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
+  const Config config = parse_config(text);
+  if (!needs_gather(conv)) return append_gemm(conv, device, config, recipe);
+  const Conv sums = plan_gather(conv, recipe);
+  append_gemm(sums, device, config, recipe);
+  append_gather(conv, sums.x, device, recipe);
+}
+
 struct Estimate {
   Config config;
   double seconds = 0;
 };
 
-/// Each tiling of a unit at its best split, fastest first.
-std::vector<Estimate> estimates(const Conv& conv, const View& view, const Unit& unit, const DeviceInfo& device) {
+/// A tiling at its best split.
+Estimate estimate(const Conv& conv, const View& view, const Unit& unit, const Tiling& tiling,
+                  const DeviceInfo& device) {
+  const GroupLayout layout = lay_out(conv, view, unit, tiling, device);
+  // Intel's compiler answers one spill by moving whole arrays to memory.
+  require(device.vendor != Vendor::intel || layout.footprint.registers <= item_registers(layout.mapping, device),
+          "would spill");
+  const int64_t slots = int64_t{device.compute_units} * resident_groups(layout.footprint, device);
+  const int64_t steps = ceil_div(view.sum.phase_terms(), tiling.terms);
+  const bool atomic = sums_atomically(conv);
+  const auto choices = atomic ? atomic_split_choices : split_choices;
+
+  std::vector<Estimate> splits;
+  for (const int64_t count : choices(conv, tile_count(view.sum, tiling), steps, slots, device)) {
+    double seconds = estimate_seconds(conv, view, layout, count, device) + shift_seconds(conv, view, layout, device);
+    if (atomic) seconds += atomic_sum_seconds(conv, count, device) - split_sum_seconds(conv.result(), count, device);
+    splits.push_back({{&unit, tiling, static_cast<int>(count), atomic, view.halo > 0}, seconds});
+  }
+  return std::ranges::min(splits, {}, &Estimate::seconds);
+}
+
+/// Each tiling of a unit on each view, fastest first.
+std::vector<Estimate> estimates(const Conv& conv, const std::vector<View>& views, const Unit& unit,
+                                const DeviceInfo& device) {
   std::vector<Estimate> found;
-  for (const Tiling& tiling : unit.tilings(conv, device)) {
-    unless_refused([&] {
-      const GroupLayout layout = lay_out(conv, view, unit, tiling, device);
-      // Intel's compiler answers one spill by moving whole arrays to memory.
-      require(device.vendor != Vendor::intel || layout.footprint.registers <= item_registers(layout.mapping, device),
-              "would spill");
-      const int64_t slots = int64_t{device.compute_units} * resident_groups(layout.footprint, device);
-      const int64_t steps = ceil_div(view.sum.phase_terms(), tiling.terms);
-      std::vector<Estimate> splits;
-      for (const int64_t count : split_choices(conv, tile_count(view.sum, tiling), steps, slots, device)) {
-        splits.push_back(
-            {{&unit, tiling, static_cast<int>(count)}, estimate_seconds(conv, view, layout, count, device)});
-      }
-      found.push_back(std::ranges::min(splits, {}, &Estimate::seconds));
-    });
+  for (const View& view : views) {
+    for (const Tiling& tiling : tilings_for(view, unit.tilings(conv, device))) {
+      unless_refused([&] { found.push_back(estimate(conv, view, unit, tiling, device)); });
+    }
   }
   std::ranges::stable_sort(found, {}, &Estimate::seconds);
   return found;
 }
 
-std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
-  const View view = checked_view(conv);
+std::vector<Candidate> gemm_candidates(const Conv& conv, const DeviceInfo& device) {
+  std::vector<View> views = {checked_view(conv, false, false)};
+  if (views[0].shifted == Shifted::source) unless_refused([&] { views.push_back(checked_view(conv, true, false)); });
   std::vector<std::vector<Estimate>> by_unit;
-  for (const Unit* unit : units()) unless_refused([&] { by_unit.push_back(estimates(conv, view, *unit, device)); });
+  for (const Unit* unit : units()) unless_refused([&] { by_unit.push_back(estimates(conv, views, *unit, device)); });
   std::erase_if(by_unit, [](const auto& list) { return list.empty(); });
   require(!by_unit.empty(), "has no tile that fits the device");
   std::ranges::stable_sort(by_unit, {}, [](const auto& list) { return list[0].seconds; });
@@ -150,6 +178,14 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   Estimate fixed = by_unit[0][0];
   fixed.config.fixed_sizes = true;
   if (!conv.dynamic && !device.is_cpu) found.push_back({text_of(fixed.config), fixed.seconds * 1.02});
+  return found;
+}
+
+std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
+  if (!needs_gather(conv)) return gemm_candidates(conv, device);
+  Recipe scratch;
+  std::vector<Candidate> found = gemm_candidates(plan_gather(conv, scratch), device);
+  for (Candidate& candidate : found) candidate.seconds += gather_seconds(conv, device);
   return found;
 }
 

@@ -9,35 +9,65 @@
 namespace clconv::core::igemm {
 namespace {
 
-constexpr int kSumBytes = 4;
+constexpr int kSumBytes = 4, kWordBytes = 4;
+constexpr int kBanks = 32;
 
-Staging stage(const Access& access, int lines, Type operand, const Tiling& tiling, const Mapping& mapping) {
-  Staging staging{.lines = lines, .along_terms = access.along_terms};
-  const int run = access.along_terms ? tiling.terms : lines, runs = access.along_terms ? lines : tiling.terms;
-  staging.vector = std::gcd(std::min(access.vector, 16 / bytes_of(mapping.staged)), run);
-  const int vector_bytes = staging.vector * bytes_of(operand), run_vectors = run / staging.vector;
+/// Spreads the work-items over a tile of vectors, with at least `least_run_lanes` of them side by side where that fits.
+void spread(Staging& staging, int group_size, int least_run_lanes) {
+  const bool along_terms = staging.along_terms;
+  const int run_vectors = (along_terms ? staging.terms : staging.lines) / staging.vector;
+  const int runs = along_terms ? staging.lines : staging.terms;
+  const int run_lanes =
+      std::gcd(std::gcd(run_vectors, group_size), std::max(least_run_lanes, group_size / std::gcd(runs, group_size)));
+  const int other_lanes = std::gcd(runs, group_size / run_lanes);
+  staging.line_lanes = along_terms ? other_lanes : run_lanes;
+  staging.term_lanes = along_terms ? run_lanes : other_lanes;
+  staging.line_turns = along_terms ? runs / other_lanes : run_vectors / run_lanes;
+  staging.term_turns = along_terms ? run_vectors / run_lanes : runs / other_lanes;
+}
+
+Staging stage(const Access& access, int lines, int terms, Type operand, const Mapping& mapping) {
+  Staging staging{.lines = lines, .terms = terms, .along_terms = access.along_terms};
+  staging.vector = std::gcd(std::min(access.vector, 16 / bytes_of(mapping.staged)), access.along_terms ? terms : lines);
+  const int vector_bytes = staging.vector * bytes_of(operand);
 
   // Lines are decoded once and terms in every step, so a work-item takes as few terms as it can while its neighbours
   // still read whole sectors together.
-  int run_lanes = std::gcd(run_vectors, mapping.group_size);
-  if (!access.along_terms) {
-    const int sector_lanes = std::clamp(128 / vector_bytes, 8, 32);
-    run_lanes = std::gcd(run_lanes, std::max(sector_lanes, mapping.group_size / std::gcd(runs, mapping.group_size)));
-  }
-  const int other_lanes = std::gcd(runs, mapping.group_size / run_lanes);
-  staging.line_lanes = access.along_terms ? other_lanes : run_lanes;
-  staging.term_lanes = access.along_terms ? run_lanes : other_lanes;
-  staging.line_turns = access.along_terms ? runs / other_lanes : run_vectors / run_lanes;
-  staging.term_turns = access.along_terms ? run_vectors / run_lanes : runs / other_lanes;
+  spread(staging, mapping.group_size, access.along_terms ? mapping.group_size : std::clamp(128 / vector_bytes, 8, 32));
 
   const bool terms_together =
       mapping.order == TileOrder::as_read ? access.along_terms : mapping.order == TileOrder::terms;
-  staging.line_pitch = terms_together ? tiling.terms + mapping.terms_padding : 1;
+  staging.line_pitch = terms_together ? terms + mapping.terms_padding : 1;
   staging.term_pitch = terms_together ? 1 : lines + mapping.lines_padding;
-  staging.elements = terms_together ? lines * staging.line_pitch : tiling.terms * staging.term_pitch;
+  staging.elements = terms_together ? lines * staging.line_pitch : terms * staging.term_pitch;
   staging.async = mapping.copies_async && mapping.staged == operand && vector_bytes >= 4 &&
                   (staging.vector == 1 || !staging.transposes());
   return staging;
+}
+
+/// The tile is filled a word at a time, by waves that read the halo's words side by side.
+Shifting plan_shifting(const View& view, const Tiling& tiling, const Mapping& mapping) {
+  Staging tile = stage(view.source, tiling.rows, tiling.terms, mapping.staged, mapping);
+  const int run = tile.along_terms ? tile.terms : tile.lines;
+  tile.vector = tile.transposes() ? 1 : std::gcd(kWordBytes / bytes_of(mapping.staged), run);
+  spread(tile, mapping.group_size, kBanks);
+
+  const bool taps_are_rows = view.sum.taps_are_rows;
+  const int lanes = taps_are_rows ? tile.term_lanes : tile.line_lanes;
+  const int pixels = taps_are_rows ? tile.terms : tile.lines;
+  return {tile, view.halo, lanes * static_cast<int>(round_up(pixels / lanes, 4))};
+}
+
+/// The halo lies as it is read, with no padding, so that a channel's bank does not depend on its shift. The guards of
+/// the tile's pixels follow it.
+Staging stage_halo(const View& view, const Shifting& shifting, Type operand, Mapping mapping) {
+  mapping.order = TileOrder::as_read;
+  mapping.lines_padding = mapping.terms_padding = 0;
+  const int more_terms = view.sum.taps_are_rows ? 2 * view.halo : 0, more_lines = 2 * view.halo - more_terms;
+  Staging halo =
+      stage(view.source, shifting.tile.lines + more_lines, shifting.tile.terms + more_terms, operand, mapping);
+  halo.elements += shifting.guard_slots * kWordBytes / bytes_of(mapping.staged);
+  return halo;
 }
 
 int slice_elements(const Tiling& tiling, int rows, bool along_columns) {
@@ -51,6 +81,7 @@ int staging_registers(const Staging& staging, int guard_registers, Type operand)
 
 void describe(std::string_view side, const Staging& staging, KernelBuilder& kernel) {
   kernel.define(concat(side, "_LINES"), staging.lines);
+  kernel.define(concat(side, "_TERMS"), staging.terms);
   kernel.define(concat(side, "_ALONG_TERMS"), staging.along_terms);
   kernel.define(concat(side, "_VECTOR"), staging.vector);
   kernel.define(concat(side, "_IS_ASYNC"), staging.async);
@@ -76,13 +107,18 @@ GroupLayout lay_out(const Conv& conv, const View& view, const Unit& unit, const 
   require(item_sums <= 256, "keeps at most 256 sums in a work-item");
 
   const Type operand = conv.operand_type();
-  const Staging source = stage(view.source, tiling.rows, operand, tiling, mapping);
-  Staging factor = stage(view.factor, tiling.columns, operand, tiling, mapping);
+  std::optional<Shifting> shifting;
+  if (view.halo > 0) shifting = plan_shifting(view, tiling, mapping);
+  const Staging source = shifting ? stage_halo(view, *shifting, operand, mapping)
+                                  : stage(view.source, tiling.rows, tiling.terms, operand, mapping);
+  Staging factor = stage(view.factor, tiling.columns, tiling.terms, operand, mapping);
   factor.elements += mapping.spare_bytes / bytes_of(mapping.staged);
-  const int64_t stage_bytes = int64_t{tiling.stages} * (source.elements + factor.elements) * bytes_of(mapping.staged);
+  const int64_t stage_elements = int64_t{tiling.stages} * (source.elements + factor.elements);
+  const int64_t stage_bytes = (stage_elements + (shifting ? shifting->tile.elements : 0)) * bytes_of(mapping.staged);
 
-  // The sums leave through the same memory, in the largest slices that fit beside two offsets for each row.
-  const int64_t offset_bytes = int64_t{tiling.rows} * (conv.epilogue.residual == Residual::none ? 8 : 16);
+  // The sums leave through the same memory, in the largest slices that fit beside the rows' targets.
+  const int64_t target_bytes = view.shifted == Shifted::result ? 32 : 8;
+  const int64_t offset_bytes = tiling.rows * target_bytes * (conv.epilogue.residual == Residual::none ? 1 : 2);
   const auto store_bytes = [&](int rows) {
     return int64_t{slice_elements(tiling, rows, view.result.along_terms)} * kSumBytes + offset_bytes;
   };
@@ -93,7 +129,7 @@ GroupLayout lay_out(const Conv& conv, const View& view, const Unit& unit, const 
   const int64_t limit = device.can_use(Path::nvidia_large_local) ? device.large_local_bytes : device.local_bytes;
   require(local_bytes <= limit, "needs ", local_bytes, " bytes of local memory, and the device has ", limit);
 
-  const bool padded = std::ranges::any_of(view.sum.axes, &CorrelationAxis::padded);
+  const bool padded = !shifting && std::ranges::any_of(view.sum.axes, &CorrelationAxis::padded);
   const int guard_registers = !padded ? 0 : view.guards_by_mask ? 1 : view.sum.rank;
   const int registers = item_sums + mapping.fragment_registers + staging_registers(source, guard_registers, operand) +
                         staging_registers(factor, 0, operand) + 12;
@@ -104,7 +140,8 @@ GroupLayout lay_out(const Conv& conv, const View& view, const Unit& unit, const 
           .store_vector = std::gcd(view.result.vector, view.result.along_terms ? tiling.columns : slice_rows),
           .slice_rows = slice_rows,
           .slice_elements = slice_elements(tiling, slice_rows, view.result.along_terms),
-          .footprint = {mapping.group_size, registers, local_bytes}};
+          .footprint = {mapping.group_size, registers, local_bytes},
+          .shifting = shifting};
 }
 
 void describe(const GroupLayout& layout, KernelBuilder& kernel) {
@@ -118,16 +155,27 @@ void describe(const GroupLayout& layout, KernelBuilder& kernel) {
   kernel.define("SLICE_ROWS", layout.slice_rows);
   kernel.define("SLICE_ELEMENTS", layout.slice_elements);
   kernel.define("TO_STAGED(value)", bytes_of(layout.mapping.staged) == kSumBytes ? "operand_to_sum(value)" : "(value)");
-  describe("SOURCE", layout.source, kernel);
+  describe(layout.shifting ? "HALO" : "SOURCE", layout.source, kernel);
+  if (layout.shifting) {
+    Staging tile = layout.shifting->tile;
+    tile.async = layout.source.async;
+    tile.elements = layout.source.elements;  // what the source takes of a stage
+    describe("SOURCE", tile, kernel);
+    kernel.define("HALO", layout.shifting->pixels);
+  }
   describe("FACTOR", layout.factor, kernel);
   kernel.element_type("staged", layout.mapping.staged);
 }
 
 void include_staging(const GroupLayout& layout, KernelBuilder& kernel) {
-  for (const auto& [side, staging] : {std::pair{"source_", &layout.source}, {"factor_", &layout.factor}}) {
-    kernel.include(staging->async ? "igemm/copy_async.cl" : "igemm/copy_through_registers.cl", "side_", side);
+  const auto include = [&](const char* side, const Staging& staging) {
+    kernel.include(staging.async ? "igemm/copy_async.cl" : "igemm/copy_through_registers.cl", "side_", side);
     kernel.include("igemm/stage.cl", "side_", side);
-  }
+  };
+  if (layout.shifting) kernel.include("igemm/halo_view.cl");
+  include(layout.shifting ? "halo_" : "source_", layout.source);
+  if (layout.shifting) kernel.include("igemm/halo.cl");
+  include("factor_", layout.factor);
 }
 
 }  // namespace clconv::core::igemm

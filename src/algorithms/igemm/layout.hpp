@@ -9,7 +9,7 @@ namespace clconv::core::igemm {
 
 /// One operand's way into its tile; see igemm/stage.cl.
 struct Staging {
-  int lines = 0;
+  int lines = 0, terms = 0;
   bool along_terms = false;
   int vector = 1;
   int line_lanes = 1, term_lanes = 1;
@@ -22,6 +22,13 @@ struct Staging {
   bool transposes() const { return (along_terms ? term_pitch : line_pitch) != 1; }
 };
 
+/// A shifted source's way from its staged halo into the tile that is multiplied; see igemm/halo.cl.
+struct Shifting {
+  Staging tile;
+  int pixels = 0;  // of the halo, on each side
+  int guard_slots = 0;
+};
+
 struct GroupLayout {
   Tiling tiling;
   Mapping mapping;
@@ -29,6 +36,7 @@ struct GroupLayout {
   int store_vector = 1;
   int slice_rows = 0, slice_elements = 0;  // see igemm/store_tile.cl
   Footprint footprint;
+  std::optional<Shifting> shifting{};
 };
 
 /// Refuses a tiling that does not fit the unit or the device.

@@ -17,6 +17,7 @@ struct Tiling {
   int stages = 2;
 
   int parts() const { return rows / part_rows * (columns / part_columns); }
+  bool operator==(const Tiling&) const = default;
 };
 
 /// What lies side by side in a staged tile. With `as_read`, whichever does in the tensor.

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <vector>
 
+#include "algorithms/algorithm.hpp"
+#include "algorithms/common/shift.hpp"
 #include "base/arithmetic.hpp"
 #include "base/text.hpp"
 
@@ -12,11 +14,13 @@ namespace clconv::core::igemm {
 namespace {
 
 constexpr int kVectorBytes = 16;
+constexpr int64_t kHaloStep = 16, kLargestHalo = 128;
 
 /// One digit of a GEMM index, as one tensor sees it.
 struct Digit {
   Value extent, stride;
   bool plain = true;  // it has no phases, and never leads into the padding
+  int64_t scatter = 1;
 };
 
 /// The digits that count, fastest first.
@@ -37,7 +41,15 @@ class Walk {
   /// Notes an offset that every vector's start includes.
   void start_at(Value offset) { alignment_ = std::gcd(alignment_, known_factor(offset)); }
 
-  Index channels(int dim) const { return counting({{size_of(tensor_.dims[dim]), stride_of(tensor_.dims[dim])}}); }
+  /// Notes that each channel has its own place in the window, so no vector may cross channels or run along its axes.
+  void shift_within(const std::array<int64_t, 3>& window) {
+    for (int axis = 0; axis < 3; ++axis) {
+      window_[axis] = window[axis];
+      if (window[axis] > 1) start_at(stride_of(tensor_.dims[kDepth + axis]));
+    }
+  }
+
+  Index channels(int dim) const { return counting({channel_digit(dim)}); }
 
   /// An index whose spatial digits have the extents of `shape`, and step through the tensor as `step_of` says.
   Index index(int channel_dim, bool channel_first, const Tensor& shape, int64_t (CorrelationAxis::*step_of)() const,
@@ -50,17 +62,18 @@ class Walk {
       if (is_source) start_at({along.origin * dim.stride, dim.stride_varies && along.origin != 0});
       digits.push_back({size_of(shape.dims[kDepth + axis]),
                         {(along.*step_of)() * dim.stride, dim.stride_varies},
-                        along.divisor == 1 && !(is_source && along.padded)});
+                        along.divisor == 1 && window_[axis] == 1 && !(is_source && along.padded)});
     }
-    const Dim& channel = tensor_.dims[channel_dim];
-    digits.insert(channel_first ? digits.begin() : digits.end(), {size_of(channel), stride_of(channel)});
+    digits.insert(channel_first ? digits.begin() : digits.end(), channel_digit(channel_dim));
     return counting(digits);
   }
 
   Access access(const Index& lines, const Index& terms) const {
     const int along_lines = vector(lines, terms), along_terms = vector(terms, lines);
     if (along_lines != along_terms) return {along_terms > along_lines, std::max(along_lines, along_terms)};
-    return {spacing(terms) < spacing(lines), 1, std::min(spacing(terms), spacing(lines))};
+    const bool terms_are_closer = spacing(terms) < spacing(lines);
+    const Index& closer = terms_are_closer ? terms : lines;
+    return {terms_are_closer, 1, spacing(closer) == 1 ? closer[0].scatter : spacing(closer)};
   }
 
   std::optional<Value> even_spacing(const Index& index) const {
@@ -70,6 +83,12 @@ class Walk {
   }
 
  private:
+  /// Neighbouring channels that are shifted apart share sectors no better than if they lay a window apart.
+  Digit channel_digit(int dim) const {
+    const int64_t places = dim == (sum_.taps_are_rows ? kOuter : kChannel) ? window_[1] * window_[2] : 1;
+    return {size_of(tensor_.dims[dim]), stride_of(tensor_.dims[dim]), places == 1, places};
+  }
+
   bool unknown(Value value) const { return dynamic_ && value.varies; }
   int64_t known_factor(Value value) const { return unknown(value) ? granule_ : value.value; }
 
@@ -110,6 +129,7 @@ class Walk {
   bool dynamic_;
   int64_t granule_ = 0;  // every stride that varies is a multiple of this
   int64_t alignment_ = 1;
+  std::array<int64_t, 3> window_ = {1, 1, 1};
 };
 
 bool is_fastest(const Dim& dim) { return dim.stride == 1 && !dim.stride_varies && (dim.size > 1 || dim.size_varies); }
@@ -117,6 +137,7 @@ bool is_fastest(const Dim& dim) { return dim.stride == 1 && !dim.stride_varies &
 Access source_access(const View& view, bool dynamic) {
   const Correlation& sum = view.sum;
   Walk walk(sum.source, sum, dynamic);
+  if (view.shifted == Shifted::source) walk.shift_within(view.window);
   const Index rows = walk.index(kOuter, view.rows_channel_first, sum.result, &CorrelationAxis::phase_row_step, true);
   const Index terms =
       walk.index(kChannel, view.terms_channel_first, sum.factor, &CorrelationAxis::phase_term_step, true);
@@ -139,14 +160,17 @@ Access factor_access(const View& view, bool dynamic) {
 
 Access result_access(const View& view, const GroupTensor& tensor, bool dynamic) {
   Walk walk(tensor, view.sum, dynamic);
+  if (view.shifted == Shifted::result) walk.shift_within(view.window);
   const Index rows = walk.index(kOuter, view.rows_channel_first, tensor, &CorrelationAxis::row_period, false);
   return walk.access(rows, walk.channels(kChannel));
 }
 
 /// The taps of one phase that a guard has to tell apart.
-int64_t guarded_taps(const CorrelationAxis& axis, bool taps_are_rows) {
+int64_t guarded_taps(const View& view, int index) {
+  const CorrelationAxis& axis = view.sum.axes[index];
   if (!axis.padded) return 0;
-  return taps_are_rows ? ceil_div(axis.rows, axis.row_period()) : ceil_div(axis.terms, axis.term_period());
+  if (view.shifted == Shifted::source) return view.window[index];
+  return view.sum.taps_are_rows ? ceil_div(axis.rows, axis.row_period()) : ceil_div(axis.terms, axis.term_period());
 }
 
 /// Which digits of `shape` have an extent that the compiler knows.
@@ -162,18 +186,35 @@ void describe_spacing(std::string_view index, const std::optional<Value>& spacin
   kernel.define(concat(index, "_SPACING"), spacing.value_or(Value{}));
 }
 
+/// A shifted source is read as if the window were a filter with padding to match.
+void add_shifts(const Conv& conv, View& view) {
+  view.shifted = conv.pass == Pass::bwd_data ? Shifted::result : Shifted::source;
+  view.keeps_edge = conv.edge == Edge::keep;
+  for (int index = 0; index < 3; ++index) {
+    view.window[index] = conv.axes[index].window;
+    if (view.shifted == Shifted::result) continue;
+    view.sum.axes[index].origin = -(view.window[index] / 2);
+    view.sum.axes[index].padded = view.window[index] > 1;
+  }
+}
+
+const char* guard_file(const View& view) {
+  if (view.keeps_edge) return "igemm/guard_edges.cl";
+  return view.guards_by_mask ? "igemm/guard_masks.cl" : "igemm/guard_positions.cl";
+}
+
 }  // namespace
 
 View view_of(const Conv& conv) {
   View view;
   view.sum = correlation_of(conv);
+  if (is_shifted(conv)) add_shifts(conv, view);
   const Correlation& sum = view.sum;
   view.rows_channel_first = is_fastest(sum.source.dims[kOuter]);
   view.terms_channel_first = is_fastest(sum.source.dims[kChannel]) || is_fastest(sum.factor.dims[kChannel]);
 
   // In bwd-weights a pixel's mask is made anew in every step, which pays only for a few taps.
-  int64_t mask_bits = 0;
-  for (const CorrelationAxis& axis : sum.axes) mask_bits += guarded_taps(axis, sum.taps_are_rows);
+  const int64_t mask_bits = guarded_taps(view, 0) + guarded_taps(view, 1) + guarded_taps(view, 2);
   view.guards_by_mask = mask_bits <= (sum.taps_are_rows ? 14 : 32);
 
   view.source = source_access(view, conv.dynamic);
@@ -187,15 +228,34 @@ View view_of(const Conv& conv) {
   return view;
 }
 
-void describe(const View& view, KernelBuilder& kernel) {
+View halo_view_of(const Conv& conv) {
+  View view = view_of(conv);
+  const bool batch_is_fastest = view.sum.taps_are_rows ? view.terms_channel_first : view.rows_channel_first;
+  require(view.shifted == Shifted::source && conv.height().stride == 1 && conv.width().stride == 1 && !batch_is_fastest,
+          "stages a halo only where a shift of stride 1 reads x, image by image");
+  require(!conv.dynamic, "sizes its halo by the image, which dynamic=1 forbids");
+  const int64_t halo = round_up(conv.height().window / 2 * conv.width().in + conv.width().window / 2, kHaloStep);
+  require(view.guards_by_mask && halo <= kLargestHalo, "has no room for the halo of this window and image");
+  view.halo = static_cast<int>(halo);
+
+  View unshifted = view;
+  unshifted.sum = correlation_of(conv);
+  unshifted.shifted = Shifted::nothing;
+  view.source = source_access(unshifted, conv.dynamic);
+  return view;
+}
+
+void describe(const Conv& conv, const View& view, KernelBuilder& kernel) {
   const Correlation& sum = view.sum;
   describe(sum, kernel);
   describe_phases(sum, kernel);
+  describe_shifts(conv, kernel);
+  kernel.define("SHIFTS_SOURCE", view.shifted == Shifted::source);
   kernel.define("RANK", sum.rank);
   kernel.define("TAPS_ARE_ROWS", sum.taps_are_rows);
   kernel.define("TAP_STEPS", sum.taps_are_rows ? "PHASE_ROW_STEPS" : "PHASE_TERM_STEPS");
   kernel.define("GUARDED_TAPS",
-                per_axis(sum, [&](const auto& axis) { return guarded_taps(axis, sum.taps_are_rows); }, 0));
+                {Value{guarded_taps(view, 2)}, Value{guarded_taps(view, 1)}, Value{guarded_taps(view, 0)}, Value{0}});
   kernel.define("ROWS_CHANNEL_FIRST", view.rows_channel_first);
   kernel.define("TERMS_CHANNEL_FIRST", view.terms_channel_first);
   kernel.define("CONSTANT_ROWS", constant_digits(sum, sum.result, kOuter));
@@ -203,8 +263,9 @@ void describe(const View& view, KernelBuilder& kernel) {
   describe_spacing("SOURCE_ROW", view.source.row_spacing, kernel);
   describe_spacing("SOURCE_TERM", view.source.term_spacing, kernel);
   describe_spacing("FACTOR_TERM", view.factor.term_spacing, kernel);
-  kernel.include(view.guards_by_mask ? "igemm/guard_masks.cl" : "igemm/guard_positions.cl");
+  kernel.include(guard_file(view));
   kernel.include("igemm/view.cl");
+  kernel.include(view.shifted == Shifted::result ? "igemm/target_shifted.cl" : "igemm/target_plain.cl");
 }
 
 }  // namespace clconv::core::igemm

@@ -16,16 +16,26 @@ struct Access {
   std::optional<Value> term_spacing{}, row_spacing{};
 };
 
+/// A shift convolution moves what it reads of x, or what it writes of x's gradient.
+enum class Shifted { nothing, source, result };
+
 struct View {
   Correlation sum;
   bool rows_channel_first = false, terms_channel_first = false;
   bool guards_by_mask = false;
   Access source, factor, result;
+  Shifted shifted = Shifted::nothing;
+  bool keeps_edge = false;
+  std::array<int64_t, 3> window = {1, 1, 1};
+  int halo = 0;  // if not 0, `source` is read unshifted, with this many more pixels on both sides of a tile
 };
 
 View view_of(const Conv& conv);
 
-/// Adds the view's defines and files, and the source and the factor as arguments.
-void describe(const View& view, KernelBuilder& kernel);
+/// The same for a shifted source that is staged with a halo. Refuses any other.
+View halo_view_of(const Conv& conv);
+
+/// Adds the view's defines and files, and the source, the factor and the shifts as arguments.
+void describe(const Conv& conv, const View& view, KernelBuilder& kernel);
 
 }  // namespace clconv::core::igemm

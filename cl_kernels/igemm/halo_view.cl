@@ -1,0 +1,24 @@
+// The source of a shift with stride 1 as it lies, unshifted. Its pixels are the GEMM's, so a shift moves by
+// dh * width + dw of them, and a tile that is widened by HALO pixels on both sides holds all that can move into it.
+
+#define HALO_ROWS_BEFORE (TAPS_ARE_ROWS ? 0 : HALO)
+#define HALO_TERMS_BEFORE (TAPS_ARE_ROWS ? HALO : 0)
+
+INLINE index_t halo_line_count(View view) { return view.rows.count; }
+
+INLINE Part halo_line(View view, index_t row, const Sizes sizes) {
+  row = max(row, (index_t)0);
+  const Part part = {
+      SOURCE_ROWS_ARE_EVEN ? row * SOURCE_ROW_SPACING : offset_of(row_digits(view, row), SOURCE_ROW_STRIDES), 0};
+  return part;
+}
+
+INLINE Part halo_term(View view, index_t term, const Sizes sizes) {
+  const Part part = {
+      SOURCE_TERMS_ARE_EVEN ? term * SOURCE_TERM_SPACING : offset_of(term_digits(view, term), SOURCE_TERM_STRIDES),
+      TAPS_ARE_ROWS && term < 0};
+  return part;
+}
+
+INLINE bool halo_exists(Part line, Part term, const Sizes sizes) { return !term.guard; }
+INLINE index_t halo_detour(Part line, Part term) { return 0; }

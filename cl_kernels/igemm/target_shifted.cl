@@ -1,0 +1,32 @@
+// Targets for the data gradient of a shift with edge=zero: the sum of pixel p and channel c goes to p + shift[c].
+//
+// Where that leaves the image, no output has read the pixel opposite p, across the image's centre. It takes a sum of
+// zero instead, so every element is written exactly once.
+
+typedef struct __attribute__((aligned(16))) {
+  index_t own, opposite;
+  index_t x, y;
+} Target;
+
+INLINE Target make_target(index4 position, index4 strides, const Sizes sizes) {
+  index4 opposite = position;
+  opposite.xy = IMAGE_EXTENTS.xy - 1 - position.xy;
+  const Target target = {offset_of(position, strides), offset_of(opposite, strides), position.x, position.y};
+  return target;
+}
+
+INLINE index4 column_shift(View view, index_t column) { return shift_of(view.shifts, column); }
+
+INLINE bool takes_sum(Target target, index4 shift, const Sizes sizes) {
+  return is_in_image((index4)(target.x, target.y, 0, 0) + shift, sizes);
+}
+
+INLINE index_t target_offset(Target target, index4 shift, index4 strides, const Sizes sizes) {
+  return takes_sum(target, shift, sizes) ? target.own + offset_of(shift, strides) : target.opposite;
+}
+
+// Each column takes its rows in an order that offsets its shift, so that neighbouring columns write to the same pixel.
+INLINE int skewed_row(View view, uint row, uint rows, index4 shift) {
+  const uint pixels = shift.y * view.rows.extents.x + shift.x;
+  return (row + (rows * 1024 - pixels) % rows) % rows;
+}

@@ -1,0 +1,51 @@
+#include "algorithms/common/atomic_sum.hpp"
+
+#include <limits>
+
+#include "algorithms/algorithm.hpp"
+#include "algorithms/common/split_sum.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core {
+namespace {
+
+// The time of an atomic, over that of a store.
+constexpr double kNativeCost = 2;
+constexpr double kSwapCost = 12;
+
+bool has_float_atomics(const DeviceInfo& device) { return device.can_use(Path::nvidia_ptx); }
+
+}  // namespace
+
+bool sums_atomically(const Conv& conv) {
+  return !conv.deterministic && conv.pass == Pass::bwd_weights && conv.w.type == Type::f32 &&
+         !is_integer(conv.operand_type());
+}
+
+void begin_atomic_sum(const Conv& conv, const DeviceInfo& device, Recipe& recipe) {
+  require(sums_atomically(conv), "adds atomically only in bwd-weights, with deterministic=0, floating-point operands ",
+          "and out_type=f32");
+  append_empty_sum(conv, device, recipe);
+}
+
+void store_atomically(const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe) {
+  kernel.substitute("common/store.cl", "common/store_atomic.cl");
+  kernel.include(has_float_atomics(device) ? "common/atomic_add_nvidia.cl" : "common/atomic_add_portable.cl");
+  if (has_float_atomics(device)) recipe.paths.insert(Path::nvidia_ptx);
+}
+
+std::vector<int64_t> atomic_split_choices(const Conv& conv, int64_t tiles, int64_t steps, int64_t slots,
+                                          const DeviceInfo& device) {
+  Conv unlimited = conv;
+  unlimited.workspace_limit = std::numeric_limits<int64_t>::max();
+  return split_choices(unlimited, tiles, steps, slots, device);
+}
+
+double atomic_sum_seconds(const Conv& conv, int64_t splits, const DeviceInfo& device) {
+  if (splits == 1) return 0;
+  const double cost = has_float_atomics(device) ? kNativeCost : kSwapCost;
+  return device.launch_seconds +
+         product(conv.w.elements(), splits, sizeof(float), cost - 1) / device.cache_bytes_per_second;
+}
+
+}  // namespace clconv::core
