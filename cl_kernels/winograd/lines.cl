@@ -1,0 +1,49 @@
+// A transform along one axis. `matrix` has a row of `elements` weights for each point, and is a constant, so its zeros
+// cost nothing. Points 2, 4 and so on are the opposites of those before them, with the same weights but for the sign
+// of the odd ones, which halves the work.
+
+#define FOR_EACH(i, count) UNROLL for (int i = 0; i < MOST_POINTS; ++i) if (i < (count))
+
+INLINE bool is_opposite(int point) { return point > 0 && point % 2 == 0; }
+
+INLINE float add_product(float sum, float weight, float value) { return weight == 0.0f ? sum : sum + weight * value; }
+
+// to = matrix * from
+INLINE void line_to_points(float* to, const float* from, constant float* matrix, int points, int elements) {
+  float even = 0.0f, odd = 0.0f;
+  FOR_EACH(point, points) {
+    if (!is_opposite(point)) {
+      even = odd = 0.0f;
+      FOR_EACH(i, elements) {
+        if (i % 2 == 0) even = add_product(even, matrix[point * elements + i], from[i]);
+        if (i % 2 == 1) odd = add_product(odd, matrix[point * elements + i], from[i]);
+      }
+    }
+    to[point] = is_opposite(point) ? even - odd : even + odd;
+  }
+}
+
+// to = transpose(matrix) * from
+INLINE void line_from_points(float* to, const float* from, constant float* matrix, int points, int elements) {
+  FOR_EACH(i, elements) to[i] = 0.0f;
+  FOR_EACH(point, points) {
+    if (is_opposite(point)) continue;
+    const bool has_opposite = point + 1 < points && is_opposite(point + 1);
+    const float even = has_opposite ? from[point] + from[point + 1] : from[point];
+    const float odd = has_opposite ? from[point] - from[point + 1] : from[point];
+    FOR_EACH(i, elements) to[i] = add_product(to[i], matrix[point * elements + i], i % 2 == 0 ? even : odd);
+  }
+}
+
+// One tile's part of one channel and depth of a tensor.
+typedef struct {
+  index_t x, y;  // of its first element
+  index_t depth, image, channel;
+  index_t points_at;  // in the transformed tensor; negative past its end
+  int exists;
+} Patch;
+
+// A dilated layer is `dilation` interleaved dense ones along each axis, whose tiles take turns.
+INLINE index_t tile_start(index_t tile, int step, int dilation) {
+  return tile / dilation * dilation * step + tile % dilation;
+}
