@@ -9,7 +9,7 @@ namespace clconv::core {
 namespace {
 
 constexpr int64_t kGuardBytes = 4096;
-constexpr int64_t kLargestFill = 1LL << 30;  // keeps clear of drivers that count a fill in 32 bits
+constexpr size_t kLargestFill = 1U << 30U;  // NVIDIA's fill faults on the bytes from 2 GiB on
 
 }  // namespace
 
@@ -24,12 +24,12 @@ GuardedBuffer::GuardedBuffer(const Testbed& testbed, int64_t bytes, int64_t alig
 }
 
 void GuardedBuffer::poison() {
-  const int64_t total = offset_ + bytes_ + kGuardBytes;
-  for (int64_t from = 0; from < total; from += kLargestFill) {
-    const auto count = static_cast<size_t>(std::min(kLargestFill, total - from));
-    check_cl(
-        clEnqueueFillBuffer(queue_, get(), &poison_byte_, 1, static_cast<size_t>(from), count, 0, nullptr, nullptr),
-        "clEnqueueFillBuffer");
+  const auto total = static_cast<size_t>(offset_ + bytes_ + kGuardBytes);
+  const size_t filled = std::min(total, kLargestFill);
+  check_cl(clEnqueueFillBuffer(queue_, get(), &poison_byte_, 1, 0, filled, 0, nullptr, nullptr), "clEnqueueFillBuffer");
+  for (size_t to = filled; to < total; to += filled) {
+    check_cl(clEnqueueCopyBuffer(queue_, get(), get(), 0, to, std::min(filled, total - to), 0, nullptr, nullptr),
+             "clEnqueueCopyBuffer");
   }
 }
 
