@@ -32,9 +32,10 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# All that the library, the tool and the tests need, and a CPU driver where there is no OpenCL device.
+# All that the library, the tool, the examples and the tests need, and a CPU driver where there is no OpenCL device.
 install_build_packages() {
-  install_packages g++ cmake ninja-build ocl-icd-opencl-dev clinfo doctest-dev libclblast-dev libcli11-dev
+  install_packages g++ cmake ninja-build ocl-icd-opencl-dev clinfo doctest-dev libclblast-dev libcli11-dev \
+    libstb-dev nlohmann-json3-dev opencl-clhpp-headers
   [[ $(clinfo --list 2>/dev/null) == *Device* ]] || install_packages pocl-opencl-icd
 }
 

@@ -1,0 +1,47 @@
+# Part of clconv's build, and also a project of its own: copy this folder, and it finds an installed clconv.
+cmake_minimum_required(VERSION 3.22)
+project(clconv_examples LANGUAGES C CXX)
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(clconv 0.1 REQUIRED)
+  enable_testing()
+endif()
+
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+if(WIN32 AND NOT PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${clconv_BINARY_DIR}")  # beside the DLL
+endif()
+
+function(add_example name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE clconv::clconv $<TARGET_NAME_IF_EXISTS:clconv_warnings>)
+endfunction()
+
+add_example(smallest smallest.c)
+add_test(NAME examples/smallest COMMAND smallest)
+set_tests_properties(examples/smallest PROPERTIES PASS_REGULAR_EXPRESSION "^54 63 90 99\n")
+
+find_path(OPENCL_HPP_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS})
+if(NOT OPENCL_HPP_DIR)
+  message(STATUS "The C++ examples are left out: they need CL/opencl.hpp (opencl-clhpp-headers)")
+  return()
+endif()
+include_directories(SYSTEM "${OPENCL_HPP_DIR}")
+
+foreach(name IN ITEMS tour train)
+  add_example(${name} ${name}.cpp)
+  add_test(NAME examples/${name} COMMAND ${name})
+endforeach()
+
+find_package(nlohmann_json 3 QUIET)
+find_path(STB_IMAGE_DIR stb_image.h PATH_SUFFIXES stb)
+if(nlohmann_json_FOUND AND STB_IMAGE_DIR)
+  add_example(resnet18 resnet18/main.cpp resnet18/network.cpp resnet18/photo.cpp resnet18/safetensors.cpp)
+  target_include_directories(resnet18 SYSTEM PRIVATE "${STB_IMAGE_DIR}")
+  target_link_libraries(resnet18 PRIVATE nlohmann_json::nlohmann_json)
+else()
+  message(STATUS "The resnet18 example is left out: it needs nlohmann-json3-dev and libstb-dev")
+endif()
