@@ -1,0 +1,60 @@
+import importlib.metadata
+import importlib.resources
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import clconv
+
+# With so long a switch interval, the second thread runs only while the first lets go of the GIL.
+COUNT_WHILE_CONVOLVING = """
+import sys, threading, time
+import numpy as np
+import clconv
+from clconv import _core
+
+ticks = 0
+
+def tick():
+    global ticks
+    while True:
+        time.sleep(1e-4)
+        ticks += 1
+
+def ticks_during(function, *arguments):
+    before = ticks
+    result = function(*arguments)
+    assert ticks > before, f"{function} held the GIL"
+    return result
+
+sys.setswitchinterval(1000)
+threading.Thread(target=tick, daemon=True).start()
+device = _core.find_device("")
+queue = _core.HostQueue(device)
+engine = _core.Engine(queue.context, device)
+plan = ticks_during(_core.Plan, engine, "c=1 k=1 in=4096x4096 filter=1", "direct", ())
+x, w, y = (np.zeros(4 * size, np.uint8) for size in (4096 * 4096, 1, 4096 * 4096))
+ticks_during(queue.run, plan, {_core.Role.x: x, _core.Role.w: w}, {_core.Role.y: y}, 1, 0)
+"""
+
+
+def test_the_version_is_the_library_s():
+    assert clconv.__version__ == importlib.metadata.version("clconv")
+
+
+def test_the_command_is_installed():
+    command = Path(sysconfig.get_path("scripts")) / "clconv"
+    assert clconv.__version__ in subprocess.check_output([command, "--version"], text=True)
+
+
+def test_the_types_are_installed():
+    files = {path.name for path in importlib.resources.files(clconv).iterdir()}
+    assert {"py.typed", "_core.pyi"} <= files
+
+
+def test_builds_and_waits_release_the_gil():
+    subprocess.run(
+        [sys.executable, "-c", COUNT_WHILE_CONVOLVING], env=os.environ | {"CLCONV_CACHE_DIR": ""}, check=True
+    )
