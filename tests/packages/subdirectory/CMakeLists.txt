@@ -1,0 +1,7 @@
+# An application that holds clconv's sources in a folder of its own.
+cmake_minimum_required(VERSION 3.22)
+project(app LANGUAGES C CXX)
+
+add_subdirectory(clconv)
+add_executable(app smallest.c)
+target_link_libraries(app PRIVATE clconv::clconv)
