@@ -19,8 +19,7 @@ std::string text_of(const Tile& tile, int64_t splits) {
                 splits > 1 ? concat("-split", splits) : "");
 }
 
-Correlation checked_correlation(const Conv& conv, const DeviceInfo& device) {
-  require(device.is_cpu, "is for CPUs");
+Correlation checked_correlation(const Conv& conv) {
   require(conv.op == Op::conv, "takes no shift convolution");
   require(!is_integer(conv.operand_type()), "takes no i8 operands");
   const Correlation sum = correlation_of(conv);
@@ -61,7 +60,8 @@ Candidate at_best_split(const Conv& conv, const Correlation& sum, const Tile& ti
 }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
-  const Correlation sum = checked_correlation(conv, device);
+  require(device.is_cpu, "is for CPUs");  // though an exact id runs anywhere, which lets a simulator check it
+  const Correlation sum = checked_correlation(conv);
   std::vector<Candidate> found;
   for (const Tile& tile : tiles_for(sum, device)) found.push_back(at_best_split(conv, sum, tile, device));
   std::ranges::stable_sort(found, {}, &Candidate::seconds);
@@ -109,7 +109,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 
   const SplitSum split_sum(conv, output_of(conv), splits, recipe);
   const Conv partial = split_sum.partial_conv();
-  const Correlation sum = checked_correlation(partial, device);
+  const Correlation sum = checked_correlation(partial);
   const Blocking blocking = best_blocking(sum, tile, splits, device);
 
   KernelBuilder kernel("cpu", partial);

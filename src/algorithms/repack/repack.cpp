@@ -6,13 +6,14 @@
 #include "algorithms/common/cost_model.hpp"
 #include "algorithms/hopper/hopper.hpp"
 #include "algorithms/hopper/operands.hpp"
+#include "algorithms/igemm/igemm.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
 namespace {
 
-constexpr std::string_view kPrefix = "channels+hopper/";
-constexpr int kGroupSize = 256;
+constexpr std::string_view kPrefix = "channels+";
+constexpr int kLargestGroup = 256;
 constexpr int kVectorBytes = 16;
 constexpr size_t kMostCandidates = 3;
 
@@ -21,6 +22,7 @@ struct Copy {
   Tensor from, to;
   int contiguous = kChannel;
   bool needed = false;
+  int group_size = kLargestGroup;
 
   int vector() const { return kVectorBytes / bytes_of(from.type); }
   int64_t channels() const { return from.dims[contiguous].size; }
@@ -31,7 +33,7 @@ struct Copy {
   int tile_vectors() const {
     return static_cast<int>(std::bit_ceil(static_cast<uint64_t>(std::min<int64_t>(pitch() / vector(), 8))));
   }
-  int tile_pixels() const { return std::min(kGroupSize, 4 * kGroupSize / tile_vectors()); }
+  int tile_pixels() const { return std::min(group_size, 4 * group_size / tile_vectors()); }
   int64_t tiles() const {
     return needed ? ceil_div(pixels(), tile_pixels()) * ceil_div(pitch(), int64_t{tile_vectors()} * vector()) : 0;
   }
@@ -43,8 +45,9 @@ struct Repacking {
 };
 
 /// Redirects `tensor` to a copy in the workspace if that is `needed`.
-Copy plan_copy(Tensor& tensor, int contiguous, bool needed, Recipe& recipe) {
-  Copy copy{tensor, tensor, contiguous, needed};
+Copy plan_copy(Tensor& tensor, int contiguous, bool needed, const DeviceInfo& device, Recipe& recipe) {
+  const auto group_size = std::bit_floor(static_cast<unsigned>(std::min(kLargestGroup, device.max_group_size)));
+  Copy copy{tensor, tensor, contiguous, needed, static_cast<int>(group_size)};
   if (!needed) return copy;
   copy.to.dims[contiguous].size = copy.pitch();
   copy.to = copy.to.packed({kOuter + kChannel - contiguous, kDepth, kHeight, kWidth, contiguous});
@@ -57,7 +60,8 @@ Copy plan_copy(Tensor& tensor, int contiguous, bool needed, Recipe& recipe) {
 }
 
 Repacking plan_repacking(const Conv& conv, const DeviceInfo& device, Recipe& recipe) {
-  hopper::require_supported(conv, device);
+  require(conv.op == Op::conv, "takes no shift convolution");
+  require(bytes_of(conv.operand_type()) > 1, "takes no i8 operands");
   require(!conv.dynamic, "needs a workspace that grows with the image, which dynamic=1 forbids");
   const Correlation sum = correlation_of(conv);
   const bool to_data = conv.pass == Pass::bwd_data;
@@ -67,8 +71,9 @@ Repacking plan_repacking(const Conv& conv, const DeviceInfo& device, Recipe& rec
 
   Repacking plan{.source = {}, .factor = {}, .packed = conv};
   Conv& packed = plan.packed;
-  plan.source = plan_copy(to_data ? packed.y : packed.x, kChannel, !source_fits, recipe);
-  plan.factor = plan_copy(sum.taps_are_rows ? packed.y : packed.w, to_data ? kOuter : kChannel, !factor_fits, recipe);
+  plan.source = plan_copy(to_data ? packed.y : packed.x, kChannel, !source_fits, device, recipe);
+  plan.factor =
+      plan_copy(sum.taps_are_rows ? packed.y : packed.w, to_data ? kOuter : kChannel, !factor_fits, device, recipe);
   packed.workspace_limit = workspace_budget(conv) - round_up(recipe.workspace_bytes, kWorkspaceAlignment);
   require(packed.workspace_limit > 0, "needs ", recipe.workspace_bytes, " bytes of workspace for its copies");
   return plan;
@@ -98,6 +103,11 @@ int local_vectors(const Copy& copy) { return copy.tile_pixels() * (copy.tile_vec
 void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
   ConfigReader reader(config);
   reader.expect(kPrefix);
+  const bool is_portable = reader.accept("igemm/");
+  if (!is_portable) {
+    reader.expect("hopper/");
+    hopper::require_supported(conv, device);
+  }
   const auto [source, factor, packed] = plan_repacking(conv, device, recipe);
 
   KernelBuilder kernel("repack", conv);
@@ -107,16 +117,17 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   describe("SOURCE_", source, kernel);
   describe("FACTOR_", factor, kernel);
   kernel.include("repack/repack.cl");
-  kernel.launch(recipe, source.tiles() + factor.tiles(), kGroupSize);
-  kHopper.build(packed, device, reader.rest(), recipe);
+  kernel.launch(recipe, source.tiles() + factor.tiles(), source.group_size);
+  (is_portable ? kImplicitGemm : kHopper).build(packed, device, reader.rest(), recipe);
 }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
+  hopper::require_supported(conv, device);
   Recipe scratch;
   const auto [source, factor, packed] = plan_repacking(conv, device, scratch);
   const double bytes = 2 * product(source.bytes() + factor.bytes());
   const Work work{.groups = product(source.tiles() + factor.tiles()),
-                  .footprint = {kGroupSize, 48, int64_t{local_vectors(source)} * kVectorBytes},
+                  .footprint = {source.group_size, 48, int64_t{local_vectors(source)} * kVectorBytes},
                   .busy_clocks = 500,
                   .waiting_clocks = 3 * kLoadLatencyClocks,
                   .cache_bytes = bytes,
@@ -125,7 +136,7 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   std::vector<Candidate> found = kHopper.candidates(packed, device);
   found.resize(std::min(found.size(), kMostCandidates));
   for (Candidate& candidate : found) {
-    candidate = {concat(kPrefix, candidate.config), candidate.seconds + estimate_seconds(work, device)};
+    candidate = {concat(kPrefix, "hopper/", candidate.config), candidate.seconds + estimate_seconds(work, device)};
   }
   return found;
 }
