@@ -12,7 +12,8 @@ using enum AmdFamily;
 using enum Vendor;
 
 // The rates of sm_90 were measured. All others are the vendors' nominal ones or estimates, and only rank kernels.
-// A work-item on Intel's GPUs has 128 registers, of which the compiler takes about a quarter for its messages.
+// A work-item has 256 registers on AMD's GPUs and 128 on Intel's, but their compilers take about a quarter of them
+// beyond what a kernel's footprint counts. scripts/compile_offline.py checks these budgets.
 // clang-format off
 constexpr auto kArchitectures = std::to_array<Architecture>({
 //                           a group           a compute unit                         a card
@@ -26,13 +27,13 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
   {"sm_90",   nvidia, none,  {1024,  48, 227}, {32, 2048,  64, 255, 228, 128, 2048}, {"H100 SXM",            132, 1980, 3.00, 5.5,  50}},
   {"sm_100",  nvidia, none,  {1024,  48, 227}, {32, 2048,  64, 255, 228, 128, 2048}, {"B200",                148, 1965, 7.70, 9.0, 126}},
   {"sm_120",  nvidia, none,  {1024,  48,  99}, {32, 1536,  64, 255, 100, 128,  256}, {"GeForce RTX 5090",    170, 2407, 1.79, 7.0,  96}},
-  {"gfx906",  amd,    gcn,   { 256,  64},      {64, 2560,  64, 256,  64,  64,    0}, {"Instinct MI50",        60, 1725, 1.02, 1.8,   4}},
-  {"gfx90a",  amd,    cdna2, { 256,  64},      {64, 2048, 128, 256,  64,  64,  512}, {"Instinct MI210",      104, 1700, 1.64, 3.5,   8}},
-  {"gfx942",  amd,    cdna3, { 256,  64},      {64, 2048, 128, 256,  64, 128, 1024}, {"Instinct MI300X",     304, 2100, 5.30, 17., 256}},
-  {"gfx1030", amd,    rdna2, { 256,  64},      {32, 2048, 128, 256, 128, 128,    0}, {"Radeon RX 6900 XT",    40, 2250, 0.51, 1.9, 128}},
-  {"gfx1100", amd,    rdna3, { 256,  64},      {32, 2048, 192, 256, 128, 256,  512}, {"Radeon RX 7900 XTX",   48, 2500, 0.96, 2.9,  96}},
-  {"gfx1102", amd,    rdna3, { 256,  64},      {32, 2048, 128, 256, 128, 256,  512}, {"Radeon RX 7600",       16, 2655, 0.29, 1.0,  32}},
-  {"gfx1201", amd,    rdna4, { 256,  64},      {32, 2048, 192, 256, 128, 256, 1024}, {"Radeon RX 9070 XT",    32, 2970, 0.64, 2.4,  64}},
+  {"gfx906",  amd,    gcn,   { 256,  64},      {64, 2560,  64, 192,  64,  64,    0}, {"Instinct MI50",        60, 1725, 1.02, 1.8,   4}},
+  {"gfx90a",  amd,    cdna2, { 256,  64},      {64, 2048, 128, 192,  64,  64,  512}, {"Instinct MI210",      104, 1700, 1.64, 3.5,   8}},
+  {"gfx942",  amd,    cdna3, { 256,  64},      {64, 2048, 128, 192,  64, 128, 1024}, {"Instinct MI300X",     304, 2100, 5.30, 17., 256}},
+  {"gfx1030", amd,    rdna2, { 256,  64},      {32, 2048, 128, 192, 128, 128,    0}, {"Radeon RX 6900 XT",    40, 2250, 0.51, 1.9, 128}},
+  {"gfx1100", amd,    rdna3, { 256,  64},      {32, 2048, 192, 192, 128, 256,  512}, {"Radeon RX 7900 XTX",   48, 2500, 0.96, 2.9,  96}},
+  {"gfx1102", amd,    rdna3, { 256,  64},      {32, 2048, 128, 192, 128, 256,  512}, {"Radeon RX 7600",       16, 2655, 0.29, 1.0,  32}},
+  {"gfx1201", amd,    rdna4, { 256,  64},      {32, 2048, 192, 192, 128, 256, 1024}, {"Radeon RX 9070 XT",    32, 2970, 0.64, 2.4,  64}},
   {"tgllp",   intel,  none,  { 512,  64},      { 8, 1792, 112,  96, 128, 128,    0}, {"Iris Xe",               6, 1300, 0.06, 0.3,   4}},
   {"acm-g10", intel,  none,  {1024,  64},      { 8, 2048, 128,  96, 128, 128, 1024}, {"Arc A770",             32, 2100, 0.56, 2.0,  16}},
   {"pvc",     intel,  none,  {1024, 128},      {16, 2048, 128,  96, 128, 128, 2048}, {"Data Center Max 1100", 56, 1550, 1.23, 3.2, 108}},

@@ -135,7 +135,9 @@ Footprint Tile::footprint(const Stencil& stencil, const DeviceInfo& device) cons
   double floats = 0, registers = 24 + product(std::min(span, tile_w * stencil.width.taps));
   if (stencil.computes_filter) {
     floats = std::max(source.floats() + target.floats(), items(stencil) * product(row_weights | 1));
-    registers += product(2 * row_weights + int64_t{block_targets} * target.piece);
+    // AMD's and Intel's compilers read whole rows of dy before they multiply.
+    const bool holds_rows = device.vendor == Vendor::amd || device.vendor == Vendor::intel;
+    registers += product(2 * row_weights + int64_t{block_targets} * (holds_rows ? tile_w : target.piece));
   } else {
     const int64_t row_floats =
         (stencil.group_targets / block_targets * round_up(row_weights, kWidestPiece)) | kWidestPiece;
