@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Every family of portable kernels, on tiny problems with partial tiles. The caller defines `check`, as `clconv check`.
+# With bias=1, bwd-weights runs the bias gradient's kernel too, and a split runs the one that adds the splits up.
 
 check_portable_kernels() {
   local kernel words status=0
@@ -7,18 +8,29 @@ check_portable_kernels() {
     # shellcheck disable=SC2086 # each word is an argument
     check $words --kernel "$kernel" </dev/null || status=1
   done <<'LIST'
-direct                                c=3 k=5 in=5x6 filter=3x2 stride=2 pad=1 bias=1
-igemm/fma                             n=2 c=5 k=9 in=5x6 filter=3x3 pad=1 bias=1 act=relu
-igemm/fma                             c=8 k=12 in=7x5 filter=3x3 stride=2 pad=1 type=f16 layout=nhwc residual=pre
-igemm/fma-32x32x16-w4x4-s2-split3     c=12 k=6 in=7x7 filter=2x2 type=bf16
-igemm/dot                             c=20 k=6 in=4x5 filter=2x2 pad=1 type=i8 layout=nhwc
-tiled                                 c=5 k=9 in=6x7 filter=3x3 pad=1 pass=bwd-data
-tiled                                 c=4 k=8 in=9x8 filter=3x3 stride=2 type=f16 layout=nhwc pass=fwd
-spans                                 n=2 c=5 k=9 in=6x7 filter=3x3 pad=1 pass=bwd-weights
-winograd                              c=16 k=16 in=5x5 filter=3x3 pad=1
-depthwise/walk                        c=6 k=6 groups=6 in=7x6 filter=3x3 pad=1 type=f16 layout=nhwc
-depthwise/tile                        c=5 k=5 groups=5 in=7x9 filter=3x3 stride=2 pad=1
-grouped/tile                          c=8 k=12 groups=2 in=5x6 filter=3x3 pad=1
+direct                                     c=3 k=5 in=5x6 filter=3x2 stride=2 pad=1 bias=1
+direct                                     op=shift edge=keep c=5 k=3 in=4x5 filter=3x3
+igemm/fma                                  n=2 c=5 k=9 in=5x6 filter=3x3 pad=1 bias=1 act=relu
+igemm/fma                                  c=8 k=12 in=7x5 filter=3x3 stride=2 pad=1 type=f16 layout=nhwc residual=pre
+igemm/dot                                  c=20 k=6 in=4x5 filter=2x2 pad=1 type=i8 layout=nhwc
+igemm/fma-32x32x16-w4x4-s2-split3          c=12 k=6 in=7x7 filter=2x2 type=bf16
+igemm/fma-32x32x16-w4x4-s2-split2          n=2 c=3 k=5 in=7x7 filter=2x2 pass=bwd-weights bias=1
+igemm/fma-32x32x16-w4x4-s2-atomic3         c=3 k=5 in=8x8 filter=2x2 pass=bwd-weights deterministic=0
+igemm/fma-32x32x8-w4x4-s2                  op=shift c=10 k=6 in=5x7 filter=3x3
+igemm/fma-32x32x8-w4x4-s2                  op=shift edge=keep c=10 k=6 in=5x7 filter=3x3 layout=nhwc
+igemm/fma-32x32x8-w4x4-s2-halo             op=shift c=10 k=6 in=5x7 filter=3x3 layout=nhwc pass=fwd
+igemm/fma-32x32x8-w4x4-s2-halo             op=shift c=10 k=6 in=5x7 filter=3x3 layout=nhwc pass=bwd-weights
+repack/channels+igemm/fma-32x32x8-w4x4-s2  c=9 k=10 in=7x5 filter=2x1 type=f16
+tiled                                      c=5 k=9 in=6x7 filter=3x3 pad=1 pass=bwd-data
+tiled                                      c=4 k=8 in=9x8 filter=3x3 stride=2 type=f16 layout=nhwc pass=fwd
+spans                                      n=2 c=5 k=9 in=6x7 filter=3x3 pad=1 pass=bwd-weights
+winograd                                   c=16 k=16 in=5x5 filter=3x3 pad=1
+depthwise/walk                             c=6 k=6 groups=6 in=7x6 filter=3x3 pad=1 type=f16 layout=nhwc
+depthwise/tile                             c=5 k=5 groups=5 in=7x9 filter=3x3 stride=2 pad=1
+grouped/tile                               c=8 k=12 groups=2 in=5x6 filter=3x3 pad=1
+cpu/columns-6x2x4                          c=5 k=9 in=5x6 filter=3x2 stride=2 pad=1 bias=1
+cpu/groups-9x1x4                           c=6 k=6 groups=6 in=5x6 filter=3x3 pad=1 type=f16 layout=nhwc
+direct                                     n=40 c=1 k=2 in=8x8 filter=1x1 pass=bwd-weights bias=1 layout=nhwc
 LIST
   return $status
 }

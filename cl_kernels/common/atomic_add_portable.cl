@@ -2,7 +2,7 @@
 
 INLINE void add_atomically(global float* target, float value) {
   volatile global uint* bits = (volatile global uint*)target;
-  uint seen = *bits, expected;
+  uint seen = 0, expected;  // a guess, since a plain read would race with the other work-groups
   do {
     expected = seen;
     seen = atomic_cmpxchg(bits, expected, as_uint(as_float(expected) + value));

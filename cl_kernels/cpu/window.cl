@@ -9,7 +9,7 @@ typedef struct {
 } Box;
 
 // How far the lowest position lies before that of the first row and the first term, since terms may run backwards.
-INLINE index4 reach_back(index4 terms, const Sizes sizes) { return max((1 - terms) * PHASE_TERM_STEPS, (index_t)0); }
+INLINE index4 reach_back(index4 terms, const Sizes sizes) { return max((1 - terms) * PHASE_TERM_STEPS, (index4)0); }
 
 SEPARATE void load_window(local float* window, Operand source, index_t at, index4 origin, Box rows, Box terms,
                           int lanes, const Sizes sizes) {
@@ -24,8 +24,8 @@ SEPARATE void load_window(local float* window, Operand source, index_t at, index
       ((rows.extents - 1) * PHASE_ROW_STEPS + (terms.extents - 1) * max(PHASE_TERM_STEPS, -PHASE_TERM_STEPS)) /
           WINDOW_STEPS +
       1;
-  index4 begin = CEIL_DIV(max(-lowest, (index_t)0), WINDOW_STEPS);
-  index4 end = min(CEIL_DIV(max(SOURCE_EXTENTS - lowest, (index_t)0), WINDOW_STEPS), whole);
+  index4 begin = CEIL_DIV(max(-lowest, (index4)0), WINDOW_STEPS);
+  index4 end = min(CEIL_DIV(max(SOURCE_EXTENTS - lowest, (index4)0), WINDOW_STEPS), whole);
   lowest.w = channels.first.w, begin.w = 0, end.w = whole.w = channels.extents.w;
 
   if (any(end - begin != whole)) {

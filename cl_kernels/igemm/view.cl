@@ -27,7 +27,7 @@ typedef struct {
 } Part;
 
 INLINE Radix make_radix(index4 extents) {
-  const Radix radix = {extents, ~(unsigned_index_t)0 / JOIN(as_u, JOIN(index_t, 4))(max(extents, (index_t)1)),
+  const Radix radix = {extents, ~(unsigned_index_t)0 / JOIN(as_u, JOIN(index_t, 4))(max(extents, (index4)1)),
                        extents.x * extents.y * extents.z * extents.w};
   return radix;
 }
