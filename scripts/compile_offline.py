@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Compiles the kernels that clconv chooses for absent cards with their vendors' back ends.
 
-Each must compile, contain the matrix instruction that its id names, fit local memory and not spill.
+Each must compile, contain the matrix instruction that its id names, fit local memory and not spill. NVIDIA's pass
+through another front end than its driver's, so their spills are only reported.
 Exit status: 0, 1 for a fault, or 77 if there was none but a target was skipped for lack of a compiler.
 """
 
@@ -21,7 +22,14 @@ from offline_compilers import KIB, TARGETS, Compiled, CompileError, Kernel, Miss
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CLCONV_BUILD_DIR") or ROOT / "build")
 CORE = shlex.quote(f"@{ROOT / 'bench/workloads/core.txt'}")
-DEFAULT_PROBLEMS = [f"{CORE} type=f32", f"{CORE} type=f16 layout=nhwc"]
+LAYER = "n=64 c=256 k=256 in=14x14 filter=3x3 pad=1 layout=nhwc"  # for the instructions of the other types
+DEFAULT_PROBLEMS = [
+    f"{CORE} type=f32",
+    f"{CORE} type=f16 layout=nhwc",
+    f"{LAYER} type=bf16",
+    f"{LAYER} type=i8",
+    f"{LAYER} type=i8 pass=fwd name=dot --kernel igemm/dot",
+]
 SKIPPED = 77
 
 
@@ -55,8 +63,21 @@ def dump_plans(tool: Path, target: str, problems: list[str]) -> list[Plan]:
 
 
 def sample_of(plans: list[Plan]) -> list[Plan]:
-    """One plan for each configuration, whatever its layer and however its sums are split."""
-    return list({re.sub(r"-(split|slice)\d+", "", plan.kernel_id): plan for plan in plans}.values())
+    """One plan for each kernel family, multiply unit, type and pass."""
+
+    def kind_of(plan: Plan) -> tuple[str, ...]:
+        units = re.findall(r"\+\w+/[a-z]+", plan.kernel_id)
+        return (family_of(plan.kernel_id), *units, *re.findall(r"\b(?:type|pass)=\S+", plan.problem))
+
+    return list({kind_of(plan): plan for plan in plans}.values())
+
+
+def bytes_set_aside(program: Program) -> int:
+    """The implicit GEMM moves a long sum to private memory on purpose, once in thousands of terms."""
+    defines = dict(re.findall(r"^#define (\w+) (\d+)$", program.source, re.MULTILINE))
+    if defines.get("BLOCK_TERMS", "0") == "0" or "TILE_ROWS" not in defines:
+        return 0
+    return 4 * int(defines["TILE_ROWS"]) * int(defines["TILE_COLUMNS"]) // program.group_size
 
 
 def compile_program(program: Program) -> Compiled:
@@ -69,18 +90,20 @@ def compile_program(program: Program) -> Compiled:
     return compiled
 
 
-def faults_of(target_name: str, kernel_id: str, programs: list[Compiled]) -> list[str]:
+def faults_of(target_name: str, plan: Plan, compiled: list[Compiled]) -> list[str]:
     target = TARGETS[target_name]
     faults = []
-    for word in re.findall(r"[a-z]+", kernel_id):
+    for word in re.findall(r"[a-z]+", plan.kernel_id):
         instruction = target.instructions.get(word)
-        if instruction and not any(instruction in program.assembly for program in programs):
+        if instruction and not any(instruction in program.assembly for program in compiled):
             faults.append(f"it contains no {instruction}")
-    for kernel in (kernel for program in programs for kernel in program.kernels):
-        if kernel.scratch_bytes > 0:
-            faults.append(f"{kernel.name} spills {kernel.scratch_bytes} bytes")
-        if kernel.local_bytes > target.limits.group_local_bytes:
-            faults.append(f"{kernel.name} takes {kernel.local_bytes} bytes of local memory")
+    for program, result in zip(plan.programs, compiled, strict=True):
+        for kernel in result.kernels:
+            spilled = kernel.scratch_bytes - bytes_set_aside(program)
+            if spilled > 0 and target.forbids_spills:
+                faults.append(f"{kernel.name} spills {spilled} bytes")
+            if kernel.local_bytes > target.limits.group_local_bytes:
+                faults.append(f"{kernel.name} takes {kernel.local_bytes} bytes of local memory")
     return faults
 
 
@@ -94,10 +117,12 @@ def span(values: list[int]) -> str:
 
 
 def figures_of(kernels: list[Kernel]) -> str:
+    in_memory = sum(kernel.scratch_bytes > 0 for kernel in kernels)
     return (
         f"registers {span([kernel.registers for kernel in kernels]):8}"
         f"local KiB {span([round(kernel.local_bytes / KIB) for kernel in kernels]):8}"
         f"waves a SIMD {span([kernel.waves for kernel in kernels])}"
+        f"{f'   {in_memory} with private memory' if in_memory else ''}"
     )
 
 
@@ -112,7 +137,7 @@ def check_target(target: str, plans: list[Plan], pool: ThreadPoolExecutor, verbo
     for plan in plans:
         try:
             compiled = [jobs[program].result() for program in plan.programs]
-            faults = faults_of(target, plan.kernel_id, compiled)
+            faults = faults_of(target, plan, compiled)
             kernels = (kernel for program in compiled for kernel in program.kernels)
             largest = max(kernels, key=lambda kernel: kernel.registers)
             family = plan.kernel_id if verbose else family_of(plan.kernel_id)
@@ -135,12 +160,12 @@ def parse_arguments() -> argparse.Namespace:
         "problems",
         nargs="*",
         default=DEFAULT_PROBLEMS,
-        help="each a quoted list of arguments for `clconv dump`; default: core.txt in f32 and f16",
+        help="each a quoted list of arguments for `clconv dump`; default: core.txt in f32 and f16, a layer in bf16 and i8",
     )
     parser.add_argument("--target", action="append", choices=TARGETS, help="may be repeated; default: all")
     parser.add_argument("--tool", type=Path, default=BUILD / "clconv")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--sample", action="store_true", help="only one plan for each kernel configuration")
+    parser.add_argument("--sample", action="store_true", help="one plan for each kernel family, unit, type and pass")
     parser.add_argument("--verbose", action="store_true", help="a line for each kernel id")
     return parser.parse_args()
 

@@ -177,6 +177,7 @@ class Target:
     compile: Callable[[Program, Path, Limits], Compiled]
     limits: Limits
     instructions: dict[str, str]  # for a word in a kernel id, what its assembly must contain
+    forbids_spills: bool = True
 
 
 _AMD = {"mfma": "v_mfma_", "wmma": "v_wmma_", "dot": "v_dot4"}
@@ -194,8 +195,8 @@ TARGETS = {
     "tgllp": Target(compile_intel, Limits(64 * KIB, 128 * KIB, 16, 7), _INTEL),
     "acm-g10": Target(compile_intel, Limits(64 * KIB, 128 * KIB, 16, 8), _INTEL),
     "pvc": Target(compile_intel, Limits(128 * KIB, 128 * KIB, 8, 8), _INTEL),
-    "sm_75": Target(compile_nvidia, Limits(48 * KIB, 64 * KIB, 4, 8), _NVIDIA),
-    "sm_80": Target(compile_nvidia, Limits(163 * KIB, 164 * KIB, 4, 16), _NVIDIA),
-    "sm_86": Target(compile_nvidia, Limits(99 * KIB, 100 * KIB, 4, 12), _NVIDIA),
-    "sm_90": Target(compile_nvidia, Limits(227 * KIB, 228 * KIB, 4, 16), _NVIDIA),
+    "sm_75": Target(compile_nvidia, Limits(48 * KIB, 64 * KIB, 4, 8), _NVIDIA, forbids_spills=False),
+    "sm_80": Target(compile_nvidia, Limits(163 * KIB, 164 * KIB, 4, 16), _NVIDIA, forbids_spills=False),
+    "sm_86": Target(compile_nvidia, Limits(99 * KIB, 100 * KIB, 4, 12), _NVIDIA, forbids_spills=False),
+    "sm_90": Target(compile_nvidia, Limits(227 * KIB, 228 * KIB, 4, 16), _NVIDIA, forbids_spills=False),
 }

@@ -56,6 +56,34 @@ TEST_CASE("The twin of mma.sync") {
   check_twin("math=tf32 layout=nhwc pass=bwd-data", "sm_80-32x32x16-w16x16-s2");
 }
 
+TEST_CASE("Every twin in every type and pass") {
+  if (test::setting("CLCONV_TEST_ALL_TWINS", test::on_gpu() ? 1 : 0) == 0) {
+    return test::skip("a CPU takes minutes to compile them; CLCONV_TEST_ALL_TWINS=1 asks for that");
+  }
+  struct Twin {
+    std::string_view target, tile, part;
+    bool takes_f32 = false;
+  };
+  constexpr int kStepBytes = 64;
+  bool channels_last = false;
+  for (const auto& [target, tile, part, takes_f32] : std::to_array<Twin>({{"gfx90a", "64x32", "32x32", true},
+                                                                          {"gfx942", "32x64", "32x32", true},
+                                                                          {"gfx1100", "64x32", "32x32"},
+                                                                          {"gfx1201", "32x64", "32x32"},
+                                                                          {"acm-g10", "32x32", "16x16"},
+                                                                          {"pvc", "32x64", "16x32"},
+                                                                          {"sm_80", "32x32", "16x16"}})) {
+    for (const Type type : {Type::f16, Type::bf16, Type::i8, Type::f32}) {
+      if (type == Type::f32 && !takes_f32) continue;
+      for (const std::string& words : test::each_pass(concat("type=", name_of(type)))) {
+        channels_last = !channels_last;
+        check_twin(concat(words, channels_last ? " layout=nhwc" : ""),
+                   concat(target, '-', tile, 'x', kStepBytes / bytes_of(type), "-w", part, "-s2"));
+      }
+    }
+  }
+}
+
 TEST_CASE("Dot products of i8") {
   test::check_kernel(concat(kLayer, "type=i8 layout=nhwc"), "igemm/dot-32x16x32-w4x2-s2");
   test::check_kernel(concat(kLayer, "type=i8 pass=bwd-weights"), "igemm/dot-16x32x64-w2x4-s2");
