@@ -11,7 +11,8 @@ namespace clconv::core {
 namespace {
 
 constexpr int kWidestAccessBytes = 16;
-constexpr int kMostRegisters = 240;  // beyond these, a kernel would only be slow to compile
+constexpr int kMostRegisters = 240;   // beyond these, a kernel would only be slow to compile
+constexpr double kSpillSlowdown = 3;  // even where memory sets the pace, since spills are traffic too
 constexpr int64_t kMostShares = 4096;
 constexpr int64_t kLargestStep = 8, kLargestReach = 1 << 20;
 
@@ -132,11 +133,13 @@ void describe_splits(const SplitSum& split, int64_t splits, KernelBuilder& kerne
 }
 
 double stencil_seconds(const Work& work, const Conv& conv, int64_t splits, const DeviceInfo& device) {
-  // A CPU's compiler does not spread such work-items over its vector lanes.
+  // A CPU's compiler does not spread such work-items over its vector lanes, and a GPU pays dearly for spills.
+  const double spilled = std::max(ratio(work.footprint.registers, device.item_registers) - 1, 0.0);
   Work slowed = work;
-  if (device.is_cpu) slowed.busy_clocks *= 2.0 * device.vector_floats;
+  slowed.busy_clocks *= device.is_cpu ? 2.0 * device.vector_floats : 1 + 8 * spilled;
   if (device.is_cpu) slowed.waiting_clocks = 0;
-  return estimate_seconds(slowed, device) + split_sum_seconds(conv.result(), splits, device);
+  const double slowdown = spilled > 0 && !device.is_cpu ? kSpillSlowdown : 1;
+  return slowdown * estimate_seconds(slowed, device) + split_sum_seconds(conv.result(), splits, device);
 }
 
 bool is_channels_last(const Tensor& tensor) {
@@ -180,8 +183,7 @@ Footprint footprint_of(double group_size, double registers, double local_bytes) 
 std::string footprint_obstacle(const Footprint& footprint, int64_t local_bytes, const DeviceInfo& device) {
   const auto& [group_size, registers, needed_bytes] = footprint;
   if (group_size > device.max_group_size) return concat("the device takes work-groups of ", device.max_group_size);
-  const bool spills = registers > device.item_registers || product(group_size, registers) > device.unit_registers;
-  if (registers > kMostRegisters || (spills && !device.is_cpu)) {
+  if (registers > kMostRegisters || (!device.is_cpu && product(group_size, registers) > device.unit_registers)) {
     return "its filter and tile do not fit the registers";
   }
   return needed_bytes > local_bytes ? concat("needs ", needed_bytes, " bytes of local memory") : "";
