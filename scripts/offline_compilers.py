@@ -123,13 +123,14 @@ def _intel_kernel(program: Program, limits: Limits, patch_list: Path) -> tuple[K
     register_words = 16 if program.target == "pvc" else 8
     code = re.sub(r"//.*", "", assembly)
     local_bytes = _number(r"TotalInlineLocalMemorySize = (\d+)", report, 0)
+    register_waves = 4 if "numGRF=256" in assembly else 8
     kernel = Kernel(
         name=re.findall(r"Kernel Name = (\w+)", report)[0],
         registers=len(set(re.findall(r"\br(\d+)", code))) * register_words // lanes,
         scratch_bytes=_number(r"PerThreadScratchSpace = (\d+)", report, 0) // lanes
         + _number(r"PerThreadPrivateMemorySize ?= (\d+)", report, 0),
         local_bytes=local_bytes,
-        waves=limits.occupancy(math.ceil(program.group_size / lanes), local_bytes, 4 if "numGRF=256" in assembly else 8),
+        waves=limits.occupancy(math.ceil(program.group_size / lanes), local_bytes, register_waves),
     )
     return kernel, code
 
