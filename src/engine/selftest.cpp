@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "clconv/clconv.h"
 #include "problem/problem_text.hpp"
 
 namespace clconv::core {
@@ -13,8 +14,8 @@ constexpr std::array<std::string_view, 5> kPortableWords = {
     "type=f16 groups=64", "type=i8"};
 
 std::string heading(const DeviceInfo& device) {
-  return concat("clconv ", clconv_version(), " selftest\ndevice: ", device.name, "\nplatform: ", device.platform,
-                "\ndriver: ", device.driver,
+  return concat("clconv ", CLCONV_VERSION_MAJOR, '.', CLCONV_VERSION_MINOR, '.', CLCONV_VERSION_PATCH,
+                " selftest\ndevice: ", device.name, "\nplatform: ", device.platform, "\ndriver: ", device.driver,
                 "\narchitecture: ", device.architecture.empty() ? "not recognised" : device.architecture,
                 "\nlimits: ", device.compute_units, " compute units, waves of ", device.wave_size, ", groups of ",
                 device.max_group_size, ", ", device.local_bytes, " bytes of local memory\n\n");
