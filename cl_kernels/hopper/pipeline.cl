@@ -11,7 +11,8 @@ enum { FACTOR_MAP, FIRST_SOURCE_MAP, FIRST_STORE_MAP = FIRST_SOURCE_MAP + SOURCE
 
 // Local memory. The stages start at multiples of 1024 bytes, the period of the swizzle.
 #define FACTOR_RING_AT (SOURCE_STAGES * SOURCE_STAGE_BYTES)
-#define STAGING_AT (FACTOR_RING_AT + FACTOR_STAGES * FACTOR_STAGE_BYTES)
+#define SHIFTED_TILES_AT (FACTOR_RING_AT + FACTOR_STAGES * FACTOR_STAGE_BYTES)
+#define STAGING_AT (SHIFTED_TILES_AT + 2 * SHIFTED_TILE_BYTES)
 #define DRAFTS_AT (STAGING_AT + WARPGROUPS * STAGING_BYTES)
 #define BARRIERS_AT (DRAFTS_AT + MAPS * MAP_BYTES)
 #define RING_BARRIERS (2 * (SOURCE_STAGES + FACTOR_STAGES))
@@ -98,18 +99,22 @@ INLINE void hand_back(Busy busy) {
 }
 
 // Sums steps until `left` of them remain.
-INLINE void sum_steps(float sums[ITEM_SUMS], Ring* source, Ring* factor, Tile tile, Step* step, index_t left) {
+INLINE void sum_steps(float sums[ITEM_SUMS], Ring* source, Ring* factor, Shifter* shifter, Tile tile, Step* step,
+                      index_t left, const Sizes sizes) {
   const uint source_part = row_part() * SOURCE_PART_BYTES, factor_part = column_part() * FACTOR_PART_BYTES;
   Busy busy = {0, 0};
   UNROLL for (int i = 0; i < ITEM_SUMS; ++i) sums[i] = 0.0f;
   NO_UNROLL for (; step->left > left; advance(step, tile)) {
     const int uses = uses_of(tile, step->digits);
     await_parity(full_barrier(*source), source->parity);
+    const uint source_at = ready_source(shifter, stage_at(*source), tile, step->digits, sizes) + source_part;
+    const bool is_gathered = SHIFTED_TILE_BYTES > 0;
+    if (is_gathered && lane() == 0) arrive(empty_barrier(*source));
     FOR_EACH_USE(use, uses) {
       await_parity(full_barrier(*factor), factor->parity);
-      multiply(sums, stage_at(*factor) + factor_part, stage_at(*source) + source_part + use * SOURCE_USE_BYTES);
+      multiply(sums, stage_at(*factor) + factor_part, source_at + use * SOURCE_USE_BYTES);
       hand_back(busy);
-      busy.source = use == uses - 1 ? empty_barrier(*source) : 0;
+      busy.source = use == uses - 1 && !is_gathered ? empty_barrier(*source) : 0;
       busy.factor = empty_barrier(*factor);
       turn(factor);
     }
@@ -119,7 +124,7 @@ INLINE void sum_steps(float sums[ITEM_SUMS], Ring* source, Ring* factor, Tile ti
   hand_back(busy);
 }
 
-INLINE void consume(Ring source, Ring factor, Store store, Output output, const Sizes sizes) {
+INLINE void consume(Ring source, Ring factor, Shifter shifter, Store store, Output output, const Sizes sizes) {
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
     Step step = first_step(tile, sizes);
@@ -130,7 +135,8 @@ INLINE void consume(Ring source, Ring factor, Store store, Output output, const 
     float sums[ITEM_SUMS];
     if (BLOCK_STEPS) UNROLL for (int i = 0; i < ITEM_SUMS; ++i) blocks[i] = 0.0f;
     do {
-      sum_steps(sums, &source, &factor, tile, &step, BLOCK_STEPS ? max(step.left - BLOCK_STEPS, (index_t)0) : 0);
+      const index_t left = BLOCK_STEPS ? max(step.left - BLOCK_STEPS, (index_t)0) : 0;
+      sum_steps(sums, &source, &factor, &shifter, tile, &step, left, sizes);
       if (BLOCK_STEPS) UNROLL for (int i = 0; i < ITEM_SUMS; ++i) blocks[i] = sums[i] += blocks[i];
     } while (BLOCK_STEPS && step.left > 0);
 
@@ -139,8 +145,8 @@ INLINE void consume(Ring source, Ring factor, Store store, Output output, const 
   close_store();
 }
 
-KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), BUFFER(uchar, maps), OUTPUT_PARAMETERS,
-              const Sizes sizes) {
+KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), BUFFER(const int, shifts),
+              BUFFER(uchar, maps), OUTPUT_PARAMETERS, const Sizes sizes) {
   local uchar memory[BARRIERS_AT + 8 * BARRIERS] __attribute__((aligned(1024)));
   const uint memory_at = (uint)(ulong)memory & 0x3ffff, barriers = memory_at + BARRIERS_AT;
   const Output output = OUTPUT_FROM_PARAMETERS;
@@ -159,7 +165,8 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), 
     const Store store =
         open_store(output, maps_from(all_maps, FIRST_STORE_MAP + warpgroup * STORE_MAPS),
                    memory + STAGING_AT + warpgroup * STAGING_BYTES, barriers + 8 * (RING_BARRIERS + warpgroup), sizes);
-    consume(source_ring, factor_ring, store, output, sizes);
+    consume(source_ring, factor_ring, open_shifter(memory_at + SHIFTED_TILES_AT, shifts + shifts_offset), store, output,
+            sizes);
   } else if (warp() % 4 == 0) {
     produce_source(source_ring, source + source_offset, maps_from(all_maps, FIRST_SOURCE_MAP), sizes);
   } else {

@@ -9,25 +9,21 @@ typedef struct {
   index4 extents, strides;  // of the other four, in elements
   int box_bytes;            // of channels: 32, 64 or 128, which is also the swizzle
   index4 box, steps;        // how many positions a box takes, and how far apart
+  bool is_unswizzled;
 } MapShape;
 
-#define SET_FIELD(field, value)                                                                             \
-  asm volatile(SM90A "tensormap.replace.tile." field ".shared::cta.b1024.b32 [%0], " value ";" ::"r"(draft) \
-               : "memor"                                                                                    \
-                 "y")
-#define SET_AXIS(field, axis, value)                                                                             \
-  asm volatile(SM90A "tensormap.replace.tile." field ".shared::cta.b1024.b32 [%0], " #axis ", %1;" ::"r"(draft), \
-               "r"((int)(value))                                                                                 \
-               : "memory")
+#define REPLACE(field, bits) SM90A "tensormap.replace.tile." field ".shared::cta.b1024.b" #bits " [%0], "
+#define SET_FIELD(field, value) asm volatile(REPLACE(field, 32) value ";" ::"r"(draft) : "memory")
+#define SET_AXIS(field, axis, value) \
+  asm volatile(REPLACE(field, 32) #axis ", %1;" ::"r"(draft), "r"((int)(value)) : "memory")
 #define SET_AXES(field, first, others) \
   SET_AXIS(field, 0, first);           \
   SET_AXIS(field, 1, (others).x);      \
   SET_AXIS(field, 2, (others).z);      \
   SET_AXIS(field, 3, (others).w);      \
   SET_AXIS(field, 4, (others).y)
-#define SET_STRIDE(axis, elements)                                                                                   \
-  asm volatile(SM90A "tensormap.replace.tile.global_stride.shared::cta.b1024.b64 [%0], " #axis ", %1;" ::"r"(draft), \
-               "l"((ulong)(elements) * sizeof(operand_t))                                                            \
+#define SET_STRIDE(axis, elements)                                                                                 \
+  asm volatile(REPLACE("global_stride", 64) #axis ", %1;" ::"r"(draft), "l"((ulong)(elements) * sizeof(operand_t)) \
                : "memory")
 
 // Writes a map in local memory, over zeros.
@@ -35,14 +31,12 @@ INLINE void draft_map(uint draft, MapShape shape) {
   UNROLL for (int i = 0; i < MAP_BYTES; i += 16) {
     asm volatile("st.shared.v4.b32 [%0], {0, 0, 0, 0};" ::"r"(draft + i) : "memory");
   }
-  asm volatile(SM90A "tensormap.replace.tile.global_address.shared::cta.b1024.b64 [%0], %1;" ::"r"(draft),
-               "l"(shape.data)
-               : "memory");
+  asm volatile(REPLACE("global_address", 64) "%1;" ::"r"(draft), "l"(shape.data) : "memory");
   SET_FIELD("rank", "4");  // one less than the dimensions
   SET_FIELD("elemtype", MAP_ELEMENT_TYPE);
   if (shape.box_bytes == 32) SET_FIELD("swizzle_mode", "1");
   if (shape.box_bytes == 64) SET_FIELD("swizzle_mode", "2");
-  if (shape.box_bytes == 128) SET_FIELD("swizzle_mode", "3");
+  if (shape.box_bytes == 128 && !shape.is_unswizzled) SET_FIELD("swizzle_mode", "3");
   SET_AXES("global_dim", shape.channels, max(shape.extents, (index_t)1));
   SET_AXES("box_dim", shape.box_bytes / sizeof(operand_t), shape.box * shape.steps);
   SET_AXES("element_stride", 1, shape.steps);

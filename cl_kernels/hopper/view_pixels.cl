@@ -32,13 +32,15 @@ INLINE index4 tap_of(Tile tile, index4 step, int use) {
 }
 
 INLINE MapShape source_shape(const global operand_t* source, int map, const Sizes sizes) {
+  const bool is_window = SHIFTED_TILE_BYTES > 0;
   const MapShape shape = {source,
                           GROUPS * TERM_EXTENTS.w,
                           (index4)(SOURCE_EXTENTS.xyz, ROW_EXTENTS.w),
                           SOURCE_ROW_STRIDES,
                           CHUNK * sizeof(operand_t),
-                          TILE_BOX + (index4)(0, HALO_LINES, 0, 0),
-                          PHASE_ROW_STEPS};
+                          SOURCE_BOX,
+                          is_window ? (index4)(1) : PHASE_ROW_STEPS,
+                          is_window};
   return shape;
 }
 
@@ -58,7 +60,7 @@ INLINE MapShape factor_shape(const global operand_t* factor, const Sizes sizes) 
 
 INLINE void load_source(Tile tile, index4 step, uint to, Maps maps, uint full, const Sizes sizes) {
   const index4 at = tile.corner * PHASE_ROW_STEPS + tap_of(tile, step, 0) * PHASE_TERM_STEPS + tile.phase.origin;
-  load_box(to, maps.at, tile.index.group * TERM_EXTENTS.w + step.w * CHUNK, at, full);
+  load_box(to, maps.at, tile.index.group * TERM_EXTENTS.w + step.w * CHUNK, at - REACH, full);
 }
 
 INLINE void load_factor(Tile tile, index4 step, int use, index_t column, uint to, const global uchar* map, uint full,

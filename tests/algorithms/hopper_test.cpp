@@ -120,6 +120,14 @@ TEST_CASE("hopper: the whole epilogue") {
   check_all_kernels(layer + "residual=post act=relu stride=2 pass=bwd-data" + kHalf, "hopper", blended());
 }
 
+TEST_CASE("hopper: shift convolution") {
+  if (!require_path("nvidia-wgmma")) return;
+  const std::string layer = "op=shift n=40 c=200 k=136 in=15x13 ";
+  check_all_kernels(layer + "filter=3x3 bias=1 residual=pre" + kHalf, "hopper", blended());
+  check_all_kernels(layer + "filter=5x3 stride=2x3 edge=keep type=bf16 layout=nhwc", "hopper");
+  check_all_kernels(layer + "filter=1x7 edge=keep type=f16", "repack");
+}
+
 TEST_CASE("hopper: tf32") {
   if (!require_path("nvidia-wgmma")) return;
   const std::string layer = "n=3 c=36 k=40 in=15x13 filter=3x3 pad=1 math=tf32 layout=nhwc";

@@ -11,6 +11,7 @@ namespace clconv::core::hopper {
 namespace {
 
 constexpr double kLocalBytesPerClock = 128;
+constexpr double kGatherAccesses = 3;  // of each word of a shifted tile
 
 // Fitted to measurements; docs/performance.md says how.
 constexpr double kStartClocks = 3000;  // building the maps, and the first copy's way
@@ -28,6 +29,15 @@ constexpr double kBoxRowClocks = 3;
 constexpr double kElementRowClocks = 6;
 constexpr double kShortRunCost = 12;
 constexpr double kStridedCost = 4;
+constexpr double kGatherRunClocks = 150;
+
+/// A warp gathers a shifted tile in runs of up to 8 pixels of a line, one after the other.
+double gather_clocks(const Layout& layout) {
+  if (layout.shifted_tile_bytes == 0) return 0;
+  const Config& config = layout.config;
+  const int64_t runs = ceil_div(config.box.w, 8) * config.box.h * config.box.n * config.row_parts;
+  return kGatherRunClocks * product(ceil_div(runs, 4 * config.warpgroups()));
+}
 
 double store_clocks(const Job& job, const Layout& layout) {
   if (layout.stores_boxes) return kStoreClocks + kBoxRowClocks * layout.part_rows;
@@ -47,13 +57,15 @@ double store_clocks(const Job& job, const Layout& layout) {
 /// A use is bound by the tensor cores, by local memory, by the copies, or by their latency over the rings' reach.
 double use_clocks(const Job& job, const Layout& layout, double uses, double copied_bytes) {
   const double wgmmas = product(layout.config.warpgroups(), layout.slices);
-  const double local_bytes = wgmmas * (kPartColumns + layout.part_rows) * kSliceBytes + copied_bytes;
+  const double local_bytes = wgmmas * (kPartColumns + layout.part_rows) * kSliceBytes + copied_bytes +
+                             kGatherAccesses * layout.shifted_tile_bytes;
   const double pixel_bytes = product(layout.config.chunk, bytes_of(job.sum.source.type));
   const double copy_clocks = copied_bytes * std::max(1 / kCopyBytesPerClock, kCopyPixelClocks / pixel_bytes);
-  const double reach = std::min<double>(layout.factor_stages - 1, (layout.source_stages - 1) * uses) - kReleaseLag;
+  const double reach =
+      std::min<double>(layout.factor_stages - 1, layout.source_reach(layout.source_stages, uses)) - kReleaseLag;
   return longest_of({kTensorSlack * wgmmas * layout.part_rows / 2, kLocalSlack * local_bytes / kLocalBytesPerClock,
                      copy_clocks, (kCopyLatencies * kLoadLatencyClocks + copy_clocks) / reach,
-                     kUseClocks + kStepClocks / uses});
+                     kUseClocks + kStepClocks / uses + gather_clocks(layout)});
 }
 
 }  // namespace

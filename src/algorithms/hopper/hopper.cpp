@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/common/shift.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/hopper/search.hpp"
 #include "base/arithmetic.hpp"
@@ -59,23 +60,26 @@ void describe_wgmma(const Job& job, const Layout& layout, KernelBuilder& kernel)
 
 void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel) {
   const Config& config = layout.config;
-  const Box& box = config.box;
+  const auto define_box = [&](std::string_view name, const Box& box) {
+    kernel.define(name, {Value{box.w}, Value{box.h}, Value{box.d}, Value{box.n}});
+  };
   kernel.define("COLUMN_PARTS", config.column_parts);
   kernel.define("ROW_PARTS", config.row_parts);
   kernel.define("PART_ROWS", layout.part_rows);
-  kernel.define("BOX", {Value{box.w}, Value{box.h}, Value{box.d}, Value{box.n}});
+  define_box("BOX", config.box);
   kernel.define("CHUNK", config.chunk);
   kernel.define("SLICES", layout.slices);
-  kernel.define("HALO_LINES", layout.halo_lines);
   kernel.define("ROW_TILES", Value{layout.row_tiles, !job.sum.taps_are_rows});
   kernel.size("TILES", layout.tiles * config.splits);
   kernel.define("SPLITS", Value{config.splits, config.splits > 1});
   if (job.sum.taps_are_rows) {
+    kernel.define("HALO_LINES", layout.halo_lines);
     kernel.define("BLOCK_TAPS", layout.block_taps);
     kernel.define("SOURCE_BLOCK_BYTES", layout.source_block_bytes);
   } else {
     const auto& [w, h, d, n] = layout.boxes;
     kernel.define("BOXES", {Value{w, true}, Value{h, true}, Value{d, job.sum.rank == 3}, Value{n, true}});
+    define_box("SOURCE_BOX", layout.source_box);
     kernel.define("USE_TAPS", layout.use_taps);
     kernel.define("FACTOR_ALONG_COLUMNS", job.factor_along_columns);
     kernel.define("COLUMNS_SPAN_GROUPS", job.conv.pass == Pass::fwd);
@@ -89,6 +93,7 @@ void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel)
   kernel.define("SOURCE_PART_BYTES", layout.source_part_bytes);
   kernel.define("FACTOR_STAGES", layout.factor_stages);
   kernel.define("FACTOR_PART_BYTES", layout.factor_part_bytes);
+  kernel.define("SHIFTED_TILE_BYTES", layout.shifted_tile_bytes);
   kernel.define("STAGING_BYTES", layout.staging_bytes);
 }
 
@@ -133,9 +138,11 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   kernel.cover(product(split_sum.pitch(), config.splits));
   describe(sum, kernel);
   describe_phases(sum, kernel);
+  describe_shifts(job.conv, kernel);
   const int64_t groups = add_maps(job, *layout, device, kernel, recipe);
   kernel.output(split_sum.partials());
   for (const char* file : {"ptx", "tensor_map", "tile", sum.taps_are_rows ? "view_taps" : "view_pixels",
+                           is_shifted(job.conv) ? "source_shifted" : "source_as_loaded",
                            layout->stores_boxes ? "store_boxes" : "store_elements", "pipeline"}) {
     kernel.include(concat("hopper/", file, ".cl"));
   }

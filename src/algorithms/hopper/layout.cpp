@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "algorithms/algorithm.hpp"
+#include "algorithms/common/shift.hpp"
 #include "algorithms/hopper/operands.hpp"
 #include "base/arithmetic.hpp"
 
@@ -26,6 +27,20 @@ bool box_fits(const Box& box, int64_t lines, const std::array<int64_t, 3>& steps
   return std::max({box.d * steps[0], lines * steps[1], box.w * steps[2]}) <= kLargestSide;
 }
 
+/// A shift convolution copies all that the tile's pixels could reach.
+Obstacle widen_to_window(const Job& job, Layout& layout) {
+  const int pixel_bytes = layout.config.chunk * element_bytes(job);
+  if (pixel_bytes != 128) return "shifts only chunks of 128 bytes";
+  Box& box = layout.source_box;
+  layout.shifted_tile_bytes = swizzled_size(int64_t{box.pixels()} * pixel_bytes);
+  const auto reached = [](int side, const Axis& axis) { return (side - 1) * axis.stride + axis.window; };
+  const int64_t width = reached(box.w, job.conv.width()), height = reached(box.h, job.conv.height());
+  if (box.d > 1 || std::max(width, height) > kLargestSide) return "needs a window of at most 256 positions a side";
+  box.w = static_cast<int>(width);
+  box.h = static_cast<int>(height);
+  return {};
+}
+
 Obstacle lay_out_pixels(const Job& job, Layout& layout) {
   const Config& config = layout.config;
   const Box& box = config.box;
@@ -46,6 +61,10 @@ Obstacle lay_out_pixels(const Job& job, Layout& layout) {
   layout.uses = static_cast<int>(uses);
   layout.use_lines = static_cast<int>(use_lines);
   layout.halo_lines = (layout.uses - 1) * layout.use_lines;
+  layout.source_box = {box.w, static_cast<int>(lines), box.d, box.n};
+  if (is_shifted(job.conv)) {
+    if (const Obstacle obstacle = widen_to_window(job, layout); !obstacle.empty()) return obstacle;
+  }
 
   const auto boxes = [](const CorrelationAxis& axis, int side) {
     return ceil_div(axis.rows, axis.row_period() * side);
@@ -59,7 +78,7 @@ Obstacle lay_out_pixels(const Job& job, Layout& layout) {
   const int pixel_bytes = config.chunk * element_bytes(job);
   layout.part_rows = static_cast<int>(round_up(box.pixels(), 8));
   layout.slices = pixel_bytes / kSliceBytes;
-  layout.source_load_bytes = static_cast<int>(lines) * box.line() * pixel_bytes;
+  layout.source_load_bytes = layout.source_box.pixels() * pixel_bytes;
   layout.source_part_bytes = box.pixels() * pixel_bytes;
   layout.source_stage_bytes = swizzled_size(layout.source_load_bytes);
   layout.factor_part_bytes = kPartColumns * pixel_bytes;
@@ -114,12 +133,13 @@ Obstacle lay_out_rings(const Job& job, Layout& layout) {
   layout.staging_bytes =
       layout.stores_boxes ? static_cast<int>(round_up(layout.part_rows, 16)) * kPartColumns * 2 : kSlabBytes;
   const int64_t free_bytes = job.local_bytes - kReservedBytes - int64_t{layout.maps()} * kMapBytes -
-                             int64_t{layout.config.warpgroups()} * layout.staging_bytes;
+                             int64_t{layout.config.warpgroups()} * layout.staging_bytes -
+                             int64_t{2} * layout.shifted_tile_bytes;
   int64_t best_reach = 0;
   for (int sources = 2; sources <= kMostStages; ++sources) {
     const int64_t left = free_bytes - int64_t{sources} * layout.source_stage_bytes;
     const int64_t factors = std::min<int64_t>(left / layout.factor_stage_bytes(), kMostStages);
-    const int64_t reach = std::min<int64_t>(factors, (sources - 1) * layout.uses + 1);
+    const int64_t reach = std::min(factors, static_cast<int64_t>(layout.source_reach(sources, layout.uses)) + 1);
     if (factors < 2 || reach <= best_reach) continue;
     best_reach = reach;
     layout.source_stages = sources;

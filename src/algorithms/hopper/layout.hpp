@@ -37,6 +37,8 @@ struct Layout {
   int block_taps = 1;  // bwd-weights: the taps in a block of rows
   int use_lines = 0;   // how far the source moves down from one of those taps to the next
   int halo_lines = 0;
+  Box source_box{};            // fwd and bwd-data: of one copy
+  int shifted_tile_bytes = 0;  // of a shift convolution, which gathers two such tiles from its copies
 
   std::array<int64_t, 4> boxes{};  // along (w, h, d, n), within a phase
   int64_t row_tiles = 0;
@@ -51,6 +53,10 @@ struct Layout {
   int source_stages = 0, factor_stages = 0;
 
   int maps() const { return 1 + source_maps + config.warpgroups() * store_maps; }
+  /// The uses that a ring of so many source stages can load ahead. A shifted source is free as soon as it is gathered.
+  double source_reach(int stages, double step_uses) const {
+    return (stages - (shifted_tile_bytes > 0 ? 0 : 1)) * step_uses;
+  }
   int factor_stage_bytes() const { return config.column_parts * factor_part_bytes; }
 };
 

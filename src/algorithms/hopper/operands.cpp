@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "algorithms/algorithm.hpp"
+#include "algorithms/common/shift.hpp"
 
 namespace clconv::core::hopper {
 namespace {
@@ -42,6 +43,7 @@ void merge_into_width(Conv& conv, int from) {
 }  // namespace
 
 Conv reshaped(const Conv& conv) {
+  if (is_shifted(conv)) return conv;
   Conv result = conv;
   if (!conv.dynamic && std::ranges::all_of(conv.axes, is_pointwise)) {
     for (const int dim : {kHeight, kDepth, kOuter}) merge_into_width(result, dim);
@@ -90,8 +92,9 @@ bool factor_is_addressable(const Correlation& sum, bool dynamic) {
 void require_supported(const Conv& conv, const DeviceInfo& device) {
   require_path(device, Path::nvidia_wgmma);
   require_path(device, Path::nvidia_large_local);
-  require(conv.op == Op::conv, "takes no shift convolution");
   const Type type = conv.operand_type();
+  require(!is_shifted(conv) || (conv.pass == Pass::fwd && bytes_of(type) == 2),
+          "takes shift convolution only in fwd, in f16 and bf16");
   require(bytes_of(type) == 2 || (type == Type::f32 && conv.math == Math::tf32),
           "takes f16, bf16, and f32 with math=tf32");
 
