@@ -64,4 +64,15 @@ double tensor_bytes(const Conv& conv) {
   return read_share * bytes(conv.x) + bytes(conv.w) + bytes(conv.y);
 }
 
+double scattered_image_seconds(const Conv& conv, const DeviceInfo& device) {
+  constexpr double kLoneElementBytes = 80;  // as measured: a sector, fetched more than once
+  double bytes = 0;
+  for (const Tensor* image : {&conv.x, &conv.y}) {
+    if (conv.n > 1 && image->order().back() == kOuter) {
+      bytes += product(image->elements(), std::min(kLoneElementBytes, product(conv.n, bytes_of(image->type))));
+    }
+  }
+  return bytes / device.cache_bytes_per_second;
+}
+
 }  // namespace clconv::core

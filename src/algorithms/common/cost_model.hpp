@@ -37,6 +37,9 @@ double longest_of(std::initializer_list<double> bounds);
 /// The bytes of one pass over x, w and y.
 double tensor_bytes(const Conv& conv);
 
+/// What a kernel loses that takes images one at a time, where neither their pixels nor their channels are contiguous.
+double scattered_image_seconds(const Conv& conv, const DeviceInfo& device);
+
 /// About how long a load from the last-level cache takes.
 inline constexpr double kLoadLatencyClocks = 600;
 

@@ -139,7 +139,8 @@ double stencil_seconds(const Work& work, const Conv& conv, int64_t splits, const
   slowed.busy_clocks *= device.is_cpu ? 2.0 * device.vector_floats : 1 + 8 * spilled;
   if (device.is_cpu) slowed.waiting_clocks = 0;
   const double slowdown = spilled > 0 && !device.is_cpu ? kSpillSlowdown : 1;
-  return slowdown * estimate_seconds(slowed, device) + split_sum_seconds(conv.result(), splits, device);
+  return slowdown * estimate_seconds(slowed, device) + split_sum_seconds(conv.result(), splits, device) +
+         scattered_image_seconds(conv, device);
 }
 
 bool is_channels_last(const Tensor& tensor) {

@@ -15,7 +15,7 @@ constexpr int kGatherGroupSize = 256;
 constexpr double kGatherInstructions = 200;  // of a work-item
 
 // For a wave's worth of elements.
-constexpr double kHaloClocks = 2;
+constexpr double kGatherClocks = 5;  // from a halo, or one by one from the tensor
 constexpr double kShiftedStoreClocks = 4;
 
 int64_t gather_items(const Conv& conv) {
@@ -108,8 +108,8 @@ std::vector<Tiling> tilings_for(const View& view, std::vector<Tiling> tilings) {
 
 double shift_seconds(const Conv& conv, const View& view, const GroupLayout& layout, const DeviceInfo& device) {
   double clocks = 0;
-  if (layout.shifting) {
-    clocks = kHaloClocks * product(tile_count(view.sum, layout.tiling), layout.tiling.rows, view.sum.phase_terms());
+  if (layout.shifting || (view.shifted == Shifted::source && layout.source.vector == 1)) {
+    clocks = kGatherClocks * product(tile_count(view.sum, layout.tiling), layout.tiling.rows, view.sum.phase_terms());
   }
   if (view.shifted == Shifted::result) clocks = kShiftedStoreClocks * ratio(conv.x.elements(), layout.store_vector);
   return clocks / product(device.wave_size, device.compute_units, device.clock_hz);

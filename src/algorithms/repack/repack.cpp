@@ -132,11 +132,12 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
                   .waiting_clocks = 3 * kLoadLatencyClocks,
                   .cache_bytes = bytes,
                   .memory_bytes = bytes};
+  const double seconds = estimate_seconds(work, device) + scattered_image_seconds(conv, device);
 
   std::vector<Candidate> found = kHopper.candidates(packed, device);
   found.resize(std::min(found.size(), kMostCandidates));
   for (Candidate& candidate : found) {
-    candidate = {concat(kPrefix, "hopper/", candidate.config), candidate.seconds + estimate_seconds(work, device)};
+    candidate = {concat(kPrefix, "hopper/", candidate.config), candidate.seconds + seconds};
   }
   return found;
 }

@@ -18,7 +18,12 @@ inline constexpr double kAbsurdSize = 1 << 20;
 /// A Planner is made from a problem and a device, which it may refuse, and has an algorithm's two functions.
 template <typename Planner>
 constexpr Algorithm algorithm_of(std::string_view name) {
-  return {name, [](const Conv& conv, const DeviceInfo& device) { return Planner(conv, device).candidates(); },
+  return {name,
+          [](const Conv& conv, const DeviceInfo& device) {
+            std::vector<Candidate> found = Planner(conv, device).candidates();
+            for (Candidate& candidate : found) candidate.seconds += scattered_image_seconds(conv, device);
+            return found;
+          },
           [](const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
             Planner(conv, device).build(config, recipe);
           }};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/igemm/igemm.hpp"
 #include "algorithms/winograd/schedule.hpp"
@@ -99,7 +100,8 @@ Candidate candidate_of(const Conv& conv, const DeviceInfo& device, const Winogra
   const double seconds = conv.pass == Pass::bwd_weights ? product(schedule.chunks, chunk + filter) +
                                                               split_sum_seconds(conv.w, schedule.chunks, device)
                                                         : product(schedule.chunks, chunk) + filter;
-  return {concat(text_of(config), '+', multiplier().name, '/', best.config), seconds};
+  return {concat(text_of(config), '+', multiplier().name, '/', best.config),
+          seconds + scattered_image_seconds(conv, device)};
 }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
