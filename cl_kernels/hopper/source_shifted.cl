@@ -1,12 +1,11 @@
 // The source of a shift convolution. A stage holds the unswizzled window around a tile's pixels, from which the
-// multiplying warps gather the tile, while the one before is being multiplied:
+// multiplying warps gather the tile in runs of pixels, while the one before is being multiplied:
 //
 //   tile[pixel, channel] = window[pixel * stride + REACH + shift of channel, channel]
 //
 // A lane takes the two channels of one word, so it stays in its own bank whatever their shifts are.
 
 #define PIXEL_BYTES 128
-#define LONGEST_RUN 8  // of pixels, whose loads overlap
 #define LINE_RUNS CEIL_DIV(BOX.x, LONGEST_RUN)
 #define RUN_PIXELS CEIL_DIV(BOX.x, LINE_RUNS)
 

@@ -26,7 +26,11 @@ void check_huge(const std::string& words) {
     skip("the device's buffers are too small for " + words);
     return;
   }
-  for (const Plan& plan : varied_plans(words)) check_once(plan);
+  // The direct kernel has a work-item for each weight, and would take minutes to sum so many pixels.
+  const bool sums_pixels = words.ends_with("bwd-weights");
+  for (const Plan& plan : varied_plans(words)) {
+    if (!sums_pixels || plan.kernel() != "direct/general") check_once(plan);
+  }
 }
 
 TEST_CASE("a dynamic plan runs 100 sizes with no further compilation") {

@@ -13,7 +13,7 @@ namespace {
 constexpr double kLocalBytesPerClock = 128;
 constexpr double kGatherAccesses = 3;  // of each word of a shifted tile
 
-// Fitted to measurements; docs/performance.md says how.
+// Set from measurements; docs/performance.md says how.
 constexpr double kStartClocks = 3000;  // building the maps, and the first copy's way
 constexpr double kTensorSlack = 1.15;  // busy tensor cores lower the clock
 constexpr double kLocalSlack = 1;
@@ -29,13 +29,13 @@ constexpr double kBoxRowClocks = 3;
 constexpr double kElementRowClocks = 6;
 constexpr double kShortRunCost = 12;
 constexpr double kStridedCost = 4;
-constexpr double kGatherRunClocks = 150;
+constexpr double kGatherRunClocks = 250;
 
-/// A warp gathers a shifted tile in runs of up to 8 pixels of a line, one after the other.
+/// A warp gathers a shifted tile in runs of a line's pixels, one after the other.
 double gather_clocks(const Layout& layout) {
   if (layout.shifted_tile_bytes == 0) return 0;
   const Config& config = layout.config;
-  const int64_t runs = ceil_div(config.box.w, 8) * config.box.h * config.box.n * config.row_parts;
+  const int64_t runs = ceil_div(config.box.w, layout.longest_run()) * config.box.h * config.box.n * config.row_parts;
   return kGatherRunClocks * product(ceil_div(runs, 4 * config.warpgroups()));
 }
 

@@ -94,6 +94,7 @@ void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel)
   kernel.define("FACTOR_STAGES", layout.factor_stages);
   kernel.define("FACTOR_PART_BYTES", layout.factor_part_bytes);
   kernel.define("SHIFTED_TILE_BYTES", layout.shifted_tile_bytes);
+  kernel.define("LONGEST_RUN", layout.longest_run());
   kernel.define("STAGING_BYTES", layout.staging_bytes);
 }
 

@@ -57,6 +57,7 @@ struct Layout {
   double source_reach(int stages, double step_uses) const {
     return (stages - (shifted_tile_bytes > 0 ? 0 : 1)) * step_uses;
   }
+  int longest_run() const { return config.warpgroups() < 3 ? 16 : 8; }  // of pixels that a warp gathers in registers
   int factor_stage_bytes() const { return config.column_parts * factor_part_bytes; }
 };
 

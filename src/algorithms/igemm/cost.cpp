@@ -12,7 +12,7 @@ namespace {
 constexpr double kLocalBytesPerClock = 128;
 constexpr double kSectorBytes = 32;
 
-// Fitted to measurements; docs/performance.md says how.
+// Set from measurements; docs/performance.md says how.
 constexpr double kPipeSlack = 1.2;              // over the multipliers' own time
 constexpr double kIssueSlack = 1.2;             // over a clock for each instruction
 constexpr double kLocalSlack = 1.1;             // over local memory's own time

@@ -22,7 +22,7 @@ std::vector<Tiling> tilings(const Conv& conv, const DeviceInfo& device) {
           {256, 64, shallow, 64, 64, 4},  {192, 64, deep, 48, 64, 3},    {128, 64, shallow, 64, 32, 4},
           {64, 128, shallow, 32, 64, 4},  {128, 64, deep, 64, 32, 3},    {64, 64, shallow, 32, 32, 4},
           {64, 64, deep, 32, 32, 4},      {256, 32, shallow, 64, 32, 3}, {128, 32, shallow, 32, 32, 4},
-          {32, 32, deep, 16, 16, 4},      {128, 16, shallow, 32, 16, 3}};
+          {96, 64, deep, 48, 16, 4},      {32, 32, deep, 16, 16, 4},     {128, 16, shallow, 32, 16, 3}};
 }
 
 Mapping map(const Conv& conv, const DeviceInfo& device, const Tiling& tiling) {
