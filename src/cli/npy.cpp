@@ -10,7 +10,7 @@
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "cli/console.hpp"
-#include "cli/input_file.hpp"
+#include "formats/input_file.hpp"
 #include "reference/convert.hpp"
 
 namespace clconv::cli {
@@ -128,7 +128,7 @@ std::string read_exactly(std::istream& stream, size_t count, std::string_view pa
   }
   std::string bytes;
   if (available >= count) {
-    bytes = read_up_to(stream, count);
+    bytes = core::read_up_to(stream, count);
     available = bytes.size();
   }
   if (available < count) {
@@ -139,7 +139,7 @@ std::string read_exactly(std::istream& stream, size_t count, std::string_view pa
 }
 
 std::string read_header_text(std::istream& stream) {
-  const std::string magic = read_up_to(stream, kMagic.size());
+  const std::string magic = core::read_up_to(stream, kMagic.size());
   if (magic.starts_with("PK")) refuse("this is an .npz or zip archive; save each array by itself with numpy.save");
   if (magic != kMagic) refuse("this is not a .npy file; save the array with numpy.save");
   const int version = static_cast<unsigned char>(read_exactly(stream, 2, "version")[0]);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "cli/input_file.hpp"
+#include "formats/input_file.hpp"
 #include "problem/fields.hpp"
 #include "problem/shapes.hpp"
 #include "reference/convert.hpp"
@@ -55,7 +55,7 @@ double value_for(core::Type type, const TensorFile& file, int64_t offset) {
 
 TensorFile TensorFile::read(std::string_view option, const std::string& path, core::Role role) {
   const std::string label = core::concat(option, ' ', path);
-  std::ifstream stream = open_input_file(option, path);
+  std::ifstream stream = core::open_input_file(path, label);
   try {
     return {label, role, read_npy(stream)};
   } catch (const core::Error& error) {

@@ -5,13 +5,15 @@
 #include "base/error.hpp"
 #include "cli/cases.hpp"
 #include "cli/commands.hpp"
-#include "cli/input_file.hpp"
 #include "cli/output_file.hpp"
 #include "cli/session.hpp"
 #include "cli/table.hpp"
+#include "formats/input_file.hpp"
 
 namespace clconv::cli {
 namespace {
+
+constexpr size_t kMaxImportBytes = size_t{64} << 20U;
 
 /// While one lives, the first Ctrl-C only sets a flag. A second one ends the process.
 class Interruption {
@@ -81,7 +83,9 @@ Exit tune_command(const Options& options, Console& console) {
 
   const Session session(options, console);
   if (!options.import_file.empty()) {
-    const size_t count = session.engine.import_tuning(read_text_file("--import", options.import_file));
+    const std::string text =
+        core::read_text_file(options.import_file, "--import " + options.import_file, kMaxImportBytes);
+    const size_t count = session.engine.import_tuning(text);
     console.print("imported " + counted(count, "result"));
   }
   const Exit exit = cases.empty() ? Exit::success : tune_cases(session.engine, cases, options.seconds, console);

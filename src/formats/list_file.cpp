@@ -1,9 +1,6 @@
 #include "formats/list_file.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
-#include <system_error>
 
 #include "formats/benchdnn.hpp"
 #include "problem/words.hpp"
@@ -30,29 +27,6 @@ size_t comment_start(std::string_view word) {
 }
 
 }  // namespace
-
-std::string read_list_file(const std::filesystem::path& path, std::string_view label, size_t max_bytes) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) fail(Status::file_error, label, " is a folder: name a file");
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream) fail(Status::file_error, "cannot read ", label, ": ", std::generic_category().message(errno));
-
-  std::string text;
-  std::string block(1 << 16, '\0');
-  while (stream) {
-    stream.read(block.data(), std::ssize(block));
-    const std::string_view part(block.data(), static_cast<size_t>(stream.gcount()));
-    if (text.empty() && part.find('\0') != std::string_view::npos) {
-      fail(Status::file_error, label, " is binary or UTF-16: save it as UTF-8 text");
-    }
-    if (text.size() + part.size() > max_bytes) {
-      fail(Status::file_error, label, " is longer than the ", max_bytes, " bytes that a list may still take: split it");
-    }
-    text += part;
-  }
-  if (stream.bad()) fail(Status::file_error, "cannot read ", label, " to its end");
-  return text;
-}
 
 Words words_of_line(std::string_view line) {
   check_line_length(line.size());

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,9 +9,6 @@
 namespace clconv::core {
 
 using Words = std::vector<std::string>;
-
-/// The contents of a file or a pipe. Throws Status::file_error, also for more than `max_bytes` or for what is not text.
-std::string read_list_file(const std::filesystem::path& path, std::string_view label, size_t max_bytes);
 
 class Lines {
  public:

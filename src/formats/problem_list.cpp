@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "formats/benchdnn.hpp"
+#include "formats/input_file.hpp"
 #include "formats/list_file.hpp"
 #include "formats/miopen.hpp"
 #include "problem/problem_text.hpp"
@@ -172,7 +173,7 @@ class ListReader {
       fail(Status::file_error, name, " is one file too many: a list may include ", kMaxFiles, ", nested ", kMaxNesting,
            " deep");
     }
-    const std::string text = read_list_file(path, name.empty() ? "a file with no name" : name, kMaxBytes - bytes_);
+    const std::string text = read_text_file(path, name.empty() ? "a file with no name" : name, kMaxBytes - bytes_);
     bytes_ += text.size();
 
     open_files_.push_back(path);

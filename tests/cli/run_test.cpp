@@ -105,8 +105,8 @@ TEST_CASE_FIXTURE(TinyLayer, "run: bad input is named, and leaves the output as 
   save("flat.npy", {4}, {});
   const std::vector<std::pair<std::string, std::string>> refusals = {
       {"--x ~/cut.npy --w ~/w.npy", "cut.npy: the file is truncated"},
-      {"--x ~/absent.npy --w ~/w.npy", "absent.npy cannot be read"},
-      {"--x ~/ --w ~/w.npy", "cannot be read"},
+      {"--x ~/absent.npy --w ~/w.npy", "cannot read --x"},
+      {"--x ~/ --w ~/w.npy", "is a folder"},
       {"--bias  --x ~/x.npy --w ~/w.npy", "--bias: the path is empty"},
       {"--x ~/x.npy", "give --x --w for fwd"},
       {"pass=bwd-data --x ~/x.npy --w ~/w.npy", "pass=bwd-data takes exactly --w --dy"},

@@ -5,14 +5,15 @@ endif()
 
 set(src "${PROJECT_SOURCE_DIR}/src")
 file(GLOB parser_sources CONFIGURE_DEPENDS "${src}/problem/*.cpp" "${src}/formats/*.cpp")
-list(APPEND parser_sources "${src}/base/text.cpp" "${src}/cli/console.cpp" "${src}/cli/input_file.cpp"
-     "${src}/cli/npy.cpp" "${src}/reference/convert.cpp" "${src}/runtime/disk_cache.cpp" "${src}/runtime/files.cpp"
+list(APPEND parser_sources "${src}/base/text.cpp" "${src}/cli/console.cpp" "${src}/cli/npy.cpp"
+     "${src}/reference/convert.cpp" "${src}/runtime/disk_cache.cpp" "${src}/runtime/files.cpp"
      "${src}/select/tuning_table.cpp")
 add_library(clconv_parsers STATIC ${parser_sources})
 target_compile_features(clconv_parsers PUBLIC cxx_std_20)
 target_compile_options(clconv_parsers PUBLIC -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 target_link_options(clconv_parsers PUBLIC -fsanitize=fuzzer,address,undefined)
 target_include_directories(clconv_parsers PUBLIC "${src}")
+clconv_precompile(clconv_parsers <filesystem> <fstream> <sstream>)
 
 add_custom_target(clconv_fuzzers)
 set(CLCONV_FUZZ_SECONDS 10 CACHE STRING "How long each fuzzer runs under CTest")
