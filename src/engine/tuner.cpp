@@ -5,8 +5,8 @@
 #include <cmath>
 #include <limits>
 
-#include "base/arithmetic.hpp"
 #include "base/error.hpp"
+#include "engine/batch_pace.hpp"
 #include "engine/subject.hpp"
 #include "problem/problem_text.hpp"
 #include "runtime/side_by_side.hpp"
@@ -58,14 +58,13 @@ class Tuner {
     Testbed testbed(engine_.site().context, engine_.site().device);
     Trial trial(testbed, problem_, TrialOptions::for_timing());
     std::span<const std::string> rest = pending_;
-    for (size_t wanted = 2; !rest.empty() && !stopped_;) {
-      const size_t count = std::min({wanted, rest.size(), host_threads()});
+    for (BatchPace pace; !rest.empty() && !stopped_;) {
       const double before = elapsed();
+      const uint64_t compiled = engine_.programs().compiled();
+      const size_t count = pace.affordable(options_.seconds - before, std::min(rest.size(), host_threads()));
       run_batch(trial, rest.first(count));
       rest = rest.subspan(count);
-      // Some drivers compile one program at a time, so a batch grows only as far as the pace so far allows.
-      const double affordable = (options_.seconds - elapsed()) / (elapsed() - before);
-      wanted = static_cast<size_t>(std::max(product(count, std::min(affordable, 4.0)), 1.0));
+      pace.note(elapsed() - before, std::min<size_t>(engine_.programs().compiled() - compiled, count));
     }
     if (rest.empty() && !stopped_ && progress_.best_kernel.empty()) {
       fail(Status::device_error, "every candidate failed; the last was ", progress_.kernel, ": ", progress_.failure);
