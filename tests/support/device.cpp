@@ -44,6 +44,11 @@ cl_context context() { return shared().context.get(); }
 const Engine& engine() { return shared().engine; }
 core::Testbed& testbed() { return shared().testbed; }
 
+const Engine& emulating_engine() {
+  static const Engine emulating(context(), device(), {.cache_dir = "", .enabled_paths = "emulation"});
+  return emulating;
+}
+
 EngineOptions engine_options() { return {.cache_dir = ""}; }
 
 void skip(const std::string& reason) { MESSAGE("skipped: ", reason); }

@@ -16,6 +16,7 @@ bool on_gpu();
 // All tests share these, and so each program is compiled once.
 cl_context context();
 const Engine& engine();
+const Engine& emulating_engine();  // it has the twins of the matrix units
 core::Testbed& testbed();
 
 /// For a test that needs an engine of its own. They keep nothing on disk.
