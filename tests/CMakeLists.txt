@@ -29,6 +29,9 @@ foreach(source IN LISTS test_sources)
     string(REGEX REPLACE "(_test)?\\.cpp$" "" name "${path}")
     add_test(NAME ${name} COMMAND clconv_tests "--source-file=*tests?${path}")
     set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+    if(name MATCHES "^(algorithms|convolution|device)/")
+      set_tests_properties(${name} PROPERTIES COST 30)  # they compile the most kernels, and so start first
+    endif()
   endif()
 endforeach()
 

@@ -50,6 +50,13 @@ TEST_CASE_FIXTURE(Rig, "events: on an out-of-order queue, our event covers every
     }
   }
   CHECK(!kinds.empty());
+
+  // The result is cleared before atomics add to it, and a shift's gradient is gathered from sums.
+  for (const auto& [words, splits] : {std::pair{"pass=bwd-weights deterministic=0", "-atomic3"},
+                                      {"pass=bwd-data op=shift edge=keep pad=0", "-split2"}}) {
+    const Plan plan(shared, layer(words), {.kernel = core::concat("igemm/fma-32x32x16-w4x4-s2", splits)});
+    CHECK_MESSAGE(fault_behind_gate(*this, plan) == "", plan.kernel());
+  }
 }
 
 TEST_CASE_FIXTURE(Rig, "events: a plan with nothing to launch still waits for its wait list") {

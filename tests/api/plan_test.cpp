@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Rig, "dump: an edited kernel is the one that runs") {
   CHECK(core::read_file(dumped + "/0-direct_general.log"));
 
   CHECK(fault_of(*this, Plan(shared, layer(), {.from_dump = folder.path()})) == "");
-  edit(source, "return total + block;", "return total + block + 1;");
+  edit(source, "return sum.blocks + sum.block;", "return sum.blocks + sum.block + 1;");
   const Plan edited(shared, layer(), {.from_dump = dumped});
   CHECK(edited.kernel() == kPlainKernel);
   CHECK(fault_of(*this, edited) != "");

@@ -208,13 +208,16 @@ TEST_CASE("keys: a change of any one field shares neither a plan nor a tuning en
 }
 
 TEST_CASE_FIXTURE(Stores, "keys: with both stores warm, a changed field gives the right result") {
+  const Engine first = next_engine();
+  first.import_tuning(table_for(first, kFullLayer));
+  CHECK(fault_of(*this, Plan(first, layer(kFullLayer))) == "");
   const Engine warm = next_engine();
-  warm.import_tuning(table_for(warm, kFullLayer));
-  CHECK(fault_of(*this, Plan(warm, layer(kFullLayer))) == "");
-  for (const char* change : {"n=3", "in=5x6", "act_param=0.5", "pad_end=0", "x_strides=128x30x5x1"}) {
+  REQUIRE(is_tuned(warm, kFullLayer));
+  for (const char* change : kChanges) {
     const std::string words = core::concat(kFullLayer, change);
     CHECK_MESSAGE(fault_of(*this, plain_plan(warm, words)) == "", words);
   }
+  CHECK(warm.info().programs_loaded > 0);
 }
 
 }  // namespace clconv::app

@@ -7,6 +7,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   set_tests_properties(tool_without_platform PROPERTIES
                        ENVIRONMENT "OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR}/no_vendors"
                        PASS_REGULAR_EXPRESSION "no OpenCL .*install.*status 1")
+  add_test(NAME tool_limits COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/limits_test.sh" $<TARGET_FILE:clconv_tool>)
 endif()
 
 find_package(Python3 3.9 COMPONENTS Interpreter)

@@ -141,7 +141,7 @@ TEST_CASE_FIXTURE(Tool, "dump: a source compiles by itself") {
 
 TEST_CASE_FIXTURE(Tool, "dump: an edit changes the result, which check and bench then reject") {
   const std::string source = dump_source();
-  edit(source, "return total + block;", "return total + block + 7;");
+  edit(source, "return sum.blocks + sum.block;", "return sum.blocks + sum.block + 7;");
   save("x.npy", {2, 3, 6, 5}, {});
   save("w.npy", {4, 3, 3, 3}, {});
   expect(Exit::success, "run pad=1 --x ~/x.npy --w ~/w.npy --out ~/y.npy --from-dump ~/dump");
