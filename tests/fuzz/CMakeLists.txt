@@ -1,4 +1,4 @@
-# A libFuzzer program for each parser. docs/problems.md says how to run them.
+# A libFuzzer program for each parser. scripts/fuzz builds and runs them.
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   message(FATAL_ERROR "CLCONV_BUILD_FUZZERS needs libFuzzer: configure with -DCMAKE_CXX_COMPILER=clang++")
 endif()
