@@ -79,7 +79,7 @@ def execute(
     shifts: tuple[int, ...] = (),
 ) -> list[AnyArray]:
     """Returns the pass's result, then those of `also_write`. The first operand is x or dy."""
-    result_role, out, beta = RESULT_OF_PASS[pass_name], options.get("out"), options.get("beta", 0.0)
+    result_role, out, beta = RESULT_OF_PASS[pass_name], options.get("out"), float(options.get("beta", 0))
     if beta != 0 and (out is None or also_write):
         raise ValueError(f"beta={beta} scales what the result held before: give out=, and ask for that result alone")
     given = operands if out is None else {result_role: out} | operands
@@ -97,7 +97,7 @@ def execute(
     plan, to_allocate = prepare(backend.engine, request)
 
     results = {role: arrays.pop(role) if role in arrays else backend.empty(to_allocate[role]) for role in written}
-    backend.run(plan, arrays, results, options.get("alpha", 1.0), beta)
+    backend.run(plan, arrays, results, float(options.get("alpha", 1)), beta)
     result, *others = results.values()
     if out is None:
         return [result if batched or result_role not in BATCHED else result[0], *others]

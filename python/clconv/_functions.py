@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ._core import Role
 from ._execute import execute, on_device
-from ._layer import Layer, Padding, PerAxis, epilogue_of, on_each_axis, size_words
+from ._layer import Layer, Padding, PerAxis, epilogue_of, integers, on_each_axis, size_words
 from ._options import AnyArray, Epilogue, Options
 from ._plans import named_word, per_axis
 
@@ -116,7 +116,8 @@ def conv_grad_input(
     **options: Unpack[Options],
 ) -> ArrayT:
     """The gradient of conv(), or of conv_transpose(), with respect to x: torch.nn.grad.conv2d_input at any rank."""
-    layer = Layer(input_shape, shape_of(w), stride, padding, dilation, groups, transposed, output_padding)
+    x_shape = integers("input_shape", input_shape)
+    layer = Layer(x_shape, shape_of(w), stride, padding, dilation, groups, transposed, output_padding)
     operands = {Role.y: dy, Role.w: w}
     (dx,) = execute(layer.words(), "bwd-data", operands, checked(options, Options), batched=layer.batched)
     return cast(ArrayT, dx)
@@ -142,7 +143,8 @@ def conv_grad_weight(
     **options: Unpack[Options],
 ) -> ArrayT:
     """The gradient of conv(), or of conv_transpose(), with respect to w: torch.nn.grad.conv2d_weight at any rank."""
-    layer = Layer(shape_of(x), weight_shape, stride, padding, dilation, groups, transposed, output_padding)
+    w_shape = integers("weight_shape", weight_shape)
+    layer = Layer(shape_of(x), w_shape, stride, padding, dilation, groups, transposed, output_padding)
     return parameter_gradients(layer, x, dy, options, bias=False)[0]
 
 
@@ -160,6 +162,7 @@ def conv_grad_parameters(
     **options: Unpack[Options],
 ) -> tuple[ArrayT, ArrayT]:
     """conv_grad_weight(), and with it the float32 gradient of the bias."""
-    layer = Layer(shape_of(x), weight_shape, stride, padding, dilation, groups, transposed, output_padding)
+    w_shape = integers("weight_shape", weight_shape)
+    layer = Layer(shape_of(x), w_shape, stride, padding, dilation, groups, transposed, output_padding)
     dw, db = parameter_gradients(layer, x, dy, options, bias=True)
     return dw, db

@@ -1,8 +1,8 @@
 """PyTorch's arguments as clconv's problem words."""
 
 import operator
-from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ._core import Role
 from ._options import AnyArray, Epilogue
@@ -12,8 +12,19 @@ PerAxis: TypeAlias = int | Sequence[int]
 Padding: TypeAlias = int | Sequence[int | tuple[int, int]] | Literal["same", "valid"]
 
 
+def items_of(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) else [value]
+
+
+def integers(name: str, value: PerAxis) -> list[int]:
+    try:
+        return [operator.index(item) for item in items_of(value)]
+    except TypeError:
+        raise TypeError(f"{name} must be an integer or a tuple of integers") from None
+
+
 def on_each_axis(name: str, value: PerAxis, rank: int) -> list[int]:
-    values = [operator.index(item) for item in (value if isinstance(value, Sequence) else [value])]
+    values = integers(name, value)
     if len(values) not in (1, rank):
         raise ValueError(f"{name}={value} has {len(values)} values: give one, or {rank} for the {rank} spatial axes")
     return values * (rank // len(values))
@@ -49,8 +60,10 @@ class Layer(NamedTuple):
     def pads(self) -> tuple[list[int], list[int]]:
         """Before and after each axis."""
         if not isinstance(self.padding, str):
-            items = self.padding if isinstance(self.padding, Sequence) else [self.padding]
-            before, after = zip(*(item if isinstance(item, Sequence) else (item, item) for item in items), strict=True)
+            pairs = [integers("padding", item) for item in items_of(self.padding)]
+            if any(len(pair) not in (1, 2) for pair in pairs):
+                raise ValueError(f"padding={self.padding} must hold a number or a (before, after) pair for each axis")
+            before, after = [pair[0] for pair in pairs], [pair[-1] for pair in pairs]
             return on_each_axis("padding", before, self.rank), on_each_axis("padding", after, self.rank)
         if self.padding == "valid":
             return [0], [0]

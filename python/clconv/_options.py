@@ -20,7 +20,7 @@ class Options(TypedDict, total=False):
     dynamic: bool
     workspace_limit: int
     kernel: str
-    device: str
+    device: str | int
     queue: Any
 
 

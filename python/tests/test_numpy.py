@@ -156,6 +156,8 @@ def test_threads_share_plans():
         (dict(out=X), ValueError, "y has the shape"),
         (dict(out=np.broadcast_to(RESIDUAL, RESIDUAL.shape)), ValueError, "read-only"),
         (dict(stride=(1, 2, 3)), ValueError, "has 3 values"),
+        (dict(stride=1.5), TypeError, "stride must be an integer"),
+        (dict(padding=[(1, 2, 3)]), ValueError, "pair for each axis"),
         (dict(stride=0), ValueError, "stride"),
         (dict(stride=2, padding="same"), ValueError, "not for strided"),
         (dict(padding="full"), ValueError, "'full' is unknown"),
@@ -172,3 +174,10 @@ def test_threads_share_plans():
 def test_bad_arguments_are_named(arguments, error, message):
     with pytest.raises(error, match=message):
         clconv.conv(**dict(x=X, w=W) | arguments)
+
+
+def test_an_array_in_place_of_a_shape_is_named():
+    with pytest.raises(TypeError, match="input_shape"):
+        clconv.conv_grad_input(X, W, RESIDUAL)
+    with pytest.raises(TypeError, match="weight_shape"):
+        clconv.conv_grad_weight(X, W, RESIDUAL)
