@@ -160,7 +160,7 @@ def parse_arguments() -> argparse.Namespace:
         "problems",
         nargs="*",
         default=DEFAULT_PROBLEMS,
-        help="each a quoted list of arguments for `clconv dump`; default: core.txt in f32 and f16, a layer in bf16 and i8",
+        help="each the quoted arguments of a `clconv dump`; default: core.txt in f32 and f16, a layer in bf16 and i8",
     )
     parser.add_argument("--target", action="append", choices=TARGETS, help="may be repeated; default: all")
     parser.add_argument("--tool", type=Path, default=BUILD / "clconv")
