@@ -12,7 +12,7 @@ using enum AmdFamily;
 using enum Vendor;
 
 // The rates of sm_90 were measured. All others are the vendors' nominal ones or estimates, and only rank kernels.
-// A work-item has 256 registers on AMD's GPUs and 128 on Intel's, but their compilers take about a quarter of them
+// A work-item has 256 registers on AMD's GPUs and 128 on Intel's, but their compilers take a quarter or more of them
 // beyond what a kernel's footprint counts. scripts/compile_offline.py checks these budgets.
 // clang-format off
 constexpr auto kArchitectures = std::to_array<Architecture>({
@@ -34,9 +34,9 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
   {"gfx1100", amd,    rdna3, { 256,  64},      {32, 2048, 192, 192, 128, 256,  512}, {"Radeon RX 7900 XTX",   48, 2500, 0.96, 2.9,  96}},
   {"gfx1102", amd,    rdna3, { 256,  64},      {32, 2048, 128, 192, 128, 256,  512}, {"Radeon RX 7600",       16, 2655, 0.29, 1.0,  32}},
   {"gfx1201", amd,    rdna4, { 256,  64},      {32, 2048, 192, 192, 128, 256, 1024}, {"Radeon RX 9070 XT",    32, 2970, 0.64, 2.4,  64}},
-  {"tgllp",   intel,  none,  { 512,  64},      { 8, 1792, 112,  96, 128, 128,    0}, {"Iris Xe",               6, 1300, 0.06, 0.3,   4}},
-  {"acm-g10", intel,  none,  {1024,  64},      { 8, 2048, 128,  96, 128, 128, 1024}, {"Arc A770",             32, 2100, 0.56, 2.0,  16}},
-  {"pvc",     intel,  none,  {1024, 128},      {16, 2048, 128,  96, 128, 128, 2048}, {"Data Center Max 1100", 56, 1550, 1.23, 3.2, 108}},
+  {"tgllp",   intel,  none,  { 512,  64},      { 8, 1792, 112,  88, 128, 128,    0}, {"Iris Xe",               6, 1300, 0.06, 0.3,   4}},
+  {"acm-g10", intel,  none,  {1024,  64},      { 8, 2048, 128,  88, 128, 128, 1024}, {"Arc A770",             32, 2100, 0.56, 2.0,  16}},
+  {"pvc",     intel,  none,  {1024, 128},      {16, 2048, 128,  88, 128, 128, 2048}, {"Data Center Max 1100", 56, 1550, 1.23, 3.2, 108}},
 });
 // clang-format on
 

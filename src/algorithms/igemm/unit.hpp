@@ -42,9 +42,9 @@ struct Mapping {
   double fragment_bytes = 0;     // that the work-group reads from local memory in a step
 };
 
-/// The most that a work-item has before it spills. Given twice the registers, the compiler also takes more itself.
+/// The most that a work-item has before it spills.
 inline int item_registers(const Mapping& mapping, const DeviceInfo& device) {
-  return mapping.doubles_registers ? device.item_registers * 7 / 4 : device.item_registers;
+  return mapping.doubles_registers ? 2 * device.item_registers : device.item_registers;
 }
 
 struct Unit {
