@@ -5,8 +5,8 @@
 
 #include "algorithms/clblast/explicit_gemm.hpp"
 #include "algorithms/common/bias_gradient.hpp"
-#include "algorithms/depthwise/depthwise.hpp"
 #include "algorithms/cpu/cpu.hpp"
+#include "algorithms/depthwise/depthwise.hpp"
 #include "algorithms/direct/general.hpp"
 #include "algorithms/grouped/grouped.hpp"
 #include "algorithms/hopper/hopper.hpp"

@@ -48,7 +48,11 @@ int64_t unrolled_rows(const Patch& patch, const Tensor& tensor, Lanes lanes, con
   if (device.is_cpu) return 1;
   const bool background = runs_in_background(tensor.type, patch.type, patch.read_unit, device);
   const int64_t loads = background ? kMostChannelsALane : kLoadsInFlight / ceil_div(patch.read_unit, 2);
-  return std::clamp<int64_t>(loads * lanes.channels / patch.channels, 1, ceil_div(patch.rows, lanes.rows));
+  const int64_t rows =
+      std::clamp<int64_t>(loads * lanes.channels / patch.channels, 1, ceil_div(patch.rows, lanes.rows));
+  // AMD's compiler keeps every unrolled row's addresses in registers while the kernel multiplies.
+  constexpr int64_t kMostAmdRows = 8;
+  return device.vendor == Vendor::amd ? std::min(rows, kMostAmdRows) : rows;
 }
 
 std::array<Value, 4> pixel_digits(const Tensor& tensor, Value (*read)(const Dim&)) {
