@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cli/sweep.hpp"
 #include "harness.hpp"
 #include "problem/shapes.hpp"
 #include "trial/trial.hpp"
@@ -53,7 +54,7 @@ void time_clblast(const cli::Options& options, cli::Console& console) {
     const core::Subject subject = convgemm(problem);
     const core::Verdict verdict = trial.verify(subject);
     if (!verdict.passed()) throw std::runtime_error(verdict.failure);
-    return trial.time(subject).median_us;
+    return trial.time(subject, cli::timing_of(options)).median_us;
   });
   clblast::ClearCache();  // its programs would otherwise be released after the driver has shut down
 }

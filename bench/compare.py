@@ -15,9 +15,9 @@ import sys
 from pathlib import Path
 
 from chart import draw
-from comparison import Comparison, Row
+from comparison import Comparison
+from running import BENCH, precompile, timed_rows
 
-BENCH = Path(__file__).resolve().parent
 PEERS = {"cudnn": "cuDNN", "clblast": "CLBlast", "onednn": "oneDNN", "untuned": "untuned"}
 
 
@@ -26,8 +26,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("workload", nargs="?", help="a file with one named problem a line")
     parser.add_argument("words", nargs="*", help="key=value words for every line")
     parser.add_argument("--peer", choices=PEERS, default="cudnn", help="default: cudnn")
-    parser.add_argument("--tune", action="store_true", help="run `clconv tune` first")
+    parser.add_argument("--tune", action="store_true", help="compile every candidate and run `clconv tune` first")
     parser.add_argument("--seconds", default="2", help="of tuning for each case; default: 2")
+    parser.add_argument("--quick", action="store_true", help="fewer repetitions, for a CPU; not for cuDNN")
+    parser.add_argument("--disable", metavar="PATHS", help="vendor paths for clconv to avoid")
     parser.add_argument("--device", help="the OpenCL device; default: the strongest")
     parser.add_argument("--build", type=Path, default=BENCH.parent / "build", help="the folder of the programs")
     parser.add_argument("--save", type=Path, metavar="FILE", help="keep both sides' JSON lines")
@@ -39,25 +41,18 @@ def parse_arguments() -> argparse.Namespace:
     return args
 
 
-def timed_rows(command: list[str], **labels: str) -> tuple[list[Row], bool]:
-    """The JSON lines that a command prints, and whether it succeeded."""
-    print("running", *command, file=sys.stderr, flush=True)
-    done = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", errors="replace", check=False)
-    rows = [json.loads(line) | labels for line in done.stdout.splitlines() if line.startswith("{")]
-    if not rows:
-        raise ValueError(f"{' '.join(command)} timed nothing")
-    return rows, done.returncode == 0
-
-
 def measure(args: argparse.Namespace) -> tuple[Comparison, bool]:
-    problems = ["@" + args.workload.removeprefix("@"), *args.words]
+    workload = Path(args.workload.removeprefix("@"))
+    problems = [f"@{workload}", *args.words]
     device = ["--device", args.device] if args.device else []
+    engine = [*device, "--disable", args.disable] if args.disable else device
+    quick = ["--quick"] if args.quick else []
     clconv = str(args.build.resolve() / "clconv")
-    bench = [clconv, "bench", "--json", *problems, *device]
+    bench = [clconv, "bench", "--json", *problems, *engine, *quick]
     peer = {
         "cudnn": [sys.executable, str(BENCH / "cudnn_times.py"), *problems],
-        "clblast": [str(args.build.resolve() / "clblast_times"), *problems, *device],
-        "onednn": [str(args.build.resolve() / "onednn_times"), *problems],
+        "clblast": [str(args.build.resolve() / "clblast_times"), *problems, *device, *quick],
+        "onednn": [str(args.build.resolve() / "onednn_times"), *problems, *quick],
         "untuned": [*bench, "--cache-dir", ""],
     }[args.peer]
     for program in (clconv, peer[0]):
@@ -66,10 +61,13 @@ def measure(args: argparse.Namespace) -> tuple[Comparison, bool]:
 
     fields = {"type": "f32", "layout": "nchw"} | dict(word.partition("=")[::2] for word in args.words)
     setting = " ".join([fields.pop("type"), fields.pop("layout").upper(), *map("=".join, fields.items())])
+    setting += f", without {args.disable}" if args.disable else ""
     setting += ", tuned" if args.tune else ""
     # The peer goes first, so that no tuning is wasted where it cannot run.
     theirs, peer_succeeded = timed_rows(peer, library=PEERS[args.peer], setting=setting)
-    tune = [clconv, "tune", *problems, *device, "--seconds", args.seconds]
+    if args.tune:
+        precompile(clconv, workload, [*args.words, *engine, "--all-kernels"])
+    tune = [clconv, "tune", *problems, *engine, "--seconds", args.seconds]
     tuned = not args.tune or subprocess.run(tune, stdout=sys.stderr, check=False).returncode == 0
     ours, succeeded = timed_rows(bench, library="clconv", setting=setting)
     if args.save:

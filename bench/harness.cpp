@@ -15,6 +15,8 @@ int run_program(int argc, char** argv, const Program& program) {
     for (int i = 1; i < argc; ++i) {
       if (std::string_view(argv[i]) == "--device" && i + 1 < argc) {
         options.device = argv[++i];
+      } else if (std::string_view(argv[i]) == "--quick") {
+        options.quick = true;
       } else {
         options.problems.emplace_back(argv[i]);
       }

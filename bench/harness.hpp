@@ -12,7 +12,7 @@ namespace clconv::bench {
 
 using Program = std::function<void(const cli::Options&, cli::Console&)>;
 
-/// The `main` of a program whose arguments are PROBLEMS and `--device NAME`.
+/// The `main` of a program whose arguments are PROBLEMS, `--device NAME` and `--quick`.
 int run_program(int argc, char** argv, const Program& program);
 
 /// Prints a JSON line for each case. `median_us` throws for one that the peer cannot do, which gets a remark.

@@ -1,8 +1,10 @@
 // Times oneDNN's native CPU convolution in f32. x and y have the problem's layout. The filters have the one that oneDNN
 // prefers, as in an application that reorders them once.
+#include <algorithm>
 #include <dnnl.hpp>
 #include <unordered_map>
 
+#include "cli/sweep.hpp"
 #include "harness.hpp"
 #include "problem/shapes.hpp"
 #include "reference/pattern.hpp"
@@ -65,7 +67,9 @@ dnnl::memory random_memory(const Desc& desc, const dnnl::engine& engine) {
   return memory;
 }
 
-double time_primitive(const dnnl::engine& engine, const dnnl::primitive_desc& desc, std::initializer_list<int> roles) {
+double time_primitive(const core::TimingOptions& method, const dnnl::primitive_desc& desc,
+                      std::initializer_list<int> roles) {
+  const dnnl::engine engine = desc.get_engine();
   std::unordered_map<int, dnnl::memory> arguments;
   for (const int role : roles) arguments[role] = random_memory(desc.query_md(dnnl::query::exec_arg_md, role), engine);
   const dnnl::primitive primitive(desc);
@@ -75,30 +79,31 @@ double time_primitive(const dnnl::engine& engine, const dnnl::primitive_desc& de
     stream.wait();
   };
   run(2);
-  const core::TimingOptions method;
+  const int calls = std::max(method.calls, static_cast<int>(method.batch_us / elapsed_us([&] { run(1); })));
   std::vector<double> times(method.batches);
-  for (double& time : times) time = elapsed_us([&] { run(method.calls); }) / method.calls;
+  for (double& time : times) time = elapsed_us([&] { run(calls); }) / calls;
   return median(times);
 }
 
-double time_problem(const core::Problem& problem) {
+double time_problem(const core::Problem& problem, const core::TimingOptions& method) {
   if (problem.type != core::Type::f32) throw std::runtime_error("only f32 is compared");
   const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
   const Layer layer(problem);
   const auto forward = describe<dnnl::convolution_forward>(engine, layer);
   if (problem.pass == core::Pass::bwd_data) {
-    return time_primitive(engine, describe<dnnl::convolution_backward_data>(engine, layer, forward),
+    return time_primitive(method, describe<dnnl::convolution_backward_data>(engine, layer, forward),
                           {DNNL_ARG_DIFF_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_DST});
   }
   if (problem.pass == core::Pass::bwd_weights) {
-    return time_primitive(engine, describe<dnnl::convolution_backward_weights>(engine, layer, forward),
+    return time_primitive(method, describe<dnnl::convolution_backward_weights>(engine, layer, forward),
                           {DNNL_ARG_SRC, DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_DST});
   }
-  return time_primitive(engine, forward, {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST});
+  return time_primitive(method, forward, {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST});
 }
 
 void time_onednn(const cli::Options& options, cli::Console& console) {
-  time_cases(cli::read_cases(options), "cpu", console, time_problem);
+  time_cases(cli::read_cases(options), "cpu", console,
+             [&](const core::Problem& problem) { return time_problem(problem, cli::timing_of(options)); });
 }
 
 }  // namespace

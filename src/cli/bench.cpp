@@ -7,8 +7,6 @@
 namespace clconv::cli {
 namespace {
 
-constexpr core::TimingOptions kQuickTiming{.calls = 3, .batches = 3, .batch_us = 700};
-
 struct Measurement {
   const Attempt& attempt;
   const Plan& plan;
@@ -83,8 +81,7 @@ Exit bench_command(const Options& options, Console& console) {
   const auto measure = [&](const Examinee& examinee) {
     core::Trial& trial = *examinee.trials.front();
     demand(trial.verify(examinee.subject));
-    const Measurement measured{examinee.attempt, examinee.plan,
-                               trial.time(examinee.subject, options.quick ? kQuickTiming : core::TimingOptions{})};
+    const Measurement measured{examinee.attempt, examinee.plan, trial.time(examinee.subject, timing_of(options))};
     console.print(line(columns, is_table ? table_cells(measured) : record_cells(measured, sweep.device_name())));
   };
   return sweep.run({.trials = {core::TrialOptions::for_timing()}, .needs_quiet_host = true, .examine = measure});

@@ -27,6 +27,10 @@ std::string check_command_line(const Case& on, const std::string& kernel, const 
 
 }  // namespace
 
+core::TimingOptions timing_of(const Options& options) {
+  return options.quick ? core::TimingOptions{.calls = 3, .batches = 3, .batch_us = 700} : core::TimingOptions{};
+}
+
 void demand(const core::Verdict& verdict) {
   if (!verdict.passed()) throw std::runtime_error(verdict.failure);
 }

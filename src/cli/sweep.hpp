@@ -22,6 +22,8 @@ struct Examinee {
   const std::vector<std::unique_ptr<core::Trial>>& trials;
 };
 
+core::TimingOptions timing_of(const Options& options);
+
 /// Throws if the verdict is a failure.
 void demand(const core::Verdict& verdict);
 
