@@ -26,7 +26,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("workload", nargs="?", help="a file with one named problem a line")
     parser.add_argument("words", nargs="*", help="key=value words for every line")
     parser.add_argument("--peer", choices=PEERS, default="cudnn", help="default: cudnn")
-    parser.add_argument("--tune", action="store_true", help="compile every candidate and run `clconv tune` first")
+    parser.add_argument("--tune", action="store_true", help="compile the candidates and run `clconv tune` first")
+    parser.add_argument("--top", default="8", help="how many of the model's first candidates to tune; default: 8")
     parser.add_argument("--seconds", default="2", help="of tuning for each case; default: 2")
     parser.add_argument("--quick", action="store_true", help="fewer repetitions, for a CPU; not for cuDNN")
     parser.add_argument("--disable", metavar="PATHS", help="vendor paths for clconv to avoid")
@@ -66,8 +67,8 @@ def measure(args: argparse.Namespace) -> tuple[Comparison, bool]:
     # The peer goes first, so that no tuning is wasted where it cannot run.
     theirs, peer_succeeded = timed_rows(peer, library=PEERS[args.peer], setting=setting)
     if args.tune:
-        precompile(clconv, workload, [*args.words, *engine, "--all-kernels"])
-    tune = [clconv, "tune", *problems, *engine, "--seconds", args.seconds]
+        precompile(clconv, workload, [*args.words, *engine, "--top", args.top])
+    tune = [clconv, "tune", *problems, *engine, "--seconds", args.seconds, "--top", args.top]
     tuned = not args.tune or subprocess.run(tune, stdout=sys.stderr, check=False).returncode == 0
     ours, succeeded = timed_rows(bench, library="clconv", setting=setting)
     if args.save:

@@ -387,8 +387,9 @@ typedef struct clconv_tune_options {
   double seconds;
   clconv_tune_callback progress;
   void* progress_user_data;
+  size_t top; /* only so many of the cost model's first candidates; 0 for all */
 } clconv_tune_options;
-#define CLCONV_TUNE_OPTIONS_INIT {sizeof(clconv_tune_options), 2.0, NULL, NULL}
+#define CLCONV_TUNE_OPTIONS_INIT {sizeof(clconv_tune_options), 2.0, NULL, NULL, 0}
 
 /* Measures candidates on a queue and buffers of its own, and stores the fastest correct one for later plans. A second
  * call goes on where the first stopped. */

@@ -113,7 +113,7 @@ clconv_status clconv_tune(clconv_engine* engine, const clconv_problem* problem, 
                                           now.tried,           now.candidates};
       return chosen.progress == nullptr || chosen.progress(&progress, chosen.progress_user_data) == 0;
     };
-    tune(*required(engine, "engine").engine, required(problem, "problem").problem, {chosen.seconds, go_on});
+    tune(*required(engine, "engine").engine, required(problem, "problem").problem, {chosen.seconds, go_on, chosen.top});
   });
 }
 

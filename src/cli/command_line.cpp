@@ -135,6 +135,7 @@ void add_dump_options(CLI::App& app, Options& options) {
 
 void add_tune_options(CLI::App& app, Options& options) {
   add_problems(app);
+  add(app, "--top", "N", options.top, "Only the model's N best candidates")->check(positive());
   add(app, "--seconds", "S", options.seconds, "The time for each case; default: 2")->check(positive());
   add_path(app, "--import", "FILE", options.import_file, "First add the results in this file to the store");
   add_path(app, "--export", "FILE", options.export_file, "Afterwards write the store to this file");

@@ -36,7 +36,8 @@ class Interruption {
   void (*earlier_)(int) = nullptr;
 };
 
-Cells tune_case(const Engine& engine, const Case& on, double seconds, const std::string& place, Console& console) {
+Cells tune_case(const Engine& engine, const Case& on, const Options& options, const std::string& place,
+                Console& console) {
   std::optional<TuneProgress> last;
   const auto follow = [&](const TuneProgress& now) {
     if (!now.failure.empty()) console.remark(core::concat("rejected ", now.kernel, ": ", now.failure));
@@ -46,13 +47,13 @@ Cells tune_case(const Engine& engine, const Case& on, double seconds, const std:
     return !Interruption::seen;
   };
   console.progress(place);
-  engine.tune(on.problem, {seconds, follow});
+  engine.tune(on.problem, {options.seconds, follow, options.top});
   if (!last) return {on.label(), on.pass(), "earlier", "", engine.explain(on.problem).candidates.at(0).kernel};
   return {on.label(), on.pass(), core::concat(last->tried, " of ", last->candidates), fixed(last->best_us, 1),
           last->best_kernel};
 }
 
-Exit tune_cases(const Engine& engine, const std::vector<Case>& cases, double seconds, Console& console) {
+Exit tune_cases(const Engine& engine, const std::vector<Case>& cases, const Options& options, Console& console) {
   const std::vector<Column> columns = {
       {"name", label_width(cases)}, {"pass", 11}, {"tried", 10, true}, {"time, us", 11, true}, {"kernel"}};
   console.print(aligned_line(columns, headings(columns)));
@@ -62,7 +63,7 @@ Exit tune_cases(const Engine& engine, const std::vector<Case>& cases, double sec
     const Case& on = cases[index];
     try {
       const std::string place = core::concat("case ", index + 1, " of ", cases.size());
-      console.print(aligned_line(columns, tune_case(engine, on, seconds, place, console)));
+      console.print(aligned_line(columns, tune_case(engine, on, options, place, console)));
     } catch (const Error& error) {
       console.remark(core::concat("FAILED ", on.label(), ", ", on.pass(), ": ", error.what()));
       exit = Exit::failure;
@@ -88,7 +89,7 @@ Exit tune_command(const Options& options, Console& console) {
     const size_t count = session.engine.import_tuning(text);
     console.print("imported " + counted(count, "result"));
   }
-  const Exit exit = cases.empty() ? Exit::success : tune_cases(session.engine, cases, options.seconds, console);
+  const Exit exit = cases.empty() ? Exit::success : tune_cases(session.engine, cases, options, console);
   if (exported) {
     exported->stage(session.engine.export_tuning());
     exported->commit();

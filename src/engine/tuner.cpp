@@ -77,7 +77,8 @@ class Tuner {
   void list_candidates() {
     engine_.tuning().refresh();
     engine_.forget_plans();
-    const Explanation explanation = engine_.explain(problem_);
+    Explanation explanation = engine_.explain(problem_);
+    if (options_.top > 0) explanation.candidates.resize(std::min(explanation.candidates.size(), options_.top));
     Measurements known = engine_.tuning().find(key_);
     double least = std::numeric_limits<double>::infinity();
     for (const auto& [choice, workspace_bytes] : explanation.candidates) {

@@ -21,6 +21,7 @@ struct TuneProgress {
 struct TuneOptions {
   double seconds = 2;                                   // at least one candidate is tried, however short this is
   std::function<bool(const TuneProgress&)> progress{};  // returns whether to go on
+  size_t top = 0;                                       // of the candidates, in the model's order; 0 for all
 };
 
 void tune(Engine& engine, const Problem& problem, const TuneOptions& options);

@@ -131,6 +131,8 @@ TEST_CASE_FIXTURE(Stores, "tuning: it stops when asked, resumes in another engin
   CHECK(Plan(first, layer()).origin() == Origin::tuned);
 
   const Engine second = next_engine();
+  second.tune(layer(), {.seconds = 1000, .progress = follow(true), .top = 1});
+  CHECK(seen.size() == 1);
   second.tune(layer(), {.seconds = 0, .progress = follow(true)});
   REQUIRE(seen.size() == std::min<size_t>(2, seen[0].candidates));
   CHECK(seen.back().tried == seen.size());

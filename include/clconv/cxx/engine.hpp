@@ -104,6 +104,7 @@ struct TuneProgress {
 struct TuneOptions {
   double seconds = 2;
   std::function<bool(const TuneProgress&)> progress{};  // false stops, and keeps what has been found
+  size_t top = 0;                                       // only so many of the cost model's first candidates; 0 for all
 };
 
 namespace detail {
@@ -184,7 +185,8 @@ class Engine {
   /// Measures candidates, and stores the fastest correct one for later plans.
   void tune(const Problem& problem, const TuneOptions& options = {}) const {
     detail::TuneRelay relay{&options, nullptr};
-    const clconv_tune_options given{sizeof(clconv_tune_options), options.seconds, detail::TuneRelay::call, &relay};
+    const clconv_tune_options given{sizeof(clconv_tune_options), options.seconds, detail::TuneRelay::call, &relay,
+                                    options.top};
     const clconv_status status = clconv_tune(get(), problem.get(), &given);
     if (relay.thrown) std::rethrow_exception(relay.thrown);
     detail::check(status);
