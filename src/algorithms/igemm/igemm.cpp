@@ -14,6 +14,7 @@ namespace igemm {
 namespace {
 
 constexpr int64_t kMostPhases = 4096;
+constexpr double kIntelBlockCost = 1.5;  // sums that are set aside can make its compiler spill; more splits do not
 
 struct Config {
   const Unit* unit = nullptr;
@@ -140,6 +141,8 @@ Estimate estimate(const Conv& conv, const View& view, const Unit& unit, const Ti
   for (const int64_t count : choices(conv, tile_count(view.sum, tiling), steps, slots, device)) {
     double seconds = estimate_seconds(conv, view, layout, count, device) + shift_seconds(conv, view, layout, device);
     if (atomic) seconds += atomic_sum_seconds(conv, count, device) - split_sum_seconds(conv.result(), count, device);
+    const bool sets_aside = block_terms(conv, view, layout.mapping, count) > 0;
+    if (sets_aside && device.vendor == Vendor::intel) seconds *= kIntelBlockCost;
     splits.push_back({{&unit, tiling, static_cast<int>(count), atomic, view.halo > 0}, seconds});
   }
   return std::ranges::min(splits, {}, &Estimate::seconds);
