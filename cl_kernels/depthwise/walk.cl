@@ -67,7 +67,8 @@ INLINE Walk start_walk(const global operand_t* source, index_t channel, index_t 
 
   // The window starts above the band, but there is no need for steps that would load nothing but padding.
   walk.row = walk.first_row - WARM_UP_ROWS * SPACING_H;
-  NO_UNROLL while (walk.row < walk.first_row && source_row(walk.row + PERIOD_H * SPACING_H) - SPACING_H < 0) {
+  NO_UNROLL while (SKIPS_PADDING && walk.row < walk.first_row &&
+                   source_row(walk.row + PERIOD_H * SPACING_H) - SPACING_H < 0) {
     walk.row += PERIOD_H * SPACING_H;
   }
   walk.source_end_row = min(source_row(walk.first_row + BAND_ROWS * SPACING_H), (index_t)SOURCE_H);

@@ -148,6 +148,8 @@ void build_walk(const Conv& conv, const DeviceInfo& device, std::string_view con
   KernelBuilder kernel(stencil.computes_filter ? "depthwise_walk_filter" : "depthwise_walk", conv);
   describe(stencil, kernel);
   describe(walk, stencil, kernel);
+  // The vectoriser of Intel's runtime for CPUs miscompiles the loop that skips.
+  kernel.define("SKIPS_PADDING", !(device.is_cpu && device.platform.starts_with("Intel")));
   kernel.output(split.partials(), stencil.computes_filter ? 1 : walk.target_vector);
   kernel.include("depthwise/walk.cl");
   if (stencil.computes_filter) describe_splits(split, walk.splits, kernel);
