@@ -71,6 +71,18 @@ TEST_CASE("hopper: the weight gradient's rows are blocks of taps and channels") 
   CHECK(obstacle_of(layer, "g1x1-b1x1x7x7-c64") == "needs a box of a multiple of 16 pixels");
 }
 
+TEST_CASE("hopper: a shift convolution loads the window around its box, repacked if need be") {
+  const std::string layer = "op=shift n=4 c=64 k=64 in=28x28 filter=3x5 stride=1x2";
+  const Layout layout = layout_of(layer, "g1x2-b1x1x4x7-c64");
+  CHECK(layout.source_load_bytes == (8 + 2) * (13 + 4) * 128);
+  CHECK(layout.shifted_tile_bytes == 8 * 7 * 128);
+  CHECK(obstacle_of(layer, "g1x2-b1x1x4x7-c32") == "shifts only chunks of 128 bytes");
+
+  const core::Conv planar = core::lower(core::parse_problem(layer + " type=f16"));
+  const char* repacked = "repack/channels+hopper/g1x2-b1x1x4x7-c64";
+  CHECK(core::make_recipe(planar, core::named_target("sm_90"), repacked).launches.size() == 2);
+}
+
 TEST_CASE("hopper: what a tensor map cannot describe is refused") {
   CHECK(obstacle_of("c=64 k=64 in=8x600 filter=1x1 stride=2", "g1x1-b1x1x1x130-c64") ==
         "needs a box that spans at most 256 positions a side");

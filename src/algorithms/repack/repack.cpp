@@ -60,7 +60,7 @@ Copy plan_copy(Tensor& tensor, int contiguous, bool needed, const DeviceInfo& de
 }
 
 Repacking plan_repacking(const Conv& conv, const DeviceInfo& device, Recipe& recipe) {
-  require(conv.op == Op::conv, "takes no shift convolution");
+  require(conv.op == Op::conv || conv.pass == Pass::fwd, "takes shift convolution only in fwd");
   require(bytes_of(conv.operand_type()) > 1, "takes no i8 operands");
   require(!conv.dynamic, "needs a workspace that grows with the image, which dynamic=1 forbids");
   const Correlation sum = correlation_of(conv);
