@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <future>
 #include <thread>
 
@@ -37,28 +38,33 @@ constexpr std::array kProbes = {
     Probe{Path::intel_dpas, "type=i8", "igemm/dpas"},
 };
 
-/// All that the probes touch, which a thread that is stuck in the driver keeps alive.
+/// All that the probes touch, which a thread that is stuck in the driver keeps alive. Compiling and the reference come
+/// first, so that a slow or busy host is not taken for a device that hangs.
 struct Laboratory {
   Laboratory(cl_device_id device, const ProbeSet& set)
-      : engine({create_context(device).get(), device}, set.device, {.probes = {}}), plans(set.cases.size()) {
+      : engine({create_context(device).get(), device}, set.device, {.probes = {}}),
+        testbed(engine.site().context, device),
+        plans(set.cases.size()) {
     side_by_side(plans.size(), [&](size_t index) {
       plans[index] = engine.try_kernel(set.cases[index].problem, set.cases[index].kernel);
     });
-  }
-
-  std::string first_failure() const {
-    Testbed testbed(engine.site().context, engine.site().device);
     TrialOptions options;
     options.data = Data::exact;
-    for (const Plan& plan : plans) {
-      const Verdict verdict = Trial(testbed, plan.problem, options).verify(subject_of(plan));
-      if (!verdict.passed()) return concat(plan.kernel(), " is wrong: ", verdict.failure);
+    for (const Plan& plan : plans) trials.emplace_back(testbed, plan.problem, options);
+  }
+
+  std::string first_failure() {
+    for (size_t index = 0; index < plans.size(); ++index) {
+      const Verdict verdict = trials[index].verify(subject_of(plans[index]));
+      if (!verdict.passed()) return concat(plans[index].kernel(), " is wrong: ", verdict.failure);
     }
     return "";
   }
 
   Engine engine;
+  Testbed testbed;
   std::vector<Plan> plans;
+  std::deque<Trial> trials;
 };
 
 /// A build log's first error, or else the message's first line.
@@ -100,7 +106,7 @@ ProbeSet probe_set_for(Path path, const DeviceInfo& device, std::span<const Prob
 
 ProbeResult run_probes(cl_device_id device, const ProbeSet& set, std::chrono::milliseconds patience) {
   try {
-    const auto laboratory = std::make_shared<const Laboratory>(device, set);
+    const auto laboratory = std::make_shared<Laboratory>(device, set);
     std::packaged_task<std::string()> check([laboratory] { return laboratory->first_failure(); });
     std::future<std::string> failure = check.get_future();
     std::thread checker(std::move(check));
