@@ -17,13 +17,8 @@ namespace {
 constexpr std::string_view kLayer = "n=2 c=40 k=72 in=7x6 filter=3x2 pad=1 ";
 
 void check_twin(std::string_view words, std::string_view kernel) {
-  static const Engine emulating = [] {
-    EngineOptions options = test::engine_options();
-    options.enabled_paths = "emulation";
-    return Engine(test::context(), test::device(), options);
-  }();
   const clconv::Problem problem(concat(kLayer, words));
-  test::check_plan(Plan(emulating, problem, {.kernel = concat("igemm/twin-", kernel)}));
+  test::check_plan(Plan(test::emulating_engine(), problem, {.kernel = concat("igemm/twin-", kernel)}));
 }
 
 // A twin is slow to compile, so each case has another operand size or lane map, and passes and layouts take turns.
