@@ -43,7 +43,9 @@ struct Chosen {
   core::Recipe recipe;
 };
 
-const std::string kLongGradient = "n=64 c=64 k=64 in=56x56 filter=3x3 pad=1 pass=bwd-weights ";
+std::string long_gradient(std::string_view words = "") {
+  return concat("n=64 c=64 k=64 in=56x56 filter=3x3 pad=1 pass=bwd-weights ", words);
+}
 
 TEST_CASE("atomics: splits add to a result that nobody cleared, or to beta times it") {
   const std::string layer = "n=3 c=10 k=36 in=9x7 filter=2x3 pad=1 pass=bwd-weights deterministic=0 ";
@@ -76,16 +78,16 @@ TEST_CASE("atomics: a NaN or an infinity ends the loop of compare-and-swap") {
 }
 
 TEST_CASE("atomics: they are used only where allowed, and are native where the card has them") {
-  CHECK(Chosen(kLongGradient).is("-split"));
-  CHECK(Chosen(kLongGradient + "deterministic=0 type=f16").is("-split"));
-  const Chosen native(kLongGradient + "deterministic=0 workspace_limit=0");
+  CHECK(Chosen(long_gradient()).is("-split"));
+  CHECK(Chosen(long_gradient("deterministic=0 type=f16")).is("-split"));
+  const Chosen native(long_gradient("deterministic=0 workspace_limit=0"));
   CHECK(native.is("-atomic"));
   CHECK(native.includes("red.global.add.f32"));
-  CHECK(Chosen(kLongGradient + "deterministic=0", "gfx1030").includes("atomic_cmpxchg"));
+  CHECK(Chosen(long_gradient("deterministic=0"), "gfx1030").includes("atomic_cmpxchg"));
   for (const char* variant :
        {"", "deterministic=0 type=f16", "deterministic=0 type=i8 out_type=f32", "deterministic=0 pass=fwd"}) {
     CHECK_THROWS_WITH(
-        core::make_recipe(lowered(kLongGradient + variant), core::named_target("sm_90"), concat(kFma, "-atomic2")),
+        core::make_recipe(lowered(long_gradient(variant)), core::named_target("sm_90"), concat(kFma, "-atomic2")),
         doctest::Contains("adds atomically only"));
   }
 }
@@ -93,7 +95,7 @@ TEST_CASE("atomics: they are used only where allowed, and are native where the c
 TEST_CASE("work_groups: either kind of split launches at least that many, and less than one split more") {
   for (const int deterministic : {0, 1}) {
     for (const int64_t wanted : {100, 1000}) {
-      const Chosen chosen(concat(kLongGradient, "deterministic=", deterministic, " work_groups=", wanted));
+      const Chosen chosen(long_gradient(concat("deterministic=", deterministic, " work_groups=", wanted)));
       INFO(chosen.kernel);
       REQUIRE(chosen.is(deterministic == 1 ? "-split" : "-atomic"));
       const int64_t splits =
@@ -103,7 +105,7 @@ TEST_CASE("work_groups: either kind of split launches at least that many, and le
       CHECK(groups - groups / splits < wanted);
     }
   }
-  CHECK(Chosen(kLongGradient + "work_groups=1").recipe.launches.size() == 1);
+  CHECK(Chosen(long_gradient("work_groups=1")).recipe.launches.size() == 1);
 }
 
 constexpr std::string_view kDot = "igemm/dot-32x16x32-w4x2-s2";

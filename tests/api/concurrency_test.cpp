@@ -82,19 +82,20 @@ TEST_CASE_FIXTURE(Rig, "threads: eight on a cold cache compile each program once
 
 TEST_CASE_FIXTURE(Rig, "threads: eight on one plan each get their own result") {
   const Plan plan = plain_plan(engine(), "pass=bwd-weights bias=1");
-  CHECK(on_threads(8, [&](size_t index) {
-          const core::ClQueue own = core::create_queue(context.get(), device);
-          core::CheckOptions options;
-          options.seed = index + 1;
-          options.alpha = static_cast<float>(1 + index % 2);
-          const Job job(context.get(), own.get(), plan, index < 4 ? Packing::separate : Packing::one_buffer, options);
-          std::string faults;
-          for (int round = 0; round < 25; ++round) {
-            job.upload(own.get(), Role::w);
-            faults += job.run(own.get());
-          }
-          return faults;
-        }) == "");
+  const auto work = [&](size_t index) {
+    const core::ClQueue own = core::create_queue(context.get(), device);
+    core::CheckOptions options;
+    options.seed = index + 1;
+    options.alpha = static_cast<float>(1 + index % 2);
+    const Job job(context.get(), own.get(), plan, index < 4 ? Packing::separate : Packing::one_buffer, options);
+    std::string faults;
+    for (int round = 0; round < 25; ++round) {
+      job.upload(own.get(), Role::w);
+      faults += job.run(own.get());
+    }
+    return faults;
+  };
+  CHECK(on_threads(8, work) == "");
 }
 
 TEST_CASE_FIXTURE(Rig, "lifetimes: two live contexts keep apart") {
