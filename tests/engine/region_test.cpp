@@ -22,7 +22,7 @@ std::set<int64_t> bytes_in(const Region& region, int64_t first) {
 }  // namespace
 
 TEST_CASE("regions: overlap agrees with listing every byte") {
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   const auto below = [&](unsigned limit) { return static_cast<int64_t>(random() % limit); };
   const auto random_region = [&] {
     return Region{{{{1, below(4)}, {below(12), below(3)}, {below(50), below(4)}, {below(150), below(3)}}}};

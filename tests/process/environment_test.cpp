@@ -103,6 +103,7 @@ TEST_CASE("environment: under a decimal-comma locale, dumps, logs and stores are
 
   const test::ScratchFolder folder;
   const std::string command = core::concat("localedef -i de_DE -f ISO-8859-1 '", folder.path(), "/comma' 2>/dev/null");
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is our own
   if (std::system(command.c_str()) != 0) return test::skip("localedef cannot build a German locale");
   const Variable locales("LOCPATH", folder.path());
   const std::locale earlier = std::locale::global(std::locale("comma"));
