@@ -59,4 +59,13 @@ std::string uppercase(std::string_view text) { return with_alphabet(text, 'a', '
 std::optional<int64_t> parse_integer(std::string_view text) { return parse_number<int64_t>(text); }
 std::optional<double> parse_real(std::string_view text) { return parse_number<double>(text); }
 
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char byte) {
+    return (byte >= '0' && byte <= '9') || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+           std::string_view("_.,:/+-=%@").find(byte) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  return concat('\'', replace_all(text, "'", "'\\''"), '\'');
+}
+
 }  // namespace clconv::core

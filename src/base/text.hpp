@@ -55,4 +55,7 @@ std::string uppercase(std::string_view text);
 std::optional<int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_real(std::string_view text);
 
+/// The text as one word of a shell command.
+std::string shell_word(std::string_view text);
+
 }  // namespace clconv::core

@@ -1,7 +1,6 @@
 #include "cli/console.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <iomanip>
 #include <locale>
 #include <sstream>
@@ -60,15 +59,6 @@ std::string printable(std::string_view text) {
   std::string shown(text);
   std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
   return shown;
-}
-
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](char byte) {
-    return std::isalnum(static_cast<unsigned char>(byte)) != 0 ||
-           std::string_view("_.,:/+-=%@").find(byte) != std::string_view::npos;
-  };
-  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
-  return core::concat('\'', core::replace_all(text, "'", "'\\''"), '\'');
 }
 
 }  // namespace clconv::cli

@@ -44,7 +44,4 @@ std::string counted(size_t count, std::string_view noun);
 /// Control characters become `?`, so that text from a file cannot steer the terminal.
 std::string printable(std::string_view text);
 
-/// The text as one word of a shell command.
-std::string shell_word(std::string_view text);
-
 }  // namespace clconv::cli

@@ -15,7 +15,7 @@ constexpr size_t kPlansAtOnce = 1024;  // bounds the memory that waiting program
 std::string check_command_line(const Case& on, const std::string& kernel, const Options& options) {
   std::string line = "clconv check " + on.problem.text();
   const auto add = [&](const char* option, const std::string& value) {
-    if (!value.empty()) line += core::concat(' ', option, ' ', shell_word(value));
+    if (!value.empty()) line += core::concat(' ', option, ' ', core::shell_word(value));
   };
   add("--kernel", kernel);
   add("--device", options.device);

@@ -74,6 +74,7 @@ struct DeviceInfo {
   PathState& state(Path path) { return paths.at(static_cast<size_t>(path)); }
   const PathState& state(Path path) const { return paths.at(static_cast<size_t>(path)); }
   bool can_use(Path path) const { return state(path).obstacle.empty(); }
+  int64_t most_local_bytes() const { return can_use(Path::nvidia_large_local) ? large_local_bytes : local_bytes; }
 };
 
 }  // namespace clconv::core

@@ -46,8 +46,6 @@ std::optional<std::vector<SharedProgram>> programs_from(const Solution& solution
 
 bool is_opt_in(Path path) { return path == Path::emulation || path == Path::clblast; }
 
-std::string shell_word(std::string_view text) { return concat('\'', replace_all(text, "'", "'\\''"), '\''); }
-
 }  // namespace
 
 Engine::Engine(const Site& site, DeviceInfo device, EngineSettings settings)

@@ -6,13 +6,13 @@
 #include <optional>
 #include <vector>
 
+#include "recipe/recipe.hpp"
 #include "trial/device_tensor.hpp"
 
 namespace clconv::core {
 namespace {
 
-constexpr int64_t kWorkspaceAlignment = 128;  // CLCONV_WORKSPACE_ALIGNMENT
-constexpr double kMostCalls = 10000;          // in a batch: a subject may take no time at all
+constexpr double kMostCalls = 10000;  // in a batch: a subject may take no time at all
 
 double batch_us(const Subject& subject, const TrialCall& call, int calls) {
   const auto start = std::chrono::steady_clock::now();

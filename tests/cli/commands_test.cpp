@@ -110,7 +110,7 @@ TEST_CASE("table: text stays text") {
   CHECK(csv_line(columns, {"a,b", "-1"}) == R"("a,b",-1)");
   for (const char* formula : {"=1", "+1", "-1", "@a", " =1"})
     CHECK(csv_line(columns, {formula}) == core::concat('\'', formula));
-  CHECK(shell_word("it's here") == R"('it'\''s here')");
+  CHECK(core::shell_word("it's here") == R"('it'\''s here')");
 }
 
 TEST_CASE_FIXTURE(Tool, "explain: tells a modelled choice from a forced one, for an absent card too") {

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kCandidates = 6;
 constexpr int kLongestBand = 128;
-constexpr double kSectorBytes = 32, kLineBytes = 128;
+constexpr double kLineBytes = 128;
 
 /// The cache lines that a wave touches with one access of `bytes` a work-item, when the next strip is `apart` bytes on.
 double lines_touched(const Walk& walk, double bytes, double apart, const DeviceInfo& device) {

@@ -105,7 +105,7 @@ std::string Mma::obstacle(const Stencil& stencil, const DeviceInfo& device) cons
   Footprint needs = footprint(stencil);
   if (!device.can_use(Path::nvidia_mma))
     needs.local_bytes += int64_t{32} * needs.group_size;  // the emulation's exchange
-  return footprint_obstacle(needs, most_local_bytes(device), device);
+  return footprint_obstacle(needs, device.most_local_bytes(), device);
 }
 
 std::string mma_obstacle(const Stencil& stencil, const DeviceInfo& device) {

@@ -197,10 +197,6 @@ void limit_registers(const Footprint& footprint, const DeviceInfo& device, Kerne
   if (waves > 2) kernel.option(concat("-cl-nv-maxrregcount=", kLaneRegisters / waves / kGranule * kGranule));
 }
 
-int64_t most_local_bytes(const DeviceInfo& device) {
-  return device.can_use(Path::nvidia_large_local) ? device.large_local_bytes : device.local_bytes;
-}
-
 void keep_fastest(std::vector<Candidate>& candidates, size_t count) {
   std::ranges::sort(candidates, [](const Candidate& a, const Candidate& b) {
     return std::tie(a.seconds, a.config) < std::tie(b.seconds, b.config);

@@ -101,9 +101,6 @@ inline void refuse_with(const std::string& obstacle) { require(obstacle.empty(),
 /// Keeps NVIDIA's compiler from taking registers that would cost a wave beside those that `footprint` allows.
 void limit_registers(const Footprint& footprint, const DeviceInfo& device, KernelBuilder& kernel);
 
-/// Of one work-group, with Path::nvidia_large_local where that is usable.
-int64_t most_local_bytes(const DeviceInfo& device);
-
 /// Keeps the `count` fastest, each configuration once.
 void keep_fastest(std::vector<Candidate>& candidates, size_t count);
 

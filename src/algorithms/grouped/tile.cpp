@@ -161,7 +161,7 @@ std::string Tile::obstacle(const Stencil& stencil, const DeviceInfo& device) con
   if (span > kLongestSpan || product(tile_w, stencil.width.taps, block_targets) > kMostRowProducts) {
     return "a row of its strip and filter is too long to unroll";
   }
-  return footprint_obstacle(footprint(stencil, device), most_local_bytes(device), device);
+  return footprint_obstacle(footprint(stencil, device), device.most_local_bytes(), device);
 }
 
 void build_tile(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {

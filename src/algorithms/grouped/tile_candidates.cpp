@@ -9,7 +9,6 @@ namespace {
 
 constexpr size_t kCandidates = 6;
 constexpr int kMostItems = 256;
-constexpr double kSectorBytes = 32, kBankBytes = 128;
 
 /// The multiply-adds of one strip with one row of the filter, less those with padding that the kernel leaves out.
 double row_fmas(const Tile& tile, const StencilAxis& width) {
@@ -47,7 +46,8 @@ Work work_of(const Tile& tile, const Conv& conv, const Stencil& stencil, const D
   const double turn_instructions = tile.block_targets * row_fmas(tile, stencil.width) + span_reads + shared_reads + 12;
   const bool shares_span = !to_filter && stencil.group_targets > tile.block_targets;
   const double turn_local_bytes = product(tile.span, shares_span ? 2 : 4) + 8 * shared_reads;
-  const double turn_clocks = std::max(turn_instructions / device.unit_fmas, 1.2 * turn_local_bytes / kBankBytes);
+  const double turn_clocks =
+      std::max(turn_instructions / device.unit_fmas, 1.2 * turn_local_bytes / kLocalBytesPerClock);
 
   const double weights = product(tile.target.count, stencil.group_sources, stencil.taps());
   const double moving =

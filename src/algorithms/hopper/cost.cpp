@@ -10,7 +10,6 @@
 namespace clconv::core::hopper {
 namespace {
 
-constexpr double kLocalBytesPerClock = 128;
 constexpr double kGatherAccesses = 3;  // of each word of a shifted tile
 
 // Set from measurements; docs/performance.md says how.

@@ -9,9 +9,6 @@
 namespace clconv::core::igemm {
 namespace {
 
-constexpr double kLocalBytesPerClock = 128;
-constexpr double kSectorBytes = 32;
-
 // Set from measurements; docs/performance.md says how.
 constexpr double kPipeSlack = 1.2;              // over the multipliers' own time
 constexpr double kIssueSlack = 1.2;             // over a clock for each instruction

@@ -126,7 +126,7 @@ GroupLayout lay_out(const Conv& conv, const View& view, const Unit& unit, const 
   while (store_bytes(slice_rows) > stage_bytes && slice_rows % (2 * mapping.row_period) == 0) slice_rows /= 2;
 
   const int64_t local_bytes = round_up(std::max(stage_bytes, store_bytes(slice_rows)), 16);
-  const int64_t limit = device.can_use(Path::nvidia_large_local) ? device.large_local_bytes : device.local_bytes;
+  const int64_t limit = device.most_local_bytes();
   require(local_bytes <= limit, "needs ", local_bytes, " bytes of local memory, and the device has ", limit);
 
   const bool padded = !shifting && std::ranges::any_of(view.sum.axes, &CorrelationAxis::padded);

@@ -1,4 +1,5 @@
 #include "algorithms/algorithm.hpp"
+#include "algorithms/common/cost_model.hpp"
 #include "algorithms/igemm/unit.hpp"
 #include "base/arithmetic.hpp"
 
@@ -32,8 +33,7 @@ Mapping map(const Conv& conv, const DeviceInfo& device, const Tiling& tiling) {
   require(tiling.part_rows % 16 == 0 && tiling.part_columns % 16 == 0 && line_bytes % kFragmentBytes == 0,
           "mma needs parts that are multiples of 16, and terms that are a multiple of ", kFragmentBytes, " bytes");
 
-  // Hopper's tensor cores reach their full rate only through wgmma.
-  const double byte_rate = 2 * device.unit_matrix_fmas * (device.architecture == "sm_90" ? 0.62 : 0.95);
+  const double byte_rate = 2 * mma_sync_fmas(device);
   const double fragments = ratio(line_bytes, kFragmentBytes);
   const double loads = part_lines / 16.0 * (type == Type::f32 ? 7 : 1);
   return {.group_size = tiling.parts() * kWarp,

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "algorithms/common/cost_model.hpp"
 #include "base/arithmetic.hpp"
 #include "base/text.hpp"
 
@@ -12,7 +13,6 @@ namespace clconv::core::tiled {
 namespace {
 
 constexpr int kVectorBytes = 16;
-constexpr double kSectorBytes = 32;
 constexpr int64_t kMostChannelsALane = 8;  // their loop is unrolled
 constexpr int64_t kLoadsInFlight = 40;     // of a work-item that copies through its registers
 

@@ -15,10 +15,6 @@ constexpr double kBanks = 32;
 constexpr double kSchedulers = 4;    // of a compute unit; a wave stays with one
 constexpr double kCpuSlowdown = 24;  // these kernels lean on barriers and leave a CPU's vectors to the compiler
 
-int64_t most_local_bytes(const DeviceInfo& device) {
-  return device.can_use(Path::nvidia_large_local) ? device.large_local_bytes : device.local_bytes;
-}
-
 }  // namespace
 
 std::vector<Candidate> Shortlist::candidates(const DeviceInfo& device) const {
@@ -64,7 +60,7 @@ void require_narrow(const Conv& conv) {
 
 std::string_view obstacle_to(const Footprint& footprint, const DeviceInfo& device) {
   if (footprint.group_size > device.max_group_size) return "needs a larger work-group than the device has";
-  if (footprint.local_bytes > most_local_bytes(device)) return "needs more local memory than the device has";
+  if (footprint.local_bytes > device.most_local_bytes()) return "needs more local memory than the device has";
   const int64_t items = round_up(footprint.group_size, int64_t{4} * device.wave_size);
   if (footprint.registers > 255 || (!device.is_cpu && (footprint.registers > device.item_registers ||
                                                        items * footprint.registers > device.unit_registers))) {

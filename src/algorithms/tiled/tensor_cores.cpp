@@ -28,8 +28,7 @@ int64_t TensorCores::local_elements(int64_t used, int64_t group_size) const {
 
 double TensorCores::clocks(double instructions) const {
   if (emulated_) return instructions * kTwinClocks;
-  // Hopper's tensor cores reach their full rate only through wgmma.
-  return instructions * kInstructionFmas / (device_.unit_matrix_fmas * (device_.architecture == "sm_90" ? 0.62 : 0.95));
+  return instructions * kInstructionFmas / mma_sync_fmas(device_);
 }
 
 void TensorCores::include(int64_t local_elements, KernelBuilder& kernel, Recipe& recipe) const {
