@@ -30,7 +30,7 @@ void print_candidates(const std::vector<Candidate>& candidates, size_t shown, Co
 void explain(const Engine& engine, const Problem& problem, const std::string& prefix, size_t shown, Console& console) {
   constexpr std::array kOrigins = {"modelled", "tuned", "forced"};
   const Explanation found = engine.explain(problem, {.kernel = prefix});
-  console.print("\n" + problem.text());
+  console.print(core::concat('\n', problem.text()));
   console.print(core::concat("   x ", sizes_of(problem, Role::x), ", w ", sizes_of(problem, Role::w), ", y ",
                              sizes_of(problem, Role::y), ": ", fixed(found.flops * 1e-9, 3), " GFLOP, ",
                              fixed(found.bytes * 1e-6, 2), " MB, roofline ", fixed(found.roofline_us, 1), " us"));

@@ -84,7 +84,8 @@ void apply_word(Problem& problem, std::string_view word) {
 }
 
 void shorten(PerAxis& values, const PerAxis& fallback) {
-  if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end() && !values.empty()) values.resize(1);
+  if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end() && !values.empty())
+    values = {values.front()};
   if (values == fallback) values.clear();
 }
 

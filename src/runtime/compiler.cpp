@@ -92,7 +92,7 @@ std::string retarget_to_sm90a(std::string_view ptx) {
   std::string text = replace_all(ptx, "//sm90a ", "");
   const size_t at = text.find(kTarget);
   if (at == std::string::npos) fail(Status::build_failed, "the driver's binary is not PTX text for sm_90");
-  if (text[at + kTarget.size()] != 'a') text.insert(at + kTarget.size(), "a");
+  if (text[at + kTarget.size()] != 'a') text.insert(at + kTarget.size(), 1, 'a');
   return text;
 }
 
