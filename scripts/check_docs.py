@@ -2,10 +2,12 @@
 """Checks the fenced blocks of code in the repository's Markdown files.
 
 A block of C, C++, OpenCL C or CMake must be consecutive lines of a file that is built, less indentation and blank
-lines. With --run-python, a page's Python blocks also run, as one program in an empty folder.
+lines. With --run, a page's Python blocks also run, as one program in an empty folder, and so do the `clconv` commands of
+its shell blocks.
 """
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -52,7 +54,30 @@ def runs(blocks: list[Block]) -> bool:
         return subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=False).returncode == 0
 
 
-def faults_of(page: Path, run_python: bool) -> list[str]:
+def add_sample_files(folder: Path) -> None:
+    """What the commands in the docs read."""
+    import numpy as np
+
+    for name, shape in {"x": (1, 3, 56, 56), "w": (8, 3, 3, 3), "b": (8,), "dy": (1, 8, 28, 28)}.items():
+        np.save(folder / f"{name}.npy", np.ones(shape, np.float32))
+    (folder / "train.log").write_text("MIOpenDriver conv -n 2 -c 8 -H 14 -W 14 -k 8 -y 3 -x 3 -F 1\n")
+    (folder / "bench").symlink_to(ROOT / "bench")
+
+
+def failed_commands(blocks: list[Block]) -> list[str]:
+    shell = "".join(block.code for block in blocks if block.language == "sh")
+    with tempfile.TemporaryDirectory() as folder:
+        add_sample_files(Path(folder))
+        environment = os.environ | {"CLCONV_CACHE_DIR": f"{folder}/cache"}
+        failures = []
+        for command in re.findall(r"^(?:build/)?(clconv .*)", shell, re.MULTILINE):
+            done = subprocess.run(command, shell=True, cwd=folder, env=environment, capture_output=True, check=False)
+            if done.returncode != 0:
+                failures.append(f"`{command}` failed: {done.stderr.decode(errors='replace').strip()}")
+        return failures
+
+
+def faults_of(page: Path, run: bool) -> list[str]:
     faults = []
     blocks = blocks_of(page)
     for block in blocks:
@@ -62,18 +87,20 @@ def faults_of(page: Path, run_python: bool) -> list[str]:
         elif block.language not in ("python", *NOT_CODE):
             faults.append(f"{page}:{block.line}: a block of {block.language} cannot be checked")
     python = [block for block in blocks if block.language == "python"]
-    if run_python and python and not runs(python):
+    if run and python and not runs(python):
         faults.append(f"{page}: its Python blocks failed")
+    if run:
+        faults += [f"{page}: {failure}" for failure in failed_commands(blocks)]
     return faults
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--run-python", action="store_true", help="needs clconv and PyOpenCL installed")
-    run_python = parser.parse_args().run_python
+    parser.add_argument("--run", action="store_true", help="needs clconv and PyOpenCL installed")
+    run = parser.parse_args().run
     pages = sorted(page for folder in (".", "bench", "docs", "examples") for page in (ROOT / folder).glob("*.md"))
-    faults = [fault for page in pages for fault in faults_of(page, run_python)]
-    print("\n".join(faults) or f"The code in {len(pages)} pages passed{'' if run_python else ', Python aside'}")
+    faults = [fault for page in pages for fault in faults_of(page, run)]
+    print("\n".join(faults) or f"The code in {len(pages)} pages passed{'' if run else ', without running any'}")
     return 1 if faults else 0
 
 

@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${CLCONV_BUILD_DIR:-$root/build}
+# shellcheck disable=SC2034 # the scripts use it
 jobs=${CLCONV_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 
 as_root() {

@@ -210,16 +210,18 @@ CLCONV_API const char* clconv_target_name(size_t index);
 typedef struct clconv_engine clconv_engine;
 
 typedef enum clconv_log_level { CLCONV_LOG_WARNING, CLCONV_LOG_INFO } clconv_log_level;
+
+/* Called from any thread, until the engine and its last plan are released. It must not call clconv. */
 typedef void (*clconv_log_callback)(clconv_log_level level, const char* line, void* user_data);
 
 typedef struct clconv_engine_options {
   size_t size;
   const char* cache_dir;      /* NULL: CLCONV_CACHE_DIR, or the platform's cache folder. "": nothing on disk */
-  uint64_t cache_limit_bytes; /* of compiled programs on disk; 0 for the default */
+  size_t cache_limit_bytes;   /* of compiled programs on disk; 0 for the default */
   const char* dump_dir;       /* every plan is dumped here. NULL: CLCONV_DUMP_DIR */
   const char* disabled_paths; /* vendor paths to avoid, separated by commas, or "all". NULL: CLCONV_DISABLE */
   const char* enabled_paths;  /* paths that are off unless named here, such as "clblast" */
-  clconv_log_callback log;    /* called from any thread. NULL: standard error if CLCONV_LOG is set */
+  clconv_log_callback log;    /* NULL: standard error if CLCONV_LOG is set */
   void* log_user_data;
 } clconv_engine_options;
 #define CLCONV_ENGINE_OPTIONS_INIT {sizeof(clconv_engine_options), NULL, 0, NULL, NULL, NULL, NULL, NULL}
@@ -249,7 +251,8 @@ typedef struct clconv_engine_info {
 
 CLCONV_API clconv_status clconv_engine_get_info(const clconv_engine* engine, clconv_engine_info* info);
 
-/* A path is something beyond portable OpenCL that kernels may use, such as "nvidia-mma". */
+/* A path is something beyond portable OpenCL that kernels may use, such as "nvidia-mma". The strings live as long as
+ * the engine. */
 typedef struct clconv_path_info {
   size_t size;
   const char* name;
@@ -384,12 +387,12 @@ typedef int (*clconv_tune_callback)(const clconv_tune_progress* progress, void* 
 
 typedef struct clconv_tune_options {
   size_t size;
-  double seconds;
   clconv_tune_callback progress;
   void* progress_user_data;
   size_t top; /* only so many of the cost model's first candidates; 0 for all */
+  double seconds;
 } clconv_tune_options;
-#define CLCONV_TUNE_OPTIONS_INIT {sizeof(clconv_tune_options), 2.0, NULL, NULL, 0}
+#define CLCONV_TUNE_OPTIONS_INIT {sizeof(clconv_tune_options), NULL, NULL, 0, 2.0}
 
 /* Measures candidates on a queue and buffers of its own, and stores the fastest correct one for later plans. A second
  * call goes on where the first stopped. */

@@ -89,6 +89,7 @@ clconv_status clconv_engine_get_path(const clconv_engine* engine, size_t index, 
     if (index >= kPathNames.size())
       fail(Status::invalid_argument, "there is no path ", index, " of ", kPathNames.size());
     const PathState& state = device.paths[index];
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are literals
     write_info(info, {0, kPathNames[index].data(), state.present ? 1 : 0, state.obstacle.empty() ? 1 : 0,
                       state.obstacle.c_str()});
   });

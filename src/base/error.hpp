@@ -34,4 +34,9 @@ template <typename... Parts>
   throw Error(status, concat(message...));
 }
 
+template <typename... Parts>
+[[noreturn]] void refuse_argument(const Parts&... message) {
+  fail(Status::invalid_argument, message...);
+}
+
 }  // namespace clconv::core

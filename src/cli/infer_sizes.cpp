@@ -17,11 +17,6 @@ using core::PerAxis;
 
 constexpr int64_t kLargestSize = int64_t{1} << 31U;  // keeps the arithmetic below from overflowing
 
-template <typename... Parts>
-[[noreturn]] void refuse(const Parts&... reason) {
-  core::fail(core::Status::invalid_argument, reason...);
-}
-
 /// A file's sizes, whatever its layout.
 struct Sizes {
   int64_t outer = 0, channels = 0;
@@ -31,19 +26,20 @@ struct Sizes {
 Sizes sizes_of(const TensorFile& file, const TensorFile& image, core::Problem layouts) {
   const size_t axes = image.array.shape.size();
   if (axes < 3 || axes > 5) {
-    refuse(image.label, " has the shape ", shape_text(image.array.shape),
-           "; give it a batch axis, a channel axis, and 1 to 3 spatial axes");
+    core::refuse_argument(image.label, " has the shape ", shape_text(image.array.shape),
+                          "; give it a batch axis, a channel axis, and 1 to 3 spatial axes");
   }
   layouts.in.assign(axes - 2, 1);
   const std::vector<int> order = core::axis_order(layouts, file.role);
   if (file.array.shape.size() != order.size()) {
-    refuse(file.label, " has the shape ", shape_text(file.array.shape), "; with ", image.label, " it needs ",
-           order.size(), " axes");
+    core::refuse_argument(file.label, " has the shape ", shape_text(file.array.shape), "; with ", image.label,
+                          " it needs ", order.size(), " axes");
   }
   std::vector<int64_t> sizes(order.size());
   for (size_t axis = 0; axis < order.size(); ++axis) sizes[static_cast<size_t>(order[axis])] = file.array.shape[axis];
   if (std::ranges::max(sizes) >= kLargestSize) {
-    refuse(file.label, " has the shape ", shape_text(file.array.shape), "; split it into axes below ", kLargestSize);
+    core::refuse_argument(file.label, " has the shape ", shape_text(file.array.shape), "; split it into axes below ",
+                          kLargestSize);
   }
   return {sizes[0], sizes[1], {sizes.begin() + 2, sizes.end()}};
 }
@@ -58,8 +54,8 @@ int64_t on_axis(const core::Problem& problem, core::Field field, size_t axis, in
   const PerAxis values = core::get_field(problem, field);
   const int64_t value = values.empty() ? unset : values[std::min(axis, values.size() - 1)];
   if (value < least || value >= kLargestSize) {
-    refuse(core::name_of(field), '=', core::join(values, "x"), " is out of range; give values from ", least, " to ",
-           kLargestSize - 1);
+    core::refuse_argument(core::name_of(field), '=', core::join(values, "x"), " is out of range; give values from ",
+                          least, " to ", kLargestSize - 1);
   }
   return value;
 }
@@ -99,17 +95,17 @@ PerAxis solve_for(core::Field unknown, const core::Problem& problem, const Tenso
     const auto [low, high] =
         solve(is_input ? relation.per_input : relation.per_tap, relation.lowest - known, relation.highest - known);
     if (low > high) {
-      refuse("no ", core::name_of(unknown), "= gives the ", core::join(out, "x"), " pixels of ", dy.label,
-             "; check stride, dilation, pad and layout");
+      core::refuse_argument("no ", core::name_of(unknown), "= gives the ", core::join(out, "x"), " pixels of ",
+                            dy.label, "; check stride, dilation, pad and layout");
     }
     least.push_back(low);
     greatest.push_back(high);
   }
   if (least != greatest) {
     const std::string_view key = core::name_of(unknown);
-    refuse(key, " is ambiguous: with this stride, anything from ", key, '=', core::join(least, "x"), " to ", key, '=',
-           core::join(greatest, "x"), " gives the ", core::join(out, "x"), " pixels of ", dy.label,
-           "; add the right one");
+    core::refuse_argument(key, " is ambiguous: with this stride, anything from ", key, '=', core::join(least, "x"),
+                          " to ", key, '=', core::join(greatest, "x"), " gives the ", core::join(out, "x"),
+                          " pixels of ", dy.label, "; add the right one");
   }
   return least;
 }
@@ -122,11 +118,11 @@ void take_filters(core::Problem& problem, const Sizes& w, const Operands& files)
   if (divided && *divided != w.channels * groups) {
     const bool could_group = w.channels > 0 && *divided % w.channels == 0 && problem.op == core::Op::conv;
     const TensorFile& image = files.x != nullptr ? *files.x : *files.y;
-    refuse(image.label, " has ", *divided, " channels, but ", files.w->label, " is for ", w.channels,
-           " in each of groups=", groups, "; ",
-           could_group ? core::concat("add groups=", *divided / w.channels, ", or ") : "",
-           "check that the files have layout=", core::name_of(problem.layout),
-           " filter_layout=", core::name_of(core::filter_layout_of(problem)));
+    core::refuse_argument(image.label, " has ", *divided, " channels, but ", files.w->label, " is for ", w.channels,
+                          " in each of groups=", groups, "; ",
+                          could_group ? core::concat("add groups=", *divided / w.channels, ", or ") : "",
+                          "check that the files have layout=", core::name_of(problem.layout),
+                          " filter_layout=", core::name_of(core::filter_layout_of(problem)));
   }
   divided = w.channels * groups;
   if (!whole) whole = w.outer;
@@ -145,7 +141,8 @@ core::Type type_of(const Operands& files) {
 
 core::Problem infer_problem(std::string_view words, const Operands& files) {
   core::Problem problem = core::parse_problem(words);
-  if (problem.op == core::Op::shift && problem.filter.empty()) refuse("op=shift needs its window; add filter=3x3");
+  if (problem.op == core::Op::shift && problem.filter.empty())
+    core::refuse_argument("op=shift needs its window; add filter=3x3");
   const TensorFile& image = files.x != nullptr ? *files.x : *files.y;
   problem.n = sizes_of(image, image, problem).outer;
   problem.type = type_of(files);

@@ -15,18 +15,13 @@
 namespace clconv::cli {
 namespace {
 
-template <typename... Parts>
-[[noreturn]] void refuse(const Parts&... reason) {
-  core::fail(core::Status::invalid_argument, reason...);
-}
-
 /// A list or a foreign form must hold one whole problem. Plain words may leave sizes out.
 std::string words_of(const std::vector<std::string>& arguments) {
   const auto is_word = [](const std::string& text) { return text.find_first_of("@-=") == text.find('='); };
   std::string words = core::join(arguments, " ");
   if (std::ranges::all_of(arguments, is_word)) return words;
   const std::vector<core::Problem> listed = core::read_problems(arguments);
-  if (listed.size() > 1) refuse(words, " holds ", listed.size(), " problems; `run` takes one");
+  if (listed.size() > 1) core::refuse_argument(words, " holds ", listed.size(), " problems; `run` takes one");
   return core::text_of(listed.front());
 }
 
@@ -40,9 +35,9 @@ core::Pass pass_of(const RunFiles& files, std::optional<core::Pass> stated) {
   for (size_t index = 0; index < kFilesOfPass.size(); ++index) {
     const auto pass = static_cast<core::Pass>(index);
     if (given == kFilesOfPass.at(index) && pass == stated.value_or(pass)) return pass;
-    if (pass == stated) refuse("pass=", core::name_of(pass), " takes exactly ", kFilesOfPass.at(index));
+    if (pass == stated) core::refuse_argument("pass=", core::name_of(pass), " takes exactly ", kFilesOfPass.at(index));
   }
-  refuse("give --x --w for fwd, --dy --w for bwd-data, or --x --dy for bwd-weights");
+  core::refuse_argument("give --x --w for fwd, --dy --w for bwd-data, or --x --dy for bwd-weights");
 }
 
 /// A file switches its part of the epilogue on.
@@ -52,8 +47,8 @@ void take_epilogue(core::Problem& problem, const RunFiles& files) {
   if (!files.slopes.empty() && problem.act == core::Activation::none) problem.act = core::Activation::prelu;
   if (!files.residual.empty() && problem.residual == core::Residual::none) {
     if (problem.act != core::Activation::none) {
-      refuse("--residual may come before or after act=", core::name_of(problem.act),
-             "; add residual=pre or residual=post");
+      core::refuse_argument("--residual may come before or after act=", core::name_of(problem.act),
+                            "; add residual=pre or residual=post");
     }
     problem.residual = core::Residual::pre;
   }
@@ -93,8 +88,8 @@ Job::Job(const Options& options) {
   const auto read_if_needed = [&](const char* option, const std::string& path, core::Role role) {
     const std::optional<core::TensorShape> shape = core::shape_of(problem, role);
     if (read(option, path, role) || !shape || (shape->written && options.beta == 0)) return;
-    refuse(shape->written ? "--beta scales an earlier " : "this problem reads ", core::name_of(role), "; add ", option,
-           " FILE");
+    core::refuse_argument(shape->written ? "--beta scales an earlier " : "this problem reads ", core::name_of(role),
+                          "; add ", option, " FILE");
   };
   read_if_needed("--init", paths.init, core::result_role(problem));
   read_if_needed("--bias", paths.bias, core::Role::bias);
@@ -157,14 +152,15 @@ Exit run_command(const Options& options, Console& console) {
   const Job job(options);
   const bool has_bias_gradient = job.problem.bias && job.problem.pass == core::Pass::bwd_weights;
   if (has_bias_gradient == options.files.out_bias.empty()) {
-    refuse(has_bias_gradient ? "bias=1 in bwd-weights writes the bias gradient; add --out-bias FILE"
-                             : "--out-bias is for the bias gradient of bwd-weights; leave it out, or give --x --dy");
+    core::refuse_argument(has_bias_gradient
+                              ? "bias=1 in bwd-weights writes the bias gradient; add --out-bias FILE"
+                              : "--out-bias is for the bias gradient of bwd-weights; leave it out, or give --x --dy");
   }
   OutputFile result_file("--out", options.out);
   std::optional<OutputFile> bias_file;
   if (has_bias_gradient) bias_file.emplace("--out-bias", options.files.out_bias);
   if (bias_file && bias_file->destination() == result_file.destination()) {
-    refuse("--out and --out-bias are both ", options.out, "; give two files");
+    core::refuse_argument("--out and --out-bias are both ", options.out, "; give two files");
   }
 
   const Launch launch(job, options, console);

@@ -219,7 +219,8 @@ void Engine::announce(const Plan& plan) const {
     Problem problem = plan.problem;
     problem.pass = problem.pass.value_or(Pass::fwd);  // the tool would take all three
     log().info("clconv check ", text_of(problem), " --kernel ", plan.kernel(),
-               site_.device != nullptr ? " --device " + shell_word(device().name) : "");
+               site_.device != nullptr ? " --device " + shell_word(device().name) : "",
+               plan.solution->recipe.paths.contains(Path::emulation) ? " --enable emulation" : "");
   }
   if (settings_.dump_dir.empty()) return;
   try {

@@ -29,11 +29,6 @@ size_t role_number(const clconv_tensor& tensor) {
   return static_cast<size_t>(number);
 }
 
-template <typename... Parts>
-[[noreturn]] void refuse(const Parts&... message) {
-  fail(Status::invalid_argument, message...);
-}
-
 }  // namespace
 
 Signature::Signature(const Problem& problem, int64_t workspace_bytes, cl_context context, const DeviceInfo& device)
@@ -55,8 +50,8 @@ Signature::Signature(const Problem& problem, int64_t workspace_bytes, cl_context
 
 Bindings Signature::bind(const CallArguments& call) const {
   if (!blends_ && (call.alpha != 1 || call.beta != 0)) {
-    refuse("alpha=", call.alpha, " and beta=", call.beta, " cannot apply to an i32 result, which is exact: leave them ",
-           "at 1 and 0, or set out_type=f32");
+    refuse_argument("alpha=", call.alpha, " and beta=", call.beta,
+                    " cannot apply to an i32 result, which is exact: leave them ", "at 1 and 0, or set out_type=f32");
   }
   check_roles(call.tensors);
 
@@ -77,36 +72,38 @@ void Signature::check_roles(std::span<const clconv_tensor> tensors) const {
   std::bitset<kCallerRoleCount> given;
   for (const clconv_tensor& tensor : tensors) {
     const size_t role = role_number(tensor);
-    if (role >= kCallerRoleCount) refuse("a tensor has the role ", role, ", which is not a clconv_role");
+    if (role >= kCallerRoleCount) refuse_argument("a tensor has the role ", role, ", which is not a clconv_role");
     if (!needs_[role].used) {
-      refuse("the tensor ", kRoleNames[role], " is given, but the problem has none: add it to the problem, or omit it");
+      refuse_argument("the tensor ", kRoleNames[role],
+                      " is given, but the problem has none: add it to the problem, or omit it");
     }
-    if (given[role]) refuse("the tensor ", kRoleNames[role], " is given twice");
+    if (given[role]) refuse_argument("the tensor ", kRoleNames[role], " is given twice");
     given[role] = true;
   }
   for (size_t role = 0; role < kCallerRoleCount; ++role) {
-    if (needs_[role].bytes > 0 && !given[role]) refuse("the tensor ", kRoleNames[role], " is missing from the call");
+    if (needs_[role].bytes > 0 && !given[role])
+      refuse_argument("the tensor ", kRoleNames[role], " is missing from the call");
   }
 }
 
 Signature::Place Signature::locate(Role role, cl_mem buffer, size_t offset) const {
   const Need& wanted = need(role);
   const std::string_view name = name_of(role);
-  if (buffer == nullptr) refuse("the buffer of ", name, " is null, but must hold ", wanted.bytes, " bytes");
+  if (buffer == nullptr) refuse_argument("the buffer of ", name, " is null, but must hold ", wanted.bytes, " bytes");
   if (cl_info<cl_context>(buffer, CL_MEM_CONTEXT) != context_) {
-    refuse("the buffer of ", name, " belongs to another context than the plan");
+    refuse_argument("the buffer of ", name, " belongs to another context than the plan");
   }
 
   const auto size = static_cast<int64_t>(cl_info<size_t>(buffer, CL_MEM_SIZE));
   if (size < wanted.bytes || offset > static_cast<size_t>((size - wanted.bytes) / wanted.unit_bytes)) {
-    refuse("the buffer of ", name, " has ", size, " bytes, but must hold ", wanted.bytes, " after its offset of ",
-           offset, role == Role::workspace ? " bytes" : " elements");
+    refuse_argument("the buffer of ", name, " has ", size, " bytes, but must hold ", wanted.bytes,
+                    " after its offset of ", offset, role == Role::workspace ? " bytes" : " elements");
   }
 
   const auto flags = cl_info<cl_mem_flags>(buffer, CL_MEM_FLAGS);
   if ((flags & (wanted.written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) != 0) {
-    refuse("the buffer of ", name, " is ", wanted.written ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY",
-           ": create it with CL_MEM_READ_WRITE");
+    refuse_argument("the buffer of ", name, " is ", wanted.written ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY",
+                    ": create it with CL_MEM_READ_WRITE");
   }
 
   Place place{buffer, static_cast<int64_t>(offset) * wanted.unit_bytes};
@@ -117,9 +114,9 @@ Signature::Place Signature::locate(Role role, cl_mem buffer, size_t offset) cons
   const bool in_host_memory = uses_host_memory_ && (flags & CL_MEM_USE_HOST_PTR) != 0;
   if (in_host_memory) address += reinterpret_cast<uintptr_t>(cl_info<void*>(place.allocation, CL_MEM_HOST_PTR));
   if (const uintptr_t excess = address % static_cast<uintptr_t>(wanted.align); excess != 0) {
-    refuse(name, " at offset ", offset, in_host_memory ? " in its host memory" : "", " starts ", excess,
-           " bytes past a multiple of ", wanted.align, ": move it",
-           role == Role::workspace ? "" : ", or lower the problem's align");
+    refuse_argument(name, " at offset ", offset, in_host_memory ? " in its host memory" : "", " starts ", excess,
+                    " bytes past a multiple of ", wanted.align, ": move it",
+                    role == Role::workspace ? "" : ", or lower the problem's align");
   }
   return place;
 }
@@ -133,8 +130,8 @@ void Signature::check_overlaps(const Places& places) const {
       const int64_t distance = places[other].byte - places[written].byte;
       const bool is_residual = static_cast<Role>(written) == result_ && static_cast<Role>(other) == Role::residual;
       if ((is_residual && distance == 0 && a == b) || !overlap(a, b, distance)) continue;
-      refuse(kRoleNames[written], " is written, but shares memory with ", kRoleNames[other], ": give each its own",
-             is_residual ? ", or the very same elements" : "");
+      refuse_argument(kRoleNames[written], " is written, but shares memory with ", kRoleNames[other],
+                      ": give each its own", is_residual ? ", or the very same elements" : "");
     }
   }
 }

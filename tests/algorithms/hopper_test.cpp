@@ -11,7 +11,7 @@ namespace {
 
 using core::hopper::Layout;
 
-const std::string kHalf = " type=f16 layout=nhwc";
+const std::string kHalf = " type=f16 layout=nhwc";  // NOLINT(bugprone-throwing-static-initialization)
 
 core::hopper::Job job_of(const std::string& words) {
   return core::hopper::job_of(core::lower(core::parse_problem(words + kHalf)), core::named_target("sm_90"));

@@ -4,6 +4,7 @@
 #include "algorithms/algorithm.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"
+#include "select/ranking.hpp"
 #include "support/random_problem.hpp"
 
 namespace clconv::core {
@@ -65,6 +66,11 @@ TEST_CASE("recipes: a dynamic problem has the same programs at every size") {
       }
     }
   }
+}
+
+TEST_CASE("recipes: a dynamic plan made at a tiny size takes a kernel that suits large ones") {
+  const Conv conv = lower(parse_problem("c=256 k=256 in=7x7 filter=3 pad=1 dynamic=1"));
+  CHECK(rank_kernels(conv, named_target("sm_90"), {}).choices.front().kernel.starts_with("igemm/"));
 }
 
 TEST_CASE("recipes: a kernel id that is not one is refused with a reason") {

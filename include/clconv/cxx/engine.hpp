@@ -45,7 +45,7 @@ using Log = std::function<void(LogLevel level, std::string_view line)>;
 /// What is unset here comes from the environment, as clconv_engine_options describes.
 struct EngineOptions {
   std::optional<std::string> cache_dir{};  // "" keeps nothing on disk
-  uint64_t cache_limit_bytes = 0;
+  size_t cache_limit_bytes = 0;
   std::optional<std::string> dump_dir{};
   std::optional<std::string> disabled_paths{};
   std::optional<std::string> enabled_paths{};
@@ -185,8 +185,8 @@ class Engine {
   /// Measures candidates, and stores the fastest correct one for later plans.
   void tune(const Problem& problem, const TuneOptions& options = {}) const {
     detail::TuneRelay relay{&options, nullptr};
-    const clconv_tune_options given{sizeof(clconv_tune_options), options.seconds, detail::TuneRelay::call, &relay,
-                                    options.top};
+    const clconv_tune_options given{sizeof(clconv_tune_options), detail::TuneRelay::call, &relay, options.top,
+                                    options.seconds};
     const clconv_status status = clconv_tune(get(), problem.get(), &given);
     if (relay.thrown) std::rethrow_exception(relay.thrown);
     detail::check(status);

@@ -24,7 +24,9 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
                   .waiting_clocks = device.is_cpu ? 0 : (taps + sum.mean_terms() / 4) * kLoadLatencyClocks / 4,
                   .cache_bytes = product(conv.result().elements(), sum.mean_terms(), 2),
                   .memory_bytes = tensor_bytes(conv)};
-  return {{"general", estimate_seconds(work, device) + scattered_image_seconds(conv, device)}};
+  // It wins only on the smallest sizes, and a dynamic plan would keep it for the large ones.
+  const double growth = conv.dynamic ? 10 : 1;
+  return {{"general", growth * estimate_seconds(work, device) + scattered_image_seconds(conv, device)}};
 }
 
 const char* sum_file(const Conv& conv) {

@@ -93,7 +93,7 @@ WaveInstruction choose_wmma(const Conv& conv, const DeviceInfo& device) {
 
 }  // namespace
 
-const Unit kAmdMfmaUnit = wave_unit<choose_mfma>("mfma");
-const Unit kAmdWmmaUnit = wave_unit<choose_wmma>("wmma");
+constexpr Unit kAmdMfmaUnit = wave_unit<choose_mfma>("mfma");
+constexpr Unit kAmdWmmaUnit = wave_unit<choose_wmma>("wmma");
 
 }  // namespace clconv::core::igemm

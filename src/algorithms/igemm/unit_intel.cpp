@@ -37,6 +37,6 @@ WaveInstruction choose_dpas(const Conv& conv, const DeviceInfo& device) {
 
 }  // namespace
 
-const Unit kIntelDpasUnit = wave_unit<choose_dpas>("dpas");
+constexpr Unit kIntelDpasUnit = wave_unit<choose_dpas>("dpas");
 
 }  // namespace clconv::core::igemm

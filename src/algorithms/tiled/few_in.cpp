@@ -125,6 +125,6 @@ void FewIn::build(std::string_view config, Recipe& recipe) const {
 }  // namespace
 }  // namespace tiled
 
-const Algorithm kFewIn = tiled::algorithm_of<tiled::FewIn>("few_in");
+constexpr Algorithm kFewIn = tiled::algorithm_of<tiled::FewIn>("few_in");
 
 }  // namespace clconv::core

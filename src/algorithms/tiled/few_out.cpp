@@ -136,6 +136,6 @@ void FewOut::build(std::string_view config, Recipe& recipe) const {
 }  // namespace
 }  // namespace tiled
 
-const Algorithm kFewOut = tiled::algorithm_of<tiled::FewOut>("few_out");
+constexpr Algorithm kFewOut = tiled::algorithm_of<tiled::FewOut>("few_out");
 
 }  // namespace clconv::core

@@ -140,6 +140,6 @@ void FewWeights::build(std::string_view config, Recipe& recipe) const {
 }  // namespace
 }  // namespace tiled
 
-const Algorithm kFewWeights = tiled::algorithm_of<tiled::FewWeights>("few_weights");
+constexpr Algorithm kFewWeights = tiled::algorithm_of<tiled::FewWeights>("few_weights");
 
 }  // namespace clconv::core

@@ -35,7 +35,7 @@ namespace {
 const Conv& checked(const Conv& conv) {
   require(conv.pass != Pass::bwd_weights, "takes fwd and bwd-data");
   require_tileable(conv);
-  return conv;
+  return conv;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller's own parameter
 }
 
 }  // namespace

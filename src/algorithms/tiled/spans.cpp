@@ -215,6 +215,6 @@ void Spans::build(std::string_view config, Recipe& recipe) const {
 }  // namespace
 }  // namespace tiled
 
-const Algorithm kSpans = tiled::algorithm_of<tiled::Spans>("spans");
+constexpr Algorithm kSpans = tiled::algorithm_of<tiled::Spans>("spans");
 
 }  // namespace clconv::core

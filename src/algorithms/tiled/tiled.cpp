@@ -251,6 +251,6 @@ void Tiled::build(std::string_view config, Recipe& recipe) const {
 }  // namespace
 }  // namespace tiled
 
-const Algorithm kTiled = tiled::algorithm_of<tiled::Tiled>("tiled");
+constexpr Algorithm kTiled = tiled::algorithm_of<tiled::Tiled>("tiled");
 
 }  // namespace clconv::core

@@ -77,9 +77,9 @@ Schedule schedule_of(const Conv& conv, const DeviceInfo& device, const WinogradC
   // Each image keeps its layout, and a filter operand has the product's columns fastest.
   return {.chunks = ceil_div(tiles, slices * slice_tiles),
           .chunk_tiles = slices * slice_tiles,
-          .x = points_of(tiling.x, slices, slice_tiles, config.channels_last || has_channels_fastest(conv.x)),
+          .x = points_of(tiling.x, slices, slice_tiles, has_channels_fastest(conv.x)),
           .w = points_of(tiling.w, slices, 0, conv.pass == Pass::fwd),
-          .y = points_of(tiling.y, slices, slice_tiles, config.channels_last || has_channels_fastest(conv.y))};
+          .y = points_of(tiling.y, slices, slice_tiles, has_channels_fastest(conv.y))};
 }
 
 }  // namespace clconv::core

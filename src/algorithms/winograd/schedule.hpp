@@ -5,11 +5,10 @@
 
 namespace clconv::core {
 
-/// Spelled "f<height>x<width>[-slice<tiles>][-cl]".
+/// Spelled "f<height>x<width>[-slice<tiles>]".
 struct WinogradConfig {
   TileShape shape{};
-  int slice_tiles = 0;         // bwd-weights sums at most so many tiles at a time, for parallelism and for accuracy
-  bool channels_last = false;  // for the images' points, whatever the images' own layout
+  int slice_tiles = 0;  // bwd-weights sums at most so many tiles at a time, for parallelism and for accuracy
 };
 
 inline constexpr int kTileMultiple = 16;  // of a slice, so that the product's loads are aligned

@@ -20,7 +20,7 @@ const Algorithm& multiplier() { return kImplicitGemm; }
 
 std::string text_of(const WinogradConfig& config) {
   return concat('f', config.shape[0], 'x', config.shape[1],
-                config.slice_tiles ? concat("-slice", config.slice_tiles) : "", config.channels_last ? "-cl" : "");
+                config.slice_tiles ? concat("-slice", config.slice_tiles) : "");
 }
 
 /// The tile sizes along one axis that take fewer products than any smaller one.
@@ -69,6 +69,7 @@ std::vector<TileShape> ranked_shapes(const Conv& conv, const DeviceInfo& device)
   }
   std::ranges::sort(ranking);
   std::vector<TileShape> shapes;
+  shapes.reserve(ranking.size());
   for (const auto& [seconds, shape] : ranking) shapes.push_back(shape);
   return shapes;
 }
@@ -129,7 +130,6 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   ConfigReader reader(text);
   reader.expect("f#x#", {&config.shape.front(), &config.shape.back()});
   reader.accept("-slice#", {&config.slice_tiles});
-  config.channels_last = reader.accept("-cl");
   reader.expect(concat('+', multiplier().name, '/'));
   require_winograd_applies(conv);
 
