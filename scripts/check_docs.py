@@ -2,8 +2,8 @@
 """Checks the fenced blocks of code in the repository's Markdown files.
 
 A block of C, C++, OpenCL C or CMake must be consecutive lines of a file that is built, less indentation and blank
-lines. With --run, a page's Python blocks also run, as one program in an empty folder, and so do the `clconv` commands of
-its shell blocks.
+lines. With --run, a page's Python blocks also run, as one program in an empty folder, and so do the `clconv` commands
+of its shell blocks.
 """
 
 import argparse
