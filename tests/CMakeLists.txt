@@ -7,7 +7,7 @@ if(NOT MSVC)
 endif()
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/tests/(fuzz|process)/")
+list(FILTER test_sources EXCLUDE REGEX "/tests/(fuzz|process|snapshot)/")
 if(NOT CLCONV_BUILD_TOOL)
   list(FILTER test_sources EXCLUDE REGEX "/tests/cli/")
 endif()
@@ -34,6 +34,8 @@ foreach(source IN LISTS test_sources)
     endif()
   endif()
 endforeach()
+
+add_subdirectory(snapshot)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_subdirectory(process)
