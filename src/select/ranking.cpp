@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/registry.hpp"
 
 namespace clconv::core {
 namespace {
@@ -11,14 +11,14 @@ namespace {
 Ranking gather(const Conv& conv, const DeviceInfo& device, std::string_view forced) {
   Ranking ranking;
   for (const Algorithm& algorithm : algorithms()) {
-    if (!names_kernel(forced, algorithm.name) && !names_kernel(algorithm.name, forced)) continue;
+    if (!names_kernel(forced, algorithm.name()) && !names_kernel(algorithm.name(), forced)) continue;
     try {
       for (const Candidate& candidate : algorithm.candidates(conv, device)) {
-        ranking.choices.push_back({concat(algorithm.name, '/', candidate.config), candidate.seconds});
+        ranking.choices.push_back({concat(algorithm.name(), '/', candidate.config), candidate.seconds});
       }
     } catch (const Error& error) {
       if (error.status() != Status::unsupported) throw;
-      ranking.refusals.push_back(concat(algorithm.name, ": ", error.what()));
+      ranking.refusals.push_back(concat(algorithm.name(), ": ", error.what()));
     }
   }
   std::stable_sort(ranking.choices.begin(), ranking.choices.end(),

@@ -5,7 +5,7 @@
 #include <limits>
 #include <string>
 
-#include "algorithms/depthwise/depthwise.hpp"
+#include "algorithms/grouped/depthwise.hpp"
 #include "algorithms/grouped/grouped.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"
@@ -126,7 +126,7 @@ TEST_CASE("every candidate for depthwise and grouped layers builds, on every tar
       for (const std::string& words : test::each_pass("n=8 c=96 k=96 in=28x30 " + layer)) {
         const Algorithm& algorithm = conv_of(words).group_c() == 1 ? kDepthwise : kGrouped;
         for (const Candidate& candidate : algorithm.candidates(conv_of(words), named_target(target))) {
-          const std::string id = concat(algorithm.name, '/', candidate.config);
+          const std::string id = concat(algorithm.name(), '/', candidate.config);
           CHECK_MESSAGE(!recipe_of(words, id, target).launches.empty(), id);
         }
       }

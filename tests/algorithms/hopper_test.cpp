@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
-#include "algorithms/algorithm.hpp"
 #include "algorithms/hopper/layout.hpp"
+#include "algorithms/registry.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"
 #include "support/checks.hpp"
@@ -18,13 +18,14 @@ core::hopper::Job job_of(const std::string& words) {
 }
 
 Layout layout_of(const std::string& words, std::string_view config) {
-  return core::hopper::lay_out(job_of(words), core::hopper::parse_config(config)).value();
+  Layout layout{core::read_id<core::hopper::Config>(config)};
+  core::require_no(lay_out(job_of(words), layout));
+  return layout;
 }
 
 std::string obstacle_of(const std::string& words, std::string_view config) {
-  std::string_view obstacle;
-  core::hopper::lay_out(job_of(words), core::hopper::parse_config(config), &obstacle);
-  return std::string(obstacle);
+  Layout layout{core::read_id<core::hopper::Config>(config)};
+  return lay_out(job_of(words), layout).value_or("");
 }
 
 TEST_CASE("hopper: boxes cover the pixels, and a halo serves the taps of the height") {
@@ -95,13 +96,13 @@ TEST_CASE("hopper: the stages fit local memory for every box") {
   const core::hopper::Job job = job_of("n=64 c=128 k=256 in=64x64 filter=3x3 pad=1 residual=pre");
   int fitting = 0;
   for (int size = 0; size < 16 * 16; ++size) {
-    const auto layout = core::hopper::lay_out(job, {2, 1, {1 + size % 16, 1 + size / 16, 1, 1}, 64, true});
-    if (!layout) continue;
+    Layout layout{{2, 1, {1 + size % 16, 1 + size / 16, 1, 1}, 64, true}};
+    if (lay_out(job, layout)) continue;
     ++fitting;
-    CHECK(layout->source_stage_bytes % 1024 == 0);
-    CHECK(layout->source_stage_bytes >= layout->source_load_bytes);
-    CHECK(layout->source_stages * layout->source_stage_bytes + layout->factor_stages * layout->factor_stage_bytes() +
-              2 * layout->staging_bytes + layout->maps() * core::hopper::kMapBytes <
+    CHECK(layout.source_stage_bytes % 1024 == 0);
+    CHECK(layout.source_stage_bytes >= layout.source_load_bytes);
+    CHECK(layout.source_stages * layout.source_stage_bytes + layout.factor_stages * layout.factor_stage_bytes() +
+              2 * layout.staging_bytes + layout.maps() * core::hopper::kMapBytes <
           job.local_bytes - 1024);
   }
   CHECK(fitting == 16 * 16);

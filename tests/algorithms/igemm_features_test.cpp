@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "algorithms/algorithm.hpp"
 #include "algorithms/igemm/view.hpp"
+#include "algorithms/registry.hpp"
 #include "base/text.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"

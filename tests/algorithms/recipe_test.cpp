@@ -1,7 +1,7 @@
 // What every algorithm promises, checked on the host for cards that need not be here.
 #include <doctest/doctest.h>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/registry.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"
 #include "select/ranking.hpp"
@@ -16,7 +16,7 @@ std::vector<std::string> kernel_ids(const Conv& conv, const DeviceInfo& device) 
     unless_refused([&] {
       for (const Candidate& candidate : algorithm.candidates(conv, device)) {
         CHECK(candidate.seconds > 0);
-        ids.push_back(concat(algorithm.name, '/', candidate.config));
+        ids.push_back(concat(algorithm.name(), '/', candidate.config));
       }
     });
   }

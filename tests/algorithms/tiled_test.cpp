@@ -147,7 +147,7 @@ int count_fitting_candidates(const Conv& conv, const DeviceInfo& device) {
     std::vector<Candidate> offered;
     unless_refused([&] { offered = algorithm->candidates(conv, device); });
     for (const Candidate& candidate : offered) {
-      const Recipe recipe = make_recipe(conv, device, concat(algorithm->name, '/', candidate.config));
+      const Recipe recipe = make_recipe(conv, device, concat(algorithm->name(), '/', candidate.config));
       CHECK(recipe.launches.front().group_size <= device.max_group_size);
       ++count;
     }
@@ -174,7 +174,7 @@ TEST_CASE("a tiled configuration that does not suit the layer or the device is r
   refuses("", "tiled/fma-16384x16384x16384-k16384-c16384-i1x1", "too large");
   refuses("", "tiled/fma-1x16x16-k64-c3-i8x8", "larger work-group", "minimal");
   refuses("", "tiled/fma-1x16x16-k64-c8-i8x8", "local memory", "gfx1100");
-  refuses("type=i8", "tiled/fma-1x4x8-k2-c2-i2x1", "integers");
+  refuses("type=i8", "tiled/fma-1x4x8-k2-c2-i2x1", "only f32, f16 and bf16");
   refuses("pass=bwd-weights", "spans/fma-1x2x8-k1-c1-i1x2x3-r2-l1", "multiple of 4");
   refuses("pass=bwd-weights workspace_limit=0", "spans/fma-1x2x8-k1-c1-i1x2x4-r2-l1-split2", "workspace");
   refuses("", "few_in/mma-16x16-k64-r4", "f16 and bf16");

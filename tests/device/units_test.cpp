@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/registry.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"
 #include "select/ranking.hpp"

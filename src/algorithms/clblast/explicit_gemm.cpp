@@ -111,9 +111,6 @@ class ExplicitGemm {
  private:
   void check_problem() const {
     require_path(device_, Path::clblast);
-    require(conv_.op == Op::conv && conv_.operand_type() == Type::f32, "takes only f32 convolutions");
-    require(conv_.groups == 1, "takes no groups");
-    require(!conv_.dynamic, "has other launches at each size, which dynamic=1 forbids");
     require(sum_.axes[0].divisor * sum_.axes[1].divisor * sum_.axes[2].divisor == 1,
             "would multiply the zeros between the elements of its input");
     for (const Tensor* tensor : {&conv_.x, &conv_.w, &conv_.y}) {
@@ -198,21 +195,33 @@ class ExplicitGemm {
   int64_t scratch_offset_ = 0;
 };
 
+struct Config {
+  bool direct = false;
+};
+
+void spell(IdCodec& id, Config& config) {
+  id.flag("direct", config.direct);
+  if (!config.direct) id.word("im2col");
+}
+
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
-  try {
-    return {{"direct", ExplicitGemm(conv, device, true).seconds()}};
-  } catch (const Error&) {
-    return {{"im2col", ExplicitGemm(conv, device, false).seconds()}};
-  }
+  const auto candidate_of = [&](Config config) {
+    return Candidate{print_id(config), ExplicitGemm(conv, device, config.direct).seconds()};
+  };
+  std::vector<Candidate> found;
+  unless_refused([&] { found.push_back(candidate_of({.direct = true})); });
+  if (found.empty()) found.push_back(candidate_of({.direct = false}));
+  return found;
 }
 
 void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  require(config == "direct" || config == "im2col", "cannot read '", config, "': expected 'direct' or 'im2col'");
-  ExplicitGemm(conv, device, config == "direct").append_to(recipe);
+  ExplicitGemm(conv, device, read_id<Config>(config).direct).append_to(recipe);
 }
 
 }  // namespace
 
-const Algorithm kClblastGemm = {"clblast", candidates, build};
+// Not dynamic: it has other launches at each size.
+const Algorithm kClblastGemm = {
+    "clblast", {kEveryPass, Feature::f32, Feature::upsample, Feature::strict_math}, candidates, build};
 
 }  // namespace clconv::core

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "base/arithmetic.hpp"
 

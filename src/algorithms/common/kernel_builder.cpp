@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {

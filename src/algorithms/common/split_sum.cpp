@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "algorithms/algorithm.hpp"
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/refusal.hpp"
+#include "algorithms/common/workspace.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {

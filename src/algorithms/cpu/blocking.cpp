@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::cpu {

@@ -14,14 +14,20 @@ namespace {
 constexpr int64_t kMostPhases = 4096;
 constexpr size_t kTilesOffered = 3;
 
-std::string text_of(const Tile& tile, int64_t splits) {
-  return concat(tile.across_groups ? "groups-" : "columns-", tile.rows, 'x', tile.vectors, 'x', tile.lanes,
-                splits > 1 ? concat("-split", splits) : "");
+struct Config {
+  Tile tile;
+  int splits = 1;
+};
+
+void spell(IdCodec& id, Config& config) {
+  Tile& tile = config.tile;
+  id.flag("groups", tile.across_groups);
+  if (!tile.across_groups) id.word("columns");
+  id.numbers("-#x#x#", {&tile.rows, &tile.vectors, &tile.lanes});
+  id.unless_one("-split#", config.splits);
 }
 
 Correlation checked_correlation(const Conv& conv) {
-  require(conv.op == Op::conv, "takes no shift convolution");
-  require(!is_integer(conv.operand_type()), "takes no i8 operands");
   const Correlation sum = correlation_of(conv);
   require(product(sum.axes[0].divisor, sum.axes[1].divisor, sum.axes[2].divisor) <= kMostPhases, "takes at most ",
           kMostPhases, " phases of stride or upsampling");
@@ -49,24 +55,22 @@ std::vector<Tile> tiles_for(const Correlation& sum, const DeviceInfo& device) {
 }
 
 /// Splitting the terms gives more tasks where a filter gradient has too few.
-Candidate at_best_split(const Conv& conv, const Correlation& sum, const Tile& tile, const DeviceInfo& device) {
+void offer_splits(const Conv& conv, const Correlation& sum, const Tile& tile, const DeviceInfo& device,
+                  Shortlist& list) {
+  const Shortlist::Kind kind = list.new_kind();
   const int64_t most = sum.taps_are_rows ? std::min<int64_t>(most_splits(conv, conv.w), device.compute_units) : 1;
-  std::vector<Candidate> choices;
-  for (int64_t splits = most; splits > 0; splits /= 2) {
-    choices.push_back({text_of(tile, splits), best_blocking(sum, tile, splits, device).seconds +
-                                                  split_sum_seconds(conv.result(), splits, device)});
+  for (auto splits = static_cast<int>(most); splits > 0; splits /= 2) {
+    list.offer(kind, Config{tile, splits},
+               best_blocking(sum, tile, splits, device).seconds + split_sum_seconds(conv.result(), splits, device));
   }
-  return std::ranges::min(choices, {}, &Candidate::seconds);
 }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   require(device.is_cpu, "is for CPUs");  // though an exact id runs anywhere, which lets a simulator check it
   const Correlation sum = checked_correlation(conv);
-  std::vector<Candidate> found;
-  for (const Tile& tile : tiles_for(sum, device)) found.push_back(at_best_split(conv, sum, tile, device));
-  std::ranges::stable_sort(found, {}, &Candidate::seconds);
-  found.resize(std::min(found.size(), kTilesOffered));
-  return found;
+  Shortlist list;
+  for (const Tile& tile : tiles_for(sum, device)) offer_splits(conv, sum, tile, device, list);
+  return list.fastest(kTilesOffered);
 }
 
 void describe(const Tile& tile, const Capacity& capacity, KernelBuilder& kernel) {
@@ -96,14 +100,7 @@ void describe(const Blocking& blocking, const Orders& orders, KernelBuilder& ker
 }
 
 void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  Tile tile;
-  int splits = 1;
-  ConfigReader reader(config);
-  tile.across_groups = reader.accept("groups-");
-  if (!tile.across_groups) reader.expect("columns-");
-  reader.expect("#x#x#", {&tile.rows, &tile.vectors, &tile.lanes});
-  reader.accept("-split#", {&splits});
-  reader.expect_end();
+  const auto [tile, splits] = read_id<Config>(config);
   require(tile.lanes == 4 || tile.lanes == 8 || tile.lanes == 16, "takes vectors of 4, 8 or 16 lanes");
   require(tile.rows * tile.vectors <= 32, "keeps at most 32 vectors of sums");
 
@@ -138,6 +135,10 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 }  // namespace
 }  // namespace cpu
 
-const Algorithm kCpu = {"cpu", cpu::candidates, cpu::build};
+const Algorithm kCpu = {
+    "cpu",
+    {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::dynamic, Feature::strict_math},
+    cpu::candidates,
+    cpu::build};
 
 }  // namespace clconv::core

@@ -10,6 +10,10 @@
 namespace clconv::core {
 namespace {
 
+struct Config {};
+
+void spell(IdCodec& id, Config& /*config*/) { id.word("general"); }
+
 int group_size_of(const DeviceInfo& device) { return std::min(64, device.max_group_size); }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
@@ -26,7 +30,7 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
                   .memory_bytes = tensor_bytes(conv)};
   // It wins only on the smallest sizes, and a dynamic plan would keep it for the large ones.
   const double growth = conv.dynamic ? 10 : 1;
-  return {{"general", growth * estimate_seconds(work, device) + scattered_image_seconds(conv, device)}};
+  return {{print_id(Config{}), growth * estimate_seconds(work, device) + scattered_image_seconds(conv, device)}};
 }
 
 const char* sum_file(const Conv& conv) {
@@ -35,9 +39,7 @@ const char* sum_file(const Conv& conv) {
 }
 
 void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  ConfigReader reader(config);
-  reader.expect("general");
-  reader.expect_end();
+  read_id<Config>(config);
 
   const Correlation sum = correlation_of(conv);
   const Dim& columns = sum.result.dims[kChannel];
@@ -59,6 +61,10 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 
 }  // namespace
 
-const Algorithm kGeneralDirect = {"direct", candidates, build};
+const Algorithm kGeneralDirect = {"direct",
+                                  {kEveryPass, kFloatTypes, Feature::i8, Feature::groups, Feature::upsample,
+                                   Feature::shift, Feature::dynamic, Feature::strict_math},
+                                  candidates,
+                                  build};
 
 }  // namespace clconv::core

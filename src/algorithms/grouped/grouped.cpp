@@ -31,6 +31,10 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 
 }  // namespace
 
-const Algorithm kGrouped = {"grouped", candidates, build};
+const Algorithm kGrouped = {
+    "grouped",
+    {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::dynamic, Feature::strict_math},
+    candidates,
+    build};
 
 }  // namespace clconv::core

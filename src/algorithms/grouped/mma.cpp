@@ -11,15 +11,6 @@ constexpr int kWarpSize = 32, kChunk = 8, kChunkBytes = 16;
 constexpr int64_t kBankChunks = 8;
 constexpr int64_t kMostPhases = 9;
 
-MmaConfig read_config(std::string_view text) {
-  MmaConfig config;
-  ConfigReader reader(text);
-  reader.expect("mma-g#-#x#x#-w#-s#-split#", {&config.groups, &config.images, &config.rows, &config.columns,
-                                              &config.cell_warps, &config.stages, &config.splits});
-  reader.expect_end();
-  return config;
-}
-
 /// The first pitch from `least` on that starts at the same bank as `like`.
 int64_t pitch_like(int64_t least, int64_t like) {
   return least + ((like - least) % kBankChunks + kBankChunks) % kBankChunks;
@@ -63,9 +54,9 @@ void describe(const Mma& mma, const Stencil& stencil, KernelBuilder& kernel) {
 
 }  // namespace
 
-std::string MmaConfig::text() const {
-  return concat("mma-g", groups, '-', images, 'x', rows, 'x', columns, "-w", cell_warps, "-s", stages, "-split",
-                splits);
+void spell(IdCodec& id, MmaConfig& config) {
+  id.numbers("mma-g#-#x#x#", {&config.groups, &config.images, &config.rows, &config.columns});
+  id.numbers("-w#-s#-split#", {&config.cell_warps, &config.stages, &config.splits});
 }
 
 Mma::Mma(const Stencil& stencil, const MmaConfig& config) : MmaConfig(config) {
@@ -93,7 +84,7 @@ Footprint Mma::footprint(const Stencil& stencil) const {
   return footprint_of(warps * kWarpSize, 56 + product(stencil.taps(), tap_registers), chunks * kChunkBytes);
 }
 
-std::string Mma::obstacle(const Stencil& stencil, const DeviceInfo& device) const {
+Obstacle Mma::obstacle(const Stencil& stencil, const DeviceInfo& device) const {
   const int64_t warp_channels = stencil.computes_filter ? kChunk : 2 * kChunk;
   if (groups * stencil.group_targets % warp_channels != 0)
     return concat("its groups must fill warps of ", warp_channels, " channels");
@@ -108,7 +99,7 @@ std::string Mma::obstacle(const Stencil& stencil, const DeviceInfo& device) cons
   return footprint_obstacle(needs, device.most_local_bytes(), device);
 }
 
-std::string mma_obstacle(const Stencil& stencil, const DeviceInfo& device) {
+Obstacle mma_obstacle(const Stencil& stencil, const DeviceInfo& device) {
   if (!device.can_use(Path::nvidia_mma) && !device.can_use(Path::emulation)) {
     return concat("needs ", name_of(Path::nvidia_mma), ", but ", device.state(Path::nvidia_mma).obstacle);
   }
@@ -127,14 +118,14 @@ std::string mma_obstacle(const Stencil& stencil, const DeviceInfo& device) {
   if (phases > kMostPhases) return concat("takes at most ", kMostPhases, " phases of the stride");
   if (stencil.computes_filter && stencil.height.divisor * stencil.width.divisor > 1)
     return "takes no upsampling in bwd-weights";
-  return "";
+  return {};
 }
 
 void build_mma(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
   const Stencil plain = stencil_of(conv);
-  refuse_with(mma_obstacle(plain, device));
-  const Mma mma(plain, read_config(config));
-  refuse_with(mma.obstacle(plain, device));
+  require_no(mma_obstacle(plain, device));
+  const Mma mma(plain, read_id<MmaConfig>(config));
+  require_no(mma.obstacle(plain, device));
   const SplitSum split(conv, output_of(conv), plain.computes_filter ? mma.splits : 1, recipe);
   const Stencil stencil = stencil_of(split.partial_conv());
   const Footprint footprint = mma.footprint(stencil);

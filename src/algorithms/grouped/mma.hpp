@@ -2,21 +2,18 @@
 // once, and each warp multiplies its own groups with no zeros between them.
 #pragma once
 
-#include <string>
-
 #include "algorithms/grouped/stencil.hpp"
 
 namespace clconv::core {
 
-/// Written as "mma-g8-1x7x28-w2-s2-split66".
 struct MmaConfig {
   int groups = 1, images = 1, rows = 1, columns = 1;
   int cell_warps = 1;  // that share the same channels
   int stages = 1;
   int splits = 1;  // the work-groups that share a block of groups
-
-  std::string text() const;
 };
+
+void spell(IdCodec& id, MmaConfig& config);
 
 /// How a tile of one tensor lies in local memory, in chunks of 16 bytes.
 struct Pixels {
@@ -28,8 +25,7 @@ struct Pixels {
 struct Mma : MmaConfig {
   Mma(const Stencil& stencil, const MmaConfig& config);
 
-  /// What stands in its way on this device; empty if nothing does.
-  std::string obstacle(const Stencil& stencil, const DeviceInfo& device) const;
+  Obstacle obstacle(const Stencil& stencil, const DeviceInfo& device) const;
 
   int64_t work_groups(const Stencil& stencil) const;
   Footprint footprint(const Stencil& stencil) const;
@@ -38,8 +34,8 @@ struct Mma : MmaConfig {
   int64_t tiles_h = 1, tiles_w = 1, tiles = 0, group_blocks = 1;
 };
 
-/// What keeps the problem off the tensor cores, whatever the configuration; empty if nothing does.
-std::string mma_obstacle(const Stencil& stencil, const DeviceInfo& device);
+/// What keeps the problem off the tensor cores, whatever the configuration.
+Obstacle mma_obstacle(const Stencil& stencil, const DeviceInfo& device);
 
 std::vector<Candidate> mma_candidates(const Conv& conv, const DeviceInfo& device);
 void build_mma(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe);

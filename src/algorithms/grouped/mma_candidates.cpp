@@ -64,42 +64,39 @@ MmaConfig tile_of(int groups, int64_t pixels, const Stencil& stencil) {
   return config;
 }
 
-/// The fastest way to share out the tile of `config`, if it fits.
-void add_best_shape(MmaConfig config, const Conv& conv, const Stencil& stencil, const DeviceInfo& device,
-                    std::vector<Candidate>& candidates) {
-  std::vector<Candidate> shapes;
+/// Offers the ways to share out the tile of `config`, as one kind.
+void offer_shapes(MmaConfig config, const Conv& conv, const Stencil& stencil, const DeviceInfo& device,
+                  Shortlist& list) {
+  const Shortlist::Kind kind = list.new_kind();
   for (config.stages = 1; config.stages <= 2; ++config.stages) {
     for (config.cell_warps = 1; config.cell_warps <= 4; config.cell_warps *= 2) {
       const Mma alone(stencil, config);
-      if (!alone.obstacle(stencil, device).empty()) continue;
+      if (alone.obstacle(stencil, device)) continue;
       const int64_t resident = int64_t{resident_groups(alone.footprint(stencil), device)} * device.compute_units;
       const int64_t wanted = std::max<int64_t>(conv.work_groups.value_or(resident) / alone.group_blocks, 1);
       config.splits =
           stencil.computes_filter ? even_splits(alone.tiles, wanted, conv) : even_shares(alone.tiles, wanted, conv);
       const double seconds = stencil_seconds(work_of(Mma(stencil, config), conv, stencil), conv,
                                              stencil.computes_filter ? config.splits : 1, device);
-      shapes.push_back({config.text(), device.can_use(Path::nvidia_mma) ? seconds : seconds * kEmulationSlowdown});
+      list.offer(kind, config, device.can_use(Path::nvidia_mma) ? seconds : seconds * kEmulationSlowdown);
     }
   }
-  keep_fastest(shapes, 1);
-  candidates.insert(candidates.end(), shapes.begin(), shapes.end());
 }
 
 }  // namespace
 
 std::vector<Candidate> mma_candidates(const Conv& conv, const DeviceInfo& device) {
   const Stencil stencil = stencil_of(conv);
-  std::vector<Candidate> candidates;
-  if (!mma_obstacle(stencil, device).empty()) return candidates;
+  Shortlist list(Shortlist::Ties::by_text);
+  if (mma_obstacle(stencil, device)) return {};
   const int64_t warp_groups = 16 / std::gcd<int64_t>(16, stencil.group_targets);
   for (const int channels : {32, 64, 128}) {
     const int groups = even_tile(stencil.groups, std::max<int64_t>(channels / stencil.group_targets, 1), warp_groups);
     for (const int pixels : {64, 128, 256, 448}) {
-      add_best_shape(tile_of(groups, pixels, stencil), conv, stencil, device, candidates);
+      offer_shapes(tile_of(groups, pixels, stencil), conv, stencil, device, list);
     }
   }
-  keep_fastest(candidates, device.can_use(Path::nvidia_mma) ? kCandidates : 1);
-  return candidates;
+  return list.fastest(device.can_use(Path::nvidia_mma) ? kCandidates : 1);
 }
 
 }  // namespace clconv::core

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <tuple>
 
 #include "algorithms/common/correlation.hpp"
 #include "base/arithmetic.hpp"
@@ -54,8 +53,6 @@ int64_t StencilAxis::span(int64_t count, int64_t shift) const {
 int64_t StencilAxis::start(int64_t alignment) const { return floor_div(origin, divisor * alignment) * alignment; }
 
 Stencil stencil_of(const Conv& conv) {
-  require(conv.op == Op::conv, "takes no shift convolution");
-  require(!is_integer(conv.operand_type()), "takes no integer operands");
   const bool to_data = conv.pass == Pass::bwd_data;
   Conv sliding = conv;
   sliding.pass = to_data ? Pass::bwd_data : Pass::fwd;
@@ -181,13 +178,14 @@ Footprint footprint_of(double group_size, double registers, double local_bytes) 
   return {bounded(group_size), bounded(registers), bounded(local_bytes)};
 }
 
-std::string footprint_obstacle(const Footprint& footprint, int64_t local_bytes, const DeviceInfo& device) {
+Obstacle footprint_obstacle(const Footprint& footprint, int64_t local_bytes, const DeviceInfo& device) {
   const auto& [group_size, registers, needed_bytes] = footprint;
   if (group_size > device.max_group_size) return concat("the device takes work-groups of ", device.max_group_size);
   if (registers > kMostRegisters || (!device.is_cpu && product(group_size, registers) > device.unit_registers)) {
     return "its filter and tile do not fit the registers";
   }
-  return needed_bytes > local_bytes ? concat("needs ", needed_bytes, " bytes of local memory") : "";
+  if (needed_bytes > local_bytes) return concat("needs ", needed_bytes, " bytes of local memory");
+  return {};
 }
 
 void limit_registers(const Footprint& footprint, const DeviceInfo& device, KernelBuilder& kernel) {
@@ -195,15 +193,6 @@ void limit_registers(const Footprint& footprint, const DeviceInfo& device, Kerne
   if (device.vendor != Vendor::nvidia) return;
   const int64_t waves = kLaneRegisters / round_up(std::max(footprint.registers, kFewest), kGranule);
   if (waves > 2) kernel.option(concat("-cl-nv-maxrregcount=", kLaneRegisters / waves / kGranule * kGranule));
-}
-
-void keep_fastest(std::vector<Candidate>& candidates, size_t count) {
-  std::ranges::sort(candidates, [](const Candidate& a, const Candidate& b) {
-    return std::tie(a.seconds, a.config) < std::tie(b.seconds, b.config);
-  });
-  const auto repeats = std::ranges::unique(candidates, {}, &Candidate::config);
-  candidates.erase(repeats.begin(), repeats.end());
-  candidates.resize(std::min(candidates.size(), count));
 }
 
 }  // namespace clconv::core

@@ -10,10 +10,9 @@
 #pragma once
 
 #include <array>
-#include <string>
 #include <vector>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/algorithm.hpp"
 #include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/split_sum.hpp"
 
@@ -63,7 +62,7 @@ struct Stencil {
   int filter_vector(int64_t count) const;  // along its source channels
 };
 
-/// Refuses shift and integer convolutions, and steps too large for a tile.
+/// Refuses steps too large for a tile.
 Stencil stencil_of(const Conv& conv);
 
 /// Defines BATCH, GROUPS, GROUP_SOURCES, GROUP_TARGETS; TAPS, STEP and DIVISOR with _D, _H and _W; the sizes and
@@ -93,15 +92,9 @@ int even_splits(int64_t parts, int64_t wanted, const Conv& conv);
 /// From numbers that a wild configuration may make too large for an int.
 Footprint footprint_of(double group_size, double registers, double local_bytes);
 
-/// Why the device cannot run such a work-group; empty if it can.
-std::string footprint_obstacle(const Footprint& footprint, int64_t local_bytes, const DeviceInfo& device);
-
-inline void refuse_with(const std::string& obstacle) { require(obstacle.empty(), obstacle); }
+Obstacle footprint_obstacle(const Footprint& footprint, int64_t local_bytes, const DeviceInfo& device);
 
 /// Keeps NVIDIA's compiler from taking registers that would cost a wave beside those that `footprint` allows.
 void limit_registers(const Footprint& footprint, const DeviceInfo& device, KernelBuilder& kernel);
-
-/// Keeps the `count` fastest, each configuration once.
-void keep_fastest(std::vector<Candidate>& candidates, size_t count);
 
 }  // namespace clconv::core

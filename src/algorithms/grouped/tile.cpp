@@ -16,17 +16,6 @@ constexpr int64_t kLongestSpan = 256,
                   kMostRowProducts = 2048;  // beyond these, the kernel would only be slow to compile
 constexpr int64_t kMostTerms = 32768;       // of a target, so that its sum stays accurate
 
-TileConfig read_config(std::string_view text) {
-  TileConfig config;
-  ConfigReader reader(text);
-  reader.expect("tile-g#-#x#x#-k#",
-                {&config.groups, &config.rows, &config.strips, &config.tile_w, &config.block_targets});
-  reader.accept("-l#", {&config.lanes});
-  reader.accept("-split#", {&config.splits});
-  reader.expect_end();
-  return config;
-}
-
 /// Pads the planes so that neighbouring work-items, which take `item_rows` rows of each, read different banks.
 void choose_pitches(Planes& planes, int64_t item_rows) {
   planes.row_pitch = (ceil_div(planes.columns, planes.piece) | 1) * planes.piece;
@@ -73,9 +62,10 @@ void describe(const Tile& tile, const Stencil& stencil, KernelBuilder& kernel) {
 
 }  // namespace
 
-std::string TileConfig::text() const {
-  return concat("tile-g", groups, '-', rows, 'x', strips, 'x', tile_w, "-k", block_targets,
-                lanes > 1 ? concat("-l", lanes) : "", splits > 1 ? concat("-split", splits) : "");
+void spell(IdCodec& id, TileConfig& config) {
+  id.numbers("tile-g#-#x#x#-k#", {&config.groups, &config.rows, &config.strips, &config.tile_w, &config.block_targets});
+  id.unless_one("-l#", config.lanes);
+  id.unless_one("-split#", config.splits);
 }
 
 double Planes::floats() const { return product(count, plane_pitch) + kWidestPiece; }
@@ -149,7 +139,7 @@ Footprint Tile::footprint(const Stencil& stencil, const DeviceInfo& device) cons
   return footprint_of(std::ceil(items(stencil) / wave) * wave, registers, floats * 4);
 }
 
-std::string Tile::obstacle(const Stencil& stencil, const DeviceInfo& device) const {
+Obstacle Tile::obstacle(const Stencil& stencil, const DeviceInfo& device) const {
   if (stencil.has_depth()) return "takes no 3D convolution";
   if (stencil.group_sources * stencil.taps() > kMostTerms) return concat("sums at most ", kMostTerms, " terms");
   if (stencil.group_targets % block_targets != 0) return concat("k", block_targets, " does not divide a group");
@@ -165,8 +155,8 @@ std::string Tile::obstacle(const Stencil& stencil, const DeviceInfo& device) con
 }
 
 void build_tile(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  const Tile tile(stencil_of(conv), read_config(config));
-  refuse_with(tile.obstacle(stencil_of(conv), device));
+  const Tile tile(stencil_of(conv), read_id<TileConfig>(config));
+  require_no(tile.obstacle(stencil_of(conv), device));
   const SplitSum split(conv, output_of(conv), tile.splits, recipe);
   const Stencil stencil = stencil_of(split.partial_conv());
   const Footprint footprint = tile.footprint(stencil, device);

@@ -2,21 +2,18 @@
 // depthwise layers whose filter is too large, or whose image is too small, for a walk.
 #pragma once
 
-#include <string>
-
 #include "algorithms/grouped/stencil.hpp"
 
 namespace clconv::core {
 
-/// Written as "tile-g2-28x2x14-k4", and "-l4-split16" in bwd-weights.
 struct TileConfig {
   int groups = 1, rows = 1, strips = 1, tile_w = 1;
   int block_targets = 1;  // the target channels of a work-item
   int lanes = 1;          // the work-items that share a row of the filter
   int splits = 1;
-
-  std::string text() const;
 };
+
+void spell(IdCodec& id, TileConfig& config);
 
 /// How a tile of one tensor lies in local memory.
 struct Planes {
@@ -34,8 +31,7 @@ struct Planes {
 struct Tile : TileConfig {
   Tile(const Stencil& stencil, const TileConfig& config);
 
-  /// What stands in its way on this device; empty if nothing does.
-  std::string obstacle(const Stencil& stencil, const DeviceInfo& device) const;
+  Obstacle obstacle(const Stencil& stencil, const DeviceInfo& device) const;
 
   /// The work-items that multiply.
   double items(const Stencil& stencil) const;

@@ -82,12 +82,12 @@ void share_out(TileConfig& config, int waves, const Conv& conv, const Stencil& s
   config.splits = even_splits(alone.tiles, wanted, conv);
 }
 
-/// The fastest tile whose work-items have the strip and the channels of `config`, if any fits.
-void add_best_shape(TileConfig config, const Conv& conv, const Stencil& stencil, const DeviceInfo& device,
-                    std::vector<Candidate>& candidates) {
+/// Offers the tiles whose work-items have the strip and the channels of `config`, as one kind.
+void offer_shapes(TileConfig config, const Conv& conv, const Stencil& stencil, const DeviceInfo& device,
+                  Shortlist& list) {
   const int64_t all_strips = ceil_div(stencil.width.targets, config.tile_w);
   config.strips = even_tile(all_strips, stencil.height.targets == 1 ? 64 : std::max(64 / config.tile_w, 2));
-  std::vector<Candidate> shapes;
+  const Shortlist::Kind kind = list.new_kind();
   for (const int rows : {4, 8, 16, 32, 64}) {
     if (rows > 4 && rows >= 2 * stencil.height.targets) break;
     config.rows = even_tile(stencil.height.targets, rows, stencil.height.period());
@@ -95,22 +95,20 @@ void add_best_shape(TileConfig config, const Conv& conv, const Stencil& stencil,
       for (int waves = 1; waves <= (stencil.computes_filter ? 4 : 1); waves *= 4) {
         if (stencil.computes_filter) share_out(config, waves, conv, stencil, device);
         const Tile tile(stencil, config);
-        if (!tile.obstacle(stencil, device).empty()) continue;
+        if (tile.obstacle(stencil, device)) continue;
         const Work work = work_of(tile, conv, stencil, device);
         if (work.footprint.group_size > 2 * kMostItems) continue;
-        shapes.push_back({config.text(), stencil_seconds(work, conv, config.splits, device)});
+        list.offer(kind, config, stencil_seconds(work, conv, config.splits, device));
       }
     }
   }
-  keep_fastest(shapes, 1);
-  candidates.insert(candidates.end(), shapes.begin(), shapes.end());
 }
 
 }  // namespace
 
 std::vector<Candidate> tile_candidates(const Conv& conv, const DeviceInfo& device) {
   const Stencil stencil = stencil_of(conv);
-  std::vector<Candidate> candidates;
+  Shortlist list(Shortlist::Ties::by_text);
   const StencilAxis& width = stencil.width;
   for (const int block_targets : {1, 2, 3, 4, 8}) {
     if (stencil.group_targets % block_targets != 0) continue;
@@ -118,12 +116,11 @@ std::vector<Candidate> tile_candidates(const Conv& conv, const DeviceInfo& devic
       const bool whole_rows = columns >= width.targets && !stencil.dynamic;
       const int tile_w =
           whole_rows ? static_cast<int>(width.targets) : even_tile(width.targets, columns, 2 * width.period());
-      add_best_shape({.tile_w = tile_w, .block_targets = block_targets}, conv, stencil, device, candidates);
+      offer_shapes({.tile_w = tile_w, .block_targets = block_targets}, conv, stencil, device, list);
       if (whole_rows) break;
     }
   }
-  keep_fastest(candidates, kCandidates);
-  return candidates;
+  return list.fastest(kCandidates);
 }
 
 }  // namespace clconv::core

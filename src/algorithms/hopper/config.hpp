@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
+#include "algorithms/common/id_codec.hpp"
 
 namespace clconv::core::hopper {
 
@@ -15,7 +13,6 @@ struct Box {
   int pixels() const { return line() * h; }
 };
 
-/// Reads "g<column parts>x<row parts>-b<n>x<d>x<h>x<w>-c<chunk>[-halo | -blocks<n>][-split<n>]".
 struct Config {
   int column_parts = 1, row_parts = 1;  // the grid of warpgroups
   Box box;                              // a part's rows; in bwd-weights, a step's terms
@@ -27,7 +24,13 @@ struct Config {
   int warpgroups() const { return column_parts * row_parts; }
 };
 
-std::string text_of(const Config& config);
-Config parse_config(std::string_view text);
+inline void spell(IdCodec& id, Config& config) {
+  Box& box = config.box;
+  id.numbers("g#x#", {&config.column_parts, &config.row_parts});
+  id.numbers("-b#x#x#x#-c#", {&box.n, &box.d, &box.h, &box.w, &config.chunk});
+  id.flag("-halo", config.halo);
+  if (!config.halo) id.unless_one("-blocks#", config.blocks);
+  id.unless_one("-split#", config.splits);
+}
 
 }  // namespace clconv::core::hopper

@@ -118,11 +118,10 @@ int64_t add_maps(const Job& job, const Layout& layout, const DeviceInfo& device,
 }
 
 void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
-  const Config config = parse_config(text);
+  const Config config = read_id<Config>(text);
   const Job job = job_of(conv, device);
-  std::string_view obstacle;
-  const std::optional<Layout> layout = lay_out(job, config, &obstacle);
-  if (!layout) fail(Status::unsupported, obstacle);
+  Layout layout{config};
+  require_no(lay_out(job, layout));
 
   const SplitSum split_sum(job.conv, output_of(job.conv), config.splits, recipe, kChannelsLast);
   const Conv partial = split_sum.partial_conv();
@@ -131,20 +130,20 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
 
   KernelBuilder kernel("hopper", partial);
   kernel.retarget_to_sm90a();
-  describe_tiles(job, *layout, kernel);
-  describe_wgmma(job, *layout, kernel);
-  kernel.define("BLOCK_STEPS", block_steps(job, *layout));
+  describe_tiles(job, layout, kernel);
+  describe_wgmma(job, layout, kernel);
+  kernel.define("BLOCK_STEPS", block_steps(job, layout));
   kernel.define("SPLIT_PITCH", Value{split_sum.pitch(), config.splits > 1});
   kernel.define("STORE_ALONG_COLUMNS", columns.stride == 1 && !columns.stride_varies);
   kernel.cover(product(split_sum.pitch(), config.splits));
   describe(sum, kernel);
   describe_phases(sum, kernel);
   describe_shifts(job.conv, kernel);
-  const int64_t groups = add_maps(job, *layout, device, kernel, recipe);
+  const int64_t groups = add_maps(job, layout, device, kernel, recipe);
   kernel.output(split_sum.partials());
   for (const char* file : {"ptx", "tensor_map", "tile", sum.taps_are_rows ? "view_taps" : "view_pixels",
                            is_shifted(job.conv) ? "source_shifted" : "source_as_loaded",
-                           layout->stores_boxes ? "store_boxes" : "store_elements", "pipeline"}) {
+                           layout.stores_boxes ? "store_boxes" : "store_elements", "pipeline"}) {
     kernel.include(concat("hopper/", file, ".cl"));
   }
   kernel.launch(recipe, groups, config.warpgroups() * 128 + kProducerItems);
@@ -159,6 +158,10 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
 }  // namespace
 }  // namespace hopper
 
-const Algorithm kHopper = {"hopper", hopper::candidates, hopper::build};
+const Algorithm kHopper = {"hopper",
+                           {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift,
+                            Feature::dynamic, Feature::strict_math},
+                           hopper::candidates,
+                           hopper::build};
 
 }  // namespace clconv::core

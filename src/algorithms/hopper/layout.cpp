@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "algorithms/algorithm.hpp"
 #include "algorithms/common/shift.hpp"
 #include "algorithms/hopper/operands.hpp"
 #include "base/arithmetic.hpp"
@@ -16,8 +15,6 @@ constexpr int kReservedBytes = 512 + kSwizzlePeriod;  // for the barriers, and f
 constexpr int kMostStages = 12;
 constexpr int kMostSourceMaps = 8;
 constexpr int kSlabBytes = 4 * 16 * 40 * 4;  // of store_elements.cl
-
-using Obstacle = std::string_view;  // empty where there is none
 
 int swizzled_size(int64_t bytes) { return static_cast<int>(round_up(bytes, kSwizzlePeriod)); }
 int element_bytes(const Job& job) { return bytes_of(job.sum.source.type); }
@@ -63,7 +60,7 @@ Obstacle lay_out_pixels(const Job& job, Layout& layout) {
   layout.halo_lines = (layout.uses - 1) * layout.use_lines;
   layout.source_box = {box.w, static_cast<int>(lines), box.d, box.n};
   if (is_shifted(job.conv)) {
-    if (const Obstacle obstacle = widen_to_window(job, layout); !obstacle.empty()) return obstacle;
+    if (Obstacle obstacle = widen_to_window(job, layout)) return obstacle;
   }
 
   const auto boxes = [](const CorrelationAxis& axis, int side) {
@@ -145,23 +142,8 @@ Obstacle lay_out_rings(const Job& job, Layout& layout) {
     layout.source_stages = sources;
     layout.factor_stages = static_cast<int>(factors);
   }
-  return best_reach == 0 ? "does not fit two stages into local memory" : "";
-}
-
-Obstacle find_obstacle(const Job& job, Layout& layout) {
-  const Config& config = layout.config;
-  const Box& box = config.box;
-  const int chunk_bytes = config.chunk * element_bytes(job);
-  if (config.warpgroups() > 3) return "takes at most 3 warpgroups";
-  if (chunk_bytes != 32 && chunk_bytes != 64 && chunk_bytes != 128) return "takes chunks of 32, 64 or 128 bytes";
-  if (product(box.w, box.h, box.d, box.n) > kLargestSide) return "takes boxes of at most 256 pixels";
-
-  const Obstacle obstacle = job.sum.taps_are_rows ? lay_out_taps(job, layout) : lay_out_pixels(job, layout);
-  if (!obstacle.empty()) return obstacle;
-  if (layout.part_rows > (config.warpgroups() == 3 ? 192 : kLargestSide)) return "has too few registers for its rows";
-  layout.tiles = ceil_div(job.sum.columns(), int64_t{config.column_parts} * kPartColumns) * layout.row_tiles *
-                 job.sum.groups * job.sum.phases();
-  return lay_out_rings(job, layout);
+  if (best_reach == 0) return "does not fit two stages into local memory";
+  return {};
 }
 
 }  // namespace
@@ -181,11 +163,19 @@ Job job_of(const Conv& conv, const DeviceInfo& device) {
   return job;
 }
 
-std::optional<Layout> lay_out(const Job& job, const Config& config, std::string_view* obstacle) {
-  Layout layout{.config = config};
-  const Obstacle found = find_obstacle(job, layout);
-  if (obstacle != nullptr) *obstacle = found;
-  return found.empty() ? std::optional(layout) : std::nullopt;
+Obstacle lay_out(const Job& job, Layout& layout) {
+  const Config& config = layout.config;
+  const Box& box = config.box;
+  const int chunk_bytes = config.chunk * element_bytes(job);
+  if (config.warpgroups() > 3) return "takes at most 3 warpgroups";
+  if (chunk_bytes != 32 && chunk_bytes != 64 && chunk_bytes != 128) return "takes chunks of 32, 64 or 128 bytes";
+  if (product(box.w, box.h, box.d, box.n) > kLargestSide) return "takes boxes of at most 256 pixels";
+
+  if (Obstacle obstacle = (job.sum.taps_are_rows ? lay_out_taps : lay_out_pixels)(job, layout)) return obstacle;
+  if (layout.part_rows > (config.warpgroups() == 3 ? 192 : kLargestSide)) return "has too few registers for its rows";
+  layout.tiles = ceil_div(job.sum.columns(), int64_t{config.column_parts} * kPartColumns) * layout.row_tiles *
+                 job.sum.groups * job.sum.phases();
+  return lay_out_rings(job, layout);
 }
 
 }  // namespace clconv::core::hopper

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <array>
-#include <optional>
 
 #include "algorithms/common/correlation.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "algorithms/hopper/config.hpp"
 
 namespace clconv::core::hopper {
@@ -61,7 +61,7 @@ struct Layout {
   int factor_stage_bytes() const { return config.column_parts * factor_part_bytes; }
 };
 
-/// Nothing if the configuration does not fit; `obstacle`, unless null, then says why. The search tries thousands.
-std::optional<Layout> lay_out(const Job& job, const Config& config, std::string_view* obstacle = nullptr);
+/// Works out the rest of `layout` from its configuration, unless that does not fit.
+Obstacle lay_out(const Job& job, Layout& layout);
 
 }  // namespace clconv::core::hopper

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "algorithms/common/shift.hpp"
 
 namespace clconv::core::hopper {
@@ -95,8 +95,7 @@ void require_supported(const Conv& conv, const DeviceInfo& device) {
   const Type type = conv.operand_type();
   require(!is_shifted(conv) || (conv.pass == Pass::fwd && bytes_of(type) == 2),
           "takes shift convolution only in fwd, in f16 and bf16");
-  require(bytes_of(type) == 2 || (type == Type::f32 && conv.math == Math::tf32),
-          "takes f16, bf16, and f32 with math=tf32");
+  require(type != Type::f32 || conv.math == Math::tf32, "takes f32 only with math=tf32");
 
   const Correlation sum = correlation_of(conv);
   require(can_transpose(type) || !sum.taps_are_rows, "takes no tf32 in bwd-weights, since wgmma cannot transpose it");

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/hopper/cost.hpp"
@@ -83,11 +82,6 @@ std::vector<Config> arrangements(const Job& job) {
   return configs;
 }
 
-struct Estimate {
-  Config config;
-  double seconds = 0;
-};
-
 /// The boxes that waste few of their pixels on the border, whatever their size.
 std::vector<Box> boxes_of(const Job& job, const std::vector<Box>& lines, int row_parts) {
   const Correlation& sum = job.sum;
@@ -118,37 +112,27 @@ std::vector<Candidate> search(const Job& job, const DeviceInfo& device) {
   const std::vector<Box> lines = lines_of(job.sum);
   std::map<int, std::vector<Box>> boxes;
 
-  // Within a kind only the best is kept, so that the tuner gets real alternatives.
-  using Kind = std::tuple<int, int, int, bool, int, bool, int>;
-  std::map<Kind, Estimate> best;
+  Shortlist list;
   for (Config config : arrangements(job)) {
     const int stacked = job.sum.taps_are_rows ? 1 : config.row_parts;
     if (!boxes.contains(stacked)) boxes[stacked] = boxes_of(job, lines, stacked);
     for (const Box& box : boxes[stacked]) {
       config.box = box;
       config.splits = 1;
-      const std::optional<Layout> whole = lay_out(job, config);
-      if (!whole) continue;
-      for (const int64_t splits : filling_splits(job.conv, whole->tiles, whole->steps, device.compute_units)) {
+      Layout whole{config};
+      if (lay_out(job, whole)) continue;
+      for (const int64_t splits : filling_splits(job.conv, whole.tiles, whole.steps, device.compute_units)) {
         config.splits = static_cast<int>(splits);
-        const std::optional<Layout> layout = splits == 1 ? whole : lay_out(job, config);
-        if (!layout) continue;
-        const Estimate estimate{config, estimate_seconds(job, *layout, device)};
-        const Kind kind{config.column_parts, config.row_parts, config.chunk,           config.halo,
-                        config.blocks,       splits > 1,       (box.pixels() - 1) / 64};
-        Estimate& kept = best.try_emplace(kind, estimate).first->second;
-        if (estimate.seconds < kept.seconds) kept = estimate;
+        Layout layout = splits == 1 ? whole : Layout{config};
+        if (splits > 1 && lay_out(job, layout)) continue;
+        const Shortlist::Kind kind{config.column_parts, config.row_parts, config.chunk,           config.halo,
+                                   config.blocks,       splits > 1,       (box.pixels() - 1) / 64};
+        list.offer(kind, config, estimate_seconds(job, layout, device));
       }
     }
   }
-  require(!best.empty(), "has no box for this problem");
-
-  std::vector<Candidate> found;
-  found.reserve(best.size());
-  for (const auto& [kind, estimate] : best) found.push_back({text_of(estimate.config), estimate.seconds});
-  std::ranges::stable_sort(found, {}, &Candidate::seconds);
-  found.resize(std::min(found.size(), kMostCandidates));
-  return found;
+  require(!list.empty(), "has no box for this problem");
+  return list.fastest(kMostCandidates);
 }
 
 }  // namespace clconv::core::hopper

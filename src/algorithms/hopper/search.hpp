@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/algorithm.hpp"
 #include "algorithms/hopper/layout.hpp"
 
 namespace clconv::core::hopper {

@@ -14,10 +14,12 @@ namespace igemm {
 namespace {
 
 constexpr int64_t kMostPhases = 4096;
+constexpr size_t kTilingsOffered = 5;
+constexpr double kFixedSizesHandicap = 1.02;
 constexpr double kIntelBlockCost = 1.5;  // sums that are set aside can make its compiler spill; more splits do not
 
 struct Config {
-  const Unit* unit = nullptr;
+  std::string_view unit;
   Tiling tiling;
   int splits = 1;
   bool atomic = false;  // the splits
@@ -25,31 +27,15 @@ struct Config {
   bool fixed_sizes = false;
 };
 
-std::string text_of(const Config& config) {
-  const Tiling& tiling = config.tiling;
-  return concat(config.unit->name, '-', tiling.rows, 'x', tiling.columns, 'x', tiling.terms, "-w", tiling.part_rows,
-                'x', tiling.part_columns, "-s", tiling.stages, config.halo ? "-halo" : "",
-                config.splits > 1 ? concat(config.atomic ? "-atomic" : "-split", config.splits) : "",
-                config.fixed_sizes ? "-fixed" : "");
-}
-
-Config parse_config(std::string_view text) {
-  Config config;
+void spell(IdCodec& id, Config& config) {
   Tiling& tiling = config.tiling;
-  ConfigReader reader(text);
-  for (const Unit* unit : units()) {
-    if (config.unit == nullptr && reader.accept(concat(unit->name, "-#"), {&tiling.rows})) config.unit = unit;
-  }
-  require(config.unit != nullptr, "cannot read '", text, "': expected a multiply unit and a tile, as in ",
-          "fma-64x64x16-w4x4-s2");
-  reader.expect("x#x#-w#x#-s#",
-                {&tiling.columns, &tiling.terms, &tiling.part_rows, &tiling.part_columns, &tiling.stages});
-  config.halo = reader.accept("-halo");
-  config.atomic = reader.accept("-atomic#", {&config.splits});
-  if (!config.atomic) reader.accept("-split#", {&config.splits});
-  config.fixed_sizes = reader.accept("-fixed");
-  reader.expect_end();
-  return config;
+  id.one_of(unit_names(), config.unit);
+  id.numbers("-#x#x#", {&tiling.rows, &tiling.columns, &tiling.terms});
+  id.numbers("-w#x#-s#", {&tiling.part_rows, &tiling.part_columns, &tiling.stages});
+  id.flag("-halo", config.halo);
+  config.atomic = id.optional("-atomic#", config.atomic && config.splits > 1, {&config.splits});
+  if (!config.atomic) id.unless_one("-split#", config.splits);
+  id.flag("-fixed", config.fixed_sizes);
 }
 
 View checked_view(const Conv& conv, bool halo, bool atomic) {
@@ -84,7 +70,7 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   const SplitSum split_sum(conv, output_of(conv), config.atomic ? 1 : config.splits, recipe);
   const Conv partial = split_sum.partial_conv();
   const View view = checked_view(partial, config.halo, config.atomic);
-  const GroupLayout layout = lay_out(partial, view, *config.unit, config.tiling, device);
+  const GroupLayout layout = lay_out(partial, view, unit_named(config.unit), config.tiling, device);
 
   KernelBuilder kernel("igemm", partial);
   if (config.fixed_sizes) kernel.fix_sizes();
@@ -98,7 +84,7 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   describe(layout, kernel);
   describe(conv, view, kernel);
   include_staging(layout, kernel);
-  config.unit->include(conv, device, config.tiling, kernel);
+  unit_named(config.unit).include(conv, device, config.tiling, kernel);
   kernel.output(split_sum.partials(), layout.store_vector);
   if (config.atomic) store_atomically(device, kernel, recipe);
   kernel.include("igemm/store_tile.cl");
@@ -113,21 +99,16 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
 }
 
 void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
-  const Config config = parse_config(text);
+  const Config config = read_id<Config>(text);
   if (!needs_gather(conv)) return append_gemm(conv, device, config, recipe);
   const Conv sums = plan_gather(conv, recipe);
   append_gemm(sums, device, config, recipe);
   append_gather(conv, sums.x, device, recipe);
 }
 
-struct Estimate {
-  Config config;
-  double seconds = 0;
-};
-
-/// A tiling at its best split.
-Estimate estimate(const Conv& conv, const View& view, const Unit& unit, const Tiling& tiling,
-                  const DeviceInfo& device) {
+/// Offers a tiling at each split, as one kind.
+void offer_splits(const Conv& conv, const View& view, const Unit& unit, const Tiling& tiling, const DeviceInfo& device,
+                  Shortlist& list) {
   const GroupLayout layout = lay_out(conv, view, unit, tiling, device);
   // Intel's compiler answers one spill by moving whole arrays to memory.
   require(device.vendor != Vendor::intel || layout.footprint.registers <= item_registers(layout.mapping, device),
@@ -137,50 +118,45 @@ Estimate estimate(const Conv& conv, const View& view, const Unit& unit, const Ti
   const bool atomic = sums_atomically(conv);
   const auto choices = atomic ? atomic_split_choices : split_choices;
 
-  std::vector<Estimate> splits;
+  const Shortlist::Kind kind = list.new_kind();
   for (const int64_t count : choices(conv, tile_count(view.sum, tiling), steps, slots, device)) {
     double seconds = estimate_seconds(conv, view, layout, count, device) + shift_seconds(conv, view, layout, device);
     if (atomic) seconds += atomic_sum_seconds(conv, count, device) - split_sum_seconds(conv.result(), count, device);
     const bool sets_aside = block_terms(conv, view, layout.mapping, count) > 0;
     if (sets_aside && device.vendor == Vendor::intel) seconds *= kIntelBlockCost;
-    splits.push_back({{&unit, tiling, static_cast<int>(count), atomic, view.halo > 0}, seconds});
+    list.offer(kind, Config{unit.name, tiling, static_cast<int>(count), atomic, view.halo > 0}, seconds);
   }
-  return std::ranges::min(splits, {}, &Estimate::seconds);
 }
 
-/// Each tiling of a unit on each view, fastest first.
-std::vector<Estimate> estimates(const Conv& conv, const std::vector<View>& views, const Unit& unit,
-                                const DeviceInfo& device) {
-  std::vector<Estimate> found;
+/// The best tilings of a unit on any of the views, fastest first.
+std::vector<Candidate> best_tilings(const Conv& conv, const std::vector<View>& views, const Unit& unit,
+                                    const DeviceInfo& device) {
+  Shortlist list;
   for (const View& view : views) {
     for (const Tiling& tiling : tilings_for(view, unit.tilings(conv, device))) {
-      unless_refused([&] { found.push_back(estimate(conv, view, unit, tiling, device)); });
+      unless_refused([&] { offer_splits(conv, view, unit, tiling, device, list); });
     }
   }
-  std::ranges::stable_sort(found, {}, &Estimate::seconds);
-  return found;
+  return list.fastest(device.is_cpu ? 2 : kTilingsOffered);
 }
 
 std::vector<Candidate> gemm_candidates(const Conv& conv, const DeviceInfo& device) {
   std::vector<View> views = {checked_view(conv, false, false)};
   if (views[0].shifted == Shifted::source) unless_refused([&] { views.push_back(checked_view(conv, true, false)); });
-  std::vector<std::vector<Estimate>> by_unit;
-  for (const Unit* unit : units()) unless_refused([&] { by_unit.push_back(estimates(conv, views, *unit, device)); });
+  std::vector<std::vector<Candidate>> by_unit;
+  for (const Unit* unit : units()) unless_refused([&] { by_unit.push_back(best_tilings(conv, views, *unit, device)); });
   std::erase_if(by_unit, [](const auto& list) { return list.empty(); });
   require(!by_unit.empty(), "has no tile that fits the device");
   std::ranges::stable_sort(by_unit, {}, [](const auto& list) { return list[0].seconds; });
 
   // The best unit gets a choice of tiles, and the others stand by.
-  std::vector<Candidate> found;
-  for (const std::vector<Estimate>& list : by_unit) {
-    const size_t count = std::min<size_t>(list.size(), !found.empty() ? 1 : device.is_cpu ? 2 : 5);
-    for (size_t i = 0; i < count; ++i) found.push_back({text_of(list[i].config), list[i].seconds});
-  }
+  std::vector<Candidate> found = by_unit[0];
+  for (size_t other = 1; other < by_unit.size(); ++other) found.push_back(by_unit[other][0]);
 
   // Compiling sizes in costs a compilation for each image size, so only a measurement may choose it.
-  Estimate fixed = by_unit[0][0];
-  fixed.config.fixed_sizes = true;
-  if (!conv.dynamic && !device.is_cpu) found.push_back({text_of(fixed.config), fixed.seconds * 1.02});
+  auto fixed = read_id<Config>(found[0].config);
+  fixed.fixed_sizes = true;
+  if (!conv.dynamic && !device.is_cpu) found.push_back({print_id(fixed), found[0].seconds * kFixedSizesHandicap});
   return found;
 }
 
@@ -195,6 +171,10 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
 }  // namespace
 }  // namespace igemm
 
-const Algorithm kImplicitGemm = {"igemm", igemm::candidates, igemm::build};
+const Algorithm kImplicitGemm = {"igemm",
+                                 {kEveryPass, kFloatTypes, Feature::i8, Feature::groups, Feature::upsample,
+                                  Feature::shift, Feature::dynamic, Feature::strict_math},
+                                 igemm::candidates,
+                                 igemm::build};
 
 }  // namespace clconv::core

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::igemm {

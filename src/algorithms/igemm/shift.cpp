@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "algorithms/common/shift.hpp"
+#include "algorithms/common/workspace.hpp"
 #include "algorithms/igemm/cost.hpp"
 #include "base/arithmetic.hpp"
 

@@ -1,5 +1,7 @@
 #include "algorithms/igemm/unit.hpp"
 
+#include <algorithm>
+
 namespace clconv::core::igemm {
 
 std::span<const Unit* const> units() {
@@ -10,5 +12,16 @@ std::span<const Unit* const> units() {
   }();
   return list;
 }
+
+std::span<const std::string_view> unit_names() {
+  static const std::vector<std::string_view> names = [] {
+    std::vector<std::string_view> all;
+    for (const Unit* unit : units()) all.push_back(unit->name);
+    return all;
+  }();
+  return names;
+}
+
+const Unit& unit_named(std::string_view name) { return **std::ranges::find(units(), name, &Unit::name); }
 
 }  // namespace clconv::core::igemm

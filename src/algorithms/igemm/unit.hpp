@@ -71,5 +71,7 @@ extern const Unit kIntelDpasUnit;
 std::span<const Unit> twin_units();
 
 std::span<const Unit* const> units();
+std::span<const std::string_view> unit_names();
+const Unit& unit_named(std::string_view name);
 
 }  // namespace clconv::core::igemm

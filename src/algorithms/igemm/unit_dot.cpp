@@ -1,4 +1,4 @@
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "algorithms/igemm/unit.hpp"
 #include "base/arithmetic.hpp"
 

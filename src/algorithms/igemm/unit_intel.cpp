@@ -1,4 +1,4 @@
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "algorithms/igemm/wave_unit.hpp"
 
 namespace clconv::core::igemm {

@@ -1,5 +1,5 @@
-#include "algorithms/algorithm.hpp"
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "algorithms/igemm/unit.hpp"
 #include "base/arithmetic.hpp"
 

@@ -2,7 +2,7 @@
 #include <array>
 #include <utility>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "algorithms/igemm/unit.hpp"
 #include "device/targets.hpp"
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "algorithms/common/shift.hpp"
 #include "base/arithmetic.hpp"
 #include "base/text.hpp"

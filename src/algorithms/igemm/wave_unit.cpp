@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::igemm {

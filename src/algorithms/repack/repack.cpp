@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/workspace.hpp"
 #include "algorithms/hopper/hopper.hpp"
 #include "algorithms/hopper/operands.hpp"
 #include "algorithms/igemm/igemm.hpp"
@@ -12,10 +13,21 @@
 namespace clconv::core {
 namespace {
 
-constexpr std::string_view kPrefix = "channels+";
 constexpr int kLargestGroup = 256;
 constexpr int kVectorBytes = 16;
 constexpr size_t kMostCandidates = 3;
+
+struct Config {
+  bool is_portable = false;  // the copies go to the implicit GEMM, and not to Hopper's pipeline
+  std::string multiplier{};  // its configuration
+};
+
+void spell(IdCodec& id, Config& config) {
+  id.word("channels+");
+  id.flag("igemm/", config.is_portable);
+  if (!config.is_portable) id.word("hopper/");
+  id.rest(config.multiplier);
+}
 
 /// One operand's copy. If it needs none, `to` is `from`, and there are no tiles.
 struct Copy {
@@ -61,8 +73,6 @@ Copy plan_copy(Tensor& tensor, int contiguous, bool needed, const DeviceInfo& de
 
 Repacking plan_repacking(const Conv& conv, const DeviceInfo& device, Recipe& recipe) {
   require(conv.op == Op::conv || conv.pass == Pass::fwd, "takes shift convolution only in fwd");
-  require(bytes_of(conv.operand_type()) > 1, "takes no i8 operands");
-  require(!conv.dynamic, "needs a workspace that grows with the image, which dynamic=1 forbids");
   const Correlation sum = correlation_of(conv);
   const bool to_data = conv.pass == Pass::bwd_data;
   const bool source_fits = hopper::source_is_addressable(sum, false),
@@ -101,13 +111,8 @@ void describe(std::string_view part, const Copy& copy, KernelBuilder& kernel) {
 int local_vectors(const Copy& copy) { return copy.tile_pixels() * (copy.tile_vectors() | 1); }
 
 void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  ConfigReader reader(config);
-  reader.expect(kPrefix);
-  const bool is_portable = reader.accept("igemm/");
-  if (!is_portable) {
-    reader.expect("hopper/");
-    hopper::require_supported(conv, device);
-  }
+  const auto [is_portable, multiplier] = read_id<Config>(config);
+  if (!is_portable) hopper::require_supported(conv, device);
   const auto [source, factor, packed] = plan_repacking(conv, device, recipe);
 
   KernelBuilder kernel("repack", conv);
@@ -118,7 +123,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   describe("FACTOR_", factor, kernel);
   kernel.include("repack/repack.cl");
   kernel.launch(recipe, source.tiles() + factor.tiles(), source.group_size);
-  (is_portable ? kImplicitGemm : kHopper).build(packed, device, reader.rest(), recipe);
+  (is_portable ? kImplicitGemm : kHopper).build(packed, device, multiplier, recipe);
 }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
@@ -134,16 +139,20 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
                   .memory_bytes = bytes};
   const double seconds = estimate_seconds(work, device) + scattered_image_seconds(conv, device);
 
-  std::vector<Candidate> found = kHopper.candidates(packed, device);
-  found.resize(std::min(found.size(), kMostCandidates));
-  for (Candidate& candidate : found) {
-    candidate = {concat(kPrefix, "hopper/", candidate.config), candidate.seconds + seconds};
+  Shortlist list;
+  for (const Candidate& candidate : kHopper.candidates(packed, device)) {
+    list.offer(list.new_kind(), Config{.multiplier = candidate.config}, candidate.seconds + seconds);
   }
-  return found;
+  return list.fastest(kMostCandidates);
 }
 
 }  // namespace
 
-const Algorithm kRepack = {"repack", candidates, build};
+// Not dynamic: its workspace grows with the image.
+const Algorithm kRepack = {
+    "repack",
+    {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift, Feature::strict_math},
+    candidates,
+    build};
 
 }  // namespace clconv::core

@@ -1,7 +1,7 @@
 // Direct convolution from tiles in local memory. docs/algorithms.md explains their configurations.
 #pragma once
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/algorithm.hpp"
 
 namespace clconv::core {
 

@@ -13,8 +13,14 @@ constexpr int64_t kMostSteps = 128;
 constexpr int64_t kMostUnrolledSteps = 12;
 
 struct Tile {
+  std::string_view unit;
   int height = 1, width = 16, columns = 32, warp_height = 1;
 };
+
+void spell(IdCodec& id, Tile& tile) {
+  id.word(tile.unit);
+  id.numbers("-#x#-k#-r#", {&tile.height, &tile.width, &tile.columns, &tile.warp_height});
+}
 
 class FewIn {
  public:
@@ -89,22 +95,18 @@ std::vector<Candidate> FewIn::candidates() const {
     for (const int rows : {1, 2, 4}) {
       for (const int width : {16, 32}) {
         for (const int height : {64 / width * rows, 128 / width * rows}) {
-          const Tile tile{height, width, columns, rows};
-          if (!obstacle_to(filters(tile).footprint, device_).empty()) continue;
-          list.offer((columns * 8 + rows) * 1024 + group_size(tile), seconds(tile),
-                     [&] { return concat(cores_.name(), '-', height, 'x', width, "-k", columns, "-r", rows); });
+          const Tile tile{cores_.name(), height, width, columns, rows};
+          if (obstacle_to(filters(tile).footprint, device_)) continue;
+          list.offer({columns, rows, group_size(tile)}, tile, seconds(tile));
         }
       }
     }
   }
-  return list.candidates(device_);
+  return plausible(list, device_);
 }
 
 void FewIn::build(std::string_view config, Recipe& recipe) const {
-  Tile tile;
-  ConfigReader reader(config);
-  reader.expect(concat(cores_.name(), "-#x#-k#-r#"), {&tile.height, &tile.width, &tile.columns, &tile.warp_height});
-  reader.expect_end();
+  const Tile tile = read_id(config, Tile{cores_.name()});
   require(tile.width % 16 == 0 && tile.columns % 32 == 0 && tile.height % tile.warp_height == 0,
           "needs a tile that warps of 16 pixels by 32 channels divide");
 
@@ -125,6 +127,8 @@ void FewIn::build(std::string_view config, Recipe& recipe) const {
 }  // namespace
 }  // namespace tiled
 
-constexpr Algorithm kFewIn = tiled::algorithm_of<tiled::FewIn>("few_in");
+constexpr Algorithm kFewIn =
+    tiled::algorithm_of<tiled::FewIn>("few_in", {Feature::fwd, Feature::bwd_data, kHalfTypes, Feature::groups,
+                                                 Feature::upsample, Feature::dynamic, Feature::strict_math});
 
 }  // namespace clconv::core

@@ -13,8 +13,14 @@ constexpr int64_t kMostLines = 64;
 constexpr int64_t kChunk = 32;  // channels, as in few_out.cl
 
 struct Tile {
+  std::string_view unit;
   int height = 1, slots = 16, warp_height = 1;
 };
+
+void spell(IdCodec& id, Tile& tile) {
+  id.word(tile.unit);
+  id.numbers("-#x#-r#", {&tile.height, &tile.slots, &tile.warp_height});
+}
 
 class FewOut {
  public:
@@ -96,21 +102,17 @@ std::vector<Candidate> FewOut::candidates() const {
   for (const int rows : even_blocks(layer_.down.rows, {2, 4, 6, 8}, layer_.down.period)) {
     for (const int slots : {16, 32, 64, 128}) {
       for (const int warps : {4, 8}) {
-        const Tile tile{warps * 16 / slots * rows, slots, rows};
-        if (tile.height == 0 || periods(tile) < 1 || !obstacle_to(filters(tile).footprint, device_).empty()) continue;
-        list.offer(rows * 256 + slots, seconds(tile),
-                   [&] { return concat(cores_.name(), '-', tile.height, 'x', slots, "-r", rows); });
+        const Tile tile{cores_.name(), warps * 16 / slots * rows, slots, rows};
+        if (tile.height == 0 || periods(tile) < 1 || obstacle_to(filters(tile).footprint, device_)) continue;
+        list.offer({rows, slots}, tile, seconds(tile));
       }
     }
   }
-  return list.candidates(device_);
+  return plausible(list, device_);
 }
 
 void FewOut::build(std::string_view config, Recipe& recipe) const {
-  Tile tile;
-  ConfigReader reader(config);
-  reader.expect(concat(cores_.name(), "-#x#-r#"), {&tile.height, &tile.slots, &tile.warp_height});
-  reader.expect_end();
+  const Tile tile = read_id(config, Tile{cores_.name()});
   require(tile.slots % 16 == 0 && tile.height % tile.warp_height == 0 && tile.warp_height % layer_.down.period == 0,
           "needs a tile that warps of 16 pixels by a multiple of the stride divide");
   require(periods(tile) >= 1, "needs a tile that is wider than the filter");
@@ -136,6 +138,8 @@ void FewOut::build(std::string_view config, Recipe& recipe) const {
 }  // namespace
 }  // namespace tiled
 
-constexpr Algorithm kFewOut = tiled::algorithm_of<tiled::FewOut>("few_out");
+constexpr Algorithm kFewOut =
+    tiled::algorithm_of<tiled::FewOut>("few_out", {Feature::fwd, Feature::bwd_data, kHalfTypes, Feature::groups,
+                                                   Feature::upsample, Feature::dynamic, Feature::strict_math});
 
 }  // namespace clconv::core

@@ -13,16 +13,24 @@ constexpr int64_t kMostChannels = 16;
 constexpr int64_t kMostTerms = 2048;
 
 struct Tile {
+  std::string_view unit;
   int height = 1, width = 16, k = 16;
   int term_warps = 1, pixel_warps = 1;
+  int splits = 1;
 
   int steps() const { return height * (width / 16); }
 };
 
+void spell(IdCodec& id, Tile& tile) {
+  id.word(tile.unit);
+  id.numbers("-#x#-k#-w#x#", {&tile.height, &tile.width, &tile.k, &tile.term_warps, &tile.pixel_warps});
+  id.unless_one("-split#", tile.splits);
+}
+
 class FewWeights {
  public:
   FewWeights(const Conv& conv, const DeviceInfo& device) : conv_(conv), device_(device), cores_(conv, device) {
-    require_gradient(conv);
+    require_tileable(conv);
     require(conv.group_c() <= kMostChannels, "takes at most ", kMostChannels, " input channels");
     require(terms() <= kMostTerms, "takes at most ", kMostTerms, " weights in a plane of a filter");
   }
@@ -42,7 +50,7 @@ class FewWeights {
   }
 
   Gradient gradient_of(const Tile& tile) const;
-  void offer(const Tile& tile, Shortlist& list) const;
+  void offer(Tile tile, Shortlist& list) const;
 
   const Conv& conv_;
   const DeviceInfo& device_;
@@ -79,10 +87,10 @@ Gradient FewWeights::gradient_of(const Tile& tile) const {
   return gradient;
 }
 
-void FewWeights::offer(const Tile& tile, Shortlist& list) const {
+void FewWeights::offer(Tile tile, Shortlist& list) const {
   const Gradient gradient = gradient_of(tile);
   const Footprint size = footprint(tile, gradient);
-  if (!obstacle_to(size, device_).empty()) return;
+  if (obstacle_to(size, device_)) return;
 
   const double warp_steps = product(tile.steps(), tile.term_warps);
   const double tiles = product(term_tiles(tile)), products = tiles * tile.k / 16;
@@ -90,12 +98,9 @@ void FewWeights::offer(const Tile& tile, Shortlist& list) const {
                            .local_words = warp_steps * kWarp * (tile.k / 4.0 + 4.5 * tiles),
                            .matrix_clocks = cores_.clocks(warp_steps * products)};
   const Effort storing{.instructions = product(3, sums(tile), gradient.group_size) + product(40, tile.k, terms())};
-  const int splits = gradient.splits(size, device_);
-  list.offer(((tile.k * 16 + tile.term_warps) * 16 + tile.pixel_warps) * 64 + tile.steps(),
-             gradient.seconds(splits, size, multiplying, storing, device_), [&] {
-               return concat(cores_.name(), '-', tile.height, 'x', tile.width, "-k", tile.k, "-w", tile.term_warps, 'x',
-                             tile.pixel_warps, split_suffix(splits));
-             });
+  tile.splits = gradient.splits(size, device_);
+  list.offer({tile.k, tile.term_warps, tile.pixel_warps, tile.steps()}, tile,
+             gradient.seconds(tile.splits, size, multiplying, storing, device_));
 }
 
 std::vector<Candidate> FewWeights::candidates() const {
@@ -105,22 +110,18 @@ std::vector<Candidate> FewWeights::candidates() const {
       for (const int pixel_warps : {4 / term_warps, 8 / term_warps}) {
         for (const int pixels : {64, 128, 256}) {
           for (const int width : {16, 32, 64, pixels}) {
-            const Tile tile{pixels / width, width, k, term_warps, pixel_warps};
+            const Tile tile{cores_.name(), pixels / width, width, k, term_warps, pixel_warps};
             if (pixel_warps > 0 && tile.steps() >= 2 * pixel_warps) offer(tile, list);
           }
         }
       }
     }
   }
-  return list.candidates(device_);
+  return plausible(list, device_);
 }
 
 void FewWeights::build(std::string_view config, Recipe& recipe) const {
-  Tile tile;
-  ConfigReader reader(config);
-  reader.expect(concat(cores_.name(), "-#x#-k#"), {&tile.height, &tile.width, &tile.k});
-  reader.expect("-w#x#", {&tile.term_warps, &tile.pixel_warps});
-  const int splits = read_splits(reader);
+  const Tile tile = read_id(config, Tile{cores_.name()});
   require(tile.width % 16 == 0 && tile.k % 16 == 0 && tile.steps() % tile.pixel_warps == 0,
           "needs a tile that steps of 16 pixels by 16 channels divide, with as many for each warp");
   require(tile.term_warps * tile.pixel_warps <= kWarp, "takes at most ", kWarp, " warps");
@@ -134,12 +135,13 @@ void FewWeights::build(std::string_view config, Recipe& recipe) const {
   kernel.define("STEP_UNROLL", device_.is_cpu ? 1 : std::min(tile.steps() / tile.pixel_warps, 4));
   const Stager stager(conv_.x.type, conv_.x.type, device_, kernel, recipe);
   cores_.include(gradient.local_elements, kernel, recipe);
-  gradient.launch(splits, "tiled/few_weights.cl", stager, kernel, device_, recipe);
+  gradient.launch(tile.splits, "tiled/few_weights.cl", stager, kernel, device_, recipe);
 }
 
 }  // namespace
 }  // namespace tiled
 
-constexpr Algorithm kFewWeights = tiled::algorithm_of<tiled::FewWeights>("few_weights");
+constexpr Algorithm kFewWeights = tiled::algorithm_of<tiled::FewWeights>(
+    "few_weights", {Feature::bwd_weights, kHalfTypes, Feature::groups, Feature::dynamic, Feature::strict_math});
 
 }  // namespace clconv::core

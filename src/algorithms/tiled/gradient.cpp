@@ -8,12 +8,6 @@
 
 namespace clconv::core::tiled {
 
-void require_gradient(const Conv& conv) {
-  require(conv.pass == Pass::bwd_weights, "takes bwd-weights");
-  require_tileable(conv);
-  require(std::ranges::all_of(conv.axes, [](const Axis& axis) { return axis.upsample == 1; }), "takes no upsampling");
-}
-
 int64_t reach(const Axis& axis, int64_t pixels, int64_t taps) {
   return (pixels - 1) * axis.stride + (taps - 1) * axis.dilation + 1;
 }

@@ -8,9 +8,6 @@
 
 namespace clconv::core::tiled {
 
-/// Refuses what no direct weight gradient takes.
-void require_gradient(const Conv& conv);
-
 /// The input positions that a run of output pixels reads through a run of taps.
 int64_t reach(const Axis& axis, int64_t pixels, int64_t taps);
 

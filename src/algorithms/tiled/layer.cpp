@@ -33,7 +33,6 @@ void Window::define(std::string_view suffix, KernelBuilder& kernel) const {
 namespace {
 
 const Conv& checked(const Conv& conv) {
-  require(conv.pass != Pass::bwd_weights, "takes fwd and bwd-data");
   require_tileable(conv);
   return conv;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller's own parameter
 }

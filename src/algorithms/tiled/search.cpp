@@ -17,16 +17,9 @@ constexpr double kCpuSlowdown = 24;  // these kernels lean on barriers and leave
 
 }  // namespace
 
-std::vector<Candidate> Shortlist::candidates(const DeviceInfo& device) const {
-  require(!best_.empty(), "has no tile that fits this filter on this device");
-  std::vector<Candidate> list;
-  list.reserve(best_.size());
-  for (const auto& [kind, candidate] : best_) list.push_back(candidate);
-  std::ranges::stable_sort(list, {}, &Candidate::seconds);
-  list.resize(std::min(list.size(), device.is_cpu ? 2 : kMostCandidates));
-  const double slowest = list.front().seconds * kPlausibleSlowdown;
-  std::erase_if(list, [&](const Candidate& candidate) { return candidate.seconds > slowest; });
-  return list;
+std::vector<Candidate> plausible(const Shortlist& list, const DeviceInfo& device) {
+  require(!list.empty(), "has no tile that fits this filter on this device");
+  return list.fastest(device.is_cpu ? 2 : kMostCandidates, kPlausibleSlowdown);
 }
 
 std::vector<int> even_blocks(int64_t extent, std::initializer_list<int> limits, int64_t unit) {
@@ -41,8 +34,6 @@ std::vector<int> even_blocks(int64_t extent, std::initializer_list<int> limits, 
 }
 
 void require_tileable(const Conv& conv) {
-  require(conv.op == Op::conv, "takes no shift convolution");
-  require(!is_integer(conv.operand_type()), "takes no integers");
   for (const Axis& axis : conv.axes) {
     require(axis.filter <= 1024, "takes filters of at most 1024 taps along an axis");
     require(std::max({axis.stride, axis.dilation, axis.upsample}) <= 32,
@@ -58,7 +49,7 @@ void require_narrow(const Conv& conv) {
           "is for layers with few channels or large filters");
 }
 
-std::string_view obstacle_to(const Footprint& footprint, const DeviceInfo& device) {
+Obstacle obstacle_to(const Footprint& footprint, const DeviceInfo& device) {
   if (footprint.group_size > device.max_group_size) return "needs a larger work-group than the device has";
   if (footprint.local_bytes > device.most_local_bytes()) return "needs more local memory than the device has";
   const int64_t items = round_up(footprint.group_size, int64_t{4} * device.wave_size);
@@ -70,23 +61,13 @@ std::string_view obstacle_to(const Footprint& footprint, const DeviceInfo& devic
 }
 
 void claim(const Footprint& footprint, const DeviceInfo& device, Recipe& recipe) {
-  const std::string_view obstacle = obstacle_to(footprint, device);
-  require(obstacle.empty(), obstacle);
+  require_no(obstacle_to(footprint, device));
   if (footprint.local_bytes > device.local_bytes) recipe.paths.insert(Path::nvidia_large_local);
 }
 
 int item_budget(int most, const DeviceInfo& device) {
   // A CPU's compiler takes seconds over the code for large blocks, and gains little from them.
   return device.is_cpu ? most / 5 : most * device.item_registers / 255;
-}
-
-std::string split_suffix(int splits) { return splits > 1 ? concat("-split", splits) : ""; }
-
-int read_splits(ConfigReader& reader) {
-  int splits = 1;
-  reader.accept("-split#", {&splits});
-  reader.expect_end();
-  return splits;
 }
 
 double launch_seconds(Work work, const Effort& effort, const DeviceInfo& device) {

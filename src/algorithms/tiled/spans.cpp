@@ -15,6 +15,7 @@ constexpr int kMostStripRows = 16;
 struct Tile : GradientTile {
   int item_k = 1, taps_h = 1, taps_w = 1;  // of a work-item
   int strip_height = 1, span_lanes = 1;
+  int splits = 1;
 
   int sums() const { return item_k * taps_h * taps_w; }
 
@@ -22,12 +23,13 @@ struct Tile : GradientTile {
   int64_t item_strips() const {
     return ceil_div(int64_t{images} * (height / strip_height) * (width / kSpan), span_lanes);
   }
-
-  std::string name(int splits) const {
-    return concat("fma-", images, 'x', height, 'x', width, "-k", k, "-c", c, "-i", item_k, 'x', taps_h, 'x', taps_w,
-                  "-r", strip_height, "-l", span_lanes, split_suffix(splits));
-  }
 };
+
+void spell(IdCodec& id, Tile& tile) {
+  id.numbers("fma-#x#x#-k#-c#", {&tile.images, &tile.height, &tile.width, &tile.k, &tile.c});
+  id.numbers("-i#x#x#-r#-l#", {&tile.item_k, &tile.taps_h, &tile.taps_w, &tile.strip_height, &tile.span_lanes});
+  id.unless_one("-split#", tile.splits);
+}
 
 Patch with_pitches(Patch patch) {
   patch.row_pitch = round_up(patch.width, 4);
@@ -39,7 +41,7 @@ int64_t share_pitch(const Gradient& gradient) { return gradient.group_size / 2 *
 
 class Spans {
  public:
-  Spans(const Conv& conv, const DeviceInfo& device) : conv_(conv), device_(device) { require_gradient(conv); }
+  Spans(const Conv& conv, const DeviceInfo& device) : conv_(conv), device_(device) { require_tileable(conv); }
 
   std::vector<Candidate> candidates() const;
   void build(std::string_view config, Recipe& recipe) const;
@@ -62,11 +64,11 @@ class Spans {
     return {static_cast<int>(gradient.group_size), static_cast<int>(registers), 4 * gradient.local_elements};
   }
 
-  /// Why the tile's numbers do not suit each other or the layer, or nothing.
-  std::string_view flaw(const Tile& tile) const;
+  /// Why the tile's numbers do not suit each other or the layer.
+  Obstacle flaw(const Tile& tile) const;
   Gradient gradient_of(const Tile& tile) const;
   Effort multiplying(const Tile& tile, const Gradient& gradient) const;
-  void offer(const Tile& tile, Shortlist& list) const;
+  void offer(Tile tile, Shortlist& list) const;
   void offer_shapes(Tile tile, Shortlist& list) const;
   void offer_groups(Tile tile, Shortlist& list) const;
 
@@ -74,7 +76,7 @@ class Spans {
   const DeviceInfo& device_;
 };
 
-std::string_view Spans::flaw(const Tile& tile) const {
+Obstacle Spans::flaw(const Tile& tile) const {
   if (tile.width % kSpan != 0 || tile.height % tile.strip_height != 0 || tile.k % tile.item_k != 0) {
     return "needs a tile that its strips and work-items divide";
   }
@@ -126,16 +128,15 @@ Effort Spans::multiplying(const Tile& tile, const Gradient& gradient) const {
           .local_words = strips * (x_loads * (shared_x ? 2.5 : 4) + dy_loads * (shared_x ? 4 : 2.5))};
 }
 
-void Spans::offer(const Tile& tile, Shortlist& list) const {
-  if (!flaw(tile).empty()) return;
+void Spans::offer(Tile tile, Shortlist& list) const {
+  if (flaw(tile)) return;
   const Gradient gradient = gradient_of(tile);
   const Footprint size = footprint(tile, gradient);
-  if (!obstacle_to(size, device_).empty()) return;
-  const int splits = gradient.splits(size, device_);
+  if (obstacle_to(size, device_)) return;
+  tile.splits = gradient.splits(size, device_);
   const Effort storing{.instructions = product(gradient.group_size, tile.sums(), 3 + 50.0 / tile.span_lanes)};
-  list.offer((tile.sums() * kMostSums + tile.item_k) * kMostStripRows + tile.strip_height,
-             gradient.seconds(splits, size, multiplying(tile, gradient), storing, device_),
-             [&] { return tile.name(splits); });
+  list.offer({tile.sums(), tile.item_k, tile.strip_height}, tile,
+             gradient.seconds(tile.splits, size, multiplying(tile, gradient), storing, device_));
 }
 
 /// Offers each plausible shape of the staged tile.
@@ -188,16 +189,12 @@ std::vector<Candidate> Spans::candidates() const {
       }
     }
   }
-  return list.candidates(device_);
+  return plausible(list, device_);
 }
 
 void Spans::build(std::string_view config, Recipe& recipe) const {
-  Tile tile;
-  ConfigReader reader(config);
-  reader.expect("fma-#x#x#-k#-c#", {&tile.images, &tile.height, &tile.width, &tile.k, &tile.c});
-  reader.expect("-i#x#x#-r#-l#", {&tile.item_k, &tile.taps_h, &tile.taps_w, &tile.strip_height, &tile.span_lanes});
-  const int splits = read_splits(reader);
-  require(flaw(tile).empty(), flaw(tile));
+  const auto tile = read_id<Tile>(config);
+  require_no(flaw(tile));
 
   const Gradient gradient = gradient_of(tile);
   claim(footprint(tile, gradient), device_, recipe);
@@ -209,12 +206,13 @@ void Spans::build(std::string_view config, Recipe& recipe) const {
   kernel.define("SHARE_PITCH", share_pitch(gradient));
   kernel.define("SHARES", std::min<int64_t>(gradient.local_elements / share_pitch(gradient), tile.sums()));
   const Stager stager(conv_.x.type, Type::f32, device_, kernel, recipe);
-  gradient.launch(splits, "tiled/spans.cl", stager, kernel, device_, recipe);
+  gradient.launch(tile.splits, "tiled/spans.cl", stager, kernel, device_, recipe);
 }
 
 }  // namespace
 }  // namespace tiled
 
-constexpr Algorithm kSpans = tiled::algorithm_of<tiled::Spans>("spans");
+constexpr Algorithm kSpans = tiled::algorithm_of<tiled::Spans>(
+    "spans", {Feature::bwd_weights, kFloatTypes, Feature::groups, Feature::dynamic, Feature::strict_math});
 
 }  // namespace clconv::core

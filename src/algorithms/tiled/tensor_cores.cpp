@@ -19,7 +19,6 @@ TensorCores::TensorCores(const Conv& conv, const DeviceInfo& device)
       device_(device),
       emulated_(!device.can_use(Path::nvidia_mma) && device.can_use(Path::emulation)) {
   if (!emulated_) require_path(device, Path::nvidia_mma);
-  require(type_ == Type::f16 || type_ == Type::bf16, "takes f16 and bf16");
 }
 
 int64_t TensorCores::local_elements(int64_t used, int64_t group_size) const {

@@ -13,7 +13,7 @@ inline constexpr int kWarp = 32;
 
 class TensorCores {
  public:
-  /// Refuses a device without them, and operands other than f16 and bf16.
+  /// Refuses a device without them.
   TensorCores(const Conv& conv, const DeviceInfo& device);
 
   /// The first word of a configuration.

@@ -22,12 +22,13 @@ struct Tile {
   int slices = 1;
 
   int64_t column_lanes() const { return columns / item_columns; }
-
-  std::string name() const {
-    return concat("fma-", box.images, 'x', box.height, 'x', box.width, "-k", columns, "-c", channels, "-i", item_height,
-                  'x', item_columns, slices > 1 ? concat("-s", slices) : "");
-  }
 };
+
+void spell(IdCodec& id, Tile& tile) {
+  id.numbers("fma-#x#x#", {&tile.box.images, &tile.box.height, &tile.box.width});
+  id.numbers("-k#-c#-i#x#", {&tile.columns, &tile.channels, &tile.item_height, &tile.item_columns});
+  id.unless_one("-s#", tile.slices);
+}
 
 class Tiled {
  public:
@@ -71,8 +72,8 @@ class Tiled {
 
   bool unrolls_slots(const Tile& tile) const { return channel_fmas(tile) <= kMostUnrolledFmas && !device_.is_cpu; }
 
-  /// Why the tile's numbers do not suit each other or the layer, or nothing.
-  std::string_view flaw(const Tile& tile) const;
+  /// Why the tile's numbers do not suit each other or the layer.
+  Obstacle flaw(const Tile& tile) const;
   Patch patch_of(const Tile& tile) const;
   int64_t filter_channel_lanes(const Tile& tile) const;
   Footprint footprint(const Tile& tile, const Patch& patch) const;
@@ -84,7 +85,7 @@ class Tiled {
   Layer layer_;
 };
 
-std::string_view Tiled::flaw(const Tile& tile) const {
+Obstacle Tiled::flaw(const Tile& tile) const {
   const Box& box = tile.box;
   if (box.width % layer_.across.period != 0 || tile.item_height % layer_.down.period != 0) {
     return "needs a tile whose width and work-item height are multiples of the stride";
@@ -170,10 +171,10 @@ void Tiled::offer_chunks(Tile tile, Shortlist& list) const {
     tile.slices = slices;
     for (const int chunk : even_blocks(channels, {1, 4, 8}, slices)) {
       tile.channels = chunk;
-      if (!flaw(tile).empty() || group_size(tile) > 512) return;
+      if (flaw(tile) || group_size(tile) > 512) return;
       const Patch patch = patch_of(tile);
-      if (!obstacle_to(footprint(tile, patch), device_).empty()) break;
-      list.offer(tile.item_height * kMostSums + tile.item_columns, seconds(tile, patch), [&] { return tile.name(); });
+      if (obstacle_to(footprint(tile, patch), device_)) break;
+      list.offer({tile.item_height, tile.item_columns}, tile, seconds(tile, patch));
     }
   }
 }
@@ -212,17 +213,12 @@ std::vector<Candidate> Tiled::candidates() const {
       offer_groups({.box = {}, .item_height = rows, .item_columns = item_columns}, list);
     }
   }
-  return list.candidates(device_);
+  return plausible(list, device_);
 }
 
 void Tiled::build(std::string_view config, Recipe& recipe) const {
-  Tile tile{.box = {.folded = layer_.conv.rank == 1}};
-  ConfigReader reader(config);
-  reader.expect("fma-#x#x#", {&tile.box.images, &tile.box.height, &tile.box.width});
-  reader.expect("-k#-c#-i#x#", {&tile.columns, &tile.channels, &tile.item_height, &tile.item_columns});
-  reader.accept("-s#", {&tile.slices});
-  reader.expect_end();
-  require(flaw(tile).empty(), flaw(tile));
+  const Tile tile = read_id(config, Tile{.box = {.folded = layer_.conv.rank == 1}});
+  require_no(flaw(tile));
 
   const Patch patch = patch_of(tile);
   const Footprint size = footprint(tile, patch);
@@ -251,6 +247,8 @@ void Tiled::build(std::string_view config, Recipe& recipe) const {
 }  // namespace
 }  // namespace tiled
 
-constexpr Algorithm kTiled = tiled::algorithm_of<tiled::Tiled>("tiled");
+constexpr Algorithm kTiled =
+    tiled::algorithm_of<tiled::Tiled>("tiled", {Feature::fwd, Feature::bwd_data, kFloatTypes, Feature::groups,
+                                                Feature::upsample, Feature::dynamic, Feature::strict_math});
 
 }  // namespace clconv::core

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
+#include "algorithms/common/workspace.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {

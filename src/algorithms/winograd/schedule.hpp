@@ -1,14 +1,16 @@
 // The transformed images are several times larger than the images, so the tiles are worked off in chunks.
 #pragma once
 
+#include <string>
+
 #include "algorithms/winograd/transforms.hpp"
 
 namespace clconv::core {
 
-/// Spelled "f<height>x<width>[-slice<tiles>]".
 struct WinogradConfig {
   TileShape shape{};
-  int slice_tiles = 0;  // bwd-weights sums at most so many tiles at a time, for parallelism and for accuracy
+  int slice_tiles = 0;       // bwd-weights sums at most so many tiles at a time, for parallelism and for accuracy
+  std::string multiplier{};  // the configuration of the product
 };
 
 inline constexpr int kTileMultiple = 16;  // of a slice, so that the product's loads are aligned

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -26,10 +26,6 @@ int64_t Tiling::most_terms() const {
 }
 
 void require_winograd_applies(const Conv& conv) {
-  require(conv.op == Op::conv, "takes no shift convolution");
-  require(conv.math != Math::strict, "transforms its operands, which math=strict forbids");
-  require(conv.operand_type() == Type::f32, "takes only f32 operands");
-  require(!conv.dynamic, "plans its workspace for one size, which dynamic=1 forbids");
   for (const Axis* axis : {&conv.height(), &conv.width()}) {
     require(axis->stride == 1 && axis->upsample == 1, "takes no stride or upsampling along height and width");
     require(axis->filter < kMostPoints, "takes filters of at most ", kMostPoints - 1, " along height and width");

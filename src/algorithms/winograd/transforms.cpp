@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
-#include "algorithms/algorithm.hpp"
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "base/arithmetic.hpp"
 #include "base/text.hpp"
 

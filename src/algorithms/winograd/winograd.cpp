@@ -10,18 +10,19 @@
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
+
+void spell(IdCodec& id, WinogradConfig& config) {
+  id.numbers("f#x#", {&config.shape.front(), &config.shape.back()});
+  id.optional("-slice#", config.slice_tiles > 0, {&config.slice_tiles});
+  id.word("+igemm/");
+  id.rest(config.multiplier);
+}
+
 namespace {
 
 constexpr int64_t kFewestChannels = 16;  // below that, the transforms cost more than the plain sums
 constexpr int kTransformRegisters = 32;  // besides one for each point
 constexpr size_t kShapesTried = 5, kShapesOffered = 4;
-
-const Algorithm& multiplier() { return kImplicitGemm; }
-
-std::string text_of(const WinogradConfig& config) {
-  return concat('f', config.shape[0], 'x', config.shape[1],
-                config.slice_tiles ? concat("-slice", config.slice_tiles) : "");
-}
 
 /// The tile sizes along one axis that take fewer products than any smaller one.
 std::vector<int> worthwhile_sizes(const Conv& conv, int index) {
@@ -58,10 +59,10 @@ std::vector<TileShape> ranked_shapes(const Conv& conv, const DeviceInfo& device)
   std::vector<std::pair<double, TileShape>> ranking;
   for (const int height : worthwhile_sizes(conv, 0)) {
     for (const int width : worthwhile_sizes(conv, 1)) {
-      const bool has_twin = conv.height().filter == conv.width().filter &&
-                            tiles_along(conv, 0, height) == tiles_along(conv, 1, height) &&
-                            tiles_along(conv, 0, width) == tiles_along(conv, 1, width);
-      if (height * width == 1 || (has_twin && height > width)) continue;
+      const bool has_mirror_image = conv.height().filter == conv.width().filter &&
+                                    tiles_along(conv, 0, height) == tiles_along(conv, 1, height) &&
+                                    tiles_along(conv, 0, width) == tiles_along(conv, 1, width);
+      if (height * width == 1 || (has_mirror_image && height > width)) continue;
       const int64_t points = (height + conv.height().filter - 1) * (width + conv.width().filter - 1);
       if (points + kTransformRegisters > device.item_registers) continue;
       ranking.push_back({rough_seconds(conv, device, tiling_of(conv, {height, width})), {height, width}});
@@ -88,10 +89,11 @@ std::vector<WinogradConfig> configs_of(const Conv& conv, const TileShape& shape)
   return configs;
 }
 
-/// With the product's best configuration.
-Candidate candidate_of(const Conv& conv, const DeviceInfo& device, const WinogradConfig& config) {
+/// Offers it with the product's best configuration.
+void offer(WinogradConfig config, const Shortlist::Kind& kind, const Conv& conv, const DeviceInfo& device,
+           Shortlist& list) {
   const Schedule schedule = schedule_of(conv, device, config);
-  const std::vector<Candidate> products = multiplier().candidates(schedule.product(conv), device);
+  const std::vector<Candidate> products = kImplicitGemm.candidates(schedule.product(conv), device);
   require(!products.empty(), "finds no kernel for its product");
   const Candidate& best = *std::ranges::min_element(products, {}, &Candidate::seconds);
 
@@ -101,8 +103,8 @@ Candidate candidate_of(const Conv& conv, const DeviceInfo& device, const Winogra
   const double seconds = conv.pass == Pass::bwd_weights ? product(schedule.chunks, chunk + filter) +
                                                               split_sum_seconds(conv.w, schedule.chunks, device)
                                                         : product(schedule.chunks, chunk) + filter;
-  return {concat(text_of(config), '+', multiplier().name, '/', best.config),
-          seconds + scattered_image_seconds(conv, device)};
+  config.multiplier = best.config;
+  list.offer(kind, config, seconds + scattered_image_seconds(conv, device));
 }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
@@ -110,27 +112,20 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   require(std::min(conv.group_c(), conv.group_k()) >= kFewestChannels, "needs at least ", kFewestChannels,
           " input and output channels in a group");
 
-  std::vector<Candidate> offered;
+  Shortlist list;
   for (const TileShape& shape : ranked_shapes(conv, device)) {
-    std::vector<Candidate> variants;
+    const Shortlist::Kind kind = list.new_kind();
     for (const WinogradConfig& config : configs_of(conv, shape)) {
-      unless_refused([&] { variants.push_back(candidate_of(conv, device, config)); });
+      unless_refused([&] { offer(config, kind, conv, device, list); });
     }
-    if (!variants.empty()) offered.push_back(*std::ranges::min_element(variants, {}, &Candidate::seconds));
-    if (offered.size() == kShapesTried) break;
+    if (list.size() == kShapesTried) break;
   }
-  require(!offered.empty(), "finds no tile that saves products, is exact enough and fits the workspace");
-  std::ranges::sort(offered, {}, &Candidate::seconds);
-  offered.resize(std::min(offered.size(), kShapesOffered));
-  return offered;
+  require(!list.empty(), "finds no tile that saves products, is exact enough and fits the workspace");
+  return list.fastest(kShapesOffered);
 }
 
 void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
-  WinogradConfig config;
-  ConfigReader reader(text);
-  reader.expect("f#x#", {&config.shape.front(), &config.shape.back()});
-  reader.accept("-slice#", {&config.slice_tiles});
-  reader.expect(concat('+', multiplier().name, '/'));
+  const auto config = read_id<WinogradConfig>(text);
   require_winograd_applies(conv);
 
   Schedule schedule = schedule_of(conv, device, config);
@@ -148,7 +143,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
     const Chunk x{conv.x, schedule.x, first_tile}, w{conv.w, schedule.w, 0, chunk > 0},
         y{conv.y, schedule.y, first_tile};
     append_to_points(conv, device, conv.pass == Pass::bwd_data ? y : x, to_weights ? y : w, recipe);
-    multiplier().build(product, device, reader.rest(), recipe);
+    kImplicitGemm.build(product, device, config.multiplier, recipe);
     append_from_points(conv, device, result, to_weights ? 0 : first_tile, output, recipe);
     output.tensor.workspace_offset += sum.pitch() * bytes_of(Type::f32);
   }
@@ -157,6 +152,8 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
 
 }  // namespace
 
-const Algorithm kWinograd = {"winograd", candidates, build};
+// Not dynamic: it plans its workspace for one size. Not strict: it transforms its operands.
+const Algorithm kWinograd = {
+    "winograd", {kEveryPass, Feature::f32, Feature::groups, Feature::upsample}, candidates, build};
 
 }  // namespace clconv::core

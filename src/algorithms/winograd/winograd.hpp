@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/algorithm.hpp"
+#include "algorithms/common/algorithm.hpp"
 
 namespace clconv::core {
 

@@ -1,4 +1,4 @@
-#include "algorithms/depthwise/walk.hpp"
+#include "algorithms/grouped/walk.hpp"
 
 #include <algorithm>
 
@@ -17,16 +17,6 @@ int64_t spacing_of(const StencilAxis& axis) { return axis.step == 1 && axis.divi
 /// The tiles of `length` targets that cover an axis, where `spacing` of them interleave.
 int64_t tiles_of(const StencilAxis& axis, int64_t length, int64_t spacing) {
   return std::min(ceil_div(axis.targets, length * spacing) * spacing, axis.targets);
-}
-
-WalkConfig read_config(std::string_view text) {
-  WalkConfig config;
-  ConfigReader reader(text);
-  reader.expect("walk-c#-#x#-r#-g#x#", {&config.channels, &config.tile_h, &config.tile_w, &config.band_rows,
-                                        &config.channel_lanes, &config.spot_lanes});
-  reader.accept("-split#", {&config.splits});
-  reader.expect_end();
-  return config;
 }
 
 void describe(const Walk& walk, const Stencil& stencil, KernelBuilder& kernel) {
@@ -67,9 +57,10 @@ void describe(const Walk& walk, const Stencil& stencil, KernelBuilder& kernel) {
 
 }  // namespace
 
-std::string WalkConfig::text() const {
-  return concat("walk-c", channels, '-', tile_h, 'x', tile_w, "-r", band_rows, "-g", channel_lanes, 'x', spot_lanes,
-                splits > 1 ? concat("-split", splits) : "");
+void spell(IdCodec& id, WalkConfig& config) {
+  id.numbers("walk-c#-#x#-r#", {&config.channels, &config.tile_h, &config.tile_w, &config.band_rows});
+  id.numbers("-g#x#", {&config.channel_lanes, &config.spot_lanes});
+  id.unless_one("-split#", config.splits);
 }
 
 Walk::Walk(const Stencil& stencil, const WalkConfig& config)
@@ -122,7 +113,7 @@ Footprint Walk::footprint(const Stencil& stencil) const {
   return footprint_of(group_size(), registers, floats * 4);
 }
 
-std::string Walk::obstacle(const Stencil& stencil, const DeviceInfo& device) const {
+Obstacle Walk::obstacle(const Stencil& stencil, const DeviceInfo& device) const {
   if (tile_h % height.period() != 0 || tile_w % width.period() != 0 || band_rows % height.period() != 0) {
     return "its tile and its band must hold whole phases of the stride";
   }
@@ -140,8 +131,8 @@ std::string Walk::obstacle(const Stencil& stencil, const DeviceInfo& device) con
 }
 
 void build_walk(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  const Walk walk(stencil_of(conv), read_config(config));
-  refuse_with(walk.obstacle(stencil_of(conv), device));
+  const Walk walk(stencil_of(conv), read_id<WalkConfig>(config));
+  require_no(walk.obstacle(stencil_of(conv), device));
   const SplitSum split(conv, output_of(conv), walk.splits, recipe);
   const Stencil stencil = stencil_of(split.partial_conv());
 

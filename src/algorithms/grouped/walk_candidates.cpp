@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "algorithms/common/split_sum.hpp"
-#include "algorithms/depthwise/walk.hpp"
+#include "algorithms/grouped/walk.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -55,16 +55,16 @@ Work work_of(const Walk& walk, const Conv& conv, const Stencil& stencil, const D
           .memory_bytes = tensor_bytes(conv)};
 }
 
-/// The fastest way to share out walks with the tile of `config`, if the tile fits at all.
-void add_best_shape(WalkConfig config, const Conv& conv, const Stencil& stencil, const DeviceInfo& device,
-                    std::vector<Candidate>& candidates) {
+/// Offers the ways to share out walks with the tile of `config`, as one kind.
+void offer_shapes(WalkConfig config, const Conv& conv, const Stencil& stencil, const DeviceInfo& device,
+                  Shortlist& list) {
   const int64_t vectors = ceil_div(stencil.target_channels(), config.channels);
   const int64_t rows = ceil_div(stencil.height.targets, Walk(stencil, config).spacing_h);
   const int64_t splits = stencil.computes_filter ? most_splits(conv, conv.w) : 1;
   const int64_t sector_lanes = std::max(32 / (config.channels * bytes_of(stencil.target.type)), 1);
   config.channel_lanes = is_channels_last(stencil.target) ? even_tile(vectors, 48, std::min(sector_lanes, vectors)) : 1;
 
-  std::vector<Candidate> shapes;
+  const Shortlist::Kind kind = list.new_kind();
   for (const int group_size : {64, 128, 256}) {
     for (const int bands : {1, 2, 4, 8, 16}) {
       config.band_rows =
@@ -74,33 +74,29 @@ void add_best_shape(WalkConfig config, const Conv& conv, const Stencil& stencil,
       for (int64_t walks = 1; walks <= (stencil.computes_filter ? 16 : 1); walks *= 2) {
         config.splits = static_cast<int>(std::min(ceil_div(spots, config.spot_lanes * walks), splits));
         const Walk walk(stencil, config);
-        if (!walk.obstacle(stencil, device).empty()) continue;
-        shapes.push_back(
-            {config.text(), stencil_seconds(work_of(walk, conv, stencil, device), conv, config.splits, device)});
+        if (walk.obstacle(stencil, device)) continue;
+        list.offer(kind, config, stencil_seconds(work_of(walk, conv, stencil, device), conv, config.splits, device));
       }
     }
   }
-  keep_fastest(shapes, 1);
-  candidates.insert(candidates.end(), shapes.begin(), shapes.end());
 }
 
 }  // namespace
 
 std::vector<Candidate> walk_candidates(const Conv& conv, const DeviceInfo& device) {
   const Stencil stencil = stencil_of(conv);
-  std::vector<Candidate> candidates;
+  Shortlist list(Shortlist::Ties::by_text);
   for (const int channels : {1, 2, 4, 8}) {
     for (const int rows : {1, 2, 4}) {
       for (const int columns : {2, 4, 7, 8, 14}) {
         const int tile_h = rows * static_cast<int>(stencil.height.period());
         const int tile_w = static_cast<int>(round_up(columns, stencil.width.period()));
         if (rows > 1 && tile_h > stencil.height.targets) continue;
-        add_best_shape({channels, tile_h, tile_w}, conv, stencil, device, candidates);
+        offer_shapes({channels, tile_h, tile_w}, conv, stencil, device, list);
       }
     }
   }
-  keep_fastest(candidates, kCandidates);
-  return candidates;
+  return list.fastest(kCandidates);
 }
 
 }  // namespace clconv::core

@@ -2,30 +2,26 @@
 // image. It takes any layout and rank, and filters of up to about 11x11.
 #pragma once
 
-#include <string>
-
 #include "algorithms/common/cost_model.hpp"
 #include "algorithms/grouped/stencil.hpp"
 
 namespace clconv::core {
 
-/// Written as "walk-c4-1x4-r14-g32x4", and "-split64" in bwd-weights.
 struct WalkConfig {
   int channels = 1;            // of a work-item
   int tile_h = 1, tile_w = 1;  // the targets of one step
   int band_rows = 1;           // the length of a walk
   int channel_lanes = 1, spot_lanes = 1;
   int splits = 1;
-
-  std::string text() const;
 };
+
+void spell(IdCodec& id, WalkConfig& config);
 
 /// A configuration, and all that follows from it for one problem.
 struct Walk : WalkConfig {
   Walk(const Stencil& stencil, const WalkConfig& config);
 
-  /// What stands in its way on this device; empty if nothing does.
-  std::string obstacle(const Stencil& stencil, const DeviceInfo& device) const;
+  Obstacle obstacle(const Stencil& stencil, const DeviceInfo& device) const;
 
   int group_size() const { return channel_lanes * spot_lanes; }
   int64_t work_groups(const Stencil& stencil) const;

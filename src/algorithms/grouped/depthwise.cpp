@@ -1,7 +1,7 @@
-#include "algorithms/depthwise/depthwise.hpp"
+#include "algorithms/grouped/depthwise.hpp"
 
-#include "algorithms/depthwise/walk.hpp"
 #include "algorithms/grouped/tile.hpp"
+#include "algorithms/grouped/walk.hpp"
 
 namespace clconv::core {
 namespace {
@@ -25,6 +25,10 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 
 }  // namespace
 
-const Algorithm kDepthwise = {"depthwise", candidates, build};
+const Algorithm kDepthwise = {
+    "depthwise",
+    {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::dynamic, Feature::strict_math},
+    candidates,
+    build};
 
 }  // namespace clconv::core
