@@ -277,7 +277,7 @@ typedef struct clconv_plan_options {
   const char* kernel;    /* forces a kernel id, or the best id that begins so, such as "igemm" or "igemm/mma" */
   const int32_t* shifts; /* of op=shift: dh and dw for each channel, copied. NULL: each position in turn */
   size_t shift_count;    /* 2 * c */
-  const char* from_dump; /* a folder that clconv_plan_dump wrote: its sources, edited or not, are compiled instead */
+  const char* from_dump; /* a folder that clconv_plan_dump wrote: its sources and launches run, edited or not */
 } clconv_plan_options;
 #define CLCONV_PLAN_OPTIONS_INIT {sizeof(clconv_plan_options), NULL, NULL, 0, NULL}
 

@@ -75,7 +75,8 @@ void add_jobs(CLI::App& app, Options& options) {
 }
 
 void add_from_dump(CLI::App& app, Options& options) {
-  add_path(app, "--from-dump", "DIR", options.from_dump, "Compile the sources that `dump` wrote there, edited or not");
+  add_path(app, "--from-dump", "DIR", options.from_dump,
+           "Take the sources and launches that `dump` wrote there, edited or not");
 }
 
 void add_target(CLI::App& app, Options& options) {
@@ -125,10 +126,12 @@ void add_bench_options(CLI::App& app, Options& options) {
 void add_explain_options(CLI::App& app, Options& options) {
   add_kernel_options(app, options);
   add_target(app, options);
+  add_from_dump(app, options);
 }
 
 void add_dump_options(CLI::App& app, Options& options) {
-  add_explain_options(app, options);
+  add_kernel_options(app, options);
+  add_target(app, options);
   add_jobs(app, options);
   add_path(app, "--out", "DIR", options.out, "Receives a subfolder for each plan")->required();
 }

@@ -27,9 +27,9 @@ void print_candidates(const std::vector<Candidate>& candidates, size_t shown, Co
   }
 }
 
-void explain(const Engine& engine, const Problem& problem, const std::string& prefix, size_t shown, Console& console) {
+void explain(const Engine& engine, const Problem& problem, const PlanOptions& options, size_t shown, Console& console) {
   constexpr std::array kOrigins = {"modelled", "tuned", "forced"};
-  const Explanation found = engine.explain(problem, {.kernel = prefix});
+  const Explanation found = engine.explain(problem, options);
   console.print(core::concat('\n', problem.text()));
   console.print(core::concat("   x ", sizes_of(problem, Role::x), ", w ", sizes_of(problem, Role::w), ", y ",
                              sizes_of(problem, Role::y), ": ", fixed(found.flops * 1e-9, 3), " GFLOP, ",
@@ -55,7 +55,7 @@ Exit explain_command(const Options& options, Console& console) {
   const Selection selection = select_kernels(engine, cases, one_each, console);
   console.print("On " + engine.info().device);
   for (const Attempt& attempt : selection.attempts) {
-    explain(engine, attempt.on->problem, attempt.plan_options.kernel, shown, console);
+    explain(engine, attempt.on->problem, attempt.plan_options, shown, console);
   }
   return Exit::success;
 }

@@ -1,13 +1,19 @@
 #include "engine/dump.hpp"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "base/error.hpp"
 #include "problem/problem_text.hpp"
+#include "problem/words.hpp"
 #include "runtime/files.hpp"
 
 namespace clconv::core {
 namespace {
 
 constexpr std::string_view kManifest = "/manifest.txt";
+constexpr std::string_view kProblemTitle = "// Problem:   ", kKernelTitle = "// Kernel id: ";
 
 /// The part of a subfolder's name that tells problems apart.
 std::string mark_of(const Problem& problem) {
@@ -19,68 +25,43 @@ std::string subfolder_for(const Problem& problem, const std::string& forced) {
   return forced.empty() ? name : concat(name, '-', file_name_for(forced), '-', digest_of(forced).substr(8));
 }
 
-std::string stem_of(const Recipe& recipe, size_t program) {
-  return concat(program, '-', file_name_for(recipe.programs[program].name));
-}
+std::string variant_of(const Program& program) { return digest_of(assemble(program).text); }
 
-/// Tells which program a file began as, however it has been edited.
-std::string variant_of(const Program& program) {
-  std::string text;
-  for (const Define& define : program.defines) text += concat(define.name, ' ', define.value, '\n');
-  for (const Fragment& fragment : program.fragments) text += concat(fragment.path, ' ', fragment.instance, '\n');
-  return digest_of(text);
-}
-
-std::string describe(const Argument& argument) {
-  if (const auto* buffer = std::get_if<BufferArgument>(&argument)) {
-    return concat("buffer ", name_of(buffer->role), ' ', name_of(buffer->type),
-                  buffer->role == Role::workspace ? concat(" at byte ", buffer->workspace_offset) : "");
-  }
-  if (const auto* blend = std::get_if<Blend>(&argument)) return *blend == Blend::alpha ? "float alpha" : "float beta";
-  const auto* sizes = std::get_if<SizesArgument>(&argument);
-  if (sizes == nullptr) return "buffer absent";
-  std::string text = "sizes";
-  for (size_t index = 0; index < sizes->names.size(); ++index) {
-    text += concat(' ', sizes->names[index], '=', sizes->values.at(index));
-  }
-  return text;
-}
-
-std::string describe(const Gemm& gemm) {
-  std::string text = concat("\nclblast sgemm m=", gemm.m, " n=", gemm.n, " k=", gemm.k, gemm.blends ? " blends" : "",
-                            gemm.accumulates ? " accumulates\n" : "\n");
-  for (const GemmMatrix& matrix : {gemm.a, gemm.b, gemm.c}) {
-    text += concat("  matrix ", name_of(matrix.role), " at element ", matrix.offset, " pitch ", matrix.pitch,
-                   matrix.row_major ? " row-major\n" : " column-major\n");
-  }
-  return text;
-}
-
-std::string manifest_of(const Plan& plan, const DeviceInfo& device) {
-  const Recipe& recipe = plan.solution->recipe;
-  std::string text = concat("problem ", text_of(plan.problem), "\nkernel ", plan.kernel(), "\ndevice ", device.name,
-                            "\ndriver ", device.driver, "\nworkspace_bytes ", recipe.workspace_bytes, '\n');
-  for (size_t index = 0; index < recipe.programs.size(); ++index) {
-    const std::string file = stem_of(recipe, index) + ".cl";
-    const Source& source = plan.solution->programs[index]->source;
-    text += concat("\noptions ", file, ' ', source.options, '\n');
-    text += concat("variant ", file, ' ', variant_of(recipe.programs[index]), '\n');
-    if (source.retarget_to_sm90a) text += concat("retarget ", file, " sm_90a\n");
-  }
-  for (const Launch& launch : recipe.launches) {
-    if (launch.gemm) {
-      text += describe(*launch.gemm);
-      continue;
+Manifest manifest_of(const Plan& plan, const DeviceInfo& device) {
+  const Solution& solution = *plan.solution;
+  const Recipe& recipe = solution.recipe;
+  Manifest manifest;
+  if (solution.dump) {
+    manifest = solution.dump->manifest();
+  } else {
+    for (size_t index = 0; index < recipe.programs.size(); ++index) {
+      const Source& source = solution.programs[index]->source;
+      manifest.programs.push_back({concat(index, '-', file_name_for(recipe.programs[index].name), ".cl"),
+                                   source.options, variant_of(recipe.programs[index]), source.retarget_to_sm90a});
     }
-    text += concat("\nlaunch ", stem_of(recipe, launch.program), ".cl ", launch.kernel, " groups=", launch.groups,
-                   " group_size=", launch.group_size, '\n');
-    for (const Argument& argument : launch.arguments) text += concat("  ", describe(argument), '\n');
   }
-  return text;
+  manifest.problem = plan.problem;
+  manifest.kernel = plan.kernel();
+  manifest.device = device.name;
+  manifest.driver = device.driver;
+  manifest.architecture = device.architecture;
+  manifest.paths = recipe.paths;
+  manifest.workspace_bytes = recipe.workspace_bytes;
+  manifest.launches = recipe.launches;
+  return manifest;
 }
 
-void write_program(const std::string& stem, const BuiltProgram& built, cl_device_id device) {
-  write_file(stem + ".cl", built.source.text);
+/// With the plan's title in place of any earlier one, and without #line, so that errors give the file's own lines.
+std::string text_for_file(const Plan& plan, std::string_view source) {
+  std::vector<std::string_view> lines = split(source, '\n');
+  std::erase_if(lines, [](std::string_view line) {
+    return line.starts_with("#line ") || line.starts_with(kProblemTitle) || line.starts_with(kKernelTitle);
+  });
+  return concat(kProblemTitle, text_of(plan.problem), '\n', kKernelTitle, percent_encoded(plan.kernel(), "_./+-"), '\n',
+                join(lines, "\n"));
+}
+
+void write_driver_output(const std::string& stem, const BuiltProgram& built, cl_device_id device) {
   for (const char* stale : {".log", ".ptx", ".bin"}) remove_file(stem + stale);
   if (!built.program) return;
   write_file(stem + ".log", built.log.empty() ? "" : built.log + '\n');
@@ -92,70 +73,154 @@ void write_program(const std::string& stem, const BuiltProgram& built, cl_device
   }
 }
 
+/// A manifest of version 1 lists no paths, but its sources name their parts in #line, and its kernel id the unit.
+std::set<Path> paths_of_version_1(const std::string& kernel, const std::vector<Source>& sources) {
+  static constexpr auto kSigns = std::to_array<std::pair<std::string_view, Path>>({
+      {"\"matrix/dot_nvidia.cl", Path::nvidia_ptx},
+      {"\"common/atomic_add_nvidia.cl", Path::nvidia_ptx},
+      {"\"matrix/nvidia_mma_ptx.cl", Path::nvidia_mma},
+      {"\"grouped/warp_ptx.cl", Path::nvidia_mma},
+      {"\"cp.async.wait_all", Path::nvidia_mma},
+      {"\"hopper/", Path::nvidia_large_local},
+      {"\"hopper/", Path::nvidia_wgmma},
+      {"\"matrix/dot_amd", Path::amd_dot},
+      {"igemm/mfma-", Path::amd_mfma},
+      {"igemm/wmma-", Path::amd_wmma},
+      {"igemm/dpas-", Path::intel_dpas},
+      {"\"twins/", Path::emulation},
+      {"\"grouped/warp_emulated.cl", Path::emulation},
+  });
+  std::string text = kernel;
+  for (const Source& source : sources) text += source.text;
+  std::set<Path> paths;
+  for (const auto& [sign, path] : kSigns) {
+    if (text.find(sign) != std::string::npos) paths.insert(path);
+  }
+  return paths;
+}
+
+/// These differ from chip to chip, and one that the chip lacks can end the process inside the compiler.
+bool uses_builtins(Path path) {
+  return path == Path::amd_dot || path == Path::amd_mfma || path == Path::amd_wmma || path == Path::intel_dpas;
+}
+
 }  // namespace
 
 std::string write_dump(const Plan& plan, const DeviceInfo& device, cl_device_id id, const std::string& folder) {
   if (folder.empty()) fail(Status::invalid_argument, "the dump folder's path is empty");
   std::string path = concat(folder, '/', subfolder_for(plan.problem, plan.options.kernel));
-  const Solution& solution = *plan.solution;
-  for (size_t index = 0; index < solution.programs.size(); ++index) {
-    write_program(concat(path, '/', stem_of(solution.recipe, index)), *solution.programs[index], id);
+  const Manifest manifest = manifest_of(plan, device);
+  for (size_t index = 0; index < manifest.programs.size(); ++index) {
+    const BuiltProgram& built = *plan.solution->programs[index];
+    const std::string file = concat(path, '/', manifest.programs[index].name);
+    write_file(file, text_for_file(plan, built.source.text));
+    write_driver_output(file.substr(0, file.rfind('.')), built, id);
   }
-  write_file(concat(path, kManifest), manifest_of(plan, device));
+  write_file(concat(path, kManifest), text_of(manifest));
   return path;
 }
 
 Dump::Dump(const Problem& problem, const PlanOptions& options) {
-  const std::string& root = options.from_dump;
-  if (!open(root) && !open(concat(root, '/', subfolder_for(problem, options.kernel)))) {
-    // It may have been dumped under another name, or with another way to force its kernel.
-    const std::string mark = mark_of(problem);
-    std::vector<std::string> fitting;
-    for (const FolderEntry& entry : list_folder(root)) {
-      if (entry.name.find(mark) == std::string::npos || !open(concat(root, '/', entry.name))) continue;
-      if (names_kernel(options.kernel, kernel())) fitting.push_back(folder_);
-    }
-    if (fitting.size() > 1) {
-      fail(Status::invalid_argument, "several dumps fit the problem; name one of ", join(fitting, ", "));
-    }
-    if (fitting.empty() || !open(fitting.front())) {
-      fail(Status::file_error, root, " holds no dump of \"", text_of(problem), "\": dump that problem there first");
-    }
+  if (!open(options.from_dump)) open_subfolder(problem, options);
+  if (!names_kernel(options.kernel, manifest_.kernel)) {
+    fail(Status::unsupported, folder_, " holds ", manifest_.kernel, ", which is not the forced kernel ",
+         options.kernel);
   }
-  if (kernel().empty()) fail(Status::file_error, folder_, kManifest, " names no kernel: dump the problem again");
-  if (!names_kernel(options.kernel, kernel())) {
-    fail(Status::unsupported, folder_, " holds ", kernel(), ", which is not the forced kernel ", options.kernel);
-  }
+  read_sources();
+  if (manifest_.version == 1) manifest_.paths.merge(paths_of_version_1(manifest_.kernel, sources_));
 }
 
 bool Dump::open(const std::string& folder) {
-  const std::optional<std::string> manifest = read_file(concat(folder, kManifest));
-  if (!manifest) return false;
+  const std::string path = concat(folder, kManifest);
+  const std::optional<std::string> text = read_file(path);
+  if (!text) return false;
   folder_ = folder;
-  manifest_ = replace_all(*manifest, "\r", "");
+  manifest_ = parse_manifest(*text, path);
   return true;
 }
 
-std::string Dump::value_of(const std::string& key) const {
-  for (const std::string_view line : split(manifest_, '\n')) {
-    if (line.starts_with(key + ' ')) return std::string(line.substr(key.size() + 1));
+void Dump::open_subfolder(const Problem& problem, const PlanOptions& options) {
+  const std::string& root = options.from_dump;
+  if (open(concat(root, '/', subfolder_for(problem, options.kernel)))) return;
+
+  // It may have been dumped under another name, or with another way to force its kernel.
+  const std::string mark = mark_of(problem);
+  std::vector<std::string> fitting;
+  for (const FolderEntry& entry : list_folder(root)) {
+    if (entry.name.find(mark) == std::string::npos || !open(concat(root, '/', entry.name))) continue;
+    if (names_kernel(options.kernel, manifest_.kernel)) fitting.push_back(folder_);
   }
-  return "";
+  if (fitting.size() > 1) {
+    fail(Status::invalid_argument, "several dumps fit the problem; name one of ", join(fitting, ", "));
+  }
+  if (fitting.empty() || !open(fitting.front())) {
+    fail(Status::file_error, root, " holds no dump of \"", text_of(problem), "\": dump that problem there first");
+  }
 }
 
-std::vector<Source> Dump::sources_for(const Recipe& recipe) const {
-  std::vector<Source> sources;
-  for (size_t index = 0; index < recipe.programs.size(); ++index) {
-    const std::string file = stem_of(recipe, index) + ".cl";
-    if (value_of("variant " + file) != variant_of(recipe.programs[index])) {
-      fail(Status::invalid_argument, folder_, " was dumped for \"", value_of("problem"), "\" on ", value_of("device"),
-           ", and this plan needs other programs: dump it first");
-    }
-    std::optional<std::string> text = read_file(concat(folder_, '/', file));
-    if (!text || text->empty()) fail(Status::file_error, folder_, '/', file, " is missing or empty: dump it again");
-    sources.push_back({std::move(*text), value_of("options " + file), recipe.programs[index].retarget_to_sm90a});
+void Dump::read_sources() {
+  for (const ProgramFile& program : manifest_.programs) {
+    const std::string path = concat(folder_, '/', program.name);
+    const std::string text = read_file(path).value_or("");
+    if (text.empty()) fail(Status::file_error, path, " is missing or empty: dump it again");
+    sources_.push_back({std::string(without_bom(text)), program.options, program.retarget_to_sm90a});
   }
-  return sources;
+}
+
+bool Dump::is_for(const Problem& problem, const DeviceInfo& device) const {
+  const bool other_chip = !manifest_.architecture.empty() && manifest_.architecture != device.architecture;
+  return key_of(problem) == key_of(manifest_.problem) &&
+         !(other_chip && std::ranges::any_of(manifest_.paths, uses_builtins));
+}
+
+Recipe Dump::recipe_on(const DeviceInfo& device) const {
+  const auto refuse = [&](const auto&... reason) { fail(Status::unsupported, folder_, " needs ", reason...); };
+  for (const Path path : manifest_.paths) {
+    if (!device.can_use(path)) refuse(name_of(path), ", but ", device.state(path).obstacle);
+  }
+  const int64_t bytes = manifest_.workspace_bytes;
+  if (const int64_t limit = manifest_.problem.workspace_limit.value_or(bytes); bytes > limit) {
+    refuse(bytes, " bytes of workspace, more than workspace_limit=", limit);
+  }
+  if (bytes > device.max_buffer_bytes) refuse(bytes, " bytes of workspace, more than the device's largest buffer");
+  for (const Launch& launch : manifest_.launches) {
+    if (launch.group_size <= device.max_group_size) continue;
+    refuse("group_size=", launch.group_size, " for ", launch.kernel, ", but the device allows ", device.max_group_size);
+  }
+  return {
+      .programs = named_programs(), .launches = manifest_.launches, .workspace_bytes = bytes, .paths = manifest_.paths};
+}
+
+Recipe Dump::recipe_like(Recipe wanted) const {
+  const std::vector<ProgramFile>& files = manifest_.programs;
+  std::vector<size_t> places;
+  for (const Program& program : wanted.programs) {
+    const auto file = std::ranges::find(files, variant_of(program), &ProgramFile::variant);
+    if (file == files.end()) {
+      refuse_argument(description(),
+                      ", and this plan needs other programs, or another version of clconv wrote them: "
+                      "dump it first");
+    }
+    places.push_back(static_cast<size_t>(file - files.begin()));
+  }
+  if (manifest_.launches_edited && !places.empty()) {
+    refuse_argument(description(), ", and its edited launches serve nothing else: dump this problem first");
+  }
+  for (Launch& launch : wanted.launches) {
+    if (!launch.gemm) launch.program = places.at(launch.program);
+  }
+  wanted.programs = named_programs();
+  return wanted;
+}
+
+std::string Dump::description() const {
+  return concat(folder_, " was dumped for \"", text_of(manifest_.problem), "\" on ", manifest_.device);
+}
+
+std::vector<Program> Dump::named_programs() const {
+  std::vector<Program> programs;
+  for (const ProgramFile& file : manifest_.programs) programs.emplace_back().name = file.name;
+  return programs;
 }
 
 }  // namespace clconv::core

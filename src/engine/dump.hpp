@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/manifest.hpp"
 #include "engine/plan.hpp"
 
 namespace clconv::core {
@@ -11,22 +12,38 @@ namespace clconv::core {
 /// Writes a subfolder of `folder`, and returns its path.
 std::string write_dump(const Plan& plan, const DeviceInfo& device, cl_device_id id, const std::string& folder);
 
+/// One plan's files, as they were when it read them.
 class Dump {
  public:
   /// `options.from_dump` is one plan's subfolder, or the folder that holds the one for `problem`.
   Dump(const Problem& problem, const PlanOptions& options);
 
-  std::string kernel() const { return value_of("kernel"); }
+  const Manifest& manifest() const { return manifest_; }
+  const std::vector<Source>& sources() const { return sources_; }
 
-  /// The recipe's programs as the files now have them. Throws unless they were dumped with the same defines.
-  std::vector<Source> sources_for(const Recipe& recipe) const;
+  /// Whether the manifest's own launches are the ones to run.
+  bool is_for(const Problem& problem, const DeviceInfo& device) const;
+
+  // The programs of these two recipes are only names, and stand for sources().
+
+  /// The manifest's. Throws Status::unsupported if the device cannot run it.
+  Recipe recipe_on(const DeviceInfo& device) const;
+
+  /// The launches that the library has made for another problem. Throws unless its programs are the dumped ones.
+  Recipe recipe_like(Recipe wanted) const;
+
+  /// Says what it was dumped for, to begin a refusal.
+  std::string description() const;
 
  private:
-  /// The rest of the manifest's line that begins with `key`, or "".
-  std::string value_of(const std::string& key) const;
   bool open(const std::string& folder);
+  void open_subfolder(const Problem& problem, const PlanOptions& options);
+  void read_sources();
+  std::vector<Program> named_programs() const;
 
-  std::string folder_, manifest_;
+  std::string folder_;
+  Manifest manifest_;
+  std::vector<Source> sources_;
 };
 
 }  // namespace clconv::core

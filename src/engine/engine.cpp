@@ -82,20 +82,35 @@ Plan Engine::resize(const Plan& plan, int64_t n, std::span<const int64_t> in) {
   resized.problem.n = n;
   resized.problem.in.assign(in.begin(), in.end());
 
-  std::vector<std::string> refusals;
-  std::optional<Recipe> recipe = proven_recipe(lower(resized.problem), plan.kernel(), refusals);
-  std::optional<std::vector<SharedProgram>> programs = recipe ? programs_from(*plan.solution, *recipe) : std::nullopt;
-  if (!recipe || (!programs && !plan.options.from_dump.empty())) return this->plan(resized.problem, plan.options);
-  if (!programs) programs = build(sources_of(*recipe));
-  resized.solution = realise(resized, plan.solution->choice, std::move(*recipe), std::move(*programs));
+  const Solution& known = *plan.solution;
+  resized.solution = known.dump ? resize_dumped(known, resized) : resize_chosen(known, resized);
+  if (!resized.solution) return this->plan(resized.problem, plan.options);
   announce(resized);
   return resized;
 }
 
+Engine::SharedSolution Engine::resize_chosen(const Solution& known, const Plan& request) {
+  std::vector<std::string> refusals;
+  std::optional<Recipe> recipe = proven_recipe(lower(request.problem), known.choice.kernel, refusals);
+  if (!recipe) return nullptr;
+  std::optional<std::vector<SharedProgram>> programs = programs_from(known, *recipe);
+  if (!programs) programs = build(sources_of(*recipe));
+  return realise(request, known.choice, std::move(*recipe), std::move(*programs));
+}
+
+Engine::SharedSolution Engine::resize_dumped(const Solution& known, const Plan& request) {
+  try {
+    return realise(request, known.choice, dumped_recipe(*known.dump, request.problem), known.programs, known.dump);
+  } catch (const Error& error) {
+    if (error.status() != Status::unsupported && error.status() != Status::invalid_argument) throw;
+    return nullptr;  // the folder may hold a dump of the new size too
+  }
+}
+
 Explanation Engine::explain(const Problem& problem, const PlanOptions& options) {
-  const std::string forced = options.from_dump.empty() ? options.kernel : Dump(problem, options).kernel();
+  if (!options.from_dump.empty()) return explain_dump(problem, options);
   std::optional<Explanation> explanation;
-  while (!explanation) explanation = try_to_explain(problem, forced);
+  while (!explanation) explanation = try_to_explain(problem, options.kernel);
   if (explanation->candidates.empty()) refuse_all(explanation->refusals);
 
   for (size_t path = 0; path < kPathNames.size(); ++path) {
@@ -182,10 +197,33 @@ Engine::SharedSolution Engine::try_to_choose(const Problem& problem, const PlanO
 }
 
 Engine::SharedSolution Engine::load_dump(const Problem& problem, const PlanOptions& options) {
+  const auto dump = std::make_shared<const Dump>(problem, options);
+  Recipe recipe = dumped_recipe(*dump, problem);
+  return realise({problem, options, nullptr}, {dump->manifest().kernel, 0, Origin::forced}, std::move(recipe),
+                 build(dump->sources()), dump);
+}
+
+Explanation Engine::explain_dump(const Problem& problem, const PlanOptions& options) {
   const Dump dump(problem, options);
-  const Recipe recipe = forced_recipe(problem, dump.kernel());
-  return realise({problem, options, nullptr}, {dump.kernel(), 0, Origin::forced}, recipe,
-                 build(dump.sources_for(recipe)));
+  const int64_t workspace_bytes = dumped_recipe(dump, problem).workspace_bytes;
+  Choice choice{dump.manifest().kernel, 0, Origin::forced};
+  for (const Choice& modelled : rank(problem, lower(problem), "").choices) {
+    if (modelled.kernel == choice.kernel) choice.seconds = modelled.seconds;
+  }
+  return {{{choice, workspace_bytes}}, {}};
+}
+
+Recipe Engine::dumped_recipe(const Dump& dump, const Problem& problem) {
+  if (dump.is_for(problem, device())) {
+    prover_.prove(dump.manifest().paths);
+    return dump.recipe_on(device());
+  }
+  std::vector<std::string> refusals;
+  std::optional<Recipe> recipe = proven_recipe(lower(problem), dump.manifest().kernel, refusals);
+  if (!recipe) {
+    fail(Status::unsupported, dump.description(), ", and its kernel does not apply here (", join(refusals, "; "), ")");
+  }
+  return dump.recipe_like(std::move(*recipe));
 }
 
 std::vector<SharedProgram> Engine::build(const std::vector<Source>& sources) {
@@ -200,9 +238,9 @@ std::vector<SharedProgram> Engine::build(const std::vector<Source>& sources) {
 }
 
 Engine::SharedSolution Engine::realise(const Plan& request, Choice choice, Recipe recipe,
-                                       std::vector<SharedProgram> programs) const {
+                                       std::vector<SharedProgram> programs, std::shared_ptr<const Dump> dump) const {
   const Signature signature(request.problem, recipe.workspace_bytes, site_.context, device());
-  Solution solution{std::move(choice), std::move(recipe), std::move(programs), signature};
+  Solution solution{std::move(choice), std::move(recipe), std::move(programs), signature, std::move(dump)};
   if (site_.context != nullptr) {
     solution.launcher = std::make_unique<Launcher>(site_, device(), solution.recipe, solution.programs);
   }

@@ -60,13 +60,20 @@ class Engine {
   std::optional<Explanation> try_to_explain(const Problem& problem, const std::string& forced);
   SharedSolution try_to_choose(const Problem& problem, const PlanOptions& options);
 
+  // And these if the known kernel cannot serve the new size.
+  SharedSolution resize_chosen(const Solution& known, const Plan& request);
+  SharedSolution resize_dumped(const Solution& known, const Plan& request);
+
   Ranking rank(const Problem& problem, const Conv& conv, const std::string& forced) const;
   SharedSolution choose(const Problem& problem, const PlanOptions& options);
   SharedSolution load_dump(const Problem& problem, const PlanOptions& options);
+  Explanation explain_dump(const Problem& problem, const PlanOptions& options);
+  Recipe dumped_recipe(const Dump& dump, const Problem& problem);
   std::optional<Recipe> proven_recipe(const Conv& conv, const std::string& kernel, std::vector<std::string>& refusals);
   Recipe forced_recipe(const Problem& problem, const std::string& kernel);
   std::vector<SharedProgram> build(const std::vector<Source>& sources);
-  SharedSolution realise(const Plan& request, Choice choice, Recipe recipe, std::vector<SharedProgram> programs) const;
+  SharedSolution realise(const Plan& request, Choice choice, Recipe recipe, std::vector<SharedProgram> programs,
+                         std::shared_ptr<const Dump> dump = {}) const;
   void announce(const Plan& plan) const;
 
   Site site_;

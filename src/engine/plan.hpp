@@ -14,6 +14,8 @@
 
 namespace clconv::core {
 
+class Dump;
+
 struct PlanOptions {
   std::string kernel{};           // a forced id, or its beginning
   std::vector<int32_t> shifts{};  // empty for the default
@@ -26,6 +28,7 @@ struct Solution {
   Recipe recipe;
   std::vector<SharedProgram> programs;  // the recipe's
   Signature signature;
+  std::shared_ptr<const Dump> dump{};  // that it was loaded from, if any
   ClBuffer shifts{};
   std::unique_ptr<Launcher> launcher{};  // none on a named target
 };

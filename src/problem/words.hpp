@@ -20,6 +20,12 @@ template <typename... Parts>
 /// Splits at white space, except between double quotes, which stay in the word.
 std::vector<std::string_view> split_words(std::string_view text);
 
+/// Some editors begin a UTF-8 file with a byte order mark.
+constexpr std::string_view without_bom(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
+}
+
 /// Writes %XX for each byte other than a letter, a digit or one of `kept`.
 std::string percent_encoded(std::string_view text, std::string_view kept);
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "problem/words.hpp"
 
 namespace clconv::core {
 namespace {
@@ -97,8 +98,7 @@ void TuningTable::merge(const TuningTable& other) {
 }
 
 TuningText parse_tuning(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_bom(text);
   TuningReader reader;
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));

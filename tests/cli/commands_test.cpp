@@ -146,6 +146,7 @@ TEST_CASE_FIXTURE(Tool, "dump: an edit changes the result, which check and bench
   save("w.npy", {4, 3, 3, 3}, {});
   expect(Exit::success, "run pad=1 --x ~/x.npy --w ~/w.npy --out ~/y.npy --from-dump ~/dump");
   CHECK(values_of(load("y.npy")) == std::vector<double>(240, 7));
+  CHECK(has(expect(Exit::success, "explain LAYER pass=fwd --from-dump ~/dump").out, "direct/general (forced)"));
 
   // The run goes on after the failure, and says how to reproduce it.
   expect(Exit::success, "dump LAYER pass=bwd-data --kernel direct/general --out ~/dump");

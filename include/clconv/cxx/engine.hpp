@@ -74,7 +74,7 @@ struct SelftestResult {
 struct PlanOptions {
   std::string kernel{};           // forces a kernel id, or the best id that begins so
   std::vector<int32_t> shifts{};  // of op=shift: dh and dw for each channel
-  std::string from_dump{};        // a folder that Plan::dump wrote: its sources are compiled instead
+  std::string from_dump{};        // a folder that Plan::dump wrote: its sources and launches run instead
 };
 
 struct Candidate {
