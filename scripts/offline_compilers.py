@@ -152,7 +152,7 @@ def compile_intel(program: Program, folder: Path, limits: Limits) -> Compiled:
 
 def compile_nvidia(program: Program, folder: Path, limits: Limits) -> Compiled:
     """This is not the driver's front end, so the counts are estimates."""
-    ptxas = _program_path("ptxas", Path("/usr/local/cuda/bin"))
+    ptxas = _program_path("ptxas", TOOLS / "cuda/bin", Path("/usr/local/cuda/bin"))
     builtins = _find("libclc", Path("/usr/lib/clc/nvptx64--nvidiacl.bc"))
     chip = "sm_90a" if program.target == "sm_90" else program.target
     flags = ["-Dasm=__asm__", "--target=nvptx64--nvidiacl", f"-march={chip}"]
