@@ -28,7 +28,7 @@ foreach(source IN LISTS test_sources)
     target_sources(clconv_tests PRIVATE "${source}")
     string(REGEX REPLACE "(_test)?\\.cpp$" "" name "${path}")
     add_test(NAME ${name} COMMAND clconv_tests "--source-file=*tests?${path}")
-    set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+    set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 " SKIP_RETURN_CODE 77)
     if(name MATCHES "^(algorithms|convolution|device)/")
       set_tests_properties(${name} PROPERTIES COST 30)  # they compile the most kernels, and so start first
     endif()

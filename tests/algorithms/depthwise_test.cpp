@@ -48,7 +48,7 @@ void check_mma(const std::string& words, const std::string& config, const TrialO
   test::check_plan(Plan(engine, problem, PlanOptions{.kernel = "grouped/mma-" + config}), options);
 }
 
-TEST_CASE("depthwise kernels take each filter width and height up to 19, and each mix of padding") {
+TEST_CASE("depthwise kernels take each filter width and height up to 19, and each mix of padding" * test::sweeps(90)) {
   for (int width = 1; width <= 19; ++width) {
     const int height = width * 7 % 19 + 1;
     const auto pad = [&](int bit, int filter) { return (width >> bit) % 2 * (filter / 2 + 1); };
@@ -106,7 +106,7 @@ TEST_CASE("tensor cores multiply small groups, and keep a NaN within its group a
             with_nans_in(Role::x));
 }
 
-TEST_CASE("tensor cores take every size of group, strides and dilation") {
+TEST_CASE("tensor cores take every size of group, strides and dilation" * test::sweeps(100)) {
   if (!test::require_path("nvidia-mma")) return;
   for (const std::string layer : {"c=40 k=40 groups=10 in=17x30 filter=3x3 pad=1 type=f16",
                                   "c=72 k=72 groups=9 in=15x70 filter=3x3 pad=2 dilation=2 type=bf16",

@@ -98,7 +98,7 @@ TEST_CASE("shift: other shifts and other sizes compile nothing") {
   CHECK(engine().info().programs_compiled == compiled);
 }
 
-TEST_CASE("shift: the best candidates, in every pass and layout and with both edges") {
+TEST_CASE("shift: the best candidates, in every pass and layout and with both edges" * sweeps(80)) {
   if (!on_gpu()) return skip("the whole product takes a CPU's compiler too long");
   for (const char* layout : {"nchw", "nhwc", "chwn"}) {
     for (const char* variant :

@@ -52,7 +52,7 @@ TrialOptions with_nans_in(Role role) {
   return options;
 }
 
-TEST_CASE("tiled kernels take each filter width and height up to 19, and each mix of padding") {
+TEST_CASE("tiled kernels take each filter width and height up to 19, and each mix of padding" * test::sweeps(270)) {
   for (int width = 1; width <= 19; ++width) {
     const int height = width * 11 % 19 + 1;
     const auto pad = [&](int bit, int filter) { return (width >> bit) % 2 * (filter / 2 + 1); };
@@ -122,7 +122,7 @@ TEST_CASE("tensor cores take few channels, and keep a NaN from the results that 
   check_mma(words + "pass=bwd-weights", "few_weights", "4x16-k32-w2x2-split3", with_nans_in(Role::x));
 }
 
-TEST_CASE("tensor cores take few channels in every layout, type and geometry") {
+TEST_CASE("tensor cores take few channels in every layout, type and geometry" * test::sweeps(350)) {
   if (!test::require_path("nvidia-mma")) return;
   for (const char* layer : {"n=3 c=3 k=64 in=45x52 filter=7x7 stride=2 pad=3", "n=2 c=1 k=37 in=30x33 filter=9x9 pad=4",
                             "n=2 c=4 k=96 in=32x32 filter=4x4 stride=4", "n=2 c=1 k=130 in=999 filter=10 stride=5",

@@ -209,7 +209,7 @@ TEST_CASE("keys: a change of any one field shares neither a plan nor a tuning en
   }
 }
 
-TEST_CASE_FIXTURE(Stores, "keys: with both stores warm, a changed field gives the right result") {
+TEST_CASE_FIXTURE(Stores, "keys: with both stores warm, a changed field gives the right result" * test::slow()) {
   const Engine first = next_engine();
   first.import_tuning(table_for(first, kFullLayer));
   CHECK(fault_of(*this, Plan(first, layer(kFullLayer))) == "");

@@ -17,17 +17,17 @@ void check_variants(const std::string& words, std::initializer_list<const char*>
   for (const char* variant : variants) check_some_kernels(words + ' ' + variant, 1, options);
 }
 
-TEST_CASE("three axes each have their own stride, dilation and padding, negative too") {
+TEST_CASE("three axes each have their own stride, dilation and padding, negative too" * sweeps(35)) {
   check_each_pass("n=2 c=8 k=16 in=5x8x9 filter=2x3x2 stride=1x2x3 dilation=2x1x2 pad=1x-1x2 pad_end=0x2x-1 groups=2");
 }
 
-TEST_CASE("layouts and filter layouts mix") {
+TEST_CASE("layouts and filter layouts mix" * sweeps(55)) {
   check_variants("n=8 c=8 k=16 in=7x6 filter=3x2 pad=1",
                  {"layout=nchw filter_layout=rsck pass=bwd-data", "layout=nchw filter_layout=crsk pass=bwd-weights",
                   "layout=nhwc filter_layout=kcrs", "layout=chwn", "layout=chwn filter_layout=krsc pass=bwd-data"});
 }
 
-TEST_CASE("views have gaps and odd offsets") {
+TEST_CASE("views have gaps and odd offsets" * sweeps(70)) {
   check_each_pass(
       "n=2 c=5 k=7 in=6x7 filter=3x3 pad=1 type=f16 align=2 x_strides=601x113x17x2 w_strides=1x71x23x7 "
       "y_strides=501x1x79x11");
@@ -37,7 +37,7 @@ TEST_CASE("an operand may repeat its elements") {
   check_some_kernels("n=3 c=8 k=8 in=6x6 filter=3x3 x_strides=0x4x1x1");
 }
 
-TEST_CASE("results are of the operands' type or wider, and those of i8 operands of any type") {
+TEST_CASE("results are of the operands' type or wider, and those of i8 operands of any type" * sweeps(120)) {
   check_variants("n=2 c=16 k=32 in=9x7 filter=3x3 pad=1 layout=nhwc",
                  {"type=bf16 out_type=f32 pass=bwd-weights bias=1 bias_type=bf16",
                   "type=f16 out_type=f32 pass=bwd-data", "type=i8", "type=i8 pass=bwd-weights bias=1 bias_type=i32",
@@ -45,7 +45,7 @@ TEST_CASE("results are of the operands' type or wider, and those of i8 operands 
                  blended());
 }
 
-TEST_CASE("each activation follows the bias and the scales, with a residual before or after it") {
+TEST_CASE("each activation follows the bias and the scales, with a residual before or after it" * sweeps(170)) {
   check_variants("n=2 c=16 k=16 in=5x9 filter=3x3 pad=1 layout=nhwc bias=1",
                  {"act=relu6 residual=pre type=bf16", "act=leaky_relu act_param=0.3 residual=post",
                   "act=prelu scales=1 pass=bwd-data", "act=gelu type=f16 bias_type=f16", "act=gelu_tanh layout=nchw",
@@ -61,7 +61,7 @@ TEST_CASE("the residual may be the result itself") {
   }
 }
 
-TEST_CASE("a transposed layer has output padding, groups and its own bias gradient") {
+TEST_CASE("a transposed layer has output padding, groups and its own bias gradient" * sweeps(50)) {
   check_each_pass("transposed=1 n=2 c=16 k=8 groups=2 in=5x4 filter=3x4 stride=2x3 pad=1 output_pad=1x2 bias=1",
                   blended());
 }
@@ -81,7 +81,7 @@ TEST_CASE("a shift takes the default shifts or the caller's, with either edge") 
   check_some_kernels(layer + "edge=zero", 1, given);
 }
 
-TEST_CASE("a batch of 0 needs no buffers, and makes the weight gradient zero") {
+TEST_CASE("a batch of 0 needs no buffers, and makes the weight gradient zero" * sweeps(35)) {
   check_each_pass("n=0 c=8 k=8 in=6x6 filter=3x3 bias=1");
   check_some_kernels("n=0 c=8 k=8 in=6x6 filter=3x3 bias=1 pass=bwd-weights", 1, blended());
 }

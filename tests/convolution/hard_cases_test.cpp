@@ -10,7 +10,7 @@ namespace clconv::test {
 namespace {
 
 // Where compiling is slow, the cases take turns with the passes. `clconv check --all-kernels` is the full sweep there.
-TEST_CASE("the problems that other libraries got wrong are right") {
+TEST_CASE("the problems that other libraries got wrong are right" * sweeps(600)) {
   const std::array arguments = {"@" + source_path("bench/workloads/hard-cases.txt")};
   const std::vector<core::Problem> cases = core::read_problems(arguments);
   for (size_t index = 0; index < cases.size(); ++index) {

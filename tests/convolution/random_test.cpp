@@ -19,7 +19,7 @@ TEST_CASE("random problems are valid, and parse back from their text") {
   }
 }
 
-TEST_CASE("candidates agree with the reference on random problems") {
+TEST_CASE("candidates agree with the reference on random problems" * sweeps(670)) {
   const int64_t first = setting("CLCONV_TEST_SEED", 0);
   const int64_t count = setting("CLCONV_TEST_PROBLEMS", on_gpu() ? 40 : 8);
   for (int64_t number = first; number < first + count; ++number) {

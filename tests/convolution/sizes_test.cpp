@@ -12,7 +12,7 @@ constexpr size_t kKernelsOnGpu = 8;
 std::vector<Plan> varied_plans(const std::string& words) {
   std::vector<Plan> plans;
   for (const std::string& id : varied_candidates(words, on_gpu() ? kKernelsOnGpu : 1)) {
-    plans.emplace_back(engine(), Problem(words), PlanOptions{.kernel = id});
+    if (in_shard(words, id)) plans.emplace_back(engine(), Problem(words), PlanOptions{.kernel = id});
   }
   return plans;
 }
@@ -33,7 +33,7 @@ void check_huge(const std::string& words) {
   }
 }
 
-TEST_CASE("a dynamic plan runs 100 sizes with no further compilation") {
+TEST_CASE("a dynamic plan runs 100 sizes with no further compilation" * slow()) {
   core::TrialOptions exact;
   exact.data = core::Data::exact;
   for (const std::string layer : {"pass=fwd bias=1 act=relu", "pass=bwd-data stride=2 type=f16 layout=nhwc",
@@ -55,14 +55,14 @@ TEST_CASE("a plan that is not dynamic can be resized too") {
   check_plan(resized);
 }
 
-TEST_CASE("a view may span more than 2^31 elements") {
+TEST_CASE("a view may span more than 2^31 elements" * slow()) {
   const std::string layer =
       "n=3 c=16 k=16 in=6x6 filter=3x3 type=i8 out_type=i8 layout=nhwc x_strides=1073742848x1x96x16";
   check_huge(layer + " pass=fwd");
   check_huge(layer + " pass=bwd-data");
 }
 
-TEST_CASE("tensors may have more than 2^31 elements") {
+TEST_CASE("tensors may have more than 2^31 elements" * slow()) {
   if (!on_gpu()) {
     skip("computing 2^31 elements takes a GPU");
     return;

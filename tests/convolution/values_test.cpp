@@ -52,7 +52,7 @@ TEST_CASE("an i8 result saturates") {
   check_some_kernels(words, 1, options);
 }
 
-TEST_CASE("infinity or NaN in one image or group never reaches another") {
+TEST_CASE("infinity or NaN in one image or group never reaches another" * sweeps(120)) {
   for (const std::string layer : {"groups=1 pass=fwd", "groups=3 pass=bwd-data type=f16 layout=nhwc"}) {
     const std::string words = "n=3 c=24 k=24 in=5x7 filter=3x3 pad=1 " + layer;
     for (const float value : {kNan, kInfinity}) {
@@ -65,7 +65,7 @@ TEST_CASE("infinity or NaN in one image or group never reaches another") {
   }
 }
 
-TEST_CASE("with plain sums, one NaN reaches only the outputs that depend on it") {
+TEST_CASE("with plain sums, one NaN reaches only the outputs that depend on it" * sweeps(35)) {
   for (const std::string& words : each_pass("n=2 c=8 k=8 in=9x10 filter=3x3 stride=2 pad=1 math=strict")) {
     const auto one_element = [](const core::Index& at) { return at == core::Index{1, 7, 0, 0, 4}; };
     check_some_kernels(words, 1, planting(words, kNan, one_element));
@@ -82,7 +82,7 @@ TEST_CASE("a split reduction adds the bias once, and activates after the last pa
 }
 
 // Terms of one sign are the worst case, as the rounding error grows with the running sum.
-TEST_CASE("a million-term sum stays within the bound, split or not") {
+TEST_CASE("a million-term sum stays within the bound, split or not" * slow()) {
   core::TrialOptions positive;
   positive.edit = [](core::Inputs& inputs) {
     for (core::Values& values : inputs.values) {

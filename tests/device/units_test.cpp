@@ -17,6 +17,7 @@ namespace {
 constexpr std::string_view kLayer = "n=2 c=40 k=72 in=7x6 filter=3x2 pad=1 ";
 
 void check_twin(std::string_view words, std::string_view kernel) {
+  if (!test::in_shard(words, kernel)) return;
   const clconv::Problem problem(concat(kLayer, words));
   test::check_plan(Plan(test::emulating_engine(), problem, {.kernel = concat("igemm/twin-", kernel)}));
 }
@@ -51,7 +52,7 @@ TEST_CASE("The twin of mma.sync") {
   check_twin("math=tf32 layout=nhwc pass=bwd-data", "sm_80-32x32x16-w16x16-s2");
 }
 
-TEST_CASE("Every twin in every type and pass") {
+TEST_CASE("Every twin in every type and pass" * test::sweeps(70)) {
   if (test::setting("CLCONV_TEST_ALL_TWINS", test::on_gpu() ? 1 : 0) == 0) {
     return test::skip("a CPU takes minutes to compile them; CLCONV_TEST_ALL_TWINS=1 asks for that");
   }

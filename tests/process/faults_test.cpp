@@ -70,7 +70,8 @@ constexpr const char* kSeveralLaunches = "pass=bwd-weights bias=1";
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Faulty, "faults: each call of making an engine and a plan may fail, and nothing leaks") {
+TEST_CASE_FIXTURE(Faulty,
+                  "faults: each call of making an engine and a plan may fail, and nothing leaks" * test::slow()) {
   const auto from_source = fail_each_call([&] { plain_plan(engine()).dump(folder.path()); }, 4);
   CHECK(from_source.contains("clCreateProgramWithSource"));
 
@@ -143,7 +144,7 @@ TEST_CASE_FIXTURE(Faulty, "faults: the fastest candidate cannot win with a wrong
   CHECK(!has(shared.export_tuning(), "verified " + seen[1].kernel + ' '));
 }
 
-TEST_CASE_FIXTURE(Faulty, "faults: tuning survives a failure of each function, and nothing leaks") {
+TEST_CASE_FIXTURE(Faulty, "faults: tuning survives a failure of each function, and nothing leaks" * test::slow()) {
   const auto functions = fail_each_call([&] { engine().tune(layer(), {.seconds = 0}); }, 1);
   CHECK(functions.contains("clCreateBuffer"));
 }

@@ -47,7 +47,7 @@ TEST_CASE_FIXTURE(Rig, "resources: an enqueue allocates nothing, and makes no ev
   CHECK(job.fault(queue.get()) == "");
 }
 
-TEST_CASE_FIXTURE(Rig, "resources: 100,000 enqueues keep memory bounded") {
+TEST_CASE_FIXTURE(Rig, "resources: 100,000 enqueues keep memory bounded" * test::slow()) {
   if (!heap_is_visible()) return;
   const Job job(context.get(), queue.get(), plain_plan(engine(), "n=1 in=2x2"));
   const auto enqueue_thousands = [&](int thousands) {
@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(Rig, "resources: 100,000 enqueues keep memory bounded") {
   CHECK(driver().references == references);
 }
 
-TEST_CASE_FIXTURE(Rig, "resources: 10,000 distinct plans keep memory bounded") {
+TEST_CASE_FIXTURE(Rig, "resources: 10,000 distinct plans keep memory bounded" * test::slow()) {
   if (!heap_is_visible()) return;
   // Batch sizes share a program, and channel counts do not.
   for (const auto& [made, word] : {std::pair(engine(), "n="), {Engine::for_target("sm_90", options_with()), "c="}}) {
@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Rig, "resources: 10,000 distinct plans keep memory bounded") {
   }
 }
 
-TEST_CASE("lifetimes: a context is created, used and released 100 times") {
+TEST_CASE("lifetimes: a context is created, used and released 100 times" * test::slow()) {
   const test::ScratchFolder folder;
   const int64_t references = driver().references;
   for (int round = 0; round < 100; ++round) {

@@ -71,8 +71,8 @@ void check_plans(std::span<const Plan> plans, const core::TrialOptions& options)
 
 void check_plan(const Plan& plan, const core::TrialOptions& options) { check_plans({&plan, 1}, options); }
 
-void check_kernels(const std::string& words, const std::vector<std::string>& kernels,
-                   const core::TrialOptions& options) {
+void check_kernels(const std::string& words, std::vector<std::string> kernels, const core::TrialOptions& options) {
+  std::erase_if(kernels, [&](const std::string& kernel) { return !in_shard(words, kernel); });
   const Problem problem(words);
   const Engine& planner = engine();
   std::vector<std::optional<Plan>> made(kernels.size());
@@ -95,6 +95,7 @@ void check_kernels(const std::string& words, const std::vector<std::string>& ker
       report(one_pass(words), kernels[index], options, failures[index]);
     }
   }
+  check_no_path_is_lost();
   check_plans(plans, options);
 }
 

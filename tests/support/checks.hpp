@@ -1,7 +1,8 @@
 // Checks of kernels against the reference, on exact and on rounded data. On a GPU each kernel must also give the same
 // bits 100 times, or CLCONV_TEST_REPEATS times. A failure is printed as a `clconv check` command.
 //
-// Words without `pass=` are a forward problem.
+// Words without `pass=` are a forward problem. The checks that take words honour CLCONV_TEST_SHARD; a sweep that
+// makes its own plans asks in_shard() first.
 #pragma once
 
 #include <cstdint>
@@ -19,8 +20,7 @@ namespace clconv::test {
 void check_kernel(const std::string& words, const std::string& kernel = {}, const core::TrialOptions& options = {});
 
 /// Several kernels on the same data. On a GPU they are compiled side by side.
-void check_kernels(const std::string& words, const std::vector<std::string>& kernels,
-                   const core::TrialOptions& options = {});
+void check_kernels(const std::string& words, std::vector<std::string> kernels, const core::TrialOptions& options = {});
 
 /// Every candidate whose id starts with `prefix`. There must be one.
 void check_all_kernels(const std::string& words, const std::string& prefix = {},

@@ -18,7 +18,7 @@ std::string environment(const char* variable) {
 
 struct Shared {
   core::ClContext context = core::create_context(device());
-  Engine engine{context.get(), device(), engine_options()};
+  Engine engine{context.get(), device(), {.cache_dir = environment("CLCONV_TEST_CACHE_DIR")}};
   core::Testbed testbed{context.get(), device()};
 };
 
@@ -51,14 +51,21 @@ const Engine& emulating_engine() {
 
 EngineOptions engine_options() { return {.cache_dir = ""}; }
 
-void skip(const std::string& reason) { MESSAGE("skipped: ", reason); }
-
 bool require_path(std::string_view name) {
   const std::vector<PathInfo> paths = engine().paths();
   const auto path = std::ranges::find(paths, name, &PathInfo::name);
   if (path == paths.end()) core::fail(core::Status::invalid_argument, "there is no path named ", name);
+  check_no_path_is_lost();
   if (!path->usable) skip(core::concat("it needs ", name, ", but ", path->reason));
   return path->usable;
+}
+
+void check_no_path_is_lost() {
+  if (setting("CLCONV_TEST_ALL_PATHS", 0) == 0) return;
+  for (const PathInfo& path : engine().paths()) {
+    if (!path.present || path.usable || path.name == "emulation" || path.name == "clblast") continue;
+    FAIL_CHECK(core::concat("CLCONV_TEST_ALL_PATHS demands ", path.name, ", which the device has, but ", path.reason));
+  }
 }
 
 std::string source_path(const std::string& relative) {
