@@ -1,8 +1,11 @@
 #include <doctest/doctest.h>
 
+#include <set>
+
 #include "algorithms/igemm/unit.hpp"
 #include "algorithms/igemm/view.hpp"
 #include "base/text.hpp"
+#include "device/discovery.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"
 #include "support/checks.hpp"
@@ -58,27 +61,62 @@ TEST_CASE("igemm: splits, with an epilogue and with more splits than steps") {
   check_kernel(layer + "pass=bwd-weights bias=1 w_strides=64x8x4x1", "igemm/fma-32x32x8-w4x4-s3-split9", blended());
 }
 
-void check_every_tiling(const core::igemm::Unit& unit, const std::string& words) {
-  const std::string layer = "n=3 c=48 k=80 in=13x11 filter=3x2 pad=1 stride=1x2 " + words;
+/// The ids of all of a unit's tilings, of which the candidates are only a shortlist.
+std::vector<std::string> every_tiling(std::string_view unit_name, const std::string& words) {
+  const core::igemm::Unit& unit = unit_name == "mma" ? core::igemm::kNvidiaMmaUnit : core::igemm::kFmaUnit;
   std::vector<std::string> ids;
-  for (const Tiling& tiling : unit.tilings(core::lower(core::parse_problem(layer)), core::named_target("sm_90"))) {
-    const std::string id = id_of(unit.name, tiling);
-    try {
-      if (!candidates(layer, id).empty()) ids.push_back(id);
-    } catch (const Error& error) {
-      skip(error.what());
-    }
+  for (const Tiling& tiling : unit.tilings(core::lower(core::parse_problem(words)), core::named_target("sm_90"))) {
+    ids.push_back(id_of(unit_name, tiling));
   }
-  for (const std::string& pass : each_pass(layer)) check_kernels(pass, ids);
+  return ids;
 }
 
-TEST_CASE("igemm: every FMA tiling") {
+/// Why the id cannot be forced, or "".
+std::string refusal_of(const Engine& planner, const std::string& words, const std::string& id) {
+  try {
+    const std::string taken = planner.explain(Problem(words), {.kernel = id}).candidates.at(0).kernel;
+    return taken == id ? "" : concat("forcing ", id, " gives ", taken);
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+constexpr std::string_view kTilingLayer = "n=3 c=48 k=80 in=13x11 filter=3x2 pad=1 stride=1x2 ";
+constexpr std::string_view kMmaWords = "type=f16 layout=nhwc";
+
+void check_every_tiling(std::string_view unit, std::string_view variant) {
+  const bool all_fit = core::read_device(device()).architecture == "sm_90";
+  for (const std::string& words : each_pass(concat(kTilingLayer, variant))) {
+    std::vector<std::string> ids = every_tiling(unit, words);
+    std::erase_if(ids, [&](const std::string& id) {
+      if (all_fit || refusal_of(engine(), words, id).empty()) return false;
+      skip(id + " does not fit the device");
+      return true;
+    });
+    check_kernels(words, ids);
+  }
+}
+
+TEST_CASE("igemm: Hopper takes all 16 FMA and all 21 mma.sync tilings, in each pass") {
+  const Engine hopper = Engine::for_target("sm_90", engine_options());
+  const auto count_tilings = [&](std::string_view unit, const std::string& words) {
+    const std::vector<std::string> ids = every_tiling(unit, words);
+    for (const std::string& id : ids) CHECK(refusal_of(hopper, words, id) == "");
+    return std::set(ids.begin(), ids.end()).size();
+  };
+  for (const std::string& words : each_pass(std::string(kTilingLayer))) {
+    CHECK(count_tilings("fma", words) == 16);
+    CHECK(count_tilings("mma", concat(words, ' ', kMmaWords)) == 21);
+  }
+}
+
+TEST_CASE("igemm: every FMA tiling" * sweeps(48)) {
   if (!on_gpu()) return skip("large register tiles take a CPU's compiler too long");
-  check_every_tiling(core::igemm::kFmaUnit, "");
+  check_every_tiling("fma", "");
 }
 
-TEST_CASE("igemm: every mma.sync tiling") {
-  if (require_path("nvidia-mma")) check_every_tiling(core::igemm::kNvidiaMmaUnit, "type=f16 layout=nhwc");
+TEST_CASE("igemm: every mma.sync tiling" * sweeps(63)) {
+  if (require_path("nvidia-mma")) check_every_tiling("mma", kMmaWords);
 }
 
 TEST_CASE("igemm: mma.sync at the edges of its tile") {
