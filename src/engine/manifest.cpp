@@ -319,6 +319,7 @@ std::string text_of(const Manifest& manifest) {
     if (!value.empty()) text += concat(key, ' ', replace_all(value, "\n", " "), '\n');
   };
   std::vector<std::string_view> paths;
+  paths.reserve(manifest.paths.size());
   for (const Path path : manifest.paths) paths.push_back(name_of(path));
 
   add("problem", text_of(manifest.problem));
