@@ -9,7 +9,7 @@ foreach(path IN LISTS paths)
   string(APPEND arrays "constexpr char ${name}[] = {${bytes}};\n")
   string(APPEND entries "    {\"${path}\", {${name}, sizeof ${name}}},\n")
 endforeach()
-file(WRITE "${OUTPUT}" "#include \"recipe/kernel_files.hpp\"
+file(WRITE "${OUTPUT}" "#include \"codegen/kernel_files.hpp\"
 
 namespace clconv::core {
 namespace {

@@ -74,10 +74,10 @@ def sample_of(plans: list[Plan]) -> list[Plan]:
 
 def bytes_set_aside(program: Program) -> int:
     """The implicit GEMM moves a long sum to private memory on purpose, once in thousands of terms."""
-    defines = dict(re.findall(r"^#define (\w+) (\d+)$", program.source, re.MULTILINE))
-    if defines.get("BLOCK_TERMS", "0") == "0" or "TILE_ROWS" not in defines:
+    defines = dict(re.findall(r"^#define (\w+) (\d+)\b", program.source, re.MULTILINE))
+    if defines.get("BLOCK_K", "0") == "0":
         return 0
-    return 4 * int(defines["TILE_ROWS"]) * int(defines["TILE_COLUMNS"]) // program.group_size
+    return 4 * int(defines["TILE_M"]) * int(defines["TILE_N"]) // program.group_size
 
 
 def compile_program(program: Program) -> Compiled:

@@ -1,5 +1,16 @@
-// A chunk is a dense OUTER_COUNT x INNER_COUNT part of one of a product's three matrices, staged in the workspace.
-// Each work-item moves one element. src/algorithms/common/correlation.hpp says what rows, terms and columns are.
+// Chunks. Each is a dense part of one of a product's three matrices, staged in the workspace.
+// Each work-item moves one element.
+//
+// @param FIRST_OUTER              where the chunk starts along the matrix's first dimension
+// @param FIRST_INNER              and along its second
+// @param OUTER_COUNT              its extent along the first
+// @param INNER_COUNT              and along the second
+// @param INNER_IS_FASTEST         whether it lies row by row
+// @param ROW_CHANNEL_IS_FASTEST   whether a row's channel digit is its fastest, and not its slowest
+// @param TERM_CHANNEL_IS_FASTEST  whether a term's is
+
+#include "common/geometry.cl"
+#include "common/operands.cl"
 
 // The element's place along the matrix's two dimensions. Returns false past the chunk's end.
 INLINE bool locate(index_t* outer, index_t* inner, const Sizes sizes) {

@@ -1,5 +1,7 @@
 // chunk[term, column] = the factor, where its strides make no matrix.
 
+#include "clblast/chunk.cl"
+
 KERNEL pack_factor(CHUNK_PARAMETERS, const Sizes sizes) {
   index_t term, column;
   if (!locate(&term, &column, sizes)) return;

@@ -1,5 +1,8 @@
 // result[row, column] = the epilogue of chunk[row, column].
 
+#include "clblast/chunk.cl"
+#include "common/store.cl"
+
 KERNEL store_sums(CHUNK_PARAMETERS, OUTPUT_PARAMETERS, const Sizes sizes) {
   const Output output = OUTPUT_FROM_PARAMETERS;
   index_t row_index, column;

@@ -1,21 +1,37 @@
 // What every program starts with.
 //
-// The host defines index_t as int, or as long where an offset could pass 32 bits. A define that changes with the batch
-// or image size expands to a member of `sizes`, every kernel's last parameter, so functions pass that along.
+// A parameter that changes with the batch or image size is a member of `sizes`, every kernel's last argument, so
+// functions pass that along.
+//
+// @param GROUP_SIZE     work-items in a work-group
+// @param INDEX_TYPE     int, or long where an offset could pass 32 bits
+// @param SIZE_MEMBERS   the sizes that each launch brings
+// @param HAS_ATTRIBUTE  whether there is a KERNEL_ATTRIBUTE
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define CEIL_DIV(value, divisor) (((value) + (divisor) - 1) / (divisor))
-#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+#define ROUND_UP(value, multiple) (CEIL_DIV(value, multiple) * (multiple))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
 
-typedef JOIN(index_t, 4) index4;
-typedef JOIN(u, index_t) unsigned_index_t;
+#if HAS_ATTRIBUTE
+// @param KERNEL_ATTRIBUTE  what a vendor's compiler is told of the kernel
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1), KERNEL_ATTRIBUTE)) void
+#else
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+#endif
+
+typedef INDEX_TYPE index_t;
+typedef JOIN(INDEX_TYPE, 4) index4;
+typedef JOIN(u, INDEX_TYPE) unsigned_index_t;
 
 typedef struct {
   long SIZE_MEMBERS;
 } Sizes;
+
+#define SIZE(member) ((index_t)sizes.member)
 
 // The two kernel parameters of a tensor: its buffer, and the elements before it there.
 #define BUFFER(type, name) global type *name, long name##_offset
@@ -44,6 +60,10 @@ typedef struct {
 
 INLINE index_t offset_of(index4 position, index4 strides) {
   return position.x * strides.x + position.y * strides.y + position.z * strides.z + position.w * strides.w;
+}
+
+INLINE bool is_within(index_t position, index_t extent) {
+  return (unsigned_index_t)position < (unsigned_index_t)extent;
 }
 
 // Removes and returns the fastest digit of a mixed-radix index.

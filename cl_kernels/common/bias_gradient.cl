@@ -1,5 +1,16 @@
-// db[channel] = the sum of dy over the batch and the image. A work-group takes CHANNEL_LANES channels and one of SPLITS
-// shares of the pixels.
+// The bias gradient: db[channel] is the sum of dy over the batch and the image. A work-group takes CHANNEL_LANES
+// channels and one of SPLITS shares of the pixels.
+//
+// @param CHANNELS        of dy
+// @param CHANNEL_STRIDE  from one channel of dy to the next
+// @param CHANNEL_LANES   channels of a work-group
+// @param PIXELS          elements of one channel
+// @param MERGED_DIMS     dimensions that those lie in: at most 2, or 4
+// @param EXTENTS         of those dimensions, fastest first
+// @param STRIDES         of the same
+
+#include "common/split.cl"
+#include "common/store.cl"
 
 #define PIXEL_LANES (GROUP_SIZE / CHANNEL_LANES)
 #define BLOCK_TERMS 256  // long sums go block by block, which keeps their rounding error small

@@ -1,20 +1,26 @@
 // The one way from a sum to the result:
 //
 //   result = act(alpha * scale * sum + bias + pre residual) + post residual + beta * result
+//
+// @param RESULT_TYPE       common/types/*.cl
+// @param BIAS_TYPE         common/types/*.cl
+// @param BLENDS            whether alpha and beta apply
+// @param HAS_SCALES        whether each channel has a scale
+// @param HAS_BIAS          whether each channel has a bias
+// @param HAS_RESIDUAL      whether a residual is added
+// @param RESIDUAL_IS_PRE   whether that comes before the activation
+// @param RESIDUAL_IS_POST  whether it comes after
+// @param HAS_ACTIVATION    whether there is an activation
+// @param ACTIVATION        its function
+// @param HAS_SLOPES        whether each channel has its own slope
+// @param SLOPE_BITS        the slope of all channels otherwise, as a float's bits
 
-enum { RESIDUAL_NONE, RESIDUAL_PRE, RESIDUAL_POST };
-enum {
-  ACT_NONE,
-  ACT_RELU,
-  ACT_RELU6,
-  ACT_LEAKY_RELU,
-  ACT_PRELU,
-  ACT_GELU,
-  ACT_GELU_TANH,
-  ACT_SILU,
-  ACT_SIGMOID,
-  ACT_TANH
-};
+#include "common/operands.cl"
+#include RESULT_TYPE  // @as result_
+#include BIAS_TYPE    // @as bias_
+#if HAS_ACTIVATION
+#include "common/activations.cl"
+#endif
 
 typedef struct {
   global result_t* result;
@@ -39,32 +45,34 @@ typedef struct {
 } Channel;
 
 INLINE Channel load_channel(Output output, index_t index) {
-  const Channel channel = {HAS_SCALES ? output.alpha * output.scales[index] : output.alpha,
-                           HAS_BIAS ? bias_to_sum(output.bias[index]) : 0.0f,
-                           ACT == ACT_PRELU ? output.slopes[index] : as_float(ACT_PARAM_BITS)};
+  Channel channel = {output.alpha};
+#if HAS_SCALES
+  channel.scale *= output.scales[index];
+#endif
+#if HAS_BIAS
+  channel.bias = bias_to_sum(output.bias[index]);
+#endif
+#if HAS_SLOPES
+  channel.slope = output.slopes[index];
+#endif
   return channel;
-}
-
-// Comparisons, not fmax: a NaN must stay one.
-INLINE float activate(float value, float slope) {
-  switch (ACT) {
-    case ACT_RELU: return value < 0.0f ? 0.0f : value;
-    case ACT_RELU6: return value < 0.0f ? 0.0f : value > 6.0f ? 6.0f : value;
-    case ACT_LEAKY_RELU:
-    case ACT_PRELU: return value < 0.0f ? slope * value : value;
-    case ACT_GELU: return 0.5f * value * (1.0f + erf(value * M_SQRT1_2_F));
-    case ACT_GELU_TANH: return value / (1.0f + exp(-1.5957691216f * (value + 0.044715f * value * value * value)));
-    case ACT_SILU: return value / (1.0f + exp(-value));
-    case ACT_SIGMOID: return 1.0f / (1.0f + exp(-value));
-    case ACT_TANH: return tanh(value);
-    default: return value;
-  }
 }
 
 // Everything but beta.
 INLINE float apply_epilogue(Channel channel, sum_t sum, float residual) {
-  float value = HAS_BIAS ? channel.scale * sum + channel.bias : channel.scale * sum;
-  if (RESIDUAL == RESIDUAL_PRE) value += residual;
-  value = activate(value, channel.slope);
-  return RESIDUAL == RESIDUAL_POST ? value + residual : value;
+#if HAS_BIAS
+  float value = channel.scale * sum + channel.bias;
+#else
+  float value = channel.scale * sum;
+#endif
+#if RESIDUAL_IS_PRE
+  value += residual;
+#endif
+#if HAS_ACTIVATION
+  value = ACTIVATION(value, HAS_SLOPES ? channel.slope : as_float(SLOPE_BITS));
+#endif
+#if RESIDUAL_IS_POST
+  value += residual;
+#endif
+  return value;
 }

@@ -1,8 +1,18 @@
-// A phase is every ROW_PERIODS-th row, with the terms that reach the source from them without a remainder. Within it,
+// Phases, in which no zeros are summed. A phase is every ROW_PERIODS-th row, with the terms that reach the source from
+// them without a remainder. Within it,
 //
 //   source position = row * PHASE_ROW_STEPS + term * PHASE_TERM_STEPS + origin
 //
 // so the zeros of a strided gradient or an upsampled input are never visited.
+//
+// @param HAS_PHASES        whether any divisor is above 1
+// @param PHASES            how many there are
+// @param ROW_PERIODS       how far apart the rows of a phase are
+// @param TERM_PERIODS      how far apart its terms are
+// @param PHASE_ROW_STEPS   how far the source position moves from one of its rows to the next
+// @param PHASE_TERM_STEPS  and from one of its terms to the next
+
+#include "common/geometry.cl"
 
 typedef struct {
   index4 first_row, first_term;
@@ -10,6 +20,7 @@ typedef struct {
   index4 origin;
 } Phase;
 
+#if HAS_PHASES
 // The first term for which start + term * step is a multiple of the divisor, or `none`.
 INLINE index_t first_whole_term(index_t start, index_t step, index_t divisor, index_t period, index_t none) {
   if (divisor == 1) return 0;
@@ -34,3 +45,10 @@ INLINE Phase find_phase(index_t index, const Sizes sizes) {
   phase.origin = (start + phase.first_term * TERM_STEPS) / DIVISORS;
   return phase;
 }
+#else
+// With no divisor, one phase has all rows and terms.
+INLINE Phase find_phase(index_t index, const Sizes sizes) {
+  const Phase phase = {(index4)0, (index4)0, ROW_EXTENTS, TERM_EXTENTS, ORIGIN};
+  return phase;
+}
+#endif

@@ -1,5 +1,12 @@
-// In a shift convolution, the output that lies on a pixel reads each channel at that pixel plus the channel's shift,
-// which is at most REACH. Positions are (w, h, d, channel), and IMAGE_EXTENTS are those of x.
+// Shift convolution. The output that lies on a pixel reads each channel at that pixel plus the channel's shift.
+// Positions are (w, h, d, channel).
+//
+// @param REACH             the largest shift on each axis
+// @param IMAGE_EXTENTS     width and height of x
+// @param SHIFTED_CHANNELS  channels of x
+// @param KEEPS_EDGE        whether edge=keep
+
+#include "common/basics.cl"
 
 // Channels past the end repeat the last one.
 INLINE index4 shift_of(const global int* shifts, index_t channel) {
@@ -8,8 +15,7 @@ INLINE index4 shift_of(const global int* shifts, index_t channel) {
 }
 
 INLINE bool is_in_image(index4 pixel, const Sizes sizes) {
-  return ((unsigned_index_t)pixel.x < (unsigned_index_t)IMAGE_EXTENTS.x) &
-         ((unsigned_index_t)pixel.y < (unsigned_index_t)IMAGE_EXTENTS.y);
+  return is_within(pixel.x, IMAGE_EXTENTS.x) & is_within(pixel.y, IMAGE_EXTENTS.y);
 }
 
 // With edge=keep, an output whose window leaves the image reads its own pixel.

@@ -1,7 +1,28 @@
 // Stores finished sums through the epilogue, one at a time or RESULT_VECTOR neighbours at once.
+//
+// @param RESULT_VECTOR    elements that are stored at once
+// @param RESULT_IS_EXACT  whether sums are stored as they are, as i32
+// @param ADDS_ATOMICALLY  whether they are added to the result, by several work-groups
 
+#include "common/epilogue.cl"
+
+#if ADDS_ATOMICALLY
+// @param ATOMIC_ADD  arch/*_atomic_add.cl
+#include ATOMIC_ADD
+
+// For one split of an atomic reduction: adds alpha times a sum to the f32 result, to which an earlier launch has
+// applied beta. RESULT_VECTOR is 1.
+INLINE void store_results(Output output, const Channel* channels, int channel_step, index_t at, index_t residual_at,
+                          const sum_t* sums) {
+  add_atomically(ADVANCE(float, output.result, at), apply_epilogue(channels[0], sums[0], 0.0f));
+}
+#else
 INLINE void store_result(Output output, Channel channel, index_t at, index_t residual_at, sum_t sum) {
-  float value = apply_epilogue(channel, sum, RESIDUAL ? result_to_sum(output.residual[residual_at]) : 0.0f);
+#if HAS_RESIDUAL
+  float value = apply_epilogue(channel, sum, result_to_sum(output.residual[residual_at]));
+#else
+  float value = apply_epilogue(channel, sum, 0.0f);
+#endif
   if (output.beta != 0.0f) value += output.beta * result_to_sum(output.result[at]);
   *ADVANCE(result_t, output.result, at) = RESULT_IS_EXACT ? (result_t)sum : result_from_float(value);
 }
@@ -9,21 +30,23 @@ INLINE void store_result(Output output, Channel channel, index_t at, index_t res
 // Element i belongs to channels[i * channel_step]. Both offsets must be aligned for the vector.
 INLINE void store_results(Output output, const Channel* channels, int channel_step, index_t at, index_t residual_at,
                           const sum_t* sums) {
-  global BITS(result, RESULT_VECTOR)* target =
-      (global BITS(result, RESULT_VECTOR)*)ADVANCE(result_t, output.result, at);
+  global BITS(result, RESULT_VECTOR)* to = (global BITS(result, RESULT_VECTOR)*)ADVANCE(result_t, output.result, at);
   PACK(result, RESULT_VECTOR) pack = {0};
   float values[RESULT_VECTOR];
 
-  if (RESIDUAL) pack.bits = *(const global BITS(result, RESULT_VECTOR)*)(output.residual + residual_at);
+#if HAS_RESIDUAL
+  pack.bits = *(const global BITS(result, RESULT_VECTOR)*)(output.residual + residual_at);
+#endif
   UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
     values[i] = apply_epilogue(channels[i * channel_step], sums[i], result_to_sum(pack.at[i]));
   }
   if (output.beta != 0.0f) {
-    pack.bits = *target;
+    pack.bits = *to;
     UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) values[i] += output.beta * result_to_sum(pack.at[i]);
   }
   UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
     pack.at[i] = RESULT_IS_EXACT ? (result_t)sums[i] : result_from_float(values[i]);
   }
-  *target = pack.bits;
+  *to = pack.bits;
 }
+#endif

@@ -1,5 +1,20 @@
 // Adds up the partial sums of a split reduction in a fixed order, and stores the totals through the epilogue.
 // The partials are SPLITS packed tensors of the result's shape, SPLIT_PITCH apart. WAYS work-items share each vector.
+//
+// @param SPLITS                   partial sums of each element
+// @param SPLIT_PITCH              elements from one split's partials to the next's
+// @param VECTOR                   elements of a work-item
+// @param WAYS                     work-items that share them
+// @param ELEMENTS                 of the result
+// @param CHANNELS                 of the result
+// @param CHANNEL_PITCH            from one channel of the partials to the next
+// @param EXTENTS                  of the four fastest dimensions of the partials
+// @param RESULT_STRIDES           of those dimensions in the result
+// @param RESULT_SLOWEST_STRIDE    of the fifth
+// @param RESIDUAL_STRIDES         of those dimensions in the residual
+// @param RESIDUAL_SLOWEST_STRIDE  of the fifth
+
+#include "common/store.cl"
 
 #define LANES (GROUP_SIZE / WAYS)
 

@@ -1,4 +1,9 @@
 // Copies parts of the operands to local memory, as floats.
+//
+// @param OPERAND_VECTORS  cpu/types/*.cl
+
+#include "cpu/vectors.cl"
+#include OPERAND_VECTORS  // @as operand_
 
 // A vector may be read across the end of a run, but not across the end of the tensor.
 typedef struct {

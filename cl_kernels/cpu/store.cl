@@ -1,12 +1,18 @@
 // Stores a box of finished sums through the epilogue, by vectors where the result has neighbours along the lanes or
 // along the rows.
+//
+// @param RESULT_VECTORS  cpu/types/*.cl
+
+#include "common/store.cl"
+#include "cpu/vectors.cl"
+#include RESULT_VECTORS  // @as result_
 
 // Neighbouring elements, whose channels are `channel_step` apart.
 INLINE void store_vector(Output output, index_t channel, int channel_step, index_t at, index_t residual_at,
                          Vector sums) {
   float values[LANES], residuals[LANES];
   STORE_VECTOR(sums, values);
-  STORE_VECTOR(RESIDUAL ? result_load(output.residual + residual_at) : (Vector)0.0f, residuals);
+  STORE_VECTOR(HAS_RESIDUAL ? result_load(output.residual + residual_at) : (Vector)0.0f, residuals);
   FOR_EACH_LANE(i)
   values[i] = apply_epilogue(load_channel(output, channel + i * channel_step), values[i], residuals[i]);
   Vector result = LOAD_VECTOR(values);

@@ -1,7 +1,17 @@
 // Vectors of LANES floats, and walks over boxes of four digits.
+//
+// @param LANES                floats of a vector
+// @param TILE_ROWS            rows of the sums that stay in registers
+// @param TILE_VECTORS         vectors of each of those rows
+// @param LANES_ARE_GROUPS     whether a vector's lanes are groups, and not columns of one group
+// @param ROWS_CHANNEL_FIRST   whether rows are walked with their channel digit fastest
+// @param TERMS_CHANNEL_FIRST  whether terms are
+
+#include "common/operands.cl"
+#include "common/phase.cl"
 
 typedef JOIN(float, LANES) Vector;
-typedef JOIN(index_t, 2) index2;
+typedef JOIN(INDEX_TYPE, 2) index2;
 
 #define TILE_LANES (TILE_VECTORS * LANES)
 #define ALL_LANES (LANES_ARE_GROUPS ? GROUPS : COLUMNS)

@@ -1,6 +1,13 @@
-// The window is the part of the source that a box of rows and a box of terms reach, with zeros for the padding. It
+// The window: the part of the source that a box of rows and a box of terms reach, with zeros for the padding. It
 // holds every WINDOW_STEPS-th position from the lowest on, for some channels of some images. Where the lanes are
 // groups, each of its elements is TILE_VECTORS vectors.
+//
+// @param WINDOW_STEPS          source positions from one of its elements to the next
+// @param WINDOW_STRIDES        of its (w, h, d, channel)
+// @param WINDOW_IMAGE_STRIDE   of its images
+// @param WINDOW_CHANNEL_FIRST  whether its channels are neighbours
+
+#include "cpu/load.cl"
 
 #define ELEMENT_FLOATS (LANES_ARE_GROUPS ? TILE_LANES : 1)
 

@@ -1,6 +1,16 @@
-// One element of the result a work-item, from whichever sum_terms() the host has chosen.
+// One element of the result a work-item.
+//
+// @param SUM_TERMS            direct/sum_*.cl
+// @param ELEMENTS             of the result
+// @param COLUMNS_ARE_FASTEST  whether the result's columns are neighbours
 
-KERNEL direct_general(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), BUFFER(const int, shifts),
+#include SUM_TERMS
+#include "common/store.cl"
+
+KERNEL direct_general(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
+#if IS_SHIFTED
+                      BUFFER(const int, shifts),
+#endif
                       OUTPUT_PARAMETERS, const Sizes sizes) {
   const Output output = OUTPUT_FROM_PARAMETERS;
   index_t rest = get_global_id(0), channel = 0;
@@ -18,7 +28,10 @@ KERNEL direct_general(BUFFER(const operand_t, source), BUFFER(const operand_t, f
 
   source += source_offset + group * SOURCE_GROUP_STRIDE + row.w * SOURCE_ROW_STRIDES.w;
   factor += factor_offset + group * FACTOR_GROUP_STRIDE + column * FACTOR_COLUMN_STRIDE;
-  const Operands operands = {source, factor, shifts + shifts_offset, channel};
+  Operands operands = {source, factor, channel};
+#if IS_SHIFTED
+  operands.shifts = shifts + shifts_offset;
+#endif
   store_result(output, load_channel(output, channel), offset_of(row, RESULT_STRIDES) + channel * RESULT_COLUMN_STRIDE,
                offset_of(row, RESIDUAL_STRIDES) + channel * RESIDUAL_COLUMN_STRIDE, sum_terms(operands, row, sizes));
 }

@@ -1,6 +1,8 @@
 // One sum of a shift convolution's data gradient. At most two outputs read an element of x: the one that its channel's
 // shift leads from, and with edge=keep the one that lies on it.
 
+#include "direct/sum.cl"
+
 INLINE void add_reader(Sum* sum, Operands operands, index4 pixel, const Sizes sizes) {
   if (!is_in_image(pixel, sizes) || pixel.x % DIVISORS.x != 0 || pixel.y % DIVISORS.y != 0) return;
   pixel.w = 0;

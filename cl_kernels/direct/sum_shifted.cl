@@ -1,6 +1,8 @@
 // One sum of a shift convolution's forward pass or weight gradient: a 1x1 convolution that reads x where the shifts
 // say.
 
+#include "direct/sum.cl"
+
 INLINE sum_t sum_terms(Operands operands, index4 row, const Sizes sizes) {
   Sum sum = {0};
   index4 term = 0;

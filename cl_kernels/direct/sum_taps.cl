@@ -1,17 +1,10 @@
-// One sum of any pass of any convolution. With rows and terms as (w, h, d, channel):
-//
-//   result[row, column] = sum over terms of source[(row * ROW_STEPS + term * TERM_STEPS + ORIGIN) / DIVISORS]
-//                                           * factor[term, column]
-//
-// where the division leaves no remainder. src/algorithms/common/correlation.hpp says what these are in each pass.
+// One sum of any pass of any convolution, tap by tap.
+
+#include "direct/sum.cl"
 
 // Where a term reads the source along one axis, or -1 in the padding and between the elements.
 #define SOURCE_POSITION(axis, term) \
-  exact_position(row.axis* ROW_STEPS.axis + (term) * TERM_STEPS.axis + ORIGIN.axis, DIVISORS.axis, SOURCE_EXTENTS.axis)
-
-INLINE index_t exact_position(index_t scaled, index_t divisor, index_t extent) {
-  return scaled >= 0 && scaled % divisor == 0 && scaled / divisor < extent ? scaled / divisor : -1;
-}
+  input_position(row.axis* ROW_STEPS.axis + (term) * TERM_STEPS.axis + ORIGIN.axis, DIVISORS.axis, SOURCE_EXTENTS.axis)
 
 INLINE sum_t sum_terms(Operands operands, index4 row, const Sizes sizes) {
   Sum sum = {0};

@@ -1,9 +1,22 @@
-// A work-group's tile on the tensor cores: TILE_GROUPS groups of IMAGES images, TARGET_ROWS by TARGET_COLUMNS. It takes
+// A work-group's tile on the tensor cores: TILE_GROUPS groups of IMAGES images, RESULT_ROWS by RESULT_WIDTH. It takes
 // one of SPLITS shares of the tiles. With two STAGES, the next tile arrives while this one is multiplied.
 //
 // Local memory holds channels-last pixels in chunks of 8 channels, each a row of one of ldmatrix's matrices. Since
 // every lane points at a row of its own, any pixels can form a fragment, and a tap only adds a constant to their
 // addresses.
+//
+// @param TILE_GROUPS   groups of a tile
+// @param GROUP_BLOCKS  work-groups that lie side by side in the groups
+// @param TILES_H       tiles of an image in height
+// @param TILES_W       in width
+// @param IMAGES        of a tile
+// @param TILES         of all images
+// @param STAGES        tiles in local memory, 1 or 2
+
+#include "arch/mma.cl"
+#include "arch/nvidia_ldmatrix.cl"
+#include "common/split.cl"
+#include "grouped/stencil.cl"
 
 // Of a tile in a tensor.
 typedef struct {
@@ -16,28 +29,47 @@ typedef struct {
 } Pixel;
 
 typedef struct {
-  Corner source, target;
+  Corner source, result;
 } Tile;
 
-INLINE uint lane(void) { return (uint)get_local_id(0) % 32; }
-INLINE uint warp(void) { return (uint)get_local_id(0) / 32; }
+#include "grouped/mma_stage.cl"  // @as source_
+#include "grouped/mma_stage.cl"  // @as result_
+
+#define MAILBOX_CHUNKS (MAILBOX_BYTES / 16)
+
 INLINE index_t first_group(void) { return get_group_id(0) % GROUP_BLOCKS * TILE_GROUPS; }
 INLINE index_t own_split(void) { return get_group_id(0) / GROUP_BLOCKS; }
 
+// From the words that load_matrices() gives.
+INLINE void multiply(Wave wave, float sums[4], const uint* a, const uint* b) {
+  union {
+    uint words[MMA_K / 4];
+    MmaA bits;
+  } own_a;
+  union {
+    uint words[MMA_K / 8];
+    MmaB bits;
+  } own_b;
+  UNROLL for (int i = 0; i < MMA_K / 4; ++i) own_a.words[i] = a[i];
+  UNROLL for (int i = 0; i < MMA_K / 8; ++i) own_b.words[i] = b[i];
+  multiply_fragments(wave, sums, own_a.bits, own_b.bits);
+}
+
 INLINE Tile tile_at(index_t index, const Sizes sizes) {
   const index_t column = take_digit(&index, TILES_W), row = take_digit(&index, TILES_H);
-  const Tile tile = {{index * IMAGES, first_group() * GROUP_SOURCES, row * (TARGET_ROWS * STEP_H / DIVISOR_H) + START_H,
-                      column * (TARGET_COLUMNS * STEP_W / DIVISOR_W) + START_W},
-                     {index * IMAGES, first_group() * GROUP_TARGETS, row * TARGET_ROWS, column * TARGET_COLUMNS}};
+  const Tile tile = {
+      {index * IMAGES, first_group() * GROUP_SOURCES, row * (RESULT_ROWS * ROW_STEP_H / DIVISOR_H) + FIRST_SLOT_H,
+       column * (RESULT_WIDTH * ROW_STEP_W / DIVISOR_W) + FIRST_SLOT_W},
+      {index * IMAGES, first_group() * GROUP_RESULTS, row * RESULT_ROWS, column * RESULT_WIDTH}};
   return tile;
 }
 
-// A cell holds one target of each phase of the stride, so all cells use the same taps. Mostly it is a single pixel.
-#define CELL_ROWS (TARGET_ROWS / PERIOD_H)
-#define CELL_COLUMNS (TARGET_COLUMNS / PERIOD_W)
+// A cell holds one result of each phase of the stride, so all cells use the same taps. Mostly it is a single pixel.
+#define CELL_ROWS (RESULT_ROWS / PERIOD_H)
+#define CELL_COLUMNS (RESULT_WIDTH / PERIOD_W)
 #define CELLS (IMAGES * CELL_ROWS * CELL_COLUMNS)
 
-INLINE Pixel first_target_of(uint cell) {
+INLINE Pixel first_result_of(uint cell) {
   const Pixel pixel = {cell / (CELL_ROWS * CELL_COLUMNS), cell / CELL_COLUMNS % CELL_ROWS * PERIOD_H,
                        cell % CELL_COLUMNS * PERIOD_W};
   return pixel;
@@ -45,11 +77,11 @@ INLINE Pixel first_target_of(uint cell) {
 
 // The chunks from the staged source's start to a cell's, and from there to where a tap reads.
 INLINE int source_of_cell(uint cell) {
-  const Pixel pixel = first_target_of(cell);
-  return pixel.image * SOURCE_IMAGE_PITCH + (uint)pixel.row * STEP_H / DIVISOR_H * SOURCE_ROW_PITCH +
-         (uint)pixel.column * STEP_W / DIVISOR_W * SOURCE_PIXEL_PITCH;
+  const Pixel pixel = first_result_of(cell);
+  return pixel.image * SOURCE_IMAGE_PITCH + (uint)pixel.row * ROW_STEP_H / DIVISOR_H * SOURCE_ROW_PITCH +
+         (uint)pixel.column * ROW_STEP_W / DIVISOR_W * SOURCE_PIXEL_PITCH;
 }
 
 INLINE int source_of_tap(int phase_h, int phase_w, int tap) {
-  return READ_AT(H, phase_h, tap / TAPS_W) * SOURCE_ROW_PITCH + READ_AT(W, phase_w, tap % TAPS_W) * SOURCE_PIXEL_PITCH;
+  return SLOT_H(phase_h, tap / TAPS_W) * SOURCE_ROW_PITCH + SLOT_W(phase_w, tap % TAPS_W) * SOURCE_PIXEL_PITCH;
 }

@@ -1,86 +1,90 @@
-// A tile of one tensor in local memory, as f32 planes of a channel each, whatever its layout and type. The host names
-// this file's instances "source" and "target".
+// A tile of one tensor in local memory, as f32 planes of a channel each, whatever its layout and type.
+//
+// @param SIDE_PLANES            channels of the tile
+// @param SIDE_ROWS              its rows
+// @param SIDE_WIDTH             its columns
+// @param SIDE_ROW_PITCH         floats from one row to the next
+// @param SIDE_PLANE_PITCH       floats from one plane to the next
+// @param SIDE_IS_CHANNELS_LAST  whether the tensor's channels are neighbours
+// @param SIDE_PACK              elements of an access to global memory
+// @param SIDE_PIECE             floats of an access to local memory
 
-#define TENSOR_PLANES (TILE_GROUPS * GROUP_TENSORS)
-#define TENSOR_FLOATS ROUND_UP(TENSOR_PLANES* TENSOR_PLANE_PITCH, 4)
-#define TENSOR_PACK_PIECE MIN(TENSOR_VECTOR, TENSOR_PIECE)
+#include "grouped/tile.cl"
+
+#define SIDE_FLOATS ROUND_UP(SIDE_PLANES* SIDE_PLANE_PITCH, 4)
+#define SIDE_PACK_PIECE MIN(SIDE_PACK, SIDE_PIECE)
 
 // In global memory the tile is a stack of slices: planes, or rows if it is channels-last. A work-item moves the same
 // pack of each slice, so that it has next to nothing to compute from one to the next.
-#define TENSOR_SLICES (TENSOR_IS_CHANNELS_LAST ? TENSOR_ROWS : TENSOR_PLANES)
-#define TENSOR_SLICE_PACKS (TENSOR_PLANES * TENSOR_ROWS * TENSOR_COLUMNS / TENSOR_SLICES / TENSOR_VECTOR)
-#define TENSOR_PACK_LANES MIN(TENSOR_SLICE_PACKS, GROUP_SIZE)
-#define TENSOR_SLICE_LANES (GROUP_SIZE / TENSOR_PACK_LANES)
-#define TENSOR_SLICE_TURNS CEIL_DIV(TENSOR_SLICES, TENSOR_SLICE_LANES)
-#define TENSOR_BATCH_SLICES EVEN_PART(TENSOR_SLICE_TURNS, LOADS_AT_ONCE)
-#define TENSOR_BATCH_PACKS \
-  EVEN_PART(CEIL_DIV(TENSOR_SLICE_PACKS, TENSOR_PACK_LANES), LOADS_AT_ONCE / TENSOR_BATCH_SLICES)
+#define SIDE_SLICES (SIDE_IS_CHANNELS_LAST ? SIDE_ROWS : SIDE_PLANES)
+#define SIDE_SLICE_PACKS (SIDE_PLANES * SIDE_ROWS * SIDE_WIDTH / SIDE_SLICES / SIDE_PACK)
+#define SIDE_PACK_LANES MIN(SIDE_SLICE_PACKS, GROUP_SIZE)
+#define SIDE_SLICE_LANES (GROUP_SIZE / SIDE_PACK_LANES)
+#define SIDE_SLICE_TURNS CEIL_DIV(SIDE_SLICES, SIDE_SLICE_LANES)
+#define SIDE_BATCH_SLICES EVEN_PART(SIDE_SLICE_TURNS, LOADS_AT_ONCE)
+#define SIDE_BATCH_PACKS EVEN_PART(CEIL_DIV(SIDE_SLICE_PACKS, SIDE_PACK_LANES), LOADS_AT_ONCE / SIDE_BATCH_SLICES)
 
-INLINE int tensor_first_slice(void) { return TENSOR_SLICE_LANES == 1 ? 0 : (uint)get_local_id(0) / TENSOR_PACK_LANES; }
+INLINE int side_first_slice(void) { return SIDE_SLICE_LANES == 1 ? 0 : (uint)get_local_id(0) / SIDE_PACK_LANES; }
 
 // Beyond the slice for a work-item that is left over.
-INLINE int tensor_first_pack(void) {
+INLINE int side_first_pack(void) {
   const uint item = get_local_id(0);
-  return item < TENSOR_PACK_LANES * TENSOR_SLICE_LANES ? item % TENSOR_PACK_LANES : TENSOR_SLICE_PACKS;
+  return item < SIDE_PACK_LANES * SIDE_SLICE_LANES ? item % SIDE_PACK_LANES : SIDE_SLICE_PACKS;
 }
 
-INLINE bool tensor_holds(int slice, int pack) { return slice < TENSOR_SLICES && pack < TENSOR_SLICE_PACKS; }
+INLINE bool side_holds(int slice, int pack) { return slice < SIDE_SLICES && pack < SIDE_SLICE_PACKS; }
 
-INLINE Place tensor_place(int slice, uint pack) {
-  const uint run = (TENSOR_IS_CHANNELS_LAST ? TENSOR_PLANES : TENSOR_COLUMNS) / TENSOR_VECTOR;
-  const Place channels_last = {pack % run * TENSOR_VECTOR, slice, pack / run};
-  const Place channels_first = {slice, pack / run, pack % run * TENSOR_VECTOR};
-  return TENSOR_IS_CHANNELS_LAST ? channels_last : channels_first;
+INLINE Place side_place(int slice, uint pack) {
+  const uint run = (SIDE_IS_CHANNELS_LAST ? SIDE_PLANES : SIDE_WIDTH) / SIDE_PACK;
+  const Place channels_last = {pack % run * SIDE_PACK, slice, pack / run};
+  const Place channels_first = {slice, pack / run, pack % run * SIDE_PACK};
+  return SIDE_IS_CHANNELS_LAST ? channels_last : channels_first;
 }
 
-INLINE int tensor_local_offset(Place place) {
-  return place.plane * TENSOR_PLANE_PITCH + place.row * TENSOR_ROW_PITCH + place.column;
+INLINE int side_local_offset(Place place) {
+  return place.plane * SIDE_PLANE_PITCH + place.row * SIDE_ROW_PITCH + place.column;
 }
 
-INLINE bool tensor_has(Corner corner, Place place, const Sizes sizes) {
-  return (GROUPS % TILE_GROUPS == 0 || corner.channel + place.plane < TENSOR_C) & (corner.row + place.row < TENSOR_H) &
-         is_within(corner.column + place.column, TENSOR_W);
+INLINE bool side_has(Corner corner, Place place, const Sizes sizes) {
+  return (GROUPS % TILE_GROUPS == 0 || corner.channel + place.plane < SIDE_CHANNELS) &
+         (corner.row + place.row < SIDE_EXTENTS.y) & has_input(corner.column + place.column, SIDE_EXTENTS.x);
 }
 
-INLINE void tensor_write_pack(local float* planes, Place place, BITS(operand, TENSOR_VECTOR) bits) {
-  const PACK(operand, TENSOR_VECTOR) pack = {bits};
-  float values[TENSOR_VECTOR];
-  UNROLL for (int i = 0; i < TENSOR_VECTOR; ++i) values[i] = operand_to_sum(pack.at[i]);
-  local float* at = planes + tensor_local_offset(place);
-  if (TENSOR_IS_CHANNELS_LAST) {
-    UNROLL for (int i = 0; i < TENSOR_VECTOR; ++i) at[i * TENSOR_PLANE_PITCH] = values[i];
+INLINE void side_write_pack(local float* planes, Place place, BITS(operand, SIDE_PACK) bits) {
+  const PACK(operand, SIDE_PACK) pack = {bits};
+  float values[SIDE_PACK];
+  UNROLL for (int i = 0; i < SIDE_PACK; ++i) values[i] = operand_to_sum(pack.at[i]);
+  local float* at = planes + side_local_offset(place);
+  if (SIDE_IS_CHANNELS_LAST) {
+    UNROLL for (int i = 0; i < SIDE_PACK; ++i) at[i * SIDE_PLANE_PITCH] = values[i];
   } else {
-    MOVE(write_piece, at, values, TENSOR_VECTOR, TENSOR_PACK_PIECE);
+    MOVE(write_piece, at, values, SIDE_PACK, SIDE_PACK_PIECE);
   }
 }
 
 // All loads of a batch are under way before the first is needed.
-INLINE void tensor_stage_batch(local float* planes, const global operand_t* data, Corner corner, int first_slice,
-                               int first_pack, const Sizes sizes) {
-  BITS(operand, TENSOR_VECTOR) batch[TENSOR_BATCH_PACKS * TENSOR_BATCH_SLICES];
-  UNROLL for (int i = 0; i < TENSOR_BATCH_PACKS * TENSOR_BATCH_SLICES; ++i) {
-    const int slice = first_slice + i % TENSOR_BATCH_SLICES * TENSOR_SLICE_LANES;
-    const int pack = first_pack + i / TENSOR_BATCH_SLICES * TENSOR_PACK_LANES;
-    const Place place = tensor_place(slice, pack);
-    const index_t at = OFFSET(TENSOR, 0, (index_t)place.plane, (index_t)place.row, (index_t)place.column);
-    batch[i] = 0;
-    if (tensor_holds(slice, pack) & tensor_has(corner, place, sizes)) {
-      batch[i] = *(const global BITS(operand, TENSOR_VECTOR)*)(data + at);
-    }
+INLINE void side_stage_batch(local float* planes, const global operand_t* data, Corner corner, int first_slice,
+                             int first_pack, const Sizes sizes) {
+  BITS(operand, SIDE_PACK) batch[SIDE_BATCH_PACKS * SIDE_BATCH_SLICES];
+  UNROLL for (int i = 0; i < SIDE_BATCH_PACKS * SIDE_BATCH_SLICES; ++i) {
+    const int slice = first_slice + i % SIDE_BATCH_SLICES * SIDE_SLICE_LANES;
+    const int pack = first_pack + i / SIDE_BATCH_SLICES * SIDE_PACK_LANES;
+    const Place place = side_place(slice, pack);
+    const index_t at = SIDE_OFFSET(0, (index_t)place.plane, (index_t)place.row, (index_t)place.column);
+    batch[i] = LOAD_INPUT(SIDE_PACK, data + at, side_holds(slice, pack) & side_has(corner, place, sizes));
   }
-  UNROLL for (int i = 0; i < TENSOR_BATCH_PACKS * TENSOR_BATCH_SLICES; ++i) {
-    const int slice = first_slice + i % TENSOR_BATCH_SLICES * TENSOR_SLICE_LANES;
-    const int pack = first_pack + i / TENSOR_BATCH_SLICES * TENSOR_PACK_LANES;
-    if (tensor_holds(slice, pack)) tensor_write_pack(planes, tensor_place(slice, pack), batch[i]);
+  UNROLL for (int i = 0; i < SIDE_BATCH_PACKS * SIDE_BATCH_SLICES; ++i) {
+    const int slice = first_slice + i % SIDE_BATCH_SLICES * SIDE_SLICE_LANES;
+    const int pack = first_pack + i / SIDE_BATCH_SLICES * SIDE_PACK_LANES;
+    if (side_holds(slice, pack)) side_write_pack(planes, side_place(slice, pack), batch[i]);
   }
 }
 
-INLINE void tensor_stage(local float* planes, const global operand_t* data, Corner corner, const Sizes sizes) {
-  data += OFFSET(TENSOR, corner.image, corner.channel, corner.row, corner.column);
-  NO_UNROLL for (int pack = tensor_first_pack(); pack < TENSOR_SLICE_PACKS;
-                 pack += TENSOR_BATCH_PACKS * TENSOR_PACK_LANES) {
-    NO_UNROLL for (int turn = 0; turn < TENSOR_SLICE_TURNS; turn += TENSOR_BATCH_SLICES) {
-      tensor_stage_batch(planes, data, corner, tensor_first_slice() + turn * TENSOR_SLICE_LANES, pack, sizes);
+INLINE void side_stage(local float* planes, const global operand_t* data, Corner corner, const Sizes sizes) {
+  data += SIDE_OFFSET(corner.image, corner.channel, corner.row, corner.column);
+  NO_UNROLL for (int pack = side_first_pack(); pack < SIDE_SLICE_PACKS; pack += SIDE_BATCH_PACKS * SIDE_PACK_LANES) {
+    NO_UNROLL for (int turn = 0; turn < SIDE_SLICE_TURNS; turn += SIDE_BATCH_SLICES) {
+      side_stage_batch(planes, data, corner, side_first_slice() + turn * SIDE_SLICE_LANES, pack, sizes);
     }
   }
 }

@@ -1,20 +1,32 @@
-// What the kernels of depthwise and grouped layers share. src/algorithms/grouped/stencil.hpp explains the source, the
-// target and the filter.
+// What the kernels of depthwise and grouped layers share. In bwd-data they count the taps backwards, so that the source
+// moves forward with them. In bwd-weights the geometry is the forward one: dy stands for the result, and dw for the
+// factor.
+//
+// @param TAPS_ARE_REVERSED  whether the taps are counted backwards
+// @param FILTER_IS_DENSE    whether the filter lies as [result][source][tap], with no gaps
 
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define ROUND_UP(value, multiple) (CEIL_DIV(value, multiple) * (multiple))
+#include "common/input.cl"
+#include "common/store.cl"
+#include "common/window.cl"
+
+#define GROUP_SOURCES TERM_CHANNELS
+#define GROUP_RESULTS COLUMNS
+#define SOURCE_CHANNELS (GROUPS * GROUP_SOURCES)
+#define RESULT_CHANNELS (GROUPS * GROUP_RESULTS)
+#define SOURCE_STRIDES SOURCE_ROW_STRIDES
+#define RESULT_EXTENTS ROW_EXTENTS
 #define TAPS (TAPS_D * TAPS_H * TAPS_W)
-#define WEIGHTS (GROUP_SOURCES * TAPS)  // of one target channel
+#define WEIGHTS (GROUP_SOURCES * TAPS)  // of one result channel
 
-// Within a tile, whose own origin is SHIFT: where a target position and a tap read the source, and whether they do.
-#define SCALED(axis, target, tap) ((target) * STEP_##axis + (tap) * TAP_STEP_##axis + SHIFT_##axis)
-#define READS(axis, target, tap) (SCALED(axis, target, tap) % DIVISOR_##axis == 0)
-#define READ_AT(axis, target, tap) (SCALED(axis, target, tap) / DIVISOR_##axis)
-
-// The offset of an element of SOURCE, TARGET or RESIDUAL, less that of its depth.
-#define OFFSET(tensor, image, channel, row, column)                                          \
-  ((image) * tensor##_STRIDE_N + (channel) * tensor##_STRIDE_C + (row) * tensor##_STRIDE_H + \
-   (column) * tensor##_STRIDE_W)
+// The offset of an element, less that of its depth.
+#define OFFSET(strides, channel_stride, image, channel, row, column) \
+  ((image) * strides.w + (channel) * channel_stride + (row) * strides.y + (column) * strides.x)
+#define SOURCE_OFFSET(image, channel, row, column) \
+  OFFSET(SOURCE_STRIDES, SOURCE_TERM_STRIDES.w, image, channel, row, column)
+#define RESULT_OFFSET(image, channel, row, column) \
+  OFFSET(RESULT_STRIDES, RESULT_COLUMN_STRIDE, image, channel, row, column)
+#define RESIDUAL_OFFSET(image, channel, row, column) \
+  OFFSET(RESIDUAL_STRIDES, RESIDUAL_COLUMN_STRIDE, image, channel, row, column)
 
 // Compiles a statement that stores to `output` twice, so that the usual call, with beta = 0, skips all work for beta.
 #define WITH_OR_WITHOUT_BETA(output, statement) \
@@ -24,25 +36,23 @@
   } else                                        \
     statement
 
-INLINE bool is_within(index_t position, index_t extent) {
-  return (unsigned_index_t)position < (unsigned_index_t)extent;
-}
-
 // Where a tap of the stencil lies in the filter. Both count over all axes.
 INLINE int filter_tap(int tap) { return TAPS_ARE_REVERSED ? TAPS - 1 - tap : tap; }
 
-// `source` counts within the target channel's group.
-INLINE index_t filter_offset_of(index_t target, int source, int tap) {
-  return target / GROUP_TARGETS * FILTER_GROUP_STRIDE + target % GROUP_TARGETS * FILTER_STRIDE_N +
-         (index_t)source * FILTER_STRIDE_C + (index_t)(tap / (TAPS_H * TAPS_W)) * FILTER_STRIDE_D +
-         (index_t)(tap / TAPS_W % TAPS_H) * FILTER_STRIDE_H + (index_t)(tap % TAPS_W) * FILTER_STRIDE_W;
+// `source` counts within the result channel's group.
+INLINE index_t filter_offset_of(index_t result, int source, int tap) {
+  return result / GROUP_RESULTS * FACTOR_GROUP_STRIDE + result % GROUP_RESULTS * FACTOR_COLUMN_STRIDE +
+         (index_t)source * FACTOR_STRIDES.w + (index_t)(tap / (TAPS_H * TAPS_W)) * FACTOR_STRIDES.z +
+         (index_t)(tap / TAPS_W % TAPS_H) * FACTOR_STRIDES.y + (index_t)(tap % TAPS_W) * FACTOR_STRIDES.x;
 }
 
-// `index` counts the weights from a target channel on, as [target][source][tap].
-INLINE index_t weight_offset(index_t first_target, uint index) {
-  if (FILTER_IS_DENSE) return first_target * WEIGHTS + index;
-  return filter_offset_of(first_target + index / WEIGHTS, index % WEIGHTS / TAPS, index % TAPS);
+// `index` counts the weights from a result channel on, as [result][source][tap].
+INLINE index_t weight_offset(index_t first_result, uint index) {
+  if (FILTER_IS_DENSE) return first_result * WEIGHTS + index;
+  return filter_offset_of(first_result + index / WEIGHTS, index % WEIGHTS / TAPS, index % TAPS);
 }
 
-// How many weights there are in `count` target channels from one on, of which some may not exist.
-INLINE uint weights_from(index_t first_target, index_t count) { return min(TARGET_C - first_target, count) * WEIGHTS; }
+// How many weights there are in `count` result channels from one on, of which some may not exist.
+INLINE uint weights_from(index_t first_result, index_t count) {
+  return min(RESULT_CHANNELS - first_result, count) * WEIGHTS;
+}

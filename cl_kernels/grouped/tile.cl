@@ -1,9 +1,21 @@
-// A work-group's tile: TILE_GROUPS groups of one image, TARGET_ROWS rows high and STRIPS strips of TILE_W targets wide.
+// A work-group's tile: TILE_GROUPS groups of one image, RESULT_ROWS rows high and STRIPS strips of TILE_W results wide.
 // It keeps no source rows above the image. Where one strip covers the image, it keeps no padding at the sides either,
 // and their products are left out at compile time.
+//
+// @param TILE_GROUPS    groups of a tile
+// @param GROUP_BLOCKS   work-groups that lie side by side in the groups
+// @param TILES_H        tiles of an image in height
+// @param TILES_W        in width
+// @param STRIPS         of a tile
+// @param TILE_W         width of a strip
+// @param SPAN           columns of the source that it reads
+// @param WHOLE_ROWS     whether one strip covers the image
+// @param BLOCK_RESULTS  result channels of a work-item
 
-#define TARGET_BLOCKS (GROUP_TARGETS / BLOCK_TARGETS)  // a work-item takes BLOCK_TARGETS of a group's target channels
-#define STRIP_ADVANCE (TILE_W * STEP_W / DIVISOR_W)
+#include "grouped/stencil.cl"
+
+#define RESULT_BLOCKS (GROUP_RESULTS / BLOCK_RESULTS)  // a work-item takes BLOCK_RESULTS of a group's result channels
+#define STRIP_ADVANCE (TILE_W * ROW_STEP_W / DIVISOR_W)
 #define LOADS_AT_ONCE 16
 
 #define EVEN_PART(count, most) CEIL_DIV(count, CEIL_DIV(count, most))
@@ -38,28 +50,32 @@ INLINE void write_piece(local float* to, const float* from, int width) {
 #define MOVE(move_piece, to, from, count, width) \
   UNROLL for (int at_ = 0; at_ < (count); at_ += (width)) move_piece((to) + at_, (from) + at_, width)
 
+#include "grouped/planes.cl"  // @as source_
+#include "grouped/planes.cl"  // @as result_
+
 typedef struct {
-  Corner source, target;
+  Corner source, result;
   index_t top;  // the source row that the tile starts with, which may be padding
 } Tile;
 
 // `index` numbers the tiles of a block of groups, over all images.
 INLINE Tile tile_at(index_t group_block, index_t index, const Sizes sizes) {
   const index_t column = WHOLE_ROWS ? 0 : take_digit(&index, TILES_W), row = take_digit(&index, TILES_H);
-  const index_t group = group_block * TILE_GROUPS, top = row * (TARGET_ROWS * STEP_H / DIVISOR_H) + START_H;
-  const Tile tile = {{index, group * GROUP_SOURCES, max(top, (index_t)0), column * STRIPS * STRIP_ADVANCE + START_W},
-                     {index, group * GROUP_TARGETS, row * TARGET_ROWS, column * STRIPS * TILE_W},
-                     top};
+  const index_t group = group_block * TILE_GROUPS, top = row * (RESULT_ROWS * ROW_STEP_H / DIVISOR_H) + FIRST_SLOT_H;
+  const Tile tile = {
+      {index, group * GROUP_SOURCES, max(top, (index_t)0), column * STRIPS * STRIP_ADVANCE + FIRST_SLOT_W},
+      {index, group * GROUP_RESULTS, row * RESULT_ROWS, column * STRIPS * TILE_W},
+      top};
   return tile;
 }
 
-// The staged row that a target row of the tile reads through a tap, or -1 for padding.
+// The staged row that a result row of the tile reads through a tap, or -1 for padding.
 INLINE int staged_row(Tile tile, int row, int tap, const Sizes sizes) {
-  const index_t at = tile.top + READ_AT(H, row, tap);
-  return is_within(at, SOURCE_H) ? at - tile.source.row : -1;
+  const index_t at = tile.top + SLOT_H(row, tap);
+  return has_input(at, SOURCE_EXTENTS.y) ? at - tile.source.row : -1;
 }
 
-// Whether a target of a strip meets a staged column through a tap.
+// Whether a result of a strip meets a staged column through a tap.
 INLINE bool meets_column(int column, int tap) {
-  return READS(W, column, tap) && READ_AT(W, column, tap) >= 0 && READ_AT(W, column, tap) < SPAN;
+  return MEETS_W(column, tap) && SLOT_W(column, tap) >= 0 && SLOT_W(column, tap) < SPAN;
 }

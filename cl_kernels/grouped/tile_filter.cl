@@ -1,47 +1,54 @@
 // bwd-weights from tiles of x and dy in local memory. A task is one row of the filter, for one source channel and
-// BLOCK_TARGETS target channels. LANES work-items share its rows and strips, and a work-group takes one of SPLITS
+// BLOCK_RESULTS result channels. LANES work-items share its rows and strips, and a work-group takes one of SPLITS
 // shares of the tiles.
+//
+// @param LANES   work-items that share a task
+// @param RAGGED  whether the last strip may pass the image's edge
+// @param TILES   of all images
 
-#define TASKS (TILE_GROUPS * TARGET_BLOCKS * GROUP_SOURCES * TAPS_H)
-#define TASK_SUMS (BLOCK_TARGETS * TAPS_W)
+#include "common/split.cl"
+#include "grouped/tile.cl"
+
+#define TASKS (TILE_GROUPS * RESULT_BLOCKS * GROUP_SOURCES * TAPS_H)
+#define TASK_SUMS (BLOCK_RESULTS * TAPS_W)
 #define SHARE_PITCH (TASK_SUMS | 1)
-#define STAGED_FLOATS (SOURCE_FLOATS + TARGET_FLOATS)
+#define STAGED_FLOATS (SOURCE_FLOATS + RESULT_FLOATS)
 #define SHARE_FLOATS (LANES * TASKS * SHARE_PITCH)
 
 typedef struct {
-  float at[BLOCK_TARGETS][TAPS_W];
+  float at[BLOCK_RESULTS][TAPS_W];
 } Sums;
 
 // Columns that dy lacks are skipped. As zeros they would carry a NaN of x to taps that never meet it.
-INLINE void add_row(Sums* sums, const local float* staged_span, const local float* staged_targets, index_t columns) {
-  float span[ROUND_UP(SPAN, SOURCE_PIECE)], targets[BLOCK_TARGETS][ROUND_UP(TILE_W, TARGET_PIECE)];
+INLINE void add_row(Sums* sums, const local float* staged_span, const local float* staged_results, index_t columns) {
+  float span[ROUND_UP(SPAN, SOURCE_PIECE)], results[BLOCK_RESULTS][ROUND_UP(TILE_W, RESULT_PIECE)];
   MOVE(read_piece, span, staged_span, SPAN, SOURCE_PIECE);
-  UNROLL for (int column = 0; column < TILE_W; column += TARGET_PIECE) {
-    UNROLL for (int target = 0; target < BLOCK_TARGETS; ++target) {
-      read_piece(targets[target] + column, staged_targets + target * TARGET_PLANE_PITCH + column, TARGET_PIECE);
+  UNROLL for (int column = 0; column < TILE_W; column += RESULT_PIECE) {
+    UNROLL for (int member = 0; member < BLOCK_RESULTS; ++member) {
+      read_piece(results[member] + column, staged_results + member * RESULT_PLANE_PITCH + column, RESULT_PIECE);
     }
   }
   UNROLL for (int column = 0; column < TILE_W; ++column) {
     if (RAGGED && column >= columns) continue;
     UNROLL for (int tap = 0; tap < TAPS_W; ++tap) {
       if (!meets_column(column, tap)) continue;
-      UNROLL for (int target = 0; target < BLOCK_TARGETS; ++target) {
-        sums->at[target][tap] += span[READ_AT(W, column, tap)] * targets[target][column];
+      UNROLL for (int member = 0; member < BLOCK_RESULTS; ++member) {
+        sums->at[member][tap] += span[SLOT_W(column, tap)] * results[member][column];
       }
     }
   }
 }
 
-// `sources` and `targets` are the planes of the work-item's task. Each tile is a block of the long sum.
-INLINE void add_tile(Sums* totals, const local float* sources, const local float* targets, Tile tile, int tap, int lane,
+// `sources` and `results` are the planes of the work-item's task. Each tile is a block of the long sum.
+INLINE void add_tile(Sums* totals, const local float* sources, const local float* results, Tile tile, int tap, int lane,
                      const Sizes sizes) {
-  const int rows = min(TARGET_H - tile.target.row, (index_t)TARGET_ROWS);
+  const int rows = min(RESULT_EXTENTS.y - tile.result.row, (index_t)RESULT_ROWS);
   Sums sums = {0};
   NO_UNROLL for (uint spot = lane; spot < rows * STRIPS; spot += LANES) {
     const int row = spot / STRIPS, strip = spot % STRIPS, source_row = staged_row(tile, row, tap, sizes);
-    if (!READS(H, row, tap) || source_row < 0) continue;
+    if (!MEETS_H(row, tap) || source_row < 0) continue;
     add_row(&sums, sources + source_row * SOURCE_ROW_PITCH + strip * STRIP_ADVANCE,
-            targets + row * TARGET_ROW_PITCH + strip * TILE_W, TARGET_W - tile.target.column - strip * TILE_W);
+            results + row * RESULT_ROW_PITCH + strip * TILE_W, RESULT_EXTENTS.x - tile.result.column - strip * TILE_W);
   }
   UNROLL for (int sum = 0; sum < TASK_SUMS; ++sum) totals->at[sum / TAPS_W][sum % TAPS_W] +=
       sums.at[sum / TAPS_W][sum % TAPS_W];
@@ -49,11 +56,11 @@ INLINE void add_tile(Sums* totals, const local float* sources, const local float
 
 // Adds up the lanes' shares of each weight.
 INLINE void store_filter(Output output, const local float* shares, index_t first_channel, const Sizes sizes) {
-  NO_UNROLL for (uint index = get_local_id(0); index < weights_from(first_channel, TARGET_PLANES);
+  NO_UNROLL for (uint index = get_local_id(0); index < weights_from(first_channel, RESULT_PLANES);
                  index += GROUP_SIZE) {
     const uint tap = index % TAPS, source = index / TAPS % GROUP_SOURCES, plane = index / WEIGHTS;
-    const uint task = (plane / BLOCK_TARGETS * GROUP_SOURCES + source) * TAPS_H + tap / TAPS_W;
-    const local float* first = shares + task * SHARE_PITCH + plane % BLOCK_TARGETS * TAPS_W + tap % TAPS_W;
+    const uint task = (plane / BLOCK_RESULTS * GROUP_SOURCES + source) * TAPS_H + tap / TAPS_W;
+    const local float* first = shares + task * SHARE_PITCH + plane % BLOCK_RESULTS * TAPS_W + tap % TAPS_W;
     float total = 0;
 #pragma unroll 8
     for (int lane = 0; lane < LANES; ++lane) total += first[lane * TASKS * SHARE_PITCH];
@@ -61,25 +68,25 @@ INLINE void store_filter(Output output, const local float* shares, index_t first
   }
 }
 
-KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand_t, target), OUTPUT_PARAMETERS,
+KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand_t, dy), OUTPUT_PARAMETERS,
                            const Sizes sizes) {
   local float memory[STAGED_FLOATS > SHARE_FLOATS ? STAGED_FLOATS : SHARE_FLOATS] __attribute__((aligned(16)));
-  local float* target_planes = memory + SOURCE_FLOATS;
+  local float* result_planes = memory + SOURCE_FLOATS;
   const index_t group_block = get_group_id(0) % GROUP_BLOCKS, split = get_group_id(0) / GROUP_BLOCKS;
   const uint item = get_local_id(0), task = item % TASKS, lane = item / TASKS;
   const int tap = task % TAPS_H, source_in_group = task / TAPS_H % GROUP_SOURCES;
   const int block = task / (TAPS_H * GROUP_SOURCES),
-            source_plane = block / TARGET_BLOCKS * GROUP_SOURCES + source_in_group;
+            source_plane = block / RESULT_BLOCKS * GROUP_SOURCES + source_in_group;
 
   Sums totals = {0};
   NO_UNROLL for (index_t index = split; index < TILES; index += SPLITS) {
     const Tile tile = tile_at(group_block, index, sizes);
     source_stage(memory, source + source_offset, tile.source, sizes);
-    target_stage(target_planes, target + target_offset, tile.target, sizes);
+    result_stage(result_planes, dy + dy_offset, tile.result, sizes);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane < LANES) {
       add_tile(&totals, memory + source_plane * SOURCE_PLANE_PITCH,
-               target_planes + block * BLOCK_TARGETS * TARGET_PLANE_PITCH, tile, tap, lane, sizes);
+               result_planes + block * BLOCK_RESULTS * RESULT_PLANE_PITCH, tile, tap, lane, sizes);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
@@ -91,5 +98,5 @@ KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand
   barrier(CLK_LOCAL_MEM_FENCE);
   Output output = OUTPUT_FROM_PARAMETERS;
   output.result += split * SPLIT_PITCH;
-  store_filter(output, memory, group_block * TARGET_PLANES, sizes);
+  store_filter(output, memory, group_block * RESULT_PLANES, sizes);
 }

@@ -1,6 +1,29 @@
 // The warp-specialised, persistent pipeline of all three passes. The last two warps walk the work-group's tiles, and
 // each keeps a ring of stages filling through the copy engine. The warpgroups walk the same tiles, multiply the stages,
 // hand them back, and store.
+//
+// @param STORE               hopper/store_*.cl
+// @param TILES               of all splits
+// @param SLICES              instructions that multiply one stage
+// @param BLOCK_STEPS         the steps after which running sums are set aside, or 0
+// @param SOURCE_STAGES       in the source's ring
+// @param SOURCE_STAGE_BYTES  from one to the next
+// @param SOURCE_LOAD_BYTES   that a step copies to one
+// @param SOURCE_PART_BYTES   from one warpgroup's rows to the next's
+// @param SOURCE_USE_BYTES    from one use of a stage to the next
+// @param SOURCE_SLICE_BYTES  from one instruction's terms of the source to the next's
+// @param SOURCE_LAYOUT       the source's matrix descriptor, but for the address
+// @param FACTOR_STAGES       in the factor's ring
+// @param FACTOR_PART_BYTES   from one warpgroup's columns to the next's
+// @param FACTOR_SLICE_BYTES  from one instruction's terms of the factor to the next's
+// @param FACTOR_LAYOUT       the factor's matrix descriptor, but for the address
+// @param STAGING_BYTES       of each warpgroup, on the way out of its sums
+
+#include "hopper/view.cl"
+#include STORE
+#if IS_SHIFTED
+#include "hopper/source_shifted.cl"
+#endif
 
 #define FOR_EACH_TILE(index) NO_UNROLL for (index_t index = get_group_id(0); index < TILES; index += get_num_groups(0))
 #define FOR_EACH_USE(use, uses) NO_UNROLL for (int use = 0; use == 0 || use < (uses); ++use)
@@ -11,8 +34,12 @@ enum { FACTOR_MAP, FIRST_SOURCE_MAP, FIRST_STORE_MAP = FIRST_SOURCE_MAP + SOURCE
 
 // Local memory. The stages start at multiples of 1024 bytes, the period of the swizzle.
 #define FACTOR_RING_AT (SOURCE_STAGES * SOURCE_STAGE_BYTES)
-#define SHIFTED_TILES_AT (FACTOR_RING_AT + FACTOR_STAGES * FACTOR_STAGE_BYTES)
-#define STAGING_AT (SHIFTED_TILES_AT + 2 * SHIFTED_TILE_BYTES)
+#define RINGS_END (FACTOR_RING_AT + FACTOR_STAGES * FACTOR_STAGE_BYTES)
+#if IS_SHIFTED
+#define STAGING_AT (RINGS_END + 2 * SHIFTED_TILE_BYTES)
+#else
+#define STAGING_AT RINGS_END
+#endif
 #define DRAFTS_AT (STAGING_AT + WARPGROUPS * STAGING_BYTES)
 #define BARRIERS_AT (DRAFTS_AT + MAPS * MAP_BYTES)
 #define RING_BARRIERS (2 * (SOURCE_STAGES + FACTOR_STAGES))
@@ -98,23 +125,45 @@ INLINE void hand_back(Busy busy) {
   if (lane() == 0 && busy.factor != 0) arrive(busy.factor);
 }
 
+// Starts one stage's multiplication, and waits for the stage before. The factor is A, so that its 64 m are columns.
+INLINE void multiply(float sums[ITEM_SUMS], uint factor_at, uint source_at) {
+  begin_products(sums);
+  UNROLL for (int slice = 0; slice < SLICES; ++slice) {
+    start_product(sums, describe(FACTOR_LAYOUT, factor_at / 16 + slice * (FACTOR_SLICE_BYTES / 16)),
+                  describe(SOURCE_LAYOUT, source_at / 16 + slice * (SOURCE_SLICE_BYTES / 16)));
+  }
+  end_products();
+}
+
+// What the multiplying warps read from.
+typedef struct {
+  Ring source, factor;
+#if IS_SHIFTED
+  Shifter shifter;
+#endif
+} Feed;
+
 // Sums steps until `left` of them remain.
-INLINE void sum_steps(float sums[ITEM_SUMS], Ring* source, Ring* factor, Shifter* shifter, Tile tile, Step* step,
-                      index_t left, const Sizes sizes) {
+INLINE void sum_steps(float sums[ITEM_SUMS], Feed* feed, Tile tile, Step* step, index_t left, const Sizes sizes) {
+  Ring *source = &feed->source, *factor = &feed->factor;
   const uint source_part = row_part() * SOURCE_PART_BYTES, factor_part = column_part() * FACTOR_PART_BYTES;
   Busy busy = {0, 0};
   UNROLL for (int i = 0; i < ITEM_SUMS; ++i) sums[i] = 0.0f;
   NO_UNROLL for (; step->left > left; advance(step, tile)) {
     const int uses = uses_of(tile, step->digits);
     await_parity(full_barrier(*source), source->parity);
-    const uint source_at = ready_source(shifter, stage_at(*source), tile, step->digits, sizes) + source_part;
-    const bool is_gathered = SHIFTED_TILE_BYTES > 0;
-    if (is_gathered && lane() == 0) arrive(empty_barrier(*source));
+#if IS_SHIFTED
+    const uint source_at = gather_source(&feed->shifter, stage_at(*source), tile, step->digits, sizes) + source_part;
+    if (lane() == 0) arrive(empty_barrier(*source));
+    const uint last_use_frees = 0;
+#else
+    const uint source_at = stage_at(*source) + source_part, last_use_frees = empty_barrier(*source);
+#endif
     FOR_EACH_USE(use, uses) {
       await_parity(full_barrier(*factor), factor->parity);
       multiply(sums, stage_at(*factor) + factor_part, source_at + use * SOURCE_USE_BYTES);
       hand_back(busy);
-      busy.source = use == uses - 1 && !is_gathered ? empty_barrier(*source) : 0;
+      busy.source = use == uses - 1 ? last_use_frees : 0;
       busy.factor = empty_barrier(*factor);
       turn(factor);
     }
@@ -124,28 +173,34 @@ INLINE void sum_steps(float sums[ITEM_SUMS], Ring* source, Ring* factor, Shifter
   hand_back(busy);
 }
 
-INLINE void consume(Ring source, Ring factor, Shifter shifter, Store store, Output output, const Sizes sizes) {
+INLINE void consume(Feed feed, Store store, Output output, const Sizes sizes) {
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
     Step step = first_step(tile, sizes);
     prepare_store(&store, tile, sizes);
 
+    float sums[ITEM_SUMS];
+#if BLOCK_STEPS
     // A long sum goes block by block, which keeps its rounding error small. `volatile` spares the registers.
     volatile float blocks[ITEM_SUMS];
-    float sums[ITEM_SUMS];
-    if (BLOCK_STEPS) UNROLL for (int i = 0; i < ITEM_SUMS; ++i) blocks[i] = 0.0f;
+    UNROLL for (int i = 0; i < ITEM_SUMS; ++i) blocks[i] = 0.0f;
     do {
-      const index_t left = BLOCK_STEPS ? max(step.left - BLOCK_STEPS, (index_t)0) : 0;
-      sum_steps(sums, &source, &factor, &shifter, tile, &step, left, sizes);
-      if (BLOCK_STEPS) UNROLL for (int i = 0; i < ITEM_SUMS; ++i) blocks[i] = sums[i] += blocks[i];
-    } while (BLOCK_STEPS && step.left > 0);
+      sum_steps(sums, &feed, tile, &step, max(step.left - BLOCK_STEPS, (index_t)0), sizes);
+      UNROLL for (int i = 0; i < ITEM_SUMS; ++i) blocks[i] = sums[i] += blocks[i];
+    } while (step.left > 0);
+#else
+    sum_steps(sums, &feed, tile, &step, 0, sizes);
+#endif
 
     store_part(&store, output, tile, sums, sizes);
   }
   close_store();
 }
 
-KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), BUFFER(const int, shifts),
+KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
+#if IS_SHIFTED
+              BUFFER(const int, shifts),
+#endif
               BUFFER(uchar, maps), OUTPUT_PARAMETERS, const Sizes sizes) {
   local uchar memory[BARRIERS_AT + 8 * BARRIERS] __attribute__((aligned(1024)));
   const uint memory_at = (uint)(ulong)memory & 0x3ffff, barriers = memory_at + BARRIERS_AT;
@@ -165,8 +220,11 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), 
     const Store store =
         open_store(output, maps_from(all_maps, FIRST_STORE_MAP + warpgroup * STORE_MAPS),
                    memory + STAGING_AT + warpgroup * STAGING_BYTES, barriers + 8 * (RING_BARRIERS + warpgroup), sizes);
-    consume(source_ring, factor_ring, open_shifter(memory_at + SHIFTED_TILES_AT, shifts + shifts_offset), store, output,
-            sizes);
+    Feed feed = {source_ring, factor_ring};
+#if IS_SHIFTED
+    feed.shifter = open_shifter(memory_at + RINGS_END, shifts + shifts_offset);
+#endif
+    consume(feed, store, output, sizes);
   } else if (warp() % 4 == 0) {
     produce_source(source_ring, source + source_offset, maps_from(all_maps, FIRST_SOURCE_MAP), sizes);
   } else {

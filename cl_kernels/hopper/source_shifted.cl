@@ -4,6 +4,13 @@
 //   tile[pixel, channel] = window[pixel * stride + REACH + shift of channel, channel]
 //
 // A lane takes the two channels of one word, so it stays in its own bank whatever their shifts are.
+//
+// @param SHIFTED_TILE_BYTES  of a gathered tile
+// @param LONGEST_RUN         pixels that a warp gathers in registers at once
+
+#include "arch/hopper_local.cl"
+#include "common/shift.cl"
+#include "hopper/view_pixels.cl"
 
 #define PIXEL_BYTES 128
 #define LINE_RUNS CEIL_DIV(BOX.x, LONGEST_RUN)
@@ -29,19 +36,12 @@ INLINE void fetch_shifts(Shifter* shifter, index_t chunk) {
 
 INLINE int window_bytes(index4 at) { return ((at.y * BOX.w + at.w) * SOURCE_BOX.x + at.x) * PIXEL_BYTES; }
 
-INLINE uint load_word(uint from) {
-  uint word;
-  asm volatile("ld.shared.b32 %0, [%1];" : "=r"(word) : "r"(from) : "memory");
-  return word;
-}
+INLINE void store_swizzled(uint word, uint to) { store_word(word, to ^ (to >> 3 & 0x70)); }
 
-INLINE void store_swizzled(uint word, uint to) {
-  asm volatile("st.shared.b32 [%0], %1;" ::"r"(to ^ (to >> 3 & 0x70)), "r"(word) : "memory");
-}
+INLINE void sync_multipliers(void) { SYNC_ITEMS(WARPGROUPS * WARPGROUP); }
 
-INLINE void sync_multipliers(void) { asm volatile("bar.sync 4, %0;" ::"n"(WARPGROUPS * WARPGROUP) : "memory"); }
-
-INLINE uint ready_source(Shifter* shifter, uint window_at, Tile tile, index4 step, const Sizes sizes) {
+// Returns the address of the gathered tile.
+INLINE uint gather_source(Shifter* shifter, uint window_at, Tile tile, index4 step, const Sizes sizes) {
   if (shifter->chunk != step.w) fetch_shifts(shifter, step.w);
   const int low_move = window_bytes(shifter->low), high_move = window_bytes(shifter->high);
   fetch_shifts(shifter, step.w + 1 == tile.steps.w ? 0 : step.w + 1);

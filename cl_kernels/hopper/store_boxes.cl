@@ -1,6 +1,12 @@
 // Stores a part of a 16-bit, channels-last result as one box, which the copy engine writes while the next tile is
 // being summed. The residual, and the old result for beta, arrive through the same staging area.
 
+#include "arch/hopper_local.cl"
+#include "arch/hopper_pack.cl"
+#include "arch/nvidia_ldmatrix.cl"
+#include "common/store.cl"
+#include "hopper/view.cl"
+
 enum { RESULT_MAP, RESIDUAL_MAP };
 #define ROW_BYTES (PART_COLUMNS * 2)
 
@@ -25,7 +31,7 @@ INLINE bool is_elected(void) { return get_local_id(0) % WARPGROUP == 0; }
 
 INLINE Store open_store(Output output, Maps maps, local uchar* staging, uint loaded, const Sizes sizes) {
   const Store store = {maps, (uint)(ulong)staging, loaded, 0};
-  if (warp() % 4 == 0) build_maps(maps, STORE_MAPS, store_shape(output, RESIDUAL ? lane() : RESULT_MAP, sizes));
+  if (warp() % 4 == 0) build_maps(maps, STORE_MAPS, store_shape(output, HAS_RESIDUAL ? lane() : RESULT_MAP, sizes));
   return store;
 }
 
@@ -38,9 +44,7 @@ INLINE uint matrix_row(const Store* store, int pair) {
 INLINE void read_staged(const Store* store, int pair, float values[8]) {
   PACK(result, 8) pack;
   uint words[4];
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
-               : "r"(matrix_row(store, pair)));
+  load_matrices(open_wave(0), words, (const local void*)(ulong)matrix_row(store, pair), true);
   pack.bits = (uint4)(words[0], words[1], words[2], words[3]);
   UNROLL for (int i = 0; i < 8; ++i) values[i] = result_to_sum(pack.at[i]);
 }
@@ -49,10 +53,9 @@ INLINE void write_staged(const Store* store, int pair, const float sums[ITEM_SUM
   uint words[4];
   UNROLL for (int i = 0; i < 4; ++i) {
     const int low = min(8 * pair + 2 * i, ITEM_SUMS - 2);
-    asm(PACK_INSTRUCTION " %0, %1, %2;" : "=r"(words[i]) : "f"(sums[low + 1]), "f"(sums[low]));
+    words[i] = pack_pair(sums[low], sums[low + 1]);
   }
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(matrix_row(store, pair)),
-               "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]));
+  store_matrices(words, matrix_row(store, pair));
 }
 
 INLINE index_t first_channel(Tile tile) {
@@ -74,7 +77,7 @@ INLINE void await_load(Store* store) {
 }
 
 INLINE void prepare_store(Store* store, Tile tile, const Sizes sizes) {
-  if (RESIDUAL) start_load(store, tile, RESIDUAL_MAP, sizes);
+  if (HAS_RESIDUAL) start_load(store, tile, RESIDUAL_MAP, sizes);
 }
 
 #define FOR_EACH_PAIR(pair) UNROLL for (int pair = 0; pair < CEIL_DIV(ITEM_SUMS, 8); ++pair)
@@ -84,10 +87,10 @@ INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_S
   const index_t channel = first_channel(tile) + warp() % 4 * 16 + lane() / 4, last_channel = GROUPS * COLUMNS - 1;
   const Channel channels[2] = {load_channel(output, min(channel, last_channel)),
                                load_channel(output, min(channel + 8, last_channel))};
-  if (RESIDUAL) await_load(store);
+  if (HAS_RESIDUAL) await_load(store);
   FOR_EACH_PAIR(pair) {
     float residuals[8] = {0};
-    if (RESIDUAL) read_staged(store, pair, residuals);
+    if (HAS_RESIDUAL) read_staged(store, pair, residuals);
     FOR_EACH_SUM_OF(pair, i) sums[i] = apply_epilogue(channels[i / 2 % 2], sums[i], residuals[i % 8]);
   }
 

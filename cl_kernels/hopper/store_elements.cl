@@ -1,5 +1,10 @@
 // Stores a part of a result of any type and strides. Each warp passes its 16 columns through local memory, 32 rows at a
 // time, so that its lanes write neighbouring elements.
+//
+// @param STORE_ALONG_COLUMNS  whether the result's columns are neighbours
+
+#include "common/store.cl"
+#include "hopper/view.cl"
 
 #define SLAB_PITCH (STORE_ALONG_COLUMNS ? 34 : 40)  // free of bank conflicts when read, or when written
 
@@ -17,8 +22,8 @@ INLINE void close_store(void) {}
 
 INLINE index_t from_lane(index_t value, uint source_lane) {
   uint2 words = as_uint2((long)value);
-  asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(words.x) : "r"(source_lane));
-  if (sizeof value == 8) asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(words.y) : "r"(source_lane));
+  words.x = word_from_lane(words.x, source_lane);
+  if (sizeof value == 8) words.y = word_from_lane(words.y, source_lane);
   return as_long(words);
 }
 
@@ -49,7 +54,7 @@ INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_S
       const index_t column = first_column + (STORE_ALONG_COLUMNS ? lane() % 16 : i);
       const index_t at = STORE_ALONG_COLUMNS ? from_lane(own_at, 2 * i + lane() / 16) : own_at;
       const index_t residual_at =
-          STORE_ALONG_COLUMNS && RESIDUAL ? from_lane(own_residual_at, 2 * i + lane() / 16) : own_residual_at;
+          STORE_ALONG_COLUMNS && HAS_RESIDUAL ? from_lane(own_residual_at, 2 * i + lane() / 16) : own_residual_at;
       if (at < 0 || (COLUMNS % 16 != 0 && column >= COLUMNS)) continue;
       const index_t channel = tile.index.group * COLUMNS + column;
       store_result(output, load_channel(output, channel), at + channel * RESULT_COLUMN_STRIDE,

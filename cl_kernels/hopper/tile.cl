@@ -2,6 +2,26 @@
 //
 // A tile is TILE_COLUMNS x (ROW_PARTS * PART_ROWS) sums, and each warpgroup holds a part of 64 columns x PART_ROWS. It
 // is summed in steps. A step loads one stage of the source, which meets one or more stages of the factor: its uses.
+//
+// @param COLUMN_PARTS  warpgroups along the columns
+// @param ROW_PARTS     warpgroups along the rows
+// @param PART_ROWS     rows of a warpgroup
+// @param ROW_TILES     tiles along the rows
+// @param BOX           pixels (w, h, d, image) of a part; in bwd-weights, of a step
+// @param CHUNK         channels of the source in one copy
+// @param SOURCE_MAPS   tensor maps of the source
+// @param STORE_MAPS    tensor maps of each warpgroup's store
+// @param IS_SHIFTED    whether it is a shift convolution
+
+#include "arch/hopper_boxes.cl"
+#include "arch/hopper_tensor_map.cl"
+#include "arch/hopper_wgmma.cl"
+#include "arch/nvidia_shuffle.cl"
+#include "common/phase.cl"
+#include "common/split.cl"
+#if IS_SHIFTED
+#include "common/shift.cl"
+#endif
 
 #define PART_COLUMNS 64
 #define TILE_COLUMNS (COLUMN_PARTS * PART_COLUMNS)
@@ -32,5 +52,6 @@ INLINE index4 digits_of(index_t index, index4 extents) {
   return digits;
 }
 
+INLINE uint warp(void) { return wave_uniform(wave_index()); }
 INLINE uint column_part(void) { return warp() / 4 % COLUMN_PARTS; }
 INLINE uint row_part(void) { return warp() / 4 / COLUMN_PARTS; }

@@ -1,8 +1,16 @@
 // The view of fwd and bwd-data. A part's rows are a BOX of pixels, and the parts of a tile lie one below the other.
 //
-// A filter tap reads that box shifted. Taps that lie USE_TAPS apart in height read the same lines of the source, moved
-// down by USE_LINES, so one load with a halo serves them all. A step's digits are (such a class of taps, tap in width,
+// A filter tap reads that box moved. Taps that lie USE_TAPS apart in height read the same lines of the source, further
+// down, so one load with a halo serves them all. A step's digits are (such a class of taps, tap in width,
 // tap in depth, CHUNK channels).
+//
+// @param BOXES                 tiles of a phase along (w, h, d, image)
+// @param SOURCE_BOX            pixels in one copy of the source
+// @param USE_TAPS              how far apart in height the taps are that share a copy
+// @param FACTOR_ALONG_COLUMNS  whether the factor's columns are contiguous, and not its channels
+// @param COLUMNS_SPAN_GROUPS   whether the factor counts its groups by columns, and not by channels
+
+#include "hopper/tile.cl"
 
 #define TILE_BOX (BOX * (index4)(1, ROW_PARTS, 1, 1))
 
@@ -32,15 +40,17 @@ INLINE index4 tap_of(Tile tile, index4 step, int use) {
 }
 
 INLINE MapShape source_shape(const global operand_t* source, int map, const Sizes sizes) {
-  const bool is_window = SHIFTED_TILE_BYTES > 0;
-  const MapShape shape = {source,
-                          GROUPS * TERM_EXTENTS.w,
-                          (index4)(SOURCE_EXTENTS.xyz, ROW_EXTENTS.w),
-                          SOURCE_ROW_STRIDES,
-                          CHUNK * sizeof(operand_t),
-                          SOURCE_BOX,
-                          is_window ? (index4)(1) : PHASE_ROW_STEPS,
-                          is_window};
+  MapShape shape = {source,
+                    GROUPS * TERM_EXTENTS.w,
+                    (index4)(SOURCE_EXTENTS.xyz, ROW_EXTENTS.w),
+                    SOURCE_ROW_STRIDES,
+                    CHUNK * sizeof(operand_t),
+                    SOURCE_BOX,
+                    PHASE_ROW_STEPS};
+#if IS_SHIFTED
+  shape.steps = 1;  // all of the window is copied
+  shape.is_unswizzled = true;
+#endif
   return shape;
 }
 
@@ -59,8 +69,11 @@ INLINE MapShape factor_shape(const global operand_t* factor, const Sizes sizes) 
 }
 
 INLINE void load_source(Tile tile, index4 step, uint to, Maps maps, uint full, const Sizes sizes) {
-  const index4 at = tile.corner * PHASE_ROW_STEPS + tap_of(tile, step, 0) * PHASE_TERM_STEPS + tile.phase.origin;
-  load_box(to, maps.at, tile.index.group * TERM_EXTENTS.w + step.w * CHUNK, at - REACH, full);
+  index4 at = tile.corner * PHASE_ROW_STEPS + tap_of(tile, step, 0) * PHASE_TERM_STEPS + tile.phase.origin;
+#if IS_SHIFTED
+  at -= REACH;
+#endif
+  load_box(to, maps.at, tile.index.group * TERM_EXTENTS.w + step.w * CHUNK, at, full);
 }
 
 INLINE void load_factor(Tile tile, index4 step, int use, index_t column, uint to, const global uchar* map, uint full,

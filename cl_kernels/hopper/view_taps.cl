@@ -1,7 +1,13 @@
 // The view of bwd-weights. A step sums a BOX of pixels, and its digits count the boxes along (w, h, d, batch).
 //
-// Rows come in blocks of CHUNK channels at one tap, each loaded as the box shifted by that tap. With a halo, a block
+// Rows come in blocks of CHUNK channels at one tap, each loaded as the box moved by that tap. With a halo, a block
 // serves all BLOCK_TAPS taps of the height, which wgmma reads as the same lines moved down. A work-group has one tile.
+//
+// @param BLOCK_TAPS          taps of the height that one block serves
+// @param HALO_LINES          further lines that it loads for them
+// @param SOURCE_BLOCK_BYTES  of a block in local memory
+
+#include "hopper/tile.cl"
 
 #define PART_BLOCKS (SOURCE_MAPS / ROW_PARTS)
 #define BLOCK_ROWS (BLOCK_TAPS * CHUNK)

@@ -1,9 +1,20 @@
 // The data gradient of a shift with edge=keep, from the unshifted sums of the outputs. An element of x is read by the
 // output that its shift leads from, unless that is kept, and by the one that lies on it, if that is.
+//
+// @param BATCH             images
+// @param ITEM_IMAGES       that a work-item takes
+// @param FASTEST_FIRST     the digits of a position, in the order in which they lie in the result
+// @param OUTPUT_STEPS      the convolution's stride
+// @param SUM_STRIDES       of the outputs' sums
+// @param RESULT_STRIDES    of x's gradient
+// @param RESIDUAL_STRIDES  of the residual
+
+#include "common/shift.cl"
+#include "common/store.cl"
 
 INLINE sum_t sum_on(const global sum_t* sums, index4 pixel, bool reads, const Sizes sizes) {
-  reads &= (unsigned_index_t)pixel.x % STRIDES.x == 0 && (unsigned_index_t)pixel.y % STRIDES.y == 0;
-  return reads ? sums[offset_of(pixel / STRIDES, SUM_STRIDES)] : 0;
+  reads &= (unsigned_index_t)pixel.x % OUTPUT_STEPS.x == 0 && (unsigned_index_t)pixel.y % OUTPUT_STEPS.y == 0;
+  return reads ? sums[offset_of(pixel / OUTPUT_STEPS, SUM_STRIDES)] : 0;
 }
 
 // Positions are (w, h, channel, n). Neighbouring work-items take neighbouring elements, each in ITEM_IMAGES images.

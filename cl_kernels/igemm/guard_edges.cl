@@ -1,6 +1,9 @@
 // Guards for a shift with edge=keep, where every element exists. A tap's guard is the way back from its shift, and a
 // pixel's is a mask that lets this through on the edge.
 
+#include "common/shift.cl"
+#include "igemm/guard.cl"
+
 typedef index_t Guard;
 
 INLINE Guard tap_guard(index4 tap, const Sizes sizes) {

@@ -1,6 +1,8 @@
 // Guards as masks, with a bit for each tap of each padded axis. A tap sets its own bits, and a pixel sets those of the
 // taps that would take it into the padding.
 
+#include "igemm/guard.cl"
+
 typedef uint Guard;
 
 INLINE Guard tap_guard(index4 tap, const Sizes sizes) {
@@ -10,10 +12,9 @@ INLINE Guard tap_guard(index4 tap, const Sizes sizes) {
 
 INLINE Guard pixel_guard(index4 position, const Sizes sizes) {
   Guard guard = 0, bit = 1;
-#define MARK_PADDING(axis)                                                                                 \
-  UNROLL for (int tap = 0; tap < GUARDED_TAPS.axis; ++tap, bit *= 2) {                                     \
-    if ((unsigned_index_t)(position.axis + tap * TAP_STEPS.axis) >= (unsigned_index_t)SOURCE_EXTENTS.axis) \
-      guard |= bit;                                                                                        \
+#define MARK_PADDING(axis)                                                                   \
+  UNROLL for (int tap = 0; tap < GUARDED_TAPS.axis; ++tap, bit *= 2) {                       \
+    if (!has_input(position.axis + tap * TAP_STEPS.axis, SOURCE_EXTENTS.axis)) guard |= bit; \
   }
   MARK_PADDING(x)
   MARK_PADDING(y)
@@ -22,5 +23,3 @@ INLINE Guard pixel_guard(index4 position, const Sizes sizes) {
 }
 
 INLINE bool guards_agree(Guard a, Guard b, const Sizes sizes) { return (a & b) == 0; }
-
-INLINE index_t guards_detour(Guard a, Guard b) { return 0; }

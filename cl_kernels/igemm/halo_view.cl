@@ -1,24 +1,29 @@
 // The source of a shift with stride 1 as it lies, unshifted. Its pixels are the GEMM's, so a shift moves by
-// dh * width + dw of them, and a tile that is widened by HALO pixels on both sides holds all that can move into it.
+// dh * width + dw of them, and a tile that is widened by HALO_PIXELS pixels on both sides holds all that can move into
+// it.
+//
+// @param HALO_PIXELS  pixels that a staged tile is widened by, on each side
 
-#define HALO_ROWS_BEFORE (TAPS_ARE_ROWS ? 0 : HALO)
-#define HALO_TERMS_BEFORE (TAPS_ARE_ROWS ? HALO : 0)
+#include "igemm/view.cl"
 
-INLINE index_t halo_line_count(View view) { return view.rows.count; }
+#define HALO_M_BEFORE (TAPS_ARE_ROWS ? 0 : HALO_PIXELS)
+#define HALO_K_BEFORE (TAPS_ARE_ROWS ? HALO_PIXELS : 0)
 
-INLINE Part halo_line(View view, index_t row, const Sizes sizes) {
+INLINE index_t halo_mn_count(View view) { return view.rows.count; }
+
+INLINE Part halo_mn_part(View view, index_t row, const Sizes sizes) {
   row = max(row, (index_t)0);
   const Part part = {
       SOURCE_ROWS_ARE_EVEN ? row * SOURCE_ROW_SPACING : offset_of(row_digits(view, row), SOURCE_ROW_STRIDES), 0};
   return part;
 }
 
-INLINE Part halo_term(View view, index_t term, const Sizes sizes) {
+INLINE Part halo_k_part(View view, index_t term, const Sizes sizes) {
   const Part part = {
       SOURCE_TERMS_ARE_EVEN ? term * SOURCE_TERM_SPACING : offset_of(term_digits(view, term), SOURCE_TERM_STRIDES),
       TAPS_ARE_ROWS && term < 0};
   return part;
 }
 
-INLINE bool halo_exists(Part line, Part term, const Sizes sizes) { return !term.guard; }
-INLINE index_t halo_detour(Part line, Part term) { return 0; }
+INLINE bool halo_exists(Part mn, Part k, const Sizes sizes) { return !k.guard; }
+INLINE index_t halo_offset(Part mn, Part k) { return joint_offset(mn, k); }

@@ -1,71 +1,105 @@
-// Brings one operand into local memory, a tile of SIDE_LINES x SIDE_TERMS at a time. The work-items form a grid of
-// SIDE_LINE_LANES x SIDE_TERM_LANES, each on a vector that runs along the terms or along the lines, and the grid covers
-// the tile in several turns.
+// Brings one operand into local memory, a tile at a time. The work-items form a grid, each on a vector that runs along
+// k or along mn, and the grid covers the tile in several turns. The view has side_mn_part() and its relatives.
+//
+// An asynchronous copy goes straight to the tile. Any other waits out the multiplication in registers, and on its way
+// may be converted, and turned to lie across the tile.
+//
+// @param SIDE_TILE_MN   extent of the tile in m or n
+// @param SIDE_TILE_K    in k
+// @param SIDE_ELEMENTS  that it takes of a stage, with its padding
+// @param SIDE_VECTOR    elements of one copy
+// @param SIDE_ALONG_K   whether those are neighbours in k, and not in m or n
+// @param SIDE_MN_LANES  extent of the grid of work-items in m or n
+// @param SIDE_K_LANES   in k
+// @param SIDE_IS_ASYNC  whether the copies are asynchronous
 
-#define SIDE_LINE_VECTOR (SIDE_ALONG_TERMS ? 1 : SIDE_VECTOR)
-#define SIDE_TERM_VECTOR (SIDE_ALONG_TERMS ? SIDE_VECTOR : 1)
-#define SIDE_LINE_SPAN (SIDE_LINE_LANES * SIDE_LINE_VECTOR)
-#define SIDE_TERM_SPAN (SIDE_TERM_LANES * SIDE_TERM_VECTOR)
-#define SIDE_LINE_TURNS (SIDE_LINES / SIDE_LINE_SPAN)
-#define SIDE_TERM_TURNS (SIDE_TERMS / SIDE_TERM_SPAN)
+#include "arch/async_copy.cl"
+#include "common/input.cl"
+#include "common/staged.cl"
+#include "matrix/tile.cl"  // @as side_
+#include "igemm/view.cl"
+
+#define SIDE_MN_VECTOR (SIDE_ALONG_K ? 1 : SIDE_VECTOR)
+#define SIDE_K_VECTOR (SIDE_ALONG_K ? SIDE_VECTOR : 1)
+#define SIDE_MN_SPAN (SIDE_MN_LANES * SIDE_MN_VECTOR)
+#define SIDE_K_SPAN (SIDE_K_LANES * SIDE_K_VECTOR)
+#define SIDE_MN_TURNS (SIDE_TILE_MN / SIDE_MN_SPAN)
+#define SIDE_K_TURNS (SIDE_TILE_K / SIDE_K_SPAN)
 
 typedef struct {
   const global operand_t* data;
-  int line, term;  // of this work-item's first vector, within the tile
-  Part lines[SIDE_LINE_TURNS];
-  BITS(operand, SIDE_VECTOR) held[SIDE_TERM_TURNS][SIDE_LINE_TURNS];
+  int mn, k;  // of this work-item's first vector, within the tile
+  Part mn_parts[SIDE_MN_TURNS];
+  BITS(operand, SIDE_VECTOR) held[SIDE_K_TURNS][SIDE_MN_TURNS];
 } side_stager_t;
 
 INLINE bool side_lane_is_idle(void) {
-  return SIDE_LINE_LANES * SIDE_TERM_LANES < GROUP_SIZE && get_local_id(0) >= SIDE_LINE_LANES * SIDE_TERM_LANES;
+  return SIDE_MN_LANES * SIDE_K_LANES < GROUP_SIZE && get_local_id(0) >= SIDE_MN_LANES * SIDE_K_LANES;
 }
 
-INLINE int side_place(const side_stager_t* stager, int line_turn, int term_turn) {
-  return (stager->line + line_turn * SIDE_LINE_SPAN) * SIDE_LINE_PITCH +
-         (stager->term + term_turn * SIDE_TERM_SPAN) * SIDE_TERM_PITCH;
+// Where an element of one of the work-item's vectors lies in the tile.
+INLINE int side_own_place(const side_stager_t* stager, int mn_turn, int k_turn, int element) {
+  return side_place(stager->mn + mn_turn * SIDE_MN_SPAN + (SIDE_ALONG_K ? 0 : element),
+                    stager->k + k_turn * SIDE_K_SPAN + (SIDE_ALONG_K ? element : 0));
 }
 
-INLINE void side_open(side_stager_t* stager, const global operand_t* data, View view, index_t first_line,
+INLINE void side_open(side_stager_t* stager, const global operand_t* data, View view, index_t first_mn,
                       const Sizes sizes) {
   const uint item = get_local_id(0);
   stager->data = data;
-  stager->line = (SIDE_ALONG_TERMS ? item / SIDE_TERM_LANES : item % SIDE_LINE_LANES) * SIDE_LINE_VECTOR;
-  stager->term = (SIDE_ALONG_TERMS ? item % SIDE_TERM_LANES : item / SIDE_LINE_LANES) * SIDE_TERM_VECTOR;
+  stager->mn = (SIDE_ALONG_K ? item / SIDE_K_LANES : item % SIDE_MN_LANES) * SIDE_MN_VECTOR;
+  stager->k = (SIDE_ALONG_K ? item % SIDE_K_LANES : item / SIDE_MN_LANES) * SIDE_K_VECTOR;
 
-  // Lines past the end repeat the last one, since their sums are never stored.
-  const index_t last_line = side_line_count(view) - SIDE_LINE_VECTOR;
-  UNROLL for (int turn = 0; turn < SIDE_LINE_TURNS; ++turn) {
-    stager->lines[turn] = side_line(view, min(first_line + stager->line + turn * SIDE_LINE_SPAN, last_line), sizes);
+  // Past the end the last one is repeated, since those sums are never stored.
+  const index_t last_mn = side_mn_count(view) - SIDE_MN_VECTOR;
+  UNROLL for (int turn = 0; turn < SIDE_MN_TURNS; ++turn) {
+    stager->mn_parts[turn] = side_mn_part(view, min(first_mn + stager->mn + turn * SIDE_MN_SPAN, last_mn), sizes);
   }
 }
 
-INLINE void side_start(side_stager_t* stager, local staged_t* tile, View view, index_t first_term, const Sizes sizes) {
+// Starts one copy, on a lane that is not idle. `k_part` is that of the turn's k, and `has_k` whether the sum has it.
+INLINE void side_start_one(side_stager_t* stager, Copies* copies, local staged_t* tile, int mn_turn, int k_turn,
+                           Part k_part, bool has_k, const Sizes sizes) {
+  const Part mn_part = stager->mn_parts[mn_turn];
+  const global operand_t* from = ADVANCE(const operand_t, stager->data, side_offset(mn_part, k_part));
+  const bool exists = has_k & side_exists(mn_part, k_part, sizes);
+#if SIDE_IS_ASYNC
+  start_copy(copies, tile + side_own_place(stager, mn_turn, k_turn, 0), from, SIDE_VECTOR * sizeof(operand_t), exists);
+#else
+  stager->held[k_turn][mn_turn] = LOAD_INPUT(SIDE_VECTOR, from, exists);
+#endif
+}
+
+INLINE void side_start(side_stager_t* stager, Copies* copies, local staged_t* tile, View view, index_t first_k,
+                       const Sizes sizes) {
   if (side_lane_is_idle()) return;
-  UNROLL for (int term_turn = 0; term_turn < SIDE_TERM_TURNS; ++term_turn) {
-    const index_t index = first_term + stager->term + term_turn * SIDE_TERM_SPAN;
-    const Part term = side_term(view, index, sizes);
-    UNROLL for (int line_turn = 0; line_turn < SIDE_LINE_TURNS; ++line_turn) {
-      const Part line = stager->lines[line_turn];
-      // Adding without a sign keeps compilers from holding a 64-bit pointer for every line.
-      const index_t offset = (unsigned_index_t)line.offset + (unsigned_index_t)term.offset + side_detour(line, term);
-      side_start_copy(&stager->held[term_turn][line_turn], tile + side_place(stager, line_turn, term_turn),
-                      ADVANCE(const operand_t, stager->data, offset),
-                      (index < view.terms.count) & side_exists(line, term, sizes));
+  UNROLL for (int k_turn = 0; k_turn < SIDE_K_TURNS; ++k_turn) {
+    const index_t k = first_k + stager->k + k_turn * SIDE_K_SPAN;
+    const Part k_part = side_k_part(view, k, sizes);
+    UNROLL for (int mn_turn = 0; mn_turn < SIDE_MN_TURNS; ++mn_turn) {
+      side_start_one(stager, copies, tile, mn_turn, k_turn, k_part, k < view.terms.count, sizes);
     }
   }
+}
+
+#if SIDE_IS_ASYNC
+INLINE void side_finish(const side_stager_t* stager, local staged_t* tile) {}
+#else
+INLINE void side_finish_one(const side_stager_t* stager, local staged_t* tile, int mn_turn, int k_turn) {
+  const bool is_turned = SIDE_ALONG_K != SIDE_K_IS_CONTIGUOUS;
+  const PACK(operand, SIDE_VECTOR) read = {stager->held[k_turn][mn_turn]};
+  PACK(staged, SIDE_VECTOR) written;
+  UNROLL for (int i = 0; i < SIDE_VECTOR; ++i) {
+    written.at[i] = to_staged(read.at[i]);
+    if (is_turned) tile[side_own_place(stager, mn_turn, k_turn, i)] = written.at[i];
+  }
+  if (!is_turned) *(local BITS(staged, SIDE_VECTOR)*)(tile + side_own_place(stager, mn_turn, k_turn, 0)) = written.bits;
 }
 
 INLINE void side_finish(const side_stager_t* stager, local staged_t* tile) {
   if (side_lane_is_idle()) return;
-  UNROLL for (int term_turn = 0; term_turn < SIDE_TERM_TURNS; ++term_turn) {
-    UNROLL for (int line_turn = 0; line_turn < SIDE_LINE_TURNS; ++line_turn) {
-      side_finish_copy(stager->held[term_turn][line_turn], tile + side_place(stager, line_turn, term_turn));
-    }
+  UNROLL for (int k_turn = 0; k_turn < SIDE_K_TURNS; ++k_turn) {
+    UNROLL for (int mn_turn = 0; mn_turn < SIDE_MN_TURNS; ++mn_turn) side_finish_one(stager, tile, mn_turn, k_turn);
   }
 }
-
-// The tile that the unit multiplies is the one that was filled.
-INLINE const local staged_t* side_tile(const side_stager_t* stager, const local staged_t* filled, local staged_t* spare,
-                                       View view, index_t first_term, const Sizes sizes) {
-  return filled;
-}
+#endif

@@ -1,13 +1,24 @@
-// Stores a tile of sums. They pass through local memory, SLICE_ROWS rows at a time, so that neighbouring work-items
+// Stores a tile of sums. They pass through local memory, SLICE_M rows at a time, so that neighbouring work-items
 // write neighbouring vectors of the result, however the multiply unit spread the sums over them.
+//
+// @param UNIT            matrix/unit_*.cl
+// @param DESTINATION     igemm/destination_*.cl
+// @param SLICE_M         rows that pass through local memory at once
+// @param SLICE_ELEMENTS  that they take there, with their padding
+// @param STORE_ALONG_N   whether the result's vectors run along n, and not along m
 
-#define SLICES (TILE_ROWS / SLICE_ROWS)
-#define SLICE_RUN (STORE_ALONG_COLUMNS ? TILE_COLUMNS : SLICE_ROWS)
-#define SLICE_PITCH (SLICE_RUN + (STORE_ALONG_COLUMNS ? 8 : 4))  // against bank conflicts
-#define SLICE_VECTORS (SLICE_ROWS * TILE_COLUMNS / RESULT_VECTOR)
+#include UNIT
+#include "common/store.cl"
+#include "igemm/view.cl"
+#include DESTINATION
+
+#define SLICES (TILE_M / SLICE_M)
+#define SLICE_RUN (STORE_ALONG_N ? TILE_N : SLICE_M)
+#define SLICE_PITCH (SLICE_RUN + (STORE_ALONG_N ? 8 : 4))  // against bank conflicts
+#define SLICE_VECTORS (SLICE_M * TILE_N / RESULT_VECTOR)
 
 INLINE int slice_place(int row, int column) {
-  return STORE_ALONG_COLUMNS ? row * SLICE_PITCH + column : column * SLICE_PITCH + row;
+  return STORE_ALONG_N ? row * SLICE_PITCH + column : column * SLICE_PITCH + row;
 }
 
 typedef struct {
@@ -15,24 +26,27 @@ typedef struct {
   index_t group;
 } Corner;
 
-INLINE void store_tile(Output output, View view, Corner corner, sum_t sums[ITEM_ROWS][ITEM_COLUMNS],
-                       local sum_t* slice_sums, const Sizes sizes) {
-  local Target* result_rows = (local Target*)(slice_sums + SLICE_ELEMENTS);
-  local Target* residual_rows = result_rows + TILE_ROWS;
+INLINE void store_tile(Output output, View view, Corner corner, Sums sums, local sum_t* slice_sums, const Sizes sizes) {
+  local Destination* result_rows = (local Destination*)(slice_sums + SLICE_ELEMENTS);
+#if HAS_RESIDUAL
+  local Destination* residual_rows = result_rows + TILE_M;
+#endif
   const uint item = get_local_id(0);
 
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int row = item; row < TILE_ROWS; row += GROUP_SIZE) {
+  for (int row = item; row < TILE_M; row += GROUP_SIZE) {
     const index4 position = result_position(view, corner.row + row);
-    result_rows[row] = make_target(position, RESULT_STRIDES, sizes);
-    if (RESIDUAL) residual_rows[row] = make_target(position, RESIDUAL_STRIDES, sizes);
+    result_rows[row] = destination_of(position, RESULT_STRIDES, sizes);
+#if HAS_RESIDUAL
+    residual_rows[row] = destination_of(position, RESIDUAL_STRIDES, sizes);
+#endif
   }
 
   NO_UNROLL for (int slice = 0; slice < SLICES; ++slice) {
-    UNROLL for (int i = 0; i < ITEM_ROWS; ++i) {
-      if (i * SLICES / ITEM_ROWS != slice) continue;
-      UNROLL for (int j = 0; j < ITEM_COLUMNS; ++j) {
-        slice_sums[slice_place(sum_row(i % (ITEM_ROWS / SLICES)), sum_column(j))] = sums[i][j];
+    UNROLL for (int i = 0; i < ITEM_M; ++i) {
+      if (i * SLICES / ITEM_M != slice) continue;
+      UNROLL for (int j = 0; j < ITEM_N; ++j) {
+        slice_sums[slice_place(sum_m(i % (ITEM_M / SLICES)), sum_n(j))] = sums[i][j];
       }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -42,27 +56,31 @@ INLINE void store_tile(Output output, View view, Corner corner, sum_t sums[ITEM_
       const uint vector = item + turn * GROUP_SIZE, run_vectors = SLICE_RUN / RESULT_VECTOR;
       if (SLICE_VECTORS % GROUP_SIZE != 0 && vector >= SLICE_VECTORS) break;
       const int along = vector % run_vectors * RESULT_VECTOR, run = vector / run_vectors;
-      const index_t column = corner.column + (STORE_ALONG_COLUMNS ? along : run);
-      const index4 shift = column_shift(view, column);
-      const int across = STORE_ALONG_COLUMNS ? skewed_row(view, run, SLICE_ROWS, shift) : run;
-      const int row = slice * SLICE_ROWS + (STORE_ALONG_COLUMNS ? across : along);
+      const index_t column = corner.column + (STORE_ALONG_N ? along : run);
+      const index4 move = column_move(view, column);
+      const int across = STORE_ALONG_N ? row_in_turn(view, run, SLICE_M, move) : run;
+      const int row = slice * SLICE_M + (STORE_ALONG_N ? across : along);
 
       // Read before the bounds are tested, so that the turns' reads overlap.
       sum_t values[RESULT_VECTOR];
       UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) values[i] = slice_sums[across * SLICE_PITCH + along + i];
-      const Target result_row = result_rows[row];
+      const Destination result_row = result_rows[row];
       const index_t channel = corner.group * COLUMNS + column;
-      if (corner.row + row >= view.rows.count || (COLUMNS % TILE_COLUMNS != 0 && column >= COLUMNS)) continue;
+      if (corner.row + row >= view.rows.count || (COLUMNS % TILE_N != 0 && column >= COLUMNS)) continue;
 
       Channel channels[RESULT_VECTOR];
       UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
-        channels[i] = load_channel(output, STORE_ALONG_COLUMNS ? channel + i : channel);
-        if (!takes_sum(result_row, shift, sizes)) values[i] = 0;
+        channels[i] = load_channel(output, STORE_ALONG_N ? channel + i : channel);
+        if (!takes_sum(result_row, move, sizes)) values[i] = 0;
       }
-      const index_t at = target_offset(result_row, shift, RESULT_STRIDES, sizes);
-      const index_t residual_at = RESIDUAL ? target_offset(residual_rows[row], shift, RESIDUAL_STRIDES, sizes) : 0;
-      store_results(output, channels, 1, at + channel * RESULT_COLUMN_STRIDE,
-                    residual_at + channel * RESIDUAL_COLUMN_STRIDE, values);
+      const index_t at = destination_offset(result_row, move, RESULT_STRIDES, sizes);
+#if HAS_RESIDUAL
+      const index_t residual_at =
+          destination_offset(residual_rows[row], move, RESIDUAL_STRIDES, sizes) + channel * RESIDUAL_COLUMN_STRIDE;
+#else
+      const index_t residual_at = 0;
+#endif
+      store_results(output, channels, 1, at + channel * RESULT_COLUMN_STRIDE, residual_at, values);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }

@@ -1,12 +1,29 @@
-// The view turns GEMM indices into addresses. Rows and terms have the digits (w, h, d, channel), and
+// The view, which turns the GEMM's indices into addresses. A is the source and B the factor; m counts the rows, n the
+// columns and k the terms of one phase. An element's offset is the sum of a part from its m or n and a part from its k.
 //
-//   source[row, term] is at position row * PHASE_ROW_STEPS + term * PHASE_TERM_STEPS + origin
-//
-// so an element's offset is the sum of a part from its line (a row or a column) and a part from its term. It exists
-// where the guards of the two parts agree. In a shift convolution the window is the filter, and each channel has one
-// tap of it.
+// @param RANK                   spatial axes of the problem
+// @param ROWS_CHANNEL_FIRST     whether a row's channel digit is its fastest, and not its slowest
+// @param TERMS_CHANNEL_FIRST    whether a term's is
+// @param CONSTANT_ROWS          for each digit of a row, whether its extent is compiled in
+// @param CONSTANT_TERMS         the same for a term
+// @param SOURCE_ROWS_ARE_EVEN   whether a row's offset in the source is its index times a spacing
+// @param SOURCE_ROW_SPACING     that spacing
+// @param SOURCE_TERMS_ARE_EVEN  whether a term's offset in the source is its index times a spacing
+// @param SOURCE_TERM_SPACING    that spacing
+// @param FACTOR_TERMS_ARE_EVEN  whether a term's offset in the factor is its index times a spacing
+// @param FACTOR_TERM_SPACING    that spacing
+// @param GUARD                  igemm/guard_*.cl
+// @param GUARD_DETOURS          whether guards also move an element
+// @param IS_SHIFTED             whether it is a shift convolution
+// @param SHIFTS_SOURCE          whether that moves what is read
 
-typedef JOIN(u, JOIN(index_t, 4)) unsigned_index4;
+#include "common/phase.cl"
+#include GUARD
+#if IS_SHIFTED
+#include "common/shift.cl"
+#endif
+
+typedef JOIN(u, JOIN(INDEX_TYPE, 4)) unsigned_index4;
 
 typedef struct {
   index4 extents;
@@ -18,7 +35,9 @@ typedef struct {
 typedef struct {
   index4 first_row, first_term, origin;
   Radix rows, terms;
+#if IS_SHIFTED
   const global int* shifts;
+#endif
 } View;
 
 typedef struct {
@@ -27,7 +46,7 @@ typedef struct {
 } Part;
 
 INLINE Radix make_radix(index4 extents) {
-  const Radix radix = {extents, ~(unsigned_index_t)0 / JOIN(as_u, JOIN(index_t, 4))(max(extents, (index4)1)),
+  const Radix radix = {extents, ~(unsigned_index_t)0 / JOIN(as_u, JOIN(INDEX_TYPE, 4))(max(extents, (index4)1)),
                        extents.x * extents.y * extents.z * extents.w};
   return radix;
 }
@@ -59,54 +78,65 @@ INLINE index4 term_digits(View view, index_t term) {
   return unravel(term, view.terms, CONSTANT_TERMS, TERMS_CHANNEL_FIRST);
 }
 
-INLINE View open_view(index_t phase_index, const global int* shifts, const Sizes sizes) {
+INLINE View open_view(index_t phase_index, const Sizes sizes) {
   const Phase phase = find_phase(phase_index, sizes);
-  const View view = {phase.first_row,        phase.first_term,        phase.origin,
-                     make_radix(phase.rows), make_radix(phase.terms), shifts};
+  const View view = {phase.first_row, phase.first_term, phase.origin, make_radix(phase.rows), make_radix(phase.terms)};
   return view;
 }
 
 INLINE Part source_part(View view, index4 digits, index4 steps, index4 strides, bool is_tap, const Sizes sizes) {
-  if (is_tap && SHIFTS_SOURCE) digits += REACH + shift_of(view.shifts, digits.w);
+#if SHIFTS_SOURCE
+  // The window is the filter, and each channel has one tap of it.
+  if (is_tap) digits += REACH + shift_of(view.shifts, digits.w);
+#endif
   const index4 position = is_tap ? digits * steps : digits * steps + view.origin;
   const Part part = {offset_of(position, strides), is_tap ? tap_guard(digits, sizes) : pixel_guard(position, sizes)};
   return part;
 }
 
-INLINE index_t source_line_count(View view) { return view.rows.count; }
+// Adding without a sign keeps compilers from holding a 64-bit pointer for every mn.
+INLINE unsigned_index_t joint_offset(Part mn, Part k) {
+  return (unsigned_index_t)mn.offset + (unsigned_index_t)k.offset;
+}
 
-INLINE Part source_line(View view, index_t row, const Sizes sizes) {
+INLINE index_t a_mn_count(View view) { return view.rows.count; }
+
+INLINE Part a_mn_part(View view, index_t row, const Sizes sizes) {
   Part part = source_part(view, row_digits(view, row), PHASE_ROW_STEPS, SOURCE_ROW_STRIDES, TAPS_ARE_ROWS, sizes);
   if (SOURCE_ROWS_ARE_EVEN) part.offset = row * SOURCE_ROW_SPACING;
   return part;
 }
 
-INLINE Part source_term(View view, index_t term, const Sizes sizes) {
+INLINE Part a_k_part(View view, index_t term, const Sizes sizes) {
   Part part = source_part(view, term_digits(view, term), PHASE_TERM_STEPS, SOURCE_TERM_STRIDES, !TAPS_ARE_ROWS, sizes);
   if (SOURCE_TERMS_ARE_EVEN) part.offset = term * SOURCE_TERM_SPACING;
   return part;
 }
 
-INLINE bool source_exists(Part line, Part term, const Sizes sizes) {
-  return guards_agree(line.guard, term.guard, sizes);
+INLINE bool a_exists(Part mn, Part k, const Sizes sizes) { return guards_agree(mn.guard, k.guard, sizes); }
+
+INLINE index_t a_offset(Part mn, Part k) {
+#if GUARD_DETOURS
+  return joint_offset(mn, k) + guards_detour(mn.guard, k.guard);
+#else
+  return joint_offset(mn, k);
+#endif
 }
 
-INLINE index_t source_detour(Part line, Part term) { return guards_detour(line.guard, term.guard); }
+INLINE index_t b_mn_count(View view) { return COLUMNS; }
 
-INLINE index_t factor_line_count(View view) { return COLUMNS; }
-
-INLINE Part factor_line(View view, index_t column, const Sizes sizes) {
+INLINE Part b_mn_part(View view, index_t column, const Sizes sizes) {
   const Part part = {column * FACTOR_COLUMN_STRIDE, 0};
   return part;
 }
 
-INLINE Part factor_term(View view, index_t term, const Sizes sizes) {
+INLINE Part b_k_part(View view, index_t term, const Sizes sizes) {
   const index4 position = view.first_term + term_digits(view, term) * TERM_PERIODS;
   const Part part = {FACTOR_TERMS_ARE_EVEN ? term * FACTOR_TERM_SPACING : offset_of(position, FACTOR_STRIDES), 0};
   return part;
 }
 
-INLINE bool factor_exists(Part line, Part term, const Sizes sizes) { return true; }
-INLINE index_t factor_detour(Part line, Part term) { return 0; }
+INLINE bool b_exists(Part mn, Part k, const Sizes sizes) { return true; }
+INLINE index_t b_offset(Part mn, Part k) { return joint_offset(mn, k); }
 
 INLINE index4 result_position(View view, index_t row) { return view.first_row + row_digits(view, row) * ROW_PERIODS; }

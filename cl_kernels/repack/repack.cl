@@ -1,4 +1,12 @@
 // Repacks both operands in one launch. One that needs no repacking has no tiles.
+//
+// @param VECTOR         channels that are written at once
+// @param LOCAL_VECTORS  that the larger tile takes in local memory
+// @param FACTOR_TILES   work-groups that copy the factor; the others copy the source
+
+#include "common/operands.cl"
+#include "repack/tile.cl"  // @as source_
+#include "repack/tile.cl"  // @as factor_
 
 KERNEL repack(BUFFER(const operand_t, source), BUFFER(operand_t, packed_source), BUFFER(const operand_t, factor),
               BUFFER(operand_t, packed_factor), const Sizes sizes) {

@@ -1,4 +1,17 @@
 // What the tiled kernels share.
+//
+// @param HAS_DEPTH       whether the problem has three axes
+// @param TILE_IMAGES     images of a tile
+// @param TILE_H          its height
+// @param TILE_W          its width
+// @param TILE_COLUMNS    columns of a work-group
+// @param TILES_H         tiles of an image in height
+// @param TILES_W         in width
+// @param LOCAL_ELEMENTS  of the kernel's local memory
+
+#include "common/input.cl"
+#include "common/staged.cl"
+#include "common/window.cl"
 
 // The first element of a block of a tensor. It may lie in the padding.
 typedef struct {
@@ -12,13 +25,9 @@ INLINE int take_lane(int* index, int extent) {
   return digit;
 }
 
-INLINE bool within(index_t position, index_t extent) { return (unsigned_index_t)position < (unsigned_index_t)extent; }
-
 // How many of `total` things lie in the block that starts at `first`. It is a constant where the blocks divide evenly.
 #define BLOCK_SHARE(total, first, block) \
   ((total) % (block) == 0 ? (block) : (int)min((index_t)(block), (index_t)((total) - (first))))
-
-#define ROUND_UP(value, multiple) (CEIL_DIV(value, multiple) * (multiple))
 
 // Reads `count` floats in whole vectors, so `values` needs room for ROUND_UP(count, 4).
 #define LOAD_RUN(values, from, count)                        \

@@ -1,26 +1,35 @@
-// Tiled direct convolution, forward or to the input gradient, in the terms of src/algorithms/common/correlation.hpp.
+// Tiled direct convolution, forward or to the input gradient.
 //
 // A work-group computes TILE_IMAGES x TILE_H x TILE_W pixels of TILE_COLUMNS channels. In each step it multiplies a
 // chunk of source channels, staged with their halo, by their filters, while the next chunk is on its way.
 //
 // A work-item keeps ITEM_H x PERIOD_W pixels of ITEM_COLUMNS channels in registers. Its neighbours lie beside it, so
-// their loads and stores are contiguous at any image width. Along each axis, counted from the work-item's corner,
+// their loads and stores are contiguous at any image width.
 //
-//   pixel meets tap in the source at slot = (pixel * ROW_STEP + tap * TERM_STEP + SHIFT) / DIVISOR
-//
-// if that leaves no remainder. The corner is a multiple of the period, so the compiler knows which pairs meet, and a
-// strided gradient multiplies no zeros. SLICES work-items may share the channels of the same sums.
+// @param ITEM_H                rows of a work-item
+// @param ITEM_COLUMNS          its columns
+// @param SLICES                work-items that share the channels of the same sums
+// @param SLOTS_H               that a work-item reads in height
+// @param SLOTS_W               that it spans in width
+// @param SLOT_STEP             from one of those that it reads to the next
+// @param SLOT_UNROLL           how many of them are unrolled together
+// @param RUN_PITCH             from one run of the staged filters to the next
+// @param FILTER_CHANNEL_LANES  work-items that share the channels of a tap when they stage it
+
+#include "tiled/copy.cl"   // @as filter_
+#include "tiled/stage.cl"  // @as patch_
+#include "tiled/result.cl"
 
 #define LANES_W (TILE_W / PERIOD_W)
 #define BANDS (TILE_H / ITEM_H)
 #define COLUMN_LANES (TILE_COLUMNS / ITEM_COLUMNS)
-#define CHUNKS CEIL_DIV(TERM_CHANNELS, SOURCE_CHANNELS)
+#define CHUNKS CEIL_DIV(TERM_CHANNELS, PATCH_CHANNELS)
 #define STEPS (TAPS_D * CHUNKS)
 
 // The filters lie as [channel][column lane][tap x], each a run of [tap y][column].
 #define RUN (TAPS_H * ITEM_COLUMNS)
 #define FILTER_PITCH (TAPS_W * RUN_PITCH)
-#define STAGE_ELEMENTS (SOURCE_ELEMENTS + SOURCE_CHANNELS * COLUMN_LANES * FILTER_PITCH)
+#define STAGE_ELEMENTS (PATCH_ELEMENTS + PATCH_CHANNELS * COLUMN_LANES * FILTER_PITCH)
 
 typedef float Sums[ITEM_COLUMNS][ITEM_H][PERIOD_W];
 
@@ -30,12 +39,10 @@ INLINE int next_step(index4 tile, int step, const Sizes sizes) {
   return step;
 }
 
-INLINE int channels_in(int step) {
-  return BLOCK_SHARE(TERM_CHANNELS, step % CHUNKS * SOURCE_CHANNELS, SOURCE_CHANNELS);
-}
+INLINE int channels_in(int step) { return BLOCK_SHARE(TERM_CHANNELS, step % CHUNKS * PATCH_CHANNELS, PATCH_CHANNELS); }
 
 // A lane copies one tap of a work-item's columns, in every FILTER_CHANNEL_LANES-th channel.
-INLINE void stage_filters(local float* filters, const global operand_t* factor, int columns, int step) {
+INLINE void stage_filters(Copies* copies, local float* filters, const global operand_t* factor, int columns, int step) {
   const bool channels_are_fastest = FACTOR_STRIDES.w == 1;
   NO_UNROLL for (int lane = get_local_id(0); lane < FILTER_CHANNEL_LANES * COLUMN_LANES * TAPS_H * TAPS_W;
                  lane += GROUP_SIZE) {
@@ -44,15 +51,15 @@ INLINE void stage_filters(local float* filters, const global operand_t* factor, 
     if (!channels_are_fastest) first_channel = take_lane(&rest, FILTER_CHANNEL_LANES);
     const int first_column = rest * ITEM_COLUMNS;
 
-    const index4 term = (index4)(x, y, step / CHUNKS, step % CHUNKS * SOURCE_CHANNELS + first_channel);
+    const index4 term = (index4)(x, y, step / CHUNKS, step % CHUNKS * PATCH_CHANNELS + first_channel);
     const global operand_t* from = factor + offset_of(term, FACTOR_STRIDES) + first_column * FACTOR_COLUMN_STRIDE;
     local float* to = filters + (first_channel * COLUMN_LANES + rest) * FILTER_PITCH + x * RUN_PITCH + y * ITEM_COLUMNS;
-    UNROLL for (int channel = 0; channel < SOURCE_CHANNELS; channel += FILTER_CHANNEL_LANES) {
-      const bool in_chunk = channels_in(step) == SOURCE_CHANNELS || first_channel + channel < channels_in(step);
+    UNROLL for (int channel = 0; channel < PATCH_CHANNELS; channel += FILTER_CHANNEL_LANES) {
+      const bool in_chunk = channels_in(step) == PATCH_CHANNELS || first_channel + channel < channels_in(step);
       UNROLL for (int column = 0; column < ITEM_COLUMNS; ++column) {
-        copy_to_filters(to + channel * COLUMN_LANES * FILTER_PITCH + column,
-                        from + channel * FACTOR_STRIDES.w + column * FACTOR_COLUMN_STRIDE,
-                        in_chunk && (columns == TILE_COLUMNS || first_column + column < columns));
+        filter_copy(copies, to + channel * COLUMN_LANES * FILTER_PITCH + column,
+                    from + channel * FACTOR_STRIDES.w + column * FACTOR_COLUMN_STRIDE,
+                    in_chunk && (columns == TILE_COLUMNS || first_column + column < columns));
       }
     }
   }
@@ -64,10 +71,9 @@ INLINE void multiply_column(Sums sums, int phase, const float* window, const loc
   LOAD_RUN(weights, run, RUN)
   UNROLL for (int tap = 0; tap < TAPS_H; ++tap) {
     UNROLL for (int y = 0; y < ITEM_H; ++y) {
-      const int scaled = y * ROW_STEP_H + tap * TERM_STEP_H + SHIFT_H;
-      if (scaled % DIVISOR_H != 0) continue;
+      if (!MEETS_H(y, tap)) continue;
       UNROLL for (int column = 0; column < ITEM_COLUMNS; ++column) {
-        sums[column][y][phase] += window[scaled / DIVISOR_H] * weights[tap * ITEM_COLUMNS + column];
+        sums[column][y][phase] += window[SLOT_H(y, tap)] * weights[tap * ITEM_COLUMNS + column];
       }
     }
   }
@@ -77,11 +83,11 @@ INLINE void multiply_column(Sums sums, int phase, const float* window, const loc
 INLINE void multiply_channel(Sums sums, const local float* plane, const local float* filter) {
 #pragma unroll SLOT_UNROLL
   for (int slot = 0; slot < SLOTS_W; slot += SLOT_STEP) {
-    const local float* column = plane + source_place(slot + SOURCE_SKEW);
+    const local float* column = plane + patch_place(slot + PATCH_SKEW);
     float window[SLOTS_H];
-    UNROLL for (int y = 0; y < SLOTS_H; ++y) window[y] = column[y * SOURCE_ROW_PITCH];
+    UNROLL for (int y = 0; y < SLOTS_H; ++y) window[y] = column[y * PATCH_ROW_PITCH];
     UNROLL for (int phase = 0; phase < PERIOD_W; ++phase) {
-      const int scaled = slot * DIVISOR_W - phase * ROW_STEP_W - SHIFT_W, tap = scaled / TERM_STEP_W;
+      const int scaled = slot * DIVISOR_W - phase * ROW_STEP_W - WINDOW_ORIGIN_W, tap = scaled / TERM_STEP_W;
       if (DIVISOR_W == 1 || (scaled % TERM_STEP_W == 0 && tap >= 0 && tap < TAPS_W)) {
         multiply_column(sums, phase, window, filter + tap * RUN_PITCH);
       }
@@ -116,7 +122,7 @@ INLINE void store_sums(Output output, Sums sums, index4 corner, int2 first, cons
   UNROLL for (int i = 0; i < ITEM_H * PERIOD_W; ++i) {
     const int y = i / PERIOD_W, x = i % PERIOD_W;
     const index4 pixel = y * NEXT_ROW + (index4)(x, 0, 0, 0);
-    if (corner.x + pixel.x >= RESULT_EXTENTS.x || corner.y + pixel.y >= RESULT_EXTENTS.y) continue;
+    if (corner.x + pixel.x >= ROW_EXTENTS.x || corner.y + pixel.y >= ROW_EXTENTS.y) continue;
     UNROLL for (int column = 0; column < ITEM_COLUMNS; column += RESULT_VECTOR) {
       float values[RESULT_VECTOR];
       UNROLL for (int j = 0; j < RESULT_VECTOR; ++j) values[j] = sums[column + j][y][x];
@@ -139,33 +145,35 @@ KERNEL tiled_correlate(BUFFER(const operand_t, source), BUFFER(const operand_t, 
   int rest = get_local_id(0);
   const int lane = take_lane(&rest, LANES_W), column_lane = take_lane(&rest, COLUMN_LANES);
   const int slice = take_lane(&rest, SLICES), band = take_lane(&rest, BANDS), image = rest;
-  const int window_at = (image * SOURCE_ROWS + band * (ITEM_H / PERIOD_H * ADVANCE_H)) * SOURCE_ROW_PITCH + lane;
-  const int filter_at = SOURCE_ELEMENTS + column_lane * FILTER_PITCH;
+  const int window_at = (image * PATCH_ROWS + band * (ITEM_H / PERIOD_H * ADVANCE_H)) * PATCH_ROW_PITCH + lane;
+  const int filter_at = PATCH_ELEMENTS + column_lane * FILTER_PITCH;
 
+  Copies copies = {0};
   Sums sums = {{{0}}};
   int step = -1, staged = next_step(tile, 0, sizes);
   NO_UNROLL for (int turn = 0; step < STEPS; turn ^= 1, step = staged, staged = next_step(tile, staged + 1, sizes)) {
     if (staged < STEPS) {
       local float* stage = memory + turn * STAGE_ELEMENTS;
-      const Corner corner = source_corner(tile, group * TERM_CHANNELS + staged % CHUNKS * SOURCE_CHANNELS,
+      const Corner corner = source_corner(tile, group * TERM_CHANNELS + staged % CHUNKS * PATCH_CHANNELS,
                                           source_depth(tile, staged / CHUNKS, sizes));
 
-      stage_source(stage, source, corner, channels_in(staged), sizes);
-      stage_filters(stage + SOURCE_ELEMENTS, factor, BLOCK_SHARE(COLUMNS, column, TILE_COLUMNS), staged);
+      patch_stage(&copies, stage, source, corner, channels_in(staged), sizes);
+      stage_filters(&copies, stage + PATCH_ELEMENTS, factor, BLOCK_SHARE(COLUMNS, column, TILE_COLUMNS), staged);
     }
     if (step >= 0) {
       const local float* ready = memory + (turn ^ 1) * STAGE_ELEMENTS;
       NO_UNROLL for (int channel = slice; channel < channels_in(step); channel += SLICES) {
-        multiply_channel(sums, ready + window_at + channel * SOURCE_PLANE_PITCH,
+        multiply_channel(sums, ready + window_at + channel * PATCH_PLANE_PITCH,
                          ready + filter_at + channel * COLUMN_LANES * FILTER_PITCH);
       }
     }
-    finish_copies();
+    await_copies(&copies);
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
 
   if (SLICES > 1) add_slices(sums, memory, slice);
   const index4 corner = tile + band * ITEM_H * NEXT_ROW + (index4)(lane * PERIOD_W, 0, 0, image);
   const int2 first = (int2)(group, column + column_lane * ITEM_COLUMNS);
-  if (slice > 0 || corner.w >= RESULT_EXTENTS.w) return;
+  if (slice > 0 || corner.w >= ROW_EXTENTS.w) return;
   STORE_BY_BETA(store_sums, output, sums, corner, first, sizes)
 }

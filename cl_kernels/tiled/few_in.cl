@@ -1,4 +1,4 @@
-// Tensor cores for a source with few channels, such as a network's stem. The terms are those of correlate.cl.
+// Tensor cores for a source with few channels, such as a network's stem.
 //
 // The source tile is staged with its channels side by side, so all that one filter row meets is a contiguous run, and
 // the runs of all rows make up the reduction. A lane reads pairs of terms straight from there. Terms that only fill a
@@ -6,10 +6,23 @@
 //
 // A warp takes 16 pixels of each of WARP_H rows and all TILE_COLUMNS channels. A work-group keeps its filters, and
 // takes every SHARES-th tile, while the next one is on its way.
+//
+// @param WARP_H           rows of a warp
+// @param RUN              terms that stand for one row of the filter
+// @param PIXEL_PITCH      from one staged pixel to the next
+// @param SLOTS_W          that one pixel spans in width
+// @param STEP_UNROLL      steps of 16 terms that are unrolled together
+// @param CHANNEL_VECTORS  whether the result takes vectors of channels
 
-#define LEAD (SOURCE_SKEW % 2)  // the terms before a run's first tap, since it starts at a whole word
+#include "arch/nvidia_ldmatrix.cl"
+#include "matrix/row_pairs.cl"
+#include "tiled/stage.cl"  // @as patch_
+#include "tiled/result.cl"
+#include "tiled/resident_filters.cl"
+
+#define LEAD (PATCH_SKEW % 2)  // the terms before a run's first tap, since it starts at a whole word
 #define STEPS CEIL_DIV(FILTER_ROWS* RUN, 16)
-#define STAGE_ELEMENTS (TAPS_D * SOURCE_ELEMENTS)
+#define STAGE_ELEMENTS (TAPS_D * PATCH_ELEMENTS)
 #define WARPS_W (TILE_W / 16)
 #define LANE_COLUMNS (TILE_COLUMNS / 4)
 
@@ -22,7 +35,7 @@ typedef float Sums[WARP_H][2][LANE_COLUMNS];
 // The columns are shuffled so that, of each 32, a lane's sums are 8 neighbours.
 INLINE int filter_place(int column, int channel, int row, int x) {
   const uint line = (uint)column / 32 * 32 + (uint)column % 8 / 2 * 8 + (uint)column % 32 / 8 * 2 + (uint)column % 2;
-  return line * FILTER_PITCH + row * RUN + LEAD + (x * TERM_STEP_W + SHIFT_W) * PIXEL_PITCH + channel;
+  return line * FILTER_PITCH + row * RUN + LEAD + (x * TERM_STEP_W + WINDOW_ORIGIN_W) * PIXEL_PITCH + channel;
 }
 
 INLINE int column_of_sum(int j) { return j / 8 * 32 + j % 8; }
@@ -35,17 +48,17 @@ INLINE uint term_mask(int term) {
 
 // The offset of a pair of terms from a pixel's window, and its mask.
 INLINE uint2 describe_pair(int term) {
-  const int row = min(term / RUN, FILTER_ROWS - 1), y = row % TAPS_H * TERM_STEP_H + SHIFT_H;
-  return (uint2)(row / TAPS_H * SOURCE_ELEMENTS + y * SOURCE_ROW_PITCH + term % RUN,
-                 term_mask(term) | term_mask(term + 1) << 16);
+  const int row = min(term / RUN, FILTER_ROWS - 1), y = row % TAPS_H * TERM_STEP_H + WINDOW_ORIGIN_H;
+  return (uint2)(row / TAPS_H * PATCH_ELEMENTS + y * PATCH_ROW_PITCH + term % RUN, term_mask(term) | term_mask(term + 1)
+                                                                                                         << 16);
 }
 
 // A stage has a patch for each depth tap.
-INLINE void stage_tile(local staged_t* stage, const global operand_t* source, index4 tile, index_t group,
-                       const Sizes sizes) {
+INLINE void stage_tile(Copies* copies, local staged_t* stage, const global operand_t* source, index4 tile,
+                       index_t group, const Sizes sizes) {
   NO_UNROLL for (int tap = 0; tap < TAPS_D; ++tap) {
     const Corner corner = source_corner(tile, group * TERM_CHANNELS, source_depth(tile, tap, sizes));
-    stage_source(stage + tap * SOURCE_ELEMENTS, source, corner, corner.z < 0 ? 0 : TERM_CHANNELS, sizes);
+    patch_stage(copies, stage + tap * PATCH_ELEMENTS, source, corner, corner.z < 0 ? 0 : TERM_CHANNELS, sizes);
   }
 }
 
@@ -56,7 +69,7 @@ INLINE void multiply(Wave wave, Sums sums, const local staged_t* window, const l
     const uint4 pair = pairs[4 * step];
     uint pixels[WARP_H][4];
     UNROLL for (int i = 0; i < WARP_H * 4; ++i) {
-      const int pixel = i / 4 * ADVANCE_H * SOURCE_ROW_PITCH + i % 2 * PIXELS_APART * ADVANCE_W * PIXEL_PITCH;
+      const int pixel = i / 4 * ADVANCE_H * PATCH_ROW_PITCH + i % 2 * PIXELS_APART * ADVANCE_W * PIXEL_PITCH;
       const uint2 term = i % 4 < 2 ? pair.xy : pair.zw;
       pixels[i / 4][i % 4] = *(const local uint*)(window + term.x + pixel) & term.y;
     }
@@ -65,7 +78,7 @@ INLINE void multiply(Wave wave, Sums sums, const local staged_t* window, const l
       load_matrices(wave, weights, filters + 4 * j * FILTER_PITCH + 16 * step, false);
       UNROLL for (int i = 0; i < WARP_H * 2; ++i) {
         const int y = i / 2, at = i % 2 * 2;
-        multiply_fragments(wave, sums[y][0] + j + at, sums[y][1] + j + at, pixels[y], weights + at);
+        multiply_rows(wave, sums[y][0] + j + at, sums[y][1] + j + at, pixels[y], weights + at);
       }
     }
   }
@@ -83,7 +96,7 @@ INLINE void store_sums(Output output, Sums sums, index4 corner, int2 first, cons
   UNROLL for (int i = 0; i < WARP_H * 2; i += PIXEL_VECTORS ? 2 : 1) {
     const int y = i / 2, second = i % 2;
     const index4 pixel = y * NEXT_ROW + (index4)(second * PIXELS_APART, 0, 0, 0);
-    if (corner.x + pixel.x >= RESULT_EXTENTS.x || corner.y + pixel.y >= RESULT_EXTENTS.y) continue;
+    if (corner.x + pixel.x >= ROW_EXTENTS.x || corner.y + pixel.y >= ROW_EXTENTS.y) continue;
     UNROLL for (int j = 0; j < LANE_COLUMNS; j += PIXEL_VECTORS ? 1 : RESULT_VECTOR) {
       const float both_pixels[2] = {sums[y][0][j], sums[y][1][j]};
       if (column_of_sum(j) >= columns) continue;
@@ -99,7 +112,7 @@ KERNEL tiled_few_in(BUFFER(const operand_t, source), BUFFER(const operand_t, fac
   local uint4 pairs[STEPS * 4];
   local staged_t* patches = memory + FILTER_ELEMENTS;
   const Output output = OUTPUT_FROM_PARAMETERS;
-  const Wave wave = open_wave(memory);
+  const Wave wave = open_wave(memory + LOCAL_ELEMENTS);
   index_t share = get_group_id(0);
   const index_t column = take_digit(&share, CEIL_DIV(COLUMNS, TILE_COLUMNS)) * TILE_COLUMNS;
   const index_t group = take_digit(&share, GROUPS);
@@ -115,13 +128,15 @@ KERNEL tiled_few_in(BUFFER(const operand_t, source), BUFFER(const operand_t, fac
   const int lane = take_lane(&warp, 32), x = take_lane(&warp, WARPS_W) * 16 + lane / 4 * (PIXEL_VECTORS ? 2 : 1);
   const int y = warp * WARP_H;
   const local staged_t* window =
-      patches + y * ADVANCE_H * SOURCE_ROW_PITCH + x * ADVANCE_W * PIXEL_PITCH + SOURCE_SKEW - LEAD;
+      patches + y * ADVANCE_H * PATCH_ROW_PITCH + x * ADVANCE_W * PIXEL_PITCH + PATCH_SKEW - LEAD;
   const local staged_t* filters = memory + (lane / 16 * 8 + lane % 8) * FILTER_PITCH + lane / 8 % 2 * 8;
 
+  Copies copies = {0};
   index4 tile = 0;
   NO_UNROLL for (index_t turn = 0, next = share; next - SHARES < TILES; ++turn, next += SHARES) {
     const index4 next_tile = corner_of(next, sizes);
-    if (next < TILES) stage_tile(patches + turn % 2 * STAGE_ELEMENTS, source + source_offset, next_tile, group, sizes);
+    if (next < TILES)
+      stage_tile(&copies, patches + turn % 2 * STAGE_ELEMENTS, source + source_offset, next_tile, group, sizes);
     if (turn > 0) {
       Sums sums = {{{0}}};
       multiply(wave, sums, window + (turn + 1) % 2 * STAGE_ELEMENTS, filters, pairs + lane % 4);
@@ -129,6 +144,7 @@ KERNEL tiled_few_in(BUFFER(const operand_t, source), BUFFER(const operand_t, fac
       STORE_BY_BETA(store_sums, output, sums, corner, (int2)(group, column + lane % 4 * 8), sizes)
     }
     tile = next_tile;
-    finish_copies();
+    await_copies(&copies);
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
 }

@@ -1,4 +1,4 @@
-// Tensor cores for a result with few channels, such as a stem's input gradient. The terms are those of correlate.cl.
+// Tensor cores for a result with few channels, such as a stem's input gradient.
 //
 // The filter's width joins the result's channels as the columns of the product, and its height joins the reduction:
 //
@@ -8,6 +8,18 @@
 // Both sums visit only the pairs that meet, so no zero weight is multiplied. A warp takes 16 slots of WARP_H rows, and
 // reads the source straight into its registers, 32 channels at a time. The second sum goes through local memory,
 // ROUND_H rows of each warp at a time. A work-group keeps its filters, and takes every SHARES-th tile.
+//
+// @param WARP_H              rows of a warp
+// @param WARPS_W             warps side by side
+// @param ROUND_H             rows of each warp that go through local memory at once
+// @param SLOTS_H             rows of the source that a warp reads
+// @param SLOT_PITCH          from one line of parts to the next, in local memory
+// @param CHUNK_UNROLL        chunks of 32 channels that are unrolled together
+// @param SOURCE_HAS_VECTORS  whether 8 channels of the source can be read at once
+
+#include "matrix/row_pairs.cl"
+#include "tiled/result.cl"
+#include "tiled/resident_filters.cl"
 
 #define LINES ROUND_UP(TAPS_W* COLUMNS, 8)  // the product's columns
 #define WARPS_H (TILE_H / WARP_H)
@@ -23,8 +35,11 @@ INLINE int filter_place(int column, int channel, int row, int x) {
 // sorts its words into the registers that the instruction wants; else the compiler does that anew for every use.
 INLINE uint4 load_channels(const global operand_t* source, index_t at, int channels, const Sizes sizes) {
   if (SOURCE_HAS_VECTORS) return *(const global uint4*)(source + (channels > 0 ? at : 0)) & (uint)(-channels >> 31);
-  PACK(operand, 8) pack;
-  UNROLL for (int i = 0; i < 8; ++i) pack.at[i] = i < channels ? source[at + i * SOURCE_CHANNEL_STRIDE] : 0;
+  union {
+    uint4 bits;
+    operand_t at[8];
+  } pack;
+  UNROLL for (int i = 0; i < 8; ++i) pack.at[i] = i < channels ? source[at + i * SOURCE_TERM_STRIDES.w] : INPUT_GAP;
   return pack.bits;
 }
 
@@ -32,13 +47,13 @@ INLINE uint4 load_channels(const global operand_t* source, index_t at, int chann
 // which changes nothing since the filters' are taken in the same way.
 INLINE void multiply_chunk(Wave wave, Parts parts, const global operand_t* source, Corner corner, int channels,
                            const local staged_t* filters, const Sizes sizes) {
-  const index_t first = offset_of((index4)(corner.x, corner.y, corner.z, corner.image), SOURCE_STRIDES) +
-                        corner.channel * SOURCE_CHANNEL_STRIDE;
+  const index_t first = offset_of((index4)(corner.x, corner.y, corner.z, corner.image), SOURCE_ROW_STRIDES) +
+                        corner.channel * SOURCE_TERM_STRIDES.w;
   uint window[SLOTS_H][2][4];
   UNROLL for (int i = 0; i < SLOTS_H * 2; ++i) {
     const int y = i / 2, second = i % 2;
-    const bool exists = within(corner.y + y, SOURCE_EXTENTS.y) && within(corner.x + 8 * second, SOURCE_EXTENTS.x);
-    const index_t at = first + y * SOURCE_STRIDES.y + 8 * second * SOURCE_STRIDES.x;
+    const bool exists = has_input(corner.y + y, SOURCE_EXTENTS.y) && has_input(corner.x + 8 * second, SOURCE_EXTENTS.x);
+    const index_t at = first + y * SOURCE_ROW_STRIDES.y + 8 * second * SOURCE_ROW_STRIDES.x;
     const uint4 words = load_channels(source, at, exists ? channels : 0, sizes);
     window[y][0][second] = words.x, window[y][0][second + 2] = words.y;
     window[y][1][second] = words.z, window[y][1][second + 2] = words.w;
@@ -48,9 +63,9 @@ INLINE void multiply_chunk(Wave wave, Parts parts, const global operand_t* sourc
     const uint4 words = *(const local uint4*)(filters + 8 * i * FILTER_PITCH);
     const uint weights[2][2] = {{words.x, words.y}, {words.z, words.w}};
     UNROLL for (int j = 0; j < 2 * WARP_H; ++j) {
-      const int step = j / WARP_H, y = j % WARP_H, scaled = y * ROW_STEP_H + tap * TERM_STEP_H + SHIFT_H;
-      if (scaled % DIVISOR_H != 0) continue;
-      multiply_fragments(wave, parts[y][0] + at, parts[y][1] + at, window[scaled / DIVISOR_H][step], weights[step]);
+      const int step = j / WARP_H, y = j % WARP_H;
+      if (!MEETS_H(y, tap)) continue;
+      multiply_rows(wave, parts[y][0] + at, parts[y][1] + at, window[SLOT_H(y, tap)][step], weights[step]);
     }
   }
 }
@@ -71,9 +86,9 @@ INLINE void multiply_plane(Wave wave, Parts parts, const global operand_t* sourc
 // `shared` holds parts as [warp row][row][line][slot]. `tile` is the pixel of its first row.
 INLINE void store_round(Output output, const local float* shared, index4 tile, index_t channel, const Sizes sizes) {
   NO_UNROLL for (int index = get_local_id(0); index < COLUMNS * PERIODS * WARPS_H; index += GROUP_SIZE) {
-    int band = index, column = RESULT_CHANNEL_STRIDE == 1 ? take_lane(&band, COLUMNS) : 0;
+    int band = index, column = RESULT_COLUMN_STRIDE == 1 ? take_lane(&band, COLUMNS) : 0;
     const int period = take_lane(&band, PERIODS);
-    if (RESULT_CHANNEL_STRIDE != 1) column = take_lane(&band, COLUMNS);
+    if (RESULT_COLUMN_STRIDE != 1) column = take_lane(&band, COLUMNS);
     const local float* own = shared + (band * ROUND_H * LINES + column) * SLOT_PITCH + period * ADVANCE_W;
     const index4 corner = tile + (index4)(period * PERIOD_W, band * WARP_H, 0, 0);
     const Channel constants = load_channel(output, channel + column);
@@ -83,10 +98,9 @@ INLINE void store_round(Output output, const local float* shared, index4 tile, i
       const int y = i / PERIOD_W, x = i % PERIOD_W;
       float sum = 0;
       UNROLL for (int tap = 0; tap < TAPS_W; ++tap) {
-        const int scaled = x * ROW_STEP_W + tap * TERM_STEP_W + SHIFT_W;
-        if (scaled % DIVISOR_W == 0) sum += own[(y * LINES + tap * COLUMNS) * SLOT_PITCH + scaled / DIVISOR_W];
+        if (MEETS_W(x, tap)) sum += own[(y * LINES + tap * COLUMNS) * SLOT_PITCH + SLOT_W(x, tap)];
       }
-      if (corner.x + x >= RESULT_EXTENTS.x || corner.y + y >= RESULT_EXTENTS.y) continue;
+      if (corner.x + x >= ROW_EXTENTS.x || corner.y + y >= ROW_EXTENTS.y) continue;
       store_at(moved, &constants, 0, (index4)(x, y, 0, 0), 0, &sum, sizes);
     }
   }
@@ -97,7 +111,7 @@ KERNEL tiled_few_out(BUFFER(const operand_t, source), BUFFER(const operand_t, fa
   local staged_t memory[LOCAL_ELEMENTS] __attribute__((aligned(16)));
   local float shared[WARPS_H * ROUND_H * LINES * SLOT_PITCH];
   const Output output = OUTPUT_FROM_PARAMETERS;
-  const Wave wave = open_wave(memory);
+  const Wave wave = open_wave(memory + LOCAL_ELEMENTS);
   index_t share = get_group_id(0);
   const index_t group = take_digit(&share, GROUPS);
   stage_filters(memory, factor + factor_offset + group * FACTOR_GROUP_STRIDE, COLUMNS);

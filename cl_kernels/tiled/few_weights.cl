@@ -3,30 +3,40 @@
 //   dw[k, term] = sum over pixels of dy[k, pixel] * x[pixel + term],    term = (tap y, tap x, c).
 //
 // The staged input has its channels side by side, and each lane picks its terms from there, so no term is padding.
-// A warp holds TILE_K x (8 * TERM_TILES) sums. TERM_WARPS warps share the terms, and the others the pixels.
+// A warp holds TILE_COLUMNS x (8 * TERM_TILES) sums. TERM_WARPS warps share the terms, and the others the pixels.
+//
+// @param TERM_WARPS    warps that share the terms
+// @param TERM_TILES    blocks of 8 terms of a warp
+// @param TOTALS_PITCH  from one filter's totals to the next's, in local memory
+// @param STEP_UNROLL   steps of 16 pixels that are unrolled together
 
-#define K_TILES (TILE_K / 16)
-#define SUMS (4 * K_TILES * TERM_TILES)
+#include "arch/nvidia_ldmatrix.cl"
+#include "matrix/row_pairs.cl"
+#include "tiled/gradient_tiles.cl"
+
+#define COLUMN_TILES (TILE_COLUMNS / 16)
+#define SUMS (4 * COLUMN_TILES * TERM_TILES)
 #define SUM_PAIR(row, term_tile) (sums + ((row) * TERM_TILES + (term_tile)) * 2)  // of k = 8 * row + lane / 4
 #define PIXEL_WARPS (GROUP_SIZE / 32 / TERM_WARPS)
 #define STEPS_ACROSS (TILE_W / 16)
-#define PIXEL_PITCH (STRIDE_W * TILE_C)  // from one pixel's inputs to the next's
+#define PIXEL_PITCH (ROW_STEP_W * TILE_CHANNELS)  // from one pixel's inputs to the next's
 
 INLINE int first_term_of_warp(void) { return (uint)get_local_id(0) / 32 % TERM_WARPS * 8 * TERM_TILES; }
 
-// The weight that a term stands for. Terms beyond the last have y >= FILTER_H.
+// The weight that a term stands for. Terms beyond the last have y >= TAPS_H.
 INLINE Weight weight_of(int term) {
   Weight weight = {0};
-  weight.c = take_lane(&term, TILE_C);
-  weight.x = take_lane(&term, FILTER_W);
+  weight.c = take_lane(&term, TILE_CHANNELS);
+  weight.x = take_lane(&term, TAPS_W);
   weight.y = term;
   return weight;
 }
 
 INLINE int input_offset(int term) {
   const Weight weight = weight_of(term);
-  return weight.y < FILTER_H ? weight.y * DILATION_H * X_ROW_PITCH + X_SKEW + weight.x * DILATION_W * TILE_C + weight.c
-                             : 0;
+  return weight.y < TAPS_H
+             ? weight.y * TERM_STEP_H * X_ROW_PITCH + X_SKEW + weight.x * TERM_STEP_W * TILE_CHANNELS + weight.c
+             : 0;
 }
 
 // Two neighbouring pixels' inputs. Those of pixels beyond dy's edge are dropped, or a NaN would reach foreign taps.
@@ -36,7 +46,7 @@ INLINE uint input_pair(const local staged_t* first, int pixels_left) {
 }
 
 INLINE void multiply_tile(float* sums, local staged_t* memory, int stage, Corner tile, const Sizes sizes) {
-  const Wave wave = open_wave(memory);
+  const Wave wave = open_wave(memory + LOCAL_ELEMENTS);
   const int lane = (uint)get_local_id(0) % 32, first_step = (uint)get_local_id(0) / 32 / TERM_WARPS;
   const int k_pitch = DY_IS_TURNED ? 1 : DY_PLANE_PITCH, pixel_pitch = DY_IS_TURNED ? DY_PLANE_PITCH : 1;
   const local staged_t* dy = memory + stage + X_ELEMENTS + lane / 8 % 2 * 8 * k_pitch + lane / 16 * 8 * pixel_pitch +
@@ -49,16 +59,16 @@ INLINE void multiply_tile(float* sums, local staged_t* memory, int stage, Corner
   for (int step = 0; step < TILE_H * STEPS_ACROSS; step += PIXEL_WARPS) {
     int y = step + first_step;
     const int left = take_lane(&y, STEPS_ACROSS) * 16, x = left + lane % 4 * 2;
-    const int pixels_left = tile.y + y < OUT_EXTENTS.y ? min(OUT_EXTENTS.x - tile.x - x, (index_t)16) : 0;
-    uint gradients[K_TILES][4];
-    UNROLL for (int i = 0; i < K_TILES; ++i) {
+    const int pixels_left = tile.y + y < ROW_EXTENTS.y ? min(ROW_EXTENTS.x - tile.x - x, (index_t)16) : 0;
+    uint gradients[COLUMN_TILES][4];
+    UNROLL for (int i = 0; i < COLUMN_TILES; ++i) {
       load_matrices(wave, gradients[i], dy + 16 * i * k_pitch + y * DY_ROW_PITCH + left * pixel_pitch, DY_IS_TURNED);
     }
     UNROLL for (int j = 0; j < TERM_TILES; ++j) {
-      const local staged_t* input = memory + offsets[j] + y * STRIDE_H * X_ROW_PITCH + x * PIXEL_PITCH;
+      const local staged_t* input = memory + offsets[j] + y * ROW_STEP_H * X_ROW_PITCH + x * PIXEL_PITCH;
       const uint inputs[2] = {input_pair(input, pixels_left), input_pair(input + 8 * PIXEL_PITCH, pixels_left - 8)};
-      UNROLL for (int i = 0; i < K_TILES; ++i) {
-        multiply_fragments(wave, SUM_PAIR(2 * i, j), SUM_PAIR(2 * i + 1, j), gradients[i], inputs);
+      UNROLL for (int i = 0; i < COLUMN_TILES; ++i) {
+        multiply_rows(wave, SUM_PAIR(2 * i, j), SUM_PAIR(2 * i + 1, j), gradients[i], inputs);
       }
     }
   }
@@ -78,9 +88,9 @@ INLINE void store_sums(Output output, float* sums, local staged_t* memory, Weigh
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
-  const int terms = FILTER_H * FILTER_W * TILE_C;
+  const int terms = TAPS_H * TAPS_W * TILE_CHANNELS;
 #pragma unroll 4
-  for (int index = get_local_id(0); index < TILE_K * terms; index += GROUP_SIZE) {
+  for (int index = get_local_id(0); index < TILE_COLUMNS * terms; index += GROUP_SIZE) {
     int k = index;
     const int term = take_lane(&k, terms);
     Weight weight = weight_of(term);

@@ -1,4 +1,14 @@
 // Filters that stay in local memory while a work-group goes through many tiles. The kernel says where each belongs.
+//
+// @param IS_FORWARD       whether the pass is fwd, and not bwd-data
+// @param FILTER_PITCH     from one staged filter to the next
+// @param FILTER_ELEMENTS  that all of them take
+// @param FILTER_BATCH     weights that a work-item reads at once
+// @param FILTER_UNROLL    such batches that are unrolled together
+// @param TILES            of all images
+// @param SHARES           work-groups that share those, with the same filters
+
+#include "tiled/basics.cl"
 
 #define FILTER_ROWS (TAPS_D * TAPS_H)
 

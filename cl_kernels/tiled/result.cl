@@ -1,17 +1,24 @@
-// Stores pixels of y or dx, which are index4 of (w, h, d, image).
+// The tiles of y or dx, and how their pixels are stored. A pixel is an index4 of (w, h, d, image).
+//
+// @param FOLDED  whether a tile's rows are successive pieces of a one-dimensional image
+
+#include "common/store.cl"
+#include "tiled/basics.cl"
 
 // The output as seen from a pixel and a channel. Offsets from there are the same for all work-items.
 INLINE Output output_from(Output output, index4 pixel, index_t channel, const Sizes sizes) {
-  output.result += offset_of(pixel, RESULT_STRIDES) + channel * RESULT_CHANNEL_STRIDE;
-  output.residual += offset_of(pixel, RESIDUAL_STRIDES) + channel * RESIDUAL_CHANNEL_STRIDE;
+  output.result += offset_of(pixel, RESULT_STRIDES) + channel * RESULT_COLUMN_STRIDE;
+#if HAS_RESIDUAL
+  output.residual += offset_of(pixel, RESIDUAL_STRIDES) + channel * RESIDUAL_COLUMN_STRIDE;
+#endif
   return output;
 }
 
 // As store_results, at a pixel and a channel.
 INLINE void store_at(Output output, const Channel* channels, int channel_step, index4 pixel, int channel,
                      const float* sums, const Sizes sizes) {
-  store_results(output, channels, channel_step, offset_of(pixel, RESULT_STRIDES) + channel * RESULT_CHANNEL_STRIDE,
-                offset_of(pixel, RESIDUAL_STRIDES) + channel * RESIDUAL_CHANNEL_STRIDE, sums);
+  store_results(output, channels, channel_step, offset_of(pixel, RESULT_STRIDES) + channel * RESULT_COLUMN_STRIDE,
+                offset_of(pixel, RESIDUAL_STRIDES) + channel * RESIDUAL_COLUMN_STRIDE, sums);
 }
 
 // Calls `store` with `output` and the other arguments. The usual case, beta = 0, gets code with no test of beta in it.
@@ -32,7 +39,7 @@ INLINE index4 corner_of(index_t tile, const Sizes sizes) {
   index4 corner;
   corner.x = take_digit(&tile, TILES_W) * (FOLDED ? TILE_H * TILE_W : TILE_W);
   corner.y = take_digit(&tile, TILES_H) * TILE_H;
-  corner.z = HAS_DEPTH ? take_digit(&tile, RESULT_EXTENTS.z) : 0;
+  corner.z = HAS_DEPTH ? take_digit(&tile, ROW_EXTENTS.z) : 0;
   corner.w = tile * TILE_IMAGES;
   return corner;
 }
@@ -40,8 +47,8 @@ INLINE index4 corner_of(index_t tile, const Sizes sizes) {
 // The depth of the source that a pixel meets through a depth tap, or -1 if there is none.
 INLINE index_t source_depth(index4 pixel, int tap, const Sizes sizes) {
   if (!HAS_DEPTH) return 0;
-  const index_t scaled = pixel.z * ROW_STEP_D + tap * TERM_STEP_D + SHIFT_D, depth = scaled / DIVISOR_D + FIRST_SLOT_D;
-  return scaled % DIVISOR_D == 0 && within(depth, SOURCE_EXTENTS.z) ? depth : -1;
+  const index_t depth = SLOT_D(pixel.z, tap) + FIRST_SLOT_D;
+  return MEETS_D(pixel.z, tap) && has_input(depth, SOURCE_EXTENTS.z) ? depth : -1;
 }
 
 // Where slot 0 of the window lies in the source, for a pixel that is a multiple of the period.

@@ -1,7 +1,7 @@
 // Makes and examines tensors that are too large to copy through the host. One program serves every element type, so
 // elements are plain bits here, and `bytes` is their size. ITEM_ELEMENTS and LANES come from the host.
 
-// The twins of those in src/reference/pattern.hpp.
+// The counterparts of those in src/reference/pattern.hpp.
 ulong scramble(ulong value) {
   value = (value ^ (value >> 30)) * 0xBF58476D1CE4E5B9UL;
   value = (value ^ (value >> 27)) * 0x94D049BB133111EBUL;
@@ -10,7 +10,7 @@ ulong scramble(ulong value) {
 
 ulong random_bits(ulong seed, ulong counter) { return scramble(seed + (counter + 1) * 0x9E3779B97F4A7C15UL); }
 
-// The twin of Pattern::at. `pattern` holds its largest, kept, exponent and fraction.
+// The counterpart of Pattern::at. `pattern` holds its largest, kept, exponent and fraction.
 float pattern_at(ulong seed, uint4 pattern, ulong offset) {
   const ulong bits = random_bits(seed, offset);
   const uint low = (uint)bits;

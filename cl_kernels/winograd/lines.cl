@@ -1,6 +1,12 @@
 // A transform along one axis. `matrix` has a row of `elements` weights for each point, and is a constant, so its zeros
 // cost nothing. Points 2, 4 and so on are the opposites of those before them, with the same weights but for the sign
 // of the odd ones, which halves the work.
+//
+// @param MOST_POINTS     along an axis
+// @param GROUP_PATCHES   patches of a work-group
+// @param HALFWAY_FLOATS  that they take in local memory
+
+#include "common/operands.cl"
 
 #define FOR_EACH(i, count) UNROLL for (int i = 0; i < MOST_POINTS; ++i) if (i < (count))
 

@@ -1,5 +1,7 @@
 // The two halves of an operand's transform. Elements outside it count as zero.
 
+#include "winograd/patches.cl"  // @as side_
+
 INLINE void side_transform_column(local float* halfway, const local Patch* patches, const global float* tensor,
                                   const Sizes sizes) {
   if (!side_has_column()) return;
@@ -9,7 +11,7 @@ INLINE void side_transform_column(local float* halfway, const local Patch* patch
   FOR_EACH(row, SIDE_PATCH_H) {
     const index4 position = side_position(patch, row, own.y);
     const index_t at = offset_of(position, SIDE_STRIDES) + patch.channel * SIDE_CHANNEL_STRIDE;
-    elements[row] = side_contains(patch, position, sizes) ? tensor[at] : 0.0f;
+    elements[row] = side_contains(patch, position, sizes) ? tensor[at] : INPUT_GAP;
   }
   line_to_points(points, elements, side_matrix_h, SIDE_POINTS_H, SIDE_PATCH_H);
   FOR_EACH(y, SIDE_POINTS_H) halfway[side_halfway_place(own.x, y, own.y)] = points[y];

@@ -1,4 +1,4 @@
-// A tensor is cut into patches of SIDE_PATCH_H x SIDE_PATCH_W elements, and each has its transform of points:
+// The patches that a tensor is cut into. Each has its transform of points:
 //
 //   points = matrix_h * patch * transpose(matrix_w)
 //
@@ -6,6 +6,38 @@
 // they meet in local memory, halfway through the transform.
 //
 // A launch covers SIDE_SLICES slices of tiles from SIDE_FIRST_TILE on. Those from SIDE_TILES on only fill up a slice.
+//
+// @param SIDE_PATCH_H               elements of a patch in height
+// @param SIDE_PATCH_W               elements of a patch in width
+// @param SIDE_POINTS_H              its points in height
+// @param SIDE_POINTS_W              its points in width
+// @param SIDE_MATRIX_H              from elements to points in height
+// @param SIDE_MATRIX_W              from elements to points in width
+// @param SIDE_TILES_H               tiles of an image in height
+// @param SIDE_TILES_W               tiles of an image in width
+// @param SIDE_STEP_H                from one tile to the next in height
+// @param SIDE_STEP_W                from one tile to the next in width
+// @param SIDE_TERM_STEP_H           from one of a patch's elements to the next in height
+// @param SIDE_TERM_STEP_W           from one of a patch's elements to the next in width
+// @param SIDE_ORIGIN_H              where the first patch starts in height
+// @param SIDE_ORIGIN_W              where the first patch starts in width
+// @param SIDE_CHANNELS              of the tensor; of a filter, its k
+// @param SIDE_DEPTH                 of the tensor
+// @param SIDE_HEIGHT                of the tensor
+// @param SIDE_WIDTH                 of the tensor
+// @param SIDE_STRIDES               of its (w, h, d, image); a filter's images are its c
+// @param SIDE_CHANNEL_STRIDE        of its channels
+// @param SIDE_ROWS_ARE_DENSE        whether its elements are neighbours in width
+// @param SIDE_TILES                 tiles of all images
+// @param SIDE_FIRST_TILE            the first of this launch
+// @param SIDE_SLICES                slices of this launch
+// @param SIDE_SLICE_TILES           tiles of a slice
+// @param SIDE_CHANNELS_ARE_FASTEST  whether the points of neighbouring channels are neighbours
+// @param SIDE_POINT_STRIDE          from one point of a patch to the next
+// @param SIDE_POINTS_STRIDES        of the points' (tile, slice, depth, channel)
+
+#include "common/input.cl"
+#include "winograd/lines.cl"
 
 constant float side_matrix_h[SIDE_POINTS_H * SIDE_PATCH_H] = SIDE_MATRIX_H;
 constant float side_matrix_w[SIDE_POINTS_W * SIDE_PATCH_W] = SIDE_MATRIX_W;
@@ -22,8 +54,8 @@ INLINE Patch side_find_patch(index_t index, const Sizes sizes) {
 
   index_t tile = SIDE_FIRST_TILE + slice * SIDE_SLICE_TILES + place;
   patch.exists = tile < SIDE_TILES && index == 0;
-  patch.x = tile_start(take_digit(&tile, SIDE_TILES_W), SIDE_STEP_W, SIDE_DILATION_W) + SIDE_ORIGIN_W;
-  patch.y = tile_start(take_digit(&tile, SIDE_TILES_H), SIDE_STEP_H, SIDE_DILATION_H) + SIDE_ORIGIN_H;
+  patch.x = tile_start(take_digit(&tile, SIDE_TILES_W), SIDE_STEP_W, SIDE_TERM_STEP_W) + SIDE_ORIGIN_W;
+  patch.y = tile_start(take_digit(&tile, SIDE_TILES_H), SIDE_STEP_H, SIDE_TERM_STEP_H) + SIDE_ORIGIN_H;
   patch.image = patch.exists ? tile : 0;
   return patch;
 }
@@ -48,10 +80,9 @@ INLINE int side_halfway_place(int patch, int y, int column) {
 }
 
 INLINE index4 side_position(Patch patch, int row, int column) {
-  return (index4)(patch.x + column * SIDE_DILATION_W, patch.y + row * SIDE_DILATION_H, patch.depth, patch.image);
+  return (index4)(patch.x + column * SIDE_TERM_STEP_W, patch.y + row * SIDE_TERM_STEP_H, patch.depth, patch.image);
 }
 
 INLINE bool side_contains(Patch patch, index4 position, const Sizes sizes) {
-  return patch.exists & ((unsigned_index_t)position.x < (unsigned_index_t)SIDE_WIDTH) &
-         ((unsigned_index_t)position.y < (unsigned_index_t)SIDE_HEIGHT);
+  return patch.exists & has_input(position.x, SIDE_WIDTH) & has_input(position.y, SIDE_HEIGHT);
 }

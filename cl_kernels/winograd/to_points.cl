@@ -1,4 +1,9 @@
 // Transforms both operands in one launch: the left one in the first LEFT_GROUPS work-groups, the right one in the rest.
+//
+// @param LEFT_GROUPS  work-groups that transform the left operand
+
+#include "winograd/operand.cl"  // @as left_
+#include "winograd/operand.cl"  // @as right_
 
 KERNEL winograd_to_points(BUFFER(const float, left), BUFFER(float, left_points), BUFFER(const float, right),
                           BUFFER(float, right_points), const Sizes sizes) {

@@ -16,17 +16,6 @@
 #include "algorithms/winograd/winograd.hpp"
 
 namespace clconv::core {
-namespace {
-
-/// Footprints count registers for the device's smallest sub-group. The file goes right after common/basics.cl.
-void pin_sub_groups(const DeviceInfo& device, Recipe& recipe) {
-  if (device.vendor != Vendor::intel || device.wave_size != 16) return;
-  for (Program& program : recipe.programs) {
-    program.fragments.insert(program.fragments.begin() + 1, {"common/sub_groups_of_16.cl"});
-  }
-}
-
-}  // namespace
 
 std::span<const Algorithm> algorithms() {
   // clang-format off
@@ -59,7 +48,6 @@ Recipe make_recipe(const Conv& conv, const DeviceInfo& device, std::string_view 
   Recipe recipe;
   algorithm->build(conv, device, kernel_id.substr(std::min(slash + 1, kernel_id.size())), recipe);
   if (conv.bias_gradient) append_bias_gradient(conv, *conv.bias_gradient, device, recipe);
-  pin_sub_groups(device, recipe);
   require(recipe.workspace_bytes <= conv.workspace_limit, "needs ", recipe.workspace_bytes,
           " bytes of workspace, more than workspace_limit=", conv.workspace_limit);
   require(recipe.workspace_bytes <= device.max_buffer_bytes, "needs ", recipe.workspace_bytes,

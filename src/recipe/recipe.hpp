@@ -15,34 +15,14 @@
 
 namespace clconv::core {
 
-/// A file under cl_kernels/. One that is written for a placeholder, as a template would be, has that word replaced by
-/// `instance` wherever it stands, in lower and in upper case.
-struct Fragment {
-  std::string path;
-  std::string placeholder{}, instance{};
-
-  bool operator==(const Fragment&) const = default;
-};
-
-struct Define {
-  std::string name, value;
-
-  bool operator==(const Define&) const = default;
-};
-
-/// Equal programs have the same source, so this is what caches are keyed by.
 struct Program {
-  std::string name;  // of its file in a dump
-  std::vector<Define> defines{};
-  std::vector<Fragment> fragments{};
+  std::string name;                // of its file in a dump
+  std::string text{};              // which compiles by itself
   std::string options{};           // for the compiler, besides the language version
   bool retarget_to_sm90a = false;  // its PTX holds "//sm90a " comments that must become instructions
 
   bool operator==(const Program&) const = default;
 };
-
-/// The defines, then the fragments joined by #line: a text that compiles by itself.
-std::string source_of(const Program& program);
 
 /// Two kernel parameters: a global pointer, and a `long` offset in elements of `type`.
 struct BufferArgument {
@@ -104,7 +84,7 @@ struct Recipe {
   int64_t reserve(int64_t bytes);
 
   /// Returns the program's index, adding it unless an equal one is there.
-  size_t add(const Program& program);
+  size_t add(Program program);
 };
 
 }  // namespace clconv::core

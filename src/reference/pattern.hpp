@@ -1,5 +1,5 @@
 // Random data that is a function of an element's offset, so that the host and a device can make the same values
-// without copying them. cl_kernels/trial/trial.cl has the twin of Pattern::at.
+// without copying them. cl_kernels/trial/trial.cl has the counterpart of Pattern::at.
 #pragma once
 
 #include <bit>

@@ -33,7 +33,7 @@ std::string build(const Site& site, cl_program program, const char* options) {
 
 Source assemble(const Program& program) {
   // Some drivers count warnings on the application's standard error.
-  return {source_of(program), concat("-cl-std=CL1.2 -w", program.options.empty() ? "" : " ", program.options),
+  return {program.text, concat("-cl-std=CL1.2 -w", program.options.empty() ? "" : " ", program.options),
           program.retarget_to_sm90a};
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
-#include "recipe/kernel_files.hpp"
+#include "codegen/kernel_files.hpp"
 #include "reference/convert.hpp"
 #include "reference/geometry.hpp"
 

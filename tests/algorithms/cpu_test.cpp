@@ -1,4 +1,5 @@
 #include "algorithms/cpu/cpu.hpp"
+#include "algorithms/registry.hpp"
 
 #include <doctest/doctest.h>
 

@@ -7,6 +7,7 @@
 
 #include "algorithms/grouped/depthwise.hpp"
 #include "algorithms/grouped/grouped.hpp"
+#include "algorithms/registry.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"
 #include "support/checks.hpp"

@@ -35,9 +35,7 @@ struct Chosen {
   }
 
   bool is(std::string_view kind) const { return kernel.find(kind) != std::string::npos; }
-  bool includes(std::string_view text) const {
-    return core::source_of(recipe.programs.back()).find(text) != std::string::npos;
-  }
+  bool includes(std::string_view text) const { return recipe.programs.back().text.find(text) != std::string::npos; }
 
   std::string kernel;
   core::Recipe recipe;

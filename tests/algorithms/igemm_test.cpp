@@ -35,8 +35,8 @@ TEST_CASE("igemm: vectors are as wide as layout, padding and alignment allow") {
 }
 
 std::string id_of(std::string_view unit, const Tiling& tiling) {
-  return concat("igemm/", unit, '-', tiling.rows, 'x', tiling.columns, 'x', tiling.terms, "-w", tiling.part_rows, 'x',
-                tiling.part_columns, "-s", tiling.stages);
+  return concat("igemm/", unit, '-', tiling.tile_m, 'x', tiling.tile_n, 'x', tiling.tile_k, "-w", tiling.part_m, 'x',
+                tiling.part_n, "-s", tiling.stages);
 }
 
 /// Rows, columns and terms of a tile's size, one unit less, one more, and several tiles.
@@ -45,8 +45,8 @@ void check_around_tile(std::string_view unit, const Tiling& tiling, const std::s
     const auto size = [&](int tile, int step) {
       return std::max(off == 2 ? 3 * tile + step : tile + off * step, step);
     };
-    check_kernel(concat("filter=1 in=", size(tiling.rows, 1), " k=", size(tiling.columns, channel_unit),
-                        " c=", size(tiling.terms, channel_unit), ' ', words),
+    check_kernel(concat("filter=1 in=", size(tiling.tile_m, 1), " k=", size(tiling.tile_n, channel_unit),
+                        " c=", size(tiling.tile_k, channel_unit), ' ', words),
                  id_of(unit, tiling));
   }
 }
@@ -63,9 +63,10 @@ TEST_CASE("igemm: splits, with an epilogue and with more splits than steps") {
 
 /// The ids of all of a unit's tilings, of which the candidates are only a shortlist.
 std::vector<std::string> every_tiling(std::string_view unit_name, const std::string& words) {
-  const core::igemm::Unit& unit = unit_name == "mma" ? core::igemm::kNvidiaMmaUnit : core::igemm::kFmaUnit;
+  const core::Conv conv = core::lower(core::parse_problem(words));
+  const core::DeviceInfo hopper = core::named_target("sm_90");
   std::vector<std::string> ids;
-  for (const Tiling& tiling : unit.tilings(core::lower(core::parse_problem(words)), core::named_target("sm_90"))) {
+  for (const Tiling& tiling : core::igemm::open_unit(unit_name, conv, hopper)->tilings()) {
     ids.push_back(id_of(unit_name, tiling));
   }
   return ids;

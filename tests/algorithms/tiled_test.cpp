@@ -5,6 +5,7 @@
 #include <limits>
 #include <string>
 
+#include "algorithms/registry.hpp"
 #include "algorithms/tiled/algorithms.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"

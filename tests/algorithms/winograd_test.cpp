@@ -1,4 +1,6 @@
 #include "algorithms/winograd/winograd.hpp"
+#include "algorithms/common/workspace.hpp"
+#include "algorithms/registry.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,10 +1,12 @@
 // Whole vectors of bf16, rounded as in common/types/bf16.cl.
 
-INLINE Vector element_load(const global element_t* from) {
+#include "cpu/vectors.cl"
+
+INLINE Vector side_load(const global side_t* from) {
   return JOIN(as_float, LANES)(JOIN(convert_uint, LANES)(LOAD_VECTOR(from)) << 16);
 }
 
-INLINE void element_store(Vector vector, global element_t* to) {
+INLINE void side_store(Vector vector, global side_t* to) {
   const JOIN(uint, LANES) bits = JOIN(as_uint, LANES)(vector);
   STORE_VECTOR(JOIN(convert_ushort, LANES)(isnan(vector) ? 0x7fffu : (bits + 0x7fff + (bits >> 16 & 1)) >> 16), to);
 }

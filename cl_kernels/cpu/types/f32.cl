@@ -1,4 +1,6 @@
 // LANES neighbouring elements at any address. This file is for f32.
 
-INLINE Vector element_load(const global element_t* from) { return LOAD_VECTOR(from); }
-INLINE void element_store(Vector vector, global element_t* to) { STORE_VECTOR(vector, to); }
+#include "cpu/vectors.cl"
+
+INLINE Vector side_load(const global side_t* from) { return LOAD_VECTOR(from); }
+INLINE void side_store(Vector vector, global side_t* to) { STORE_VECTOR(vector, to); }

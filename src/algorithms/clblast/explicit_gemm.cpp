@@ -5,6 +5,7 @@
 #include "algorithms/clblast/matrix_view.hpp"
 #include "algorithms/common/correlation.hpp"
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/output.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -169,7 +170,7 @@ class ExplicitGemm {
 
   /// The launch that fills an operand's chunk, or empties the result's.
   void append_move(const std::string& name, const Operand& operand, Piece outer, Piece inner, Recipe& recipe) const {
-    KernelBuilder kernel(name, conv_);
+    KernelBuilder kernel = start_kernel(name, concat("clblast/", name, ".cl"), conv_, device_);
     kernel.define("ROW_CHANNEL_IS_FASTEST", channel_is_fastest(sum_.result, kOuter));
     kernel.define("TERM_CHANNEL_IS_FASTEST", channel_is_fastest(sum_.factor, kChannel));
     kernel.define("INNER_IS_FASTEST", operand.inner_is_fastest());
@@ -179,10 +180,9 @@ class ExplicitGemm {
     kernel.size("INNER_COUNT", inner.count);
     kernel.cover(product(rows_.longest + columns_.size, terms_.longest + columns_.size));
     describe(sum_, kernel);
-    kernel.buffer({.dims = {}, .role = Role::workspace, .workspace_offset = operand.chunk_offset});
-    if (&operand == &result_) kernel.output(output_of(conv_));
-    kernel.include("clblast/chunk.cl");
-    kernel.include(concat("clblast/", name, ".cl"));
+    add_operands(sum_, kernel);
+    add_buffer({.dims = {}, .role = Role::workspace, .workspace_offset = operand.chunk_offset}, kernel);
+    if (&operand == &result_) add_output(output_of(conv_), kernel);
     const int group_size = std::min(256, device_.max_group_size);
     kernel.launch(recipe, ceil_div(outer.count * inner.count, group_size), group_size);
   }

@@ -28,9 +28,8 @@ void begin_atomic_sum(const Conv& conv, const DeviceInfo& device, Recipe& recipe
   append_empty_sum(conv, device, recipe);
 }
 
-void store_atomically(const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe) {
-  kernel.substitute("common/store.cl", "common/store_atomic.cl");
-  kernel.include(has_float_atomics(device) ? "common/atomic_add_nvidia.cl" : "common/atomic_add_portable.cl");
+void describe_atomics(const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe) {
+  kernel.define("ATOMIC_ADD", has_float_atomics(device) ? "arch/nvidia_atomic_add.cl" : "arch/portable_atomic_add.cl");
   if (has_float_atomics(device)) recipe.paths.insert(Path::nvidia_ptx);
 }
 

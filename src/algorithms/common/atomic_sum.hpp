@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "algorithms/common/kernel_builder.hpp"
+#include "algorithms/common/conv_kernel.hpp"
 
 namespace clconv::core {
 
@@ -14,8 +14,8 @@ bool sums_atomically(const Conv& conv);
 /// Appends the first launch. Refuses a problem that does not allow it.
 void begin_atomic_sum(const Conv& conv, const DeviceInfo& device, Recipe& recipe);
 
-/// Makes store_results() add to the result. The kernel must have its output, in vectors of 1.
-void store_atomically(const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe);
+/// For a kernel whose Output is `atomic`, in vectors of 1.
+void describe_atomics(const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe);
 
 /// As split_choices, whatever the workspace limit.
 std::vector<int64_t> atomic_split_choices(const Conv& conv, int64_t tiles, int64_t steps, int64_t slots,

@@ -50,13 +50,13 @@ void append_bias_gradient(const Conv& conv, const BiasGradient& gradient, const 
   const SplitSum split_sum(conv, output, splits, recipe);
 
   const std::vector<Dim> dims = pixel_dims(dy, !conv.dynamic);
-  std::array<Value, 4> extents{}, strides{};
+  Value4 extents{}, strides{};
   for (size_t i = 0; i < extents.size(); ++i) {
     extents[i] = {i < dims.size() ? dims[i].size : 1, true};
     strides[i] = {i < dims.size() ? dims[i].stride : 0, true};
   }
 
-  KernelBuilder kernel("bias_gradient", conv);
+  KernelBuilder kernel = start_kernel("bias_gradient", "common/bias_gradient.cl", conv, device);
   kernel.define("CHANNEL_LANES", channel_lanes);
   kernel.define("MERGED_DIMS", dims.size() <= 2 ? 2 : 4);
   kernel.define("EXTENTS", extents);
@@ -64,11 +64,9 @@ void append_bias_gradient(const Conv& conv, const BiasGradient& gradient, const 
   kernel.size("PIXELS", pixels);
   kernel.size("CHANNELS", channels.size);
   kernel.size("CHANNEL_STRIDE", channels.stride);
-  kernel.size("SPLITS", splits);
-  kernel.size("SPLIT_PITCH", split_sum.pitch());
-  kernel.buffer(dy);
-  kernel.output(split_sum.partials());
-  kernel.include("common/bias_gradient.cl");
+  split_sum.describe({splits, true}, kernel);
+  add_buffer(dy, kernel);
+  add_output(split_sum.partials(), kernel);
   kernel.launch(recipe, channel_groups * splits, group_size);
   split_sum.finish(device, recipe);
 }

@@ -75,9 +75,4 @@ double scattered_image_seconds(const Conv& conv, const DeviceInfo& device) {
   return bytes / device.cache_bytes_per_second;
 }
 
-double mma_sync_fmas(const DeviceInfo& device) {
-  // Hopper's tensor cores reach their full rate only through wgmma.
-  return device.unit_matrix_fmas * (device.architecture == "sm_90" ? 0.62 : 0.95);
-}
-
 }  // namespace clconv::core

@@ -40,9 +40,6 @@ double tensor_bytes(const Conv& conv);
 /// What a kernel loses that takes images one at a time, where neither their pixels nor their channels are contiguous.
 double scattered_image_seconds(const Conv& conv, const DeviceInfo& device);
 
-/// The f16 multiply-adds a clock that a compute unit of NVIDIA's reaches through mma.sync.
-double mma_sync_fmas(const DeviceInfo& device);
-
 inline constexpr double kSectorBytes = 32;  // the least that moves to or from the last-level cache
 inline constexpr double kLocalBytesPerClock = 128;
 

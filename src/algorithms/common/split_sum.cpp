@@ -67,7 +67,7 @@ void append_sum(const Conv& conv, const Output& output, const Tensor& partials, 
   const int group_size = group_size_of(device), ways = ways_of(vectors, splits, device);
 
   // Every size is an argument, so that many layers share this program.
-  KernelBuilder kernel("sum_splits", conv);
+  KernelBuilder kernel = start_kernel("sum_splits", "common/sum_splits.cl", conv, device);
   kernel.define("WAYS", ways);
   kernel.define("VECTOR", kVector);
   kernel.size("SPLITS", splits);
@@ -79,7 +79,7 @@ void append_sum(const Conv& conv, const Output& output, const Tensor& partials, 
 
   const DimOrder order = partials.order();
   const auto fastest_four = [&](const Tensor& tensor, int64_t Dim::* member) {
-    std::array<Value, 4> values;
+    Value4 values;
     for (int i = 0; i < 4; ++i) values[i] = {tensor.dims[order[kDims - 1 - i]].*member, true};
     return values;
   };
@@ -89,9 +89,8 @@ void append_sum(const Conv& conv, const Output& output, const Tensor& partials, 
   kernel.size("RESULT_SLOWEST_STRIDE", result.dims[order[0]].stride);
   kernel.size("RESIDUAL_SLOWEST_STRIDE", output.residual.dims[order[0]].stride);
 
-  kernel.buffer(partials);
-  kernel.output(output, packed && aligned ? kVector : 1);
-  kernel.include("common/sum_splits.cl");
+  add_buffer(partials, kernel);
+  add_output(output, kernel, packed && aligned ? kVector : 1);
   kernel.launch(recipe, ceil_div(vectors, group_size / ways), group_size);
 }
 
@@ -118,6 +117,12 @@ Conv SplitSum::partial_conv() const {
   conv.residual = partials_.residual;
   conv.epilogue = partials_.epilogue;
   return conv;
+}
+
+void SplitSum::describe(Value count, KernelBuilder& kernel) const {
+  kernel.define("SPLITS", count);
+  kernel.define("SPLIT_PITCH", Value{pitch_, count.varies});
+  kernel.cover(product(pitch_, count.value));
 }
 
 void SplitSum::finish(const DeviceInfo& device, Recipe& recipe) const {

@@ -4,7 +4,8 @@
 
 #include <vector>
 
-#include "algorithms/common/kernel_builder.hpp"
+#include "algorithms/common/conv_kernel.hpp"
+#include "algorithms/common/output.hpp"
 
 namespace clconv::core {
 
@@ -22,6 +23,9 @@ class SplitSum {
 
   /// The elements from one split's partials to the next's. Every split must write all of its own.
   int64_t pitch() const { return pitch_; }
+
+  /// Sets the parameters of common/split.cl. `count` may differ from its own, for splits that need no workspace.
+  void describe(Value count, KernelBuilder& kernel) const;
 
   /// Appends the second kernel.
   void finish(const DeviceInfo& device, Recipe& recipe) const;

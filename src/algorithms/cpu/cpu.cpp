@@ -73,6 +73,8 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   return list.fastest(kTilesOffered);
 }
 
+std::string vectors_file(Type type) { return concat("cpu/types/", name_of(type), ".cl"); }
+
 void describe(const Tile& tile, const Capacity& capacity, KernelBuilder& kernel) {
   kernel.define("LANES", tile.lanes);
   kernel.define("TILE_ROWS", tile.rows);
@@ -109,25 +111,21 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   const Correlation sum = checked_correlation(partial);
   const Blocking blocking = best_blocking(sum, tile, splits, device);
 
-  KernelBuilder kernel("cpu", partial);
+  KernelBuilder kernel = start_kernel("cpu", "cpu/cpu.cl", partial, device);
   describe(tile, capacity_of(tile, device), kernel);
-  kernel.output(split_sum.partials());
+  kernel.define("OPERAND_VECTORS", vectors_file(conv.operand_type()));
+  kernel.define("RESULT_VECTORS", vectors_file(partial.result().type));
+  add_output(split_sum.partials(), kernel);
 
   // The innermost loop needs nothing of the layer but its lists of offsets, and a CPU's compiler is slow.
   kernel.vary_all();
   describe(sum, kernel);
+  add_operands(sum, kernel);
   describe_phases(sum, kernel);
   describe(blocking, orders_of(sum, tile), kernel);
-  kernel.define("TAPS_ARE_ROWS", sum.taps_are_rows);
   kernel.define("SOURCE_SPAN", (conv.pass == Pass::bwd_data ? conv.y : conv.x).span());
   kernel.define("FACTOR_SPAN", (conv.pass == Pass::bwd_weights ? conv.y : conv.w).span());
-  kernel.define("SPLITS", splits);
-  kernel.define("SPLIT_PITCH", split_sum.pitch());
-  kernel.cover(product(split_sum.pitch(), splits));
-  kernel.include("cpu/vectors.cl");
-  kernel.include(concat("cpu/types/", name_of(conv.operand_type()), ".cl"), "element_", "operand_");
-  kernel.include(concat("cpu/types/", name_of(partial.result().type), ".cl"), "element_", "result_");
-  for (const char* file : {"cpu/load.cl", "cpu/window.cl", "cpu/store.cl", "cpu/cpu.cl"}) kernel.include(file);
+  split_sum.describe({splits, true}, kernel);
   kernel.launch(recipe, blocking.tasks * splits, 1);
   split_sum.finish(device, recipe);
 }

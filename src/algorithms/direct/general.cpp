@@ -4,6 +4,7 @@
 
 #include "algorithms/common/correlation.hpp"
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/output.hpp"
 #include "algorithms/common/shift.hpp"
 #include "base/arithmetic.hpp"
 
@@ -46,16 +47,14 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   const int64_t elements = conv.result().elements();
   const int group_size = group_size_of(device);
 
-  KernelBuilder kernel("direct_general", conv);
+  KernelBuilder kernel = start_kernel("direct_general", "direct/general.cl", conv, device);
   kernel.size("ELEMENTS", elements);
   kernel.define("COLUMNS_ARE_FASTEST", columns.stride == 1 && !columns.stride_varies);
-  kernel.define("TAPS_ARE_ROWS", sum.taps_are_rows);
+  kernel.define("SUM_TERMS", sum_file(conv));
   describe(sum, kernel);
-  describe_shifts(conv, kernel);
-  kernel.output(output_of(conv));
-  kernel.include("direct/sum.cl");
-  kernel.include(sum_file(conv));
-  kernel.include("direct/general.cl");
+  add_operands(sum, kernel);
+  describe_any_shifts(conv, kernel);
+  add_output(output_of(conv), kernel);
   kernel.launch(recipe, ceil_div(elements, group_size), group_size);
 }
 

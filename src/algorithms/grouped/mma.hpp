@@ -30,7 +30,7 @@ struct Mma : MmaConfig {
   int64_t work_groups(const Stencil& stencil) const;
   Footprint footprint(const Stencil& stencil) const;
 
-  Pixels source, target;
+  Pixels source, result;
   int64_t tiles_h = 1, tiles_w = 1, tiles = 0, group_blocks = 1;
 };
 

@@ -14,13 +14,14 @@ constexpr double kChunkBytes = 16, kMatrixLoadClocks = 4, kWarpsIssued = 4, kEmu
 
 /// The clocks for which a warp's turn, with 16 cells or in bwd-weights 32, holds the busiest pipe.
 double turn_clocks(const Stencil& stencil) {
-  const double taps = product(stencil.taps()), phases = product(stencil.height.period(), stencil.width.period());
-  const double conflicts = product(std::gcd(stencil.width.advance(stencil.width.period()), 8));
+  const double taps = product(stencil.taps()),
+               phases = product(stencil.height.row_period(), stencil.width.row_period());
+  const double conflicts = product(std::gcd(stencil.width.advance(stencil.width.row_period()), 8));
   if (stencil.computes_filter) {
-    const double blocks = std::ceil(ratio(stencil.group_targets, 16));
+    const double blocks = std::ceil(ratio(stencil.group_results, 16));
     return std::max((taps * conflicts + 2 * blocks) * kMatrixLoadClocks, taps * blocks * 3) + 10;
   }
-  const bool is_wide = stencil.group_sources % 16 == 0 && stencil.group_targets % 16 == 0;
+  const bool is_wide = stencil.group_sources % 16 == 0 && stencil.group_results % 16 == 0;
   const double loads = taps * std::ceil(ratio(stencil.group_sources, is_wide ? 16 : 8));
   const double instructions = loads * (stencil.group_sources == 4 ? 13 : 3) + 110 * phases;
   return std::max(loads * conflicts * kMatrixLoadClocks + 20 * phases, instructions / kWarpsIssued);
@@ -30,13 +31,14 @@ Work work_of(const Mma& mma, const Conv& conv, const Stencil& stencil) {
   const bool to_filter = stencil.computes_filter;
   const Footprint footprint = mma.footprint(stencil);
   const double warps = footprint.group_size / 32.0;
-  const double cells = product(mma.images, mma.rows / stencil.height.period(), mma.columns / stencil.width.period());
+  const double cells =
+      product(mma.images, mma.rows / stencil.height.row_period(), mma.columns / stencil.width.row_period());
   const double turns = std::ceil(cells / (to_filter ? 32 : 16 * mma.cell_warps));
   const double source_chunks = product(mma.images, mma.source.rows, mma.source.columns, mma.source.chunks);
-  const double target_chunks = product(mma.images, mma.rows, mma.columns, mma.target.chunks);
-  const double staging_clocks = (source_chunks + (to_filter ? target_chunks : 0)) / 6 + 25 * warps;
+  const double result_chunks = product(mma.images, mma.rows, mma.columns, mma.result.chunks);
+  const double staging_clocks = (source_chunks + (to_filter ? result_chunks : 0)) / 6 + 25 * warps;
   const double weights =
-      product(mma.groups, stencil.group_targets, stencil.group_sources, stencil.taps(), mma.cell_warps);
+      product(mma.groups, stencil.group_results, stencil.group_sources, stencil.taps(), mma.cell_warps);
 
   const double tiles = std::ceil(ratio(mma.tiles, mma.splits)), groups = product(mma.work_groups(stencil));
   const double tile_clocks = turns * warps * turn_clocks(stencil) + staging_clocks;
@@ -52,13 +54,13 @@ Work work_of(const Mma& mma, const Conv& conv, const Stencil& stencil) {
           .memory_bytes = tensor_bytes(conv)};
 }
 
-/// A tile of about `pixels` targets: whole rows if they are not too long, and whole images if they are small.
+/// A tile of about `pixels` results: whole rows if they are not too long, and whole images if they are small.
 MmaConfig tile_of(int groups, int64_t pixels, const Stencil& stencil) {
-  const StencilAxis &height = stencil.height, &width = stencil.width;
+  const CorrelationAxis &height = stencil.height, &width = stencil.width;
   MmaConfig config{.groups = groups};
   config.columns =
-      even_tile(width.targets, height.targets == 1 ? pixels : std::min(pixels / 4, kMostColumns), width.period());
-  config.rows = even_tile(height.targets, std::max<int64_t>(pixels / config.columns, 1), height.period());
+      even_tile(width.rows, height.rows == 1 ? pixels : std::min(pixels / 4, kMostColumns), width.row_period());
+  config.rows = even_tile(height.rows, std::max<int64_t>(pixels / config.columns, 1), height.row_period());
   config.images = even_tile(std::max<int64_t>(stencil.batch, 1),
                             std::max<int64_t>(pixels / (int64_t{config.rows} * config.columns), 1));
   return config;
@@ -89,9 +91,9 @@ std::vector<Candidate> mma_candidates(const Conv& conv, const DeviceInfo& device
   const Stencil stencil = stencil_of(conv);
   Shortlist list(Shortlist::Ties::by_text);
   if (mma_obstacle(stencil, device)) return {};
-  const int64_t warp_groups = 16 / std::gcd<int64_t>(16, stencil.group_targets);
+  const int64_t warp_groups = 16 / std::gcd<int64_t>(16, stencil.group_results);
   for (const int channels : {32, 64, 128}) {
-    const int groups = even_tile(stencil.groups, std::max<int64_t>(channels / stencil.group_targets, 1), warp_groups);
+    const int groups = even_tile(stencil.groups, std::max<int64_t>(channels / stencil.group_results, 1), warp_groups);
     for (const int pixels : {64, 128, 256, 448}) {
       offer_shapes(tile_of(groups, pixels, stencil), conv, stencil, device, list);
     }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "algorithms/common/correlation.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -15,14 +14,7 @@ constexpr double kSpillSlowdown = 3;  // even where memory sets the pace, since 
 constexpr int64_t kMostShares = 4096;
 constexpr int64_t kLargestStep = 8, kLargestReach = 1 << 20;
 
-void describe_image(std::string_view prefix, const Tensor& tensor, KernelBuilder& kernel) {
-  for (int dim = kChannel; dim < kDims; ++dim) {
-    kernel.define(concat(prefix, '_', "NCDHW"[dim]), size_of(tensor.dims[dim]));
-  }
-  kernel.strides(prefix, tensor);
-}
-
-/// Whether it is [target][source][tap], with no gaps.
+/// Whether it is [result][source][tap], with no gaps.
 bool has_dense_filter(const Stencil& stencil) {
   const Tensor dense = stencil.filter.packed(kChannelsFirst);
   const auto agree = [](const Dim& a, const Dim& b) { return a.size == 1 || a.stride == b.stride; };
@@ -44,19 +36,9 @@ int vector_along(const Tensor& tensor, int dim, int64_t count) {
 
 }  // namespace
 
-int64_t StencilAxis::period() const { return divisor / std::gcd(divisor, step); }
-
-int64_t StencilAxis::span(int64_t count, int64_t shift) const {
-  return floor_div((count - 1) * step + reach() + shift, divisor) + 1;
-}
-
-int64_t StencilAxis::start(int64_t alignment) const { return floor_div(origin, divisor * alignment) * alignment; }
-
 Stencil stencil_of(const Conv& conv) {
   const bool to_data = conv.pass == Pass::bwd_data;
-  Conv sliding = conv;
-  sliding.pass = to_data ? Pass::bwd_data : Pass::fwd;
-  const Correlation sum = correlation_of(sliding);
+  const Correlation sum = sliding_correlation_of(conv);
 
   Stencil stencil;
   stencil.computes_filter = conv.pass == Pass::bwd_weights;
@@ -65,68 +47,38 @@ Stencil stencil_of(const Conv& conv) {
   stencil.batch = conv.n;
   stencil.groups = conv.groups;
   stencil.group_sources = sum.term_channels();
-  stencil.group_targets = sum.columns();
+  stencil.group_results = sum.columns();
   stencil.source = to_data ? conv.y : conv.x;
-  stencil.target = sliding.result();
+  stencil.result = to_data ? conv.x : conv.y;
   stencil.residual = stencil.computes_filter ? conv.y : conv.residual;
   stencil.filter = static_cast<const Tensor&>(sum.factor);
   stencil.filter_group_stride = sum.factor.group_stride.value;
 
-  int dim = kDepth;
-  for (StencilAxis* axis : {&stencil.depth, &stencil.height, &stencil.width}) {
-    const CorrelationAxis& from = sum.axes[dim - kDepth];
-    *axis = {
-        stencil.source.dims[dim].size, from.rows, from.terms, from.row_step, from.term_step, from.origin, from.divisor};
-    if (to_data) {
-      axis->origin += axis->reach();
-      axis->tap_step = -axis->tap_step;
-    }
-    if (axis->taps == 1) axis->tap_step = 1;
-    require(std::max(axis->step, axis->divisor) <= kLargestStep, "takes strides and upsampling up to ", kLargestStep);
+  size_t index = 0;
+  for (CorrelationAxis* axis : {&stencil.depth, &stencil.height, &stencil.width}) {
+    const CorrelationAxis& from = sum.axes[index++];
+    *axis = to_data ? from.reversed() : from;
+    if (axis->terms == 1) axis->term_step = 1;
+    require(std::max(axis->row_step, axis->divisor) <= kLargestStep, "takes strides and upsampling up to ",
+            kLargestStep);
     require(std::max(axis->reach(), std::abs(axis->origin)) <= kLargestReach,
             "takes padding and dilated filters of up to ", kLargestReach, " elements");
-    ++dim;
   }
   return stencil;
 }
 
-void describe(const Stencil& stencil, KernelBuilder& kernel) {
-  kernel.size("BATCH", stencil.batch);
-  kernel.define("GROUPS", stencil.groups);
-  kernel.define("GROUP_SOURCES", stencil.group_sources);
-  kernel.define("GROUP_TARGETS", stencil.group_targets);
-  for (const auto& [letter, axis] : {std::pair('D', stencil.depth), {'H', stencil.height}, {'W', stencil.width}}) {
-    kernel.define(concat("TAPS_", letter), axis.taps);
-    kernel.define(concat("STEP_", letter), axis.step);
-    kernel.define(concat("DIVISOR_", letter), axis.divisor);
-  }
-  describe_image("SOURCE", stencil.source, kernel);
-  describe_image("TARGET", stencil.target, kernel);
-  kernel.strides("RESIDUAL", stencil.residual);
-  kernel.strides("FILTER", stencil.filter);
-  kernel.define("FILTER_GROUP_STRIDE", stencil.filter_group_stride);
+void describe(const Conv& conv, const CorrelationAxis& height, int64_t first_row, const CorrelationAxis& width,
+              int64_t first_column, KernelBuilder& kernel) {
+  const Stencil stencil = stencil_of(conv);
+  describe_window(sliding_correlation_of(conv), {stencil.depth, height, width}, {0, first_row, first_column}, kernel);
   kernel.define("FILTER_IS_DENSE", has_dense_filter(stencil));
   kernel.define("TAPS_ARE_REVERSED", stencil.taps_are_reversed);
-  kernel.include("grouped/stencil.cl");
-  kernel.buffer(stencil.source);
-  kernel.buffer(stencil.computes_filter ? stencil.target : stencil.filter);
+  add_buffer(stencil.source, kernel);
+  add_buffer(stencil.computes_filter ? stencil.result : stencil.filter, kernel);
 }
 
 int Stencil::filter_vector(int64_t count) const {
   return vector_along(filter, kChannel, std::gcd(count, filter_group_stride));
-}
-
-void describe(const StencilAxis& axis, char letter, int64_t start, KernelBuilder& kernel) {
-  kernel.define(concat("TAP_STEP_", letter), axis.tap_step);
-  kernel.define(concat("PERIOD_", letter), axis.period());
-  kernel.define(concat("START_", letter), start);
-  kernel.define(concat("SHIFT_", letter), axis.shift(start));
-}
-
-void describe_splits(const SplitSum& split, int64_t splits, KernelBuilder& kernel) {
-  kernel.size("SPLITS", splits);
-  kernel.size("SPLIT_PITCH", split.pitch());
-  kernel.cover(product(splits, split.pitch()));
 }
 
 double stencil_seconds(const Work& work, const Conv& conv, int64_t splits, const DeviceInfo& device) {
@@ -147,16 +99,16 @@ bool is_channels_last(const Tensor& tensor) {
 
 bool Stencil::has_depth() const {
   const bool varies = dynamic && source.dims[kDepth].size_varies;
-  return varies || depth.sources > 1 || depth.targets > 1 || depth.taps > 1 || depth.origin != 0;
+  return varies || source.dims[kDepth].size > 1 || depth.rows > 1 || depth.terms > 1 || depth.origin != 0;
 }
 
 int Stencil::source_vector(int dim, int64_t count) const {
   return dynamic && dim != kChannel ? 1 : vector_along(source, dim, count);
 }
 
-int Stencil::target_vector(int dim, int64_t count) const {
+int Stencil::result_vector(int dim, int64_t count) const {
   return dynamic && dim != kChannel ? 1
-                                    : std::min(vector_along(target, dim, count), vector_along(residual, dim, count));
+                                    : std::min(vector_along(result, dim, count), vector_along(residual, dim, count));
 }
 
 int even_tile(int64_t extent, int64_t most, int64_t multiple) {

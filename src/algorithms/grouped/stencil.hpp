@@ -1,79 +1,48 @@
-// A convolution as a filter that slides over a source, group by group. Along each axis, a target position and a tap
-// meet
+// A convolution as a filter that slides over a source, group by group, in the terms of sliding_correlation_of():
 //
-//   source position = (target * step + tap * tap_step + origin) / divisor, if that leaves no remainder.
-//
-//                source  target  the pass computes
-//   fwd          x       y       the target
-//   bwd-data     dy      dx      the target; the taps are counted backwards, so that tap_step is positive
+//                source  result  the pass computes
+//   fwd          x       y       the result
+//   bwd-data     dy      dx      the result; the taps are counted backwards, so that term_step is positive
 //   bwd-weights  x       dy      the filter
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "algorithms/common/algorithm.hpp"
+#include "algorithms/common/correlation.hpp"
 #include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/split_sum.hpp"
 
 namespace clconv::core {
-
-struct StencilAxis {
-  int64_t sources = 1, targets = 1, taps = 1;
-  int64_t step = 1, tap_step = 1, origin = 0, divisor = 1;
-
-  /// Targets this far apart use the same taps.
-  int64_t period() const;
-
-  /// From the first tap to the last, before the division.
-  int64_t reach() const { return (taps - 1) * tap_step; }
-
-  /// How far the source moves with `count` targets, a multiple of the period.
-  int64_t advance(int64_t count) const { return count * step / divisor; }
-
-  /// The source positions up to the last that `count` targets read, if they had `shift` for their origin.
-  int64_t span(int64_t count, int64_t shift) const;
-
-  /// The last multiple of `alignment` that is not beyond the first target's first source position.
-  int64_t start(int64_t alignment = 1) const;
-
-  /// What is left of the origin when source positions are counted from `start`.
-  int64_t shift(int64_t start) const { return origin - start * divisor; }
-};
 
 struct Stencil {
   bool computes_filter = false;
   bool taps_are_reversed = false;
   bool dynamic = false;
   int64_t batch = 0, groups = 1;
-  int64_t group_sources = 1, group_targets = 1;  // channels
-  StencilAxis depth, height, width;
-  Tensor source, target, residual;
-  Tensor filter;  // target channel of the group, source channel of the group, taps
+  int64_t group_sources = 1, group_results = 1;  // channels
+  CorrelationAxis depth, height, width;
+  Tensor source, result, residual;
+  Tensor filter;  // result channel of the group, source channel of the group, taps
   int64_t filter_group_stride = 0;
 
   bool has_depth() const;
-  int64_t taps() const { return depth.taps * height.taps * width.taps; }
-  int64_t target_channels() const { return groups * group_targets; }
+  int64_t taps() const { return depth.terms * height.terms * width.terms; }
+  int64_t result_channels() const { return groups * group_results; }
 
   /// How many neighbours along `dim` can move in one aligned access: a power of two that divides `count`.
   int source_vector(int dim, int64_t count) const;
-  int target_vector(int dim, int64_t count) const;
+  int result_vector(int dim, int64_t count) const;
   int filter_vector(int64_t count) const;  // along its source channels
 };
 
 /// Refuses steps too large for a tile.
 Stencil stencil_of(const Conv& conv);
 
-/// Defines BATCH, GROUPS, GROUP_SOURCES, GROUP_TARGETS; TAPS, STEP and DIVISOR with _D, _H and _W; the sizes and
-/// strides of SOURCE and TARGET; and the strides of RESIDUAL and FILTER. Adds the pass's two operands as arguments.
-void describe(const Stencil& stencil, KernelBuilder& kernel);
-
-/// Defines TAP_STEP, PERIOD, START and SHIFT for tiles whose source positions count from `start`.
-void describe(const StencilAxis& axis, char letter, int64_t start, KernelBuilder& kernel);
-
-/// Defines SPLITS and SPLIT_PITCH.
-void describe_splits(const SplitSum& split, int64_t splits, KernelBuilder& kernel);
+/// Sets the parameters of grouped/stencil.cl, and adds the pass's two operands as arguments. A tile counts its slots
+/// from `first_row` and `first_column` of the source, and `height` and `width` are the axes as seen from there.
+void describe(const Conv& conv, const CorrelationAxis& height, int64_t first_row, const CorrelationAxis& width,
+              int64_t first_column, KernelBuilder& kernel);
 
 /// The time of a launch that is shaped for a GPU, and of adding up its splits.
 double stencil_seconds(const Work& work, const Conv& conv, int64_t splits, const DeviceInfo& device);

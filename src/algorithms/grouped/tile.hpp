@@ -8,7 +8,7 @@ namespace clconv::core {
 
 struct TileConfig {
   int groups = 1, rows = 1, strips = 1, tile_w = 1;
-  int block_targets = 1;  // the target channels of a work-item
+  int block_results = 1;  // the result channels of a work-item
   int lanes = 1;          // the work-items that share a row of the filter
   int splits = 1;
 };
@@ -38,7 +38,7 @@ struct Tile : TileConfig {
   int64_t work_groups(const Stencil& stencil) const;
   Footprint footprint(const Stencil& stencil, const DeviceInfo& device) const;
 
-  Planes source, target;
+  Planes source, result;
   bool whole_rows = false;  // one strip covers the image, whose width is compiled in
   int64_t start_w = 0;      // the first source column of the first tile
   int row_run = 1;          // the rows that neighbouring work-items take, before the next strip or group

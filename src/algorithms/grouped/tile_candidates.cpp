@@ -11,12 +11,12 @@ constexpr size_t kCandidates = 6;
 constexpr int kMostItems = 256;
 
 /// The multiply-adds of one strip with one row of the filter, less those with padding that the kernel leaves out.
-double row_fmas(const Tile& tile, const StencilAxis& width) {
-  if (!tile.whole_rows) return product(tile.tile_w, width.taps) / product(width.divisor);
+double row_fmas(const Tile& tile, const CorrelationAxis& width) {
+  if (!tile.whole_rows) return product(tile.tile_w, width.terms) / product(width.divisor);
   double fmas = 0;
-  for (int64_t tap = 0; tap < width.taps; ++tap) {
-    const double first = ratio(-width.shift(tile.start_w) - tap * width.tap_step, width.step);
-    const double end = first + ratio(tile.span * width.divisor, width.step);
+  for (int64_t tap = 0; tap < width.terms; ++tap) {
+    const double first = ratio(-width.counted_from(tile.start_w).origin - tap * width.term_step, width.row_step);
+    const double end = first + ratio(tile.span * width.divisor, width.row_step);
     fmas += std::max(std::min<double>(end, tile.tile_w) - std::max(first, 0.0), 0.0) / product(width.divisor);
   }
   return fmas;
@@ -39,29 +39,29 @@ Work work_of(const Tile& tile, const Conv& conv, const Stencil& stencil, const D
   const bool to_filter = stencil.computes_filter;
   const double turns = to_filter
                            ? std::ceil(ratio(tile.rows * tile.strips, tile.lanes))
-                           : product(stencil.group_sources, ceil_div(stencil.height.taps, stencil.height.divisor));
+                           : product(stencil.group_sources, ceil_div(stencil.height.terms, stencil.height.divisor));
   const double span_reads = std::ceil(ratio(tile.span, tile.source.piece));
-  const double shared_reads = to_filter ? product(tile.block_targets, ceil_div(tile.tile_w, tile.target.piece))
-                                        : std::ceil(ratio(stencil.width.taps * tile.block_targets, 4));
-  const double turn_instructions = tile.block_targets * row_fmas(tile, stencil.width) + span_reads + shared_reads + 12;
-  const bool shares_span = !to_filter && stencil.group_targets > tile.block_targets;
+  const double shared_reads = to_filter ? product(tile.block_results, ceil_div(tile.tile_w, tile.result.piece))
+                                        : std::ceil(ratio(stencil.width.terms * tile.block_results, 4));
+  const double turn_instructions = tile.block_results * row_fmas(tile, stencil.width) + span_reads + shared_reads + 12;
+  const bool shares_span = !to_filter && stencil.group_results > tile.block_results;
   const double turn_local_bytes = product(tile.span, shares_span ? 2 : 4) + 8 * shared_reads;
   const double turn_clocks =
       std::max(turn_instructions / device.unit_fmas, 1.2 * turn_local_bytes / kLocalBytesPerClock);
 
-  const double weights = product(tile.target.count, stencil.group_sources, stencil.taps());
+  const double weights = product(tile.result.count, stencil.group_sources, stencil.taps());
   const double moving =
-      moving_instructions(tile.source, stencil.source.type) + moving_instructions(tile.target, stencil.target.type);
+      moving_instructions(tile.source, stencil.source.type) + moving_instructions(tile.result, stencil.result.type);
   const double tile_clocks =
       footprint.group_size * (turns * turn_clocks + 80 / device.unit_fmas) + moving / device.unit_fmas;
   const double filter_clocks = weights * (25 + (to_filter ? 3 * tile.lanes : 0)) / device.unit_fmas;
   const double tiles = to_filter ? std::ceil(ratio(tile.tiles, tile.splits)) : 1;
 
   const double batches = std::ceil(tile.source.packs() / (16 * footprint.group_size)) +
-                         (to_filter ? std::ceil(tile.target.packs() / (16 * footprint.group_size))
+                         (to_filter ? std::ceil(tile.result.packs() / (16 * footprint.group_size))
                                     : std::ceil(weights / (8 * footprint.group_size)));
   const double tile_bytes =
-      moved_bytes(tile.source, stencil.source.type) + moved_bytes(tile.target, stencil.target.type);
+      moved_bytes(tile.source, stencil.source.type) + moved_bytes(tile.result, stencil.result.type);
   const double groups = product(tile.work_groups(stencil));
   return {.groups = groups,
           .footprint = footprint,
@@ -85,12 +85,12 @@ void share_out(TileConfig& config, int waves, const Conv& conv, const Stencil& s
 /// Offers the tiles whose work-items have the strip and the channels of `config`, as one kind.
 void offer_shapes(TileConfig config, const Conv& conv, const Stencil& stencil, const DeviceInfo& device,
                   Shortlist& list) {
-  const int64_t all_strips = ceil_div(stencil.width.targets, config.tile_w);
-  config.strips = even_tile(all_strips, stencil.height.targets == 1 ? 64 : std::max(64 / config.tile_w, 2));
+  const int64_t all_strips = ceil_div(stencil.width.rows, config.tile_w);
+  config.strips = even_tile(all_strips, stencil.height.rows == 1 ? 64 : std::max(64 / config.tile_w, 2));
   const Shortlist::Kind kind = list.new_kind();
   for (const int rows : {4, 8, 16, 32, 64}) {
-    if (rows > 4 && rows >= 2 * stencil.height.targets) break;
-    config.rows = even_tile(stencil.height.targets, rows, stencil.height.period());
+    if (rows > 4 && rows >= 2 * stencil.height.rows) break;
+    config.rows = even_tile(stencil.height.rows, rows, stencil.height.row_period());
     for (config.groups = 1; config.groups <= std::min<int64_t>(stencil.groups, 32); config.groups *= 2) {
       for (int waves = 1; waves <= (stencil.computes_filter ? 4 : 1); waves *= 4) {
         if (stencil.computes_filter) share_out(config, waves, conv, stencil, device);
@@ -109,14 +109,14 @@ void offer_shapes(TileConfig config, const Conv& conv, const Stencil& stencil, c
 std::vector<Candidate> tile_candidates(const Conv& conv, const DeviceInfo& device) {
   const Stencil stencil = stencil_of(conv);
   Shortlist list(Shortlist::Ties::by_text);
-  const StencilAxis& width = stencil.width;
-  for (const int block_targets : {1, 2, 3, 4, 8}) {
-    if (stencil.group_targets % block_targets != 0) continue;
+  const CorrelationAxis& width = stencil.width;
+  for (const int block_results : {1, 2, 3, 4, 8}) {
+    if (stencil.group_results % block_results != 0) continue;
     for (const int columns : {4, 8, 16, 32, 64}) {
-      const bool whole_rows = columns >= width.targets && !stencil.dynamic;
+      const bool whole_rows = columns >= width.rows && !stencil.dynamic;
       const int tile_w =
-          whole_rows ? static_cast<int>(width.targets) : even_tile(width.targets, columns, 2 * width.period());
-      offer_shapes({.tile_w = tile_w, .block_targets = block_targets}, conv, stencil, device, list);
+          whole_rows ? static_cast<int>(width.rows) : even_tile(width.rows, columns, 2 * width.row_period());
+      offer_shapes({.tile_w = tile_w, .block_results = block_results}, conv, stencil, device, list);
       if (whole_rows) break;
     }
   }

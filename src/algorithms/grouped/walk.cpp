@@ -12,42 +12,33 @@ constexpr int64_t kMostPacks = 64;         // the bits of a mask
 constexpr int64_t kMostWalkTerms = 32768;  // so that a walk's sums stay accurate
 constexpr int64_t kNarrowDilation = 4;     // up to which vectors along a row are worth the columns between the taps
 
-int64_t spacing_of(const StencilAxis& axis) { return axis.step == 1 && axis.divisor == 1 ? axis.tap_step : 1; }
+int64_t spacing_of(const CorrelationAxis& axis) { return axis.row_step == 1 && axis.divisor == 1 ? axis.term_step : 1; }
 
-/// The tiles of `length` targets that cover an axis, where `spacing` of them interleave.
-int64_t tiles_of(const StencilAxis& axis, int64_t length, int64_t spacing) {
-  return std::min(ceil_div(axis.targets, length * spacing) * spacing, axis.targets);
+/// The tiles of `length` results that cover an axis, where `spacing` of them interleave.
+int64_t tiles_of(const CorrelationAxis& axis, int64_t length, int64_t spacing) {
+  return std::min(ceil_div(axis.rows, length * spacing) * spacing, axis.rows);
 }
 
 void describe(const Walk& walk, const Stencil& stencil, KernelBuilder& kernel) {
   kernel.define("CHANNELS", walk.channels);
   kernel.define("CHANNEL_LANES", walk.channel_lanes);
   kernel.define("CHANNEL_BLOCKS", walk.channel_blocks);
-  kernel.define("SOURCE_VECTOR", walk.source_vector);
-  kernel.define("TARGET_VECTOR", walk.target_vector);
+  kernel.define("SOURCE_PACK", walk.source_vector);
+  kernel.define("RESULT_PACK", walk.result_vector);
 
   kernel.define("HAS_DEPTH", stencil.has_depth());
-  kernel.define("TAP_STEP_D", stencil.depth.tap_step);
-  kernel.define("ORIGIN_D", stencil.depth.origin);
 
   kernel.define("TILE_H", walk.tile_h);
   kernel.define("SPACING_H", walk.spacing_h);
-  kernel.define("TAP_STEP_H", walk.height.tap_step);
-  kernel.define("START_H", walk.start_h);
-  kernel.define("SHIFT_H", walk.shift_h);
-  kernel.define("PERIOD_H", walk.height.period());
   kernel.define("LINES", walk.lines);
   kernel.define("WINDOW", walk.window);
   kernel.define("WARM_UP_ROWS", walk.warm_up_rows);
 
   kernel.define("TILE_W", walk.tile_w);
   kernel.define("SPACING_W", walk.spacing_w);
-  kernel.define("TAP_STEP_W", walk.width.tap_step);
-  kernel.define("START_W", walk.start_w);
-  kernel.define("SHIFT_W", walk.shift_w);
   kernel.define("SPAN", walk.span);
-  kernel.define("RAGGED", stencil.dynamic || walk.strips * walk.tile_w != stencil.width.targets);
-  kernel.define("column_mask_t", walk.packs > 32 ? "ulong" : "uint");
+  kernel.define("RAGGED", stencil.dynamic || walk.strips * walk.tile_w != stencil.width.rows);
+  kernel.define("COLUMN_MASK", walk.packs > 32 ? "ulong" : "uint");
 
   kernel.size("STRIPS", walk.strips);
   kernel.size("BANDS", walk.bands);
@@ -67,36 +58,40 @@ Walk::Walk(const Stencil& stencil, const WalkConfig& config)
     : WalkConfig(config), height(stencil.height), width(stencil.width) {
   const bool has_row_vectors = stencil.source_vector(kWidth, width.advance(tile_w)) > 1;
   spacing_h = spacing_of(height);
-  spacing_w = has_row_vectors && width.tap_step <= kNarrowDilation ? 1 : spacing_of(width);
-  height.tap_step /= spacing_h;
-  width.tap_step /= spacing_w;
+  spacing_w = has_row_vectors && width.term_step <= kNarrowDilation ? 1 : spacing_of(width);
+  height.term_step /= spacing_h;
+  width.term_step /= spacing_w;
 
   if (channels > 1) {
-    source_vector = static_cast<int>(ceil_div(channels, stencil.group_targets));
-    target_vector = channels;
+    source_vector = static_cast<int>(ceil_div(channels, stencil.group_results));
+    result_vector = channels;
   } else if (spacing_w == 1) {
     source_vector = stencil.source_vector(kWidth, width.advance(tile_w));
-    target_vector = stencil.target_vector(kWidth, tile_w);
+    result_vector = stencil.result_vector(kWidth, tile_w);
   }
   const int pack_columns = channels > 1 ? 1 : source_vector;
   start_w = width.start(pack_columns);
-  shift_w = width.shift(start_w);
-  span = width.span(tile_w, shift_w);
+  span = width.window(tile_w).end - start_w;
   packs = ceil_div(span, pack_columns);
 
   // A step's lines end with the last that the window's top rows need. Earlier steps have loaded those before them.
-  layers = stencil.group_sources * stencil.depth.taps;
+  layers = stencil.group_sources * stencil.depth.terms;
   lines = height.advance(tile_h);
-  const int64_t earlier_lines = height.span(tile_h, height.shift(height.start())) - lines;
+  earlier_lines = height.window(tile_h).end - height.start() - lines;
   start_h = height.start() + earlier_lines * spacing_h;
-  shift_h = height.shift(height.start() + earlier_lines);
-  window = tile_h + height.reach() / height.step;
-  warm_up_rows = round_up(window - tile_h, height.period());
+  window = tile_h + height.reach() / height.row_step;
+  warm_up_rows = round_up(window - tile_h, height.row_period());
 
   strips = tiles_of(width, tile_w, spacing_w);
   bands = tiles_of(height, band_rows, spacing_h);
-  spots = strips * bands * stencil.depth.targets * stencil.batch;
-  channel_blocks = ceil_div(stencil.target_channels(), int64_t{channel_lanes} * channels);
+  spots = strips * bands * stencil.depth.rows * stencil.batch;
+  channel_blocks = ceil_div(stencil.result_channels(), int64_t{channel_lanes} * channels);
+}
+
+int64_t Walk::unpacked_columns() const {
+  CorrelationAxis unpadded = width;
+  unpadded.origin = 0;
+  return unpadded.window(tile_w).end;
 }
 
 int64_t Walk::work_groups(const Stencil& stencil) const {
@@ -106,7 +101,7 @@ int64_t Walk::work_groups(const Stencil& stencil) const {
 Footprint Walk::footprint(const Stencil& stencil) const {
   const double weights = product(stencil.group_sources, stencil.taps(), channels);
   const double packed_bytes = product(layers, lines, packs, std::max(source_vector * bytes_of(stencil.source.type), 4));
-  const double unpacked = product(layers, lines, width.span(tile_w, 0), channels);
+  const double unpacked = product(layers, lines, unpacked_columns(), channels);
   const double rows = product(window + (stencil.computes_filter ? tile_h : 0), tile_w, channels);
   const double registers = 20 + 2 * product(layers) + weights + packed_bytes / 4 + unpacked + rows;
   const double floats = stencil.computes_filter ? weights * (group_size() + 1) : weights * channel_lanes + group_size();
@@ -114,18 +109,18 @@ Footprint Walk::footprint(const Stencil& stencil) const {
 }
 
 Obstacle Walk::obstacle(const Stencil& stencil, const DeviceInfo& device) const {
-  if (tile_h % height.period() != 0 || tile_w % width.period() != 0 || band_rows % height.period() != 0) {
+  if (tile_h % height.row_period() != 0 || tile_w % width.row_period() != 0 || band_rows % height.row_period() != 0) {
     return "its tile and its band must hold whole phases of the stride";
   }
   if (splits > 1 && !stencil.computes_filter) return "splits only bwd-weights";
   if (channels > 1) {
-    const bool whole_groups = channels % stencil.group_targets == 0 || stencil.group_targets % channels == 0;
-    if (stencil.group_sources > 1 || !whole_groups || stencil.target_vector(kChannel, channels) != channels ||
+    const bool whole_groups = channels % stencil.group_results == 0 || stencil.group_results % channels == 0;
+    if (stencil.group_sources > 1 || !whole_groups || stencil.result_vector(kChannel, channels) != channels ||
         (source_vector > 1 && stencil.source_vector(kChannel, source_vector) != source_vector)) {
       return concat("cannot move ", channels, " channels as one vector");
     }
   }
-  if (int64_t{band_rows} * tile_w > kMostWalkTerms) return concat("a walk has at most ", kMostWalkTerms, " targets");
+  if (int64_t{band_rows} * tile_w > kMostWalkTerms) return concat("a walk has at most ", kMostWalkTerms, " results");
   if (packs > kMostPacks) return concat("a strip loads at most ", kMostPacks, " vectors of a row");
   return footprint_obstacle(footprint(stencil), device.local_bytes, device);
 }
@@ -136,15 +131,16 @@ void build_walk(const Conv& conv, const DeviceInfo& device, std::string_view con
   const SplitSum split(conv, output_of(conv), walk.splits, recipe);
   const Stencil stencil = stencil_of(split.partial_conv());
 
-  KernelBuilder kernel(stencil.computes_filter ? "depthwise_walk_filter" : "depthwise_walk", conv);
-  describe(stencil, kernel);
+  KernelBuilder kernel = stencil.computes_filter
+                             ? start_kernel("depthwise_walk_filter", "grouped/walk_filter.cl", conv, device)
+                             : start_kernel("depthwise_walk", "grouped/walk_results.cl", conv, device);
+  describe(split.partial_conv(), walk.height.counted_from(walk.height.start() + walk.earlier_lines), walk.start_h,
+           walk.width.counted_from(walk.start_w), walk.start_w, kernel);
   describe(walk, stencil, kernel);
   // The vectoriser of Intel's runtime for CPUs miscompiles the loop that skips.
   kernel.define("SKIPS_PADDING", !(device.is_cpu && device.platform.starts_with("Intel")));
-  kernel.output(split.partials(), stencil.computes_filter ? 1 : walk.target_vector);
-  kernel.include("depthwise/walk.cl");
-  if (stencil.computes_filter) describe_splits(split, walk.splits, kernel);
-  kernel.include(stencil.computes_filter ? "depthwise/walk_filter.cl" : "depthwise/walk_targets.cl");
+  add_output(split.partials(), kernel, stencil.computes_filter ? 1 : walk.result_vector);
+  if (stencil.computes_filter) split.describe({walk.splits, true}, kernel);
   limit_registers(walk.footprint(stencil), device, kernel);
   kernel.launch(recipe, walk.work_groups(stencil), walk.group_size());
   split.finish(device, recipe);

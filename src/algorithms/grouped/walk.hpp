@@ -9,7 +9,7 @@ namespace clconv::core {
 
 struct WalkConfig {
   int channels = 1;            // of a work-item
-  int tile_h = 1, tile_w = 1;  // the targets of one step
+  int tile_h = 1, tile_w = 1;  // the results of one step
   int band_rows = 1;           // the length of a walk
   int channel_lanes = 1, spot_lanes = 1;
   int splits = 1;
@@ -24,16 +24,19 @@ struct Walk : WalkConfig {
   Obstacle obstacle(const Stencil& stencil, const DeviceInfo& device) const;
 
   int group_size() const { return channel_lanes * spot_lanes; }
+  /// The columns of a line that are converted: its span, less what only aligns it.
+  int64_t unpacked_columns() const;
+
   int64_t work_groups(const Stencil& stencil) const;
   Footprint footprint(const Stencil& stencil) const;
 
-  // The axes as a work-item sees them, whose targets and sources are `spacing` apart.
-  StencilAxis height, width;
+  // The axes as a work-item sees them, whose results and sources are `spacing` apart.
+  CorrelationAxis height, width;
   int64_t spacing_h = 1, spacing_w = 1;
   int64_t start_h = 0, start_w = 0;  // the source position from which a step counts its lines and columns
-  int64_t shift_h = 0, shift_w = 0;
+  int64_t earlier_lines = 0;         // that the top rows of a step's window need, and earlier steps have loaded
 
-  int source_vector = 1, target_vector = 1;
+  int source_vector = 1, result_vector = 1;
   int64_t layers = 1, lines = 1, packs = 1, span = 1;  // what a step loads
   int64_t window = 1, warm_up_rows = 0;
   int64_t strips = 1, bands = 1, spots = 0, channel_blocks = 1;

@@ -23,17 +23,17 @@ double lines_touched(const Walk& walk, double bytes, double apart, const DeviceI
 
 Work work_of(const Walk& walk, const Conv& conv, const Stencil& stencil, const DeviceInfo& device) {
   const double bytes = bytes_of(stencil.source.type), conversions = bytes < 4 ? 1 : 0;
-  const double targets = product(walk.tile_h, walk.tile_w, walk.channels);
+  const double results = product(walk.tile_h, walk.tile_w, walk.channels);
   const double weights = product(stencil.group_sources, stencil.taps());
-  const double fmas = targets * weights / product(walk.height.divisor, walk.width.divisor);
-  const double loads = product(walk.layers, walk.lines, walk.packs), accesses = targets / walk.target_vector;
-  const double sources = product(walk.layers, walk.lines, walk.width.span(walk.tile_w, 0), walk.channels);
+  const double fmas = results * weights / product(walk.height.divisor, walk.width.divisor);
+  const double loads = product(walk.layers, walk.lines, walk.packs), accesses = results / walk.result_vector;
+  const double sources = product(walk.layers, walk.lines, walk.unpacked_columns(), walk.channels);
   const double moves = stencil.computes_filter ? product(walk.window, walk.tile_w, walk.channels) : 0;
-  const double instructions = 25 + fmas + 3 * loads + sources + moves + (1 + conversions) * targets + 5 * accesses;
-  const double strip_bytes = product(walk.tile_w, stencil.target.dims[kWidth].stride, bytes);
-  const double cache_clocks = (loads + accesses) * lines_touched(walk, bytes * walk.target_vector, strip_bytes, device);
+  const double instructions = 25 + fmas + 3 * loads + sources + moves + (1 + conversions) * results + 5 * accesses;
+  const double strip_bytes = product(walk.tile_w, stencil.result.dims[kWidth].stride, bytes);
+  const double cache_clocks = (loads + accesses) * lines_touched(walk, bytes * walk.result_vector, strip_bytes, device);
 
-  const double band = std::min(product(walk.band_rows), std::ceil(ratio(walk.height.targets, walk.spacing_h)));
+  const double band = std::min(product(walk.band_rows), std::ceil(ratio(walk.height.rows, walk.spacing_h)));
   const double warm_up = product(walk.warm_up_rows) * (1 - ratio(walk.spacing_h, walk.bands));
   const double steps = std::ceil((band + warm_up) / walk.tile_h);
   const double walks = stencil.computes_filter ? std::ceil(ratio(walk.spots, walk.splits * walk.spot_lanes)) : 1;
@@ -58,17 +58,17 @@ Work work_of(const Walk& walk, const Conv& conv, const Stencil& stencil, const D
 /// Offers the ways to share out walks with the tile of `config`, as one kind.
 void offer_shapes(WalkConfig config, const Conv& conv, const Stencil& stencil, const DeviceInfo& device,
                   Shortlist& list) {
-  const int64_t vectors = ceil_div(stencil.target_channels(), config.channels);
-  const int64_t rows = ceil_div(stencil.height.targets, Walk(stencil, config).spacing_h);
+  const int64_t vectors = ceil_div(stencil.result_channels(), config.channels);
+  const int64_t rows = ceil_div(stencil.height.rows, Walk(stencil, config).spacing_h);
   const int64_t splits = stencil.computes_filter ? most_splits(conv, conv.w) : 1;
-  const int64_t sector_lanes = std::max(32 / (config.channels * bytes_of(stencil.target.type)), 1);
-  config.channel_lanes = is_channels_last(stencil.target) ? even_tile(vectors, 48, std::min(sector_lanes, vectors)) : 1;
+  const int64_t sector_lanes = std::max(32 / (config.channels * bytes_of(stencil.result.type)), 1);
+  config.channel_lanes = is_channels_last(stencil.result) ? even_tile(vectors, 48, std::min(sector_lanes, vectors)) : 1;
 
   const Shortlist::Kind kind = list.new_kind();
   for (const int group_size : {64, 128, 256}) {
     for (const int bands : {1, 2, 4, 8, 16}) {
       config.band_rows =
-          even_tile(rows, std::min<int64_t>(ceil_div(rows, bands), kLongestBand), stencil.height.period());
+          even_tile(rows, std::min<int64_t>(ceil_div(rows, bands), kLongestBand), stencil.height.row_period());
       const int64_t spots = std::max<int64_t>(Walk(stencil, config).spots, 1);
       config.spot_lanes = std::max(std::min(group_size, device.max_group_size) / config.channel_lanes, 1);
       for (int64_t walks = 1; walks <= (stencil.computes_filter ? 16 : 1); walks *= 2) {
@@ -89,9 +89,9 @@ std::vector<Candidate> walk_candidates(const Conv& conv, const DeviceInfo& devic
   for (const int channels : {1, 2, 4, 8}) {
     for (const int rows : {1, 2, 4}) {
       for (const int columns : {2, 4, 7, 8, 14}) {
-        const int tile_h = rows * static_cast<int>(stencil.height.period());
-        const int tile_w = static_cast<int>(round_up(columns, stencil.width.period()));
-        if (rows > 1 && tile_h > stencil.height.targets) continue;
+        const int tile_h = rows * static_cast<int>(stencil.height.row_period());
+        const int tile_w = static_cast<int>(round_up(columns, stencil.width.row_period()));
+        if (rows > 1 && tile_h > stencil.height.rows) continue;
         offer_shapes({channels, tile_h, tile_w}, conv, stencil, device, list);
       }
     }

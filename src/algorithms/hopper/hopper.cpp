@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/common/instructions.hpp"
 #include "algorithms/common/shift.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/hopper/search.hpp"
@@ -50,11 +51,11 @@ void describe_wgmma(const Job& job, const Layout& layout, KernelBuilder& kernel)
   const std::string_view name = type == Type::f32 ? "tf32" : name_of(type);
   const std::string transposes = type == Type::f32 ? "" : concat(", ", factor.transposed, ", ", source.transposed);
   kernel.define("EACH_SUM(f)", join(operands, ", "));
-  kernel.define(
-      "WGMMA_INSTRUCTION",
-      concat("\"wgmma.mma_async.sync.aligned.m64n", layout.part_rows, 'k', kSliceBytes / bytes_of(type), ".f32.", name,
-             '.', name, " {", join(registers, ", "), "}, %", sums, ", %", sums + 1, ", 1, 1, 1", transposes, ";\""));
-  kernel.define("PACK_INSTRUCTION", concat("\"cvt.rn.", name, "x2.f32\""));
+  kernel.define("WGMMA_N", layout.part_rows);
+  kernel.define("WGMMA_NAME",
+                concat("\"m64n", layout.part_rows, 'k', kSliceBytes / bytes_of(type), ".f32.", name, '.', name, '"'));
+  kernel.define("WGMMA_OPERANDS",
+                concat("\"{", join(registers, ", "), "}, %", sums, ", %", sums + 1, ", 1, 1, 1", transposes, '"'));
   kernel.define("MAP_ELEMENT_TYPE", type == Type::f16 ? "\"6\"" : type == Type::bf16 ? "\"10\"" : "\"11\"");
 }
 
@@ -71,7 +72,6 @@ void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel)
   kernel.define("SLICES", layout.slices);
   kernel.define("ROW_TILES", Value{layout.row_tiles, !job.sum.taps_are_rows});
   kernel.size("TILES", layout.tiles * config.splits);
-  kernel.define("SPLITS", Value{config.splits, config.splits > 1});
   if (job.sum.taps_are_rows) {
     kernel.define("HALO_LINES", layout.halo_lines);
     kernel.define("BLOCK_TAPS", layout.block_taps);
@@ -93,8 +93,10 @@ void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel)
   kernel.define("SOURCE_PART_BYTES", layout.source_part_bytes);
   kernel.define("FACTOR_STAGES", layout.factor_stages);
   kernel.define("FACTOR_PART_BYTES", layout.factor_part_bytes);
-  kernel.define("SHIFTED_TILE_BYTES", layout.shifted_tile_bytes);
-  kernel.define("LONGEST_RUN", layout.longest_run());
+  if (is_shifted(job.conv)) {
+    kernel.define("SHIFTED_TILE_BYTES", layout.shifted_tile_bytes);
+    kernel.define("LONGEST_RUN", layout.longest_run());
+  }
   kernel.define("STAGING_BYTES", layout.staging_bytes);
 }
 
@@ -112,7 +114,8 @@ int64_t add_maps(const Job& job, const Layout& layout, const DeviceInfo& device,
   const int64_t tiles = layout.tiles * layout.config.splits;
   const int64_t most_groups = job.sum.taps_are_rows ? tiles : device.compute_units;
   const int64_t bytes = most_groups * layout.maps() * kMapBytes;
-  kernel.buffer({.type = Type::i8, .dims = {}, .role = Role::workspace, .workspace_offset = recipe.reserve(bytes)});
+  add_buffer({.type = Type::i8, .dims = {}, .role = Role::workspace, .workspace_offset = recipe.reserve(bytes)},
+             kernel);
   kernel.cover(product(bytes));
   return std::min(tiles, most_groups);
 }
@@ -128,24 +131,26 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   const Correlation sum = correlation_of(partial);
   const Dim& columns = sum.result.dims[kChannel];
 
-  KernelBuilder kernel("hopper", partial);
+  KernelBuilder kernel = start_kernel("hopper", "hopper/pipeline.cl", partial, device);
   kernel.retarget_to_sm90a();
   describe_tiles(job, layout, kernel);
   describe_wgmma(job, layout, kernel);
   kernel.define("BLOCK_STEPS", block_steps(job, layout));
-  kernel.define("SPLIT_PITCH", Value{split_sum.pitch(), config.splits > 1});
-  kernel.define("STORE_ALONG_COLUMNS", columns.stride == 1 && !columns.stride_varies);
-  kernel.cover(product(split_sum.pitch(), config.splits));
-  describe(sum, kernel);
-  describe_phases(sum, kernel);
-  describe_shifts(job.conv, kernel);
-  const int64_t groups = add_maps(job, layout, device, kernel, recipe);
-  kernel.output(split_sum.partials());
-  for (const char* file : {"ptx", "tensor_map", "tile", sum.taps_are_rows ? "view_taps" : "view_pixels",
-                           is_shifted(job.conv) ? "source_shifted" : "source_as_loaded",
-                           layout.stores_boxes ? "store_boxes" : "store_elements", "pipeline"}) {
-    kernel.include(concat("hopper/", file, ".cl"));
+  split_sum.describe({config.splits, config.splits > 1}, kernel);
+  if (layout.stores_boxes) {
+    kernel.define("PACKED_TYPE", concat('"', name_of(sum.result.type), '"'));
+  } else {
+    kernel.define("STORE_ALONG_COLUMNS", columns.stride == 1 && !columns.stride_varies);
   }
+  describe(sum, kernel);
+  add_operands(sum, kernel);
+  describe_phases(sum, kernel);
+  describe_any_shifts(job.conv, kernel);
+  const int64_t groups = add_maps(job, layout, device, kernel, recipe);
+  add_output(split_sum.partials(), kernel);
+  kernel.define("VIEW", sum.taps_are_rows ? "hopper/view_taps.cl" : "hopper/view_pixels.cl");
+  kernel.define("STORE", layout.stores_boxes ? "hopper/store_boxes.cl" : "hopper/store_elements.cl");
+  describe_wave(device, kernel);
   kernel.launch(recipe, groups, config.warpgroups() * 128 + kProducerItems);
   split_sum.finish(device, recipe);
   recipe.paths.insert({Path::nvidia_large_local, Path::nvidia_wgmma});

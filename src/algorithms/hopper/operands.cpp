@@ -16,8 +16,8 @@ constexpr int64_t kLargestStep = 8;
 
 bool can_transpose(Type type) { return bytes_of(type) == 2; }
 
-bool is_pointwise(const Axis& axis) {
-  return axis.filter == 1 && axis.stride == 1 && axis.upsample == 1 && axis.pad == 0 && axis.pad_end == 0;
+bool is_pointwise(const CorrelationAxis& axis) {
+  return axis.terms == 1 && axis.row_step == 1 && axis.divisor == 1 && axis.margin == 0;
 }
 
 /// Makes dimension `from` a part of the width, if it continues the width in all of the pixels' tensors.
@@ -45,7 +45,7 @@ void merge_into_width(Conv& conv, int from) {
 Conv reshaped(const Conv& conv) {
   if (is_shifted(conv)) return conv;
   Conv result = conv;
-  if (!conv.dynamic && std::ranges::all_of(conv.axes, is_pointwise)) {
+  if (!conv.dynamic && std::ranges::all_of(sliding_correlation_of(conv).axes, is_pointwise)) {
     for (const int dim : {kHeight, kDepth, kOuter}) merge_into_width(result, dim);
   }
   const Dim& height = result.y.dims[kHeight];

@@ -32,14 +32,14 @@ double sector_waste(const Access& access, Type type) {
 
 double staging_instructions(const Staging& staging, const Access& access) {
   const double decode = access.term_spacing ? 2 : kDecodeInstructions;
-  const double stores = staging.async ? 0 : staging.transposes() ? staging.vector : 1;
-  return staging.term_turns * decode + staging.copies() * (kCopyInstructions + stores);
+  const double stores = staging.is_in_background() ? 0 : staging.transposes() ? staging.vector : 1;
+  return staging.k_turns * decode + staging.copies() * (kCopyInstructions + stores);
 }
 
 /// The clocks for which one step's copies of an operand occupy the first-level cache and local memory.
 double staging_clocks(const Staging& staging, const Access& access, const GroupLayout& layout, Type operand,
                       const DeviceInfo& device) {
-  const double elements = product(staging.lines, layout.tiling.terms);
+  const double elements = product(staging.tile_mn, layout.tiling.tile_k);
   const double requests = elements / staging.vector / device.wave_size;
   const double bytes = elements * (bytes_of(operand) * sector_waste(access, operand) + bytes_of(layout.mapping.staged));
   return bytes / kLocalBytesPerClock + requests * kRequestClocks;
@@ -48,7 +48,7 @@ double staging_clocks(const Staging& staging, const Access& access, const GroupL
 }  // namespace
 
 int64_t tile_count(const Correlation& sum, const Tiling& tiling) {
-  return ceil_div(sum.phase_rows(), tiling.rows) * ceil_div(sum.columns(), tiling.columns) * sum.phases() * sum.groups;
+  return ceil_div(sum.phase_rows(), tiling.tile_m) * ceil_div(sum.columns(), tiling.tile_n) * sum.phases() * sum.groups;
 }
 
 double estimate_seconds(const Conv& conv, const View& view, const GroupLayout& layout, int64_t splits,
@@ -57,31 +57,31 @@ double estimate_seconds(const Conv& conv, const View& view, const GroupLayout& l
   const Mapping& mapping = layout.mapping;
   const Type operand = conv.operand_type(), result = splits > 1 ? sum_type(operand) : conv.result().type;
   const double groups = product(tile_count(view.sum, tiling), splits);
-  const double steps = std::ceil(view.sum.mean_terms() / product(tiling.terms, splits));
+  const double steps = std::ceil(view.sum.mean_terms() / product(tiling.tile_k, splits));
   const double clocks_per_instruction = mapping.group_size * device.vector_floats / device.unit_fmas;
 
   // A step is bound by the multipliers, by issuing instructions, or by local memory.
   const double spills = std::max(0, layout.footprint.registers - device.item_registers);
-  const double instructions = mapping.item_instructions + staging_instructions(layout.source, view.source) +
-                              staging_instructions(layout.factor, view.factor) + 8 * spills + 10;
+  const double instructions = mapping.item_instructions + staging_instructions(layout.a, view.source) +
+                              staging_instructions(layout.b, view.factor) + 8 * spills + 10;
   const double local_clocks = mapping.fragment_bytes / kLocalBytesPerClock +
-                              staging_clocks(layout.source, view.source, layout, operand, device) +
-                              staging_clocks(layout.factor, view.factor, layout, operand, device);
+                              staging_clocks(layout.a, view.source, layout, operand, device) +
+                              staging_clocks(layout.b, view.factor, layout, operand, device);
   const double step_clocks =
       longest_of({kPipeSlack * mapping.pipe_clocks, kIssueSlack * instructions * clocks_per_instruction,
                   kLocalSlack * local_clocks});
   const double step_alone = longest_of({step_clocks + kBarrierClocks, kLoneInstructionClocks * instructions,
                                         kStepLatencies * kLoadLatencyClocks / (tiling.stages - 1)});
 
-  const double item_sums = ratio(tiling.rows * tiling.columns, mapping.group_size);
-  const double end_instructions = kStartInstructions + (view.source.row_spacing ? 0 : 25 * layout.source.line_turns) +
+  const double item_sums = ratio(tiling.tile_m * tiling.tile_n, mapping.group_size);
+  const double end_instructions = kStartInstructions + (view.source.row_spacing ? 0 : 25 * layout.a.mn_turns) +
                                   item_sums * (3 + kStoreInstructions / layout.store_vector);
   const double waiting =
       steps * (step_alone - step_clocks) + kStartLatencies * kLoadLatencyClocks + kLoneEndClocks * end_instructions;
 
   const double result_bytes = product(conv.result().elements(), splits, bytes_of(result));
   const double result_waste = 1 + kPartialSectorCost * (sector_waste(view.result, result) - 1);
-  const double tile_bytes = product(tiling.rows + tiling.columns, tiling.terms, bytes_of(operand));
+  const double tile_bytes = product(tiling.tile_m + tiling.tile_n, tiling.tile_k, bytes_of(operand));
   const Work work{.groups = groups,
                   .footprint = layout.footprint,
                   .busy_clocks = steps * step_clocks + end_instructions * clocks_per_instruction,

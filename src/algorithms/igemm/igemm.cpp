@@ -30,8 +30,8 @@ struct Config {
 void spell(IdCodec& id, Config& config) {
   Tiling& tiling = config.tiling;
   id.one_of(unit_names(), config.unit);
-  id.numbers("-#x#x#", {&tiling.rows, &tiling.columns, &tiling.terms});
-  id.numbers("-w#x#-s#", {&tiling.part_rows, &tiling.part_columns, &tiling.stages});
+  id.numbers("-#x#x#", {&tiling.tile_m, &tiling.tile_n, &tiling.tile_k});
+  id.numbers("-w#x#-s#", {&tiling.part_m, &tiling.part_n, &tiling.stages});
   id.flag("-halo", config.halo);
   config.atomic = id.optional("-atomic#", config.atomic && config.splits > 1, {&config.splits});
   if (!config.atomic) id.unless_one("-split#", config.splits);
@@ -70,31 +70,30 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   const SplitSum split_sum(conv, output_of(conv), config.atomic ? 1 : config.splits, recipe);
   const Conv partial = split_sum.partial_conv();
   const View view = checked_view(partial, config.halo, config.atomic);
-  const GroupLayout layout = lay_out(partial, view, unit_named(config.unit), config.tiling, device);
+  const std::unique_ptr<Unit> unit = open_unit(config.unit, conv, device);
+  GroupLayout layout{config.tiling};
+  require_no(lay_out(partial, view, *unit, device, layout));
+  require(!config.fixed_sizes || !conv.dynamic, "compiles sizes in, which dynamic=1 forbids");
 
-  KernelBuilder kernel("igemm", partial);
+  KernelBuilder kernel = start_kernel("igemm", "igemm/igemm.cl", partial, device);
   if (config.fixed_sizes) kernel.fix_sizes();
-  kernel.size("ROW_TILES", ceil_div(view.sum.phase_rows(), config.tiling.rows));
-  kernel.define("SPLITS", Value{config.splits, config.splits > 1});
-  kernel.define("SPLIT_PITCH", Value{split_sum.pitch(), config.splits > 1});
-  kernel.cover(product(split_sum.pitch(), config.splits));
+  kernel.size("M_TILES", ceil_div(view.sum.phase_rows(), config.tiling.tile_m));
+  split_sum.describe({config.splits, config.splits > 1}, kernel);
   kernel.cover(product(view.sum.phase_terms()));
-  kernel.define("BLOCK_TERMS", block_terms(conv, view, layout.mapping, config.splits));
-  kernel.define("STORE_ALONG_COLUMNS", view.result.along_terms);
-  describe(layout, kernel);
+  kernel.define("BLOCK_K", block_terms(conv, view, layout.mapping, config.splits));
+  kernel.define("STORE_ALONG_N", view.result.along_k);
+  describe(layout, conv.operand_type(), kernel, recipe);
   describe(conv, view, kernel);
-  include_staging(layout, kernel);
-  unit_named(config.unit).include(conv, device, config.tiling, kernel);
-  kernel.output(split_sum.partials(), layout.store_vector);
-  if (config.atomic) store_atomically(device, kernel, recipe);
-  kernel.include("igemm/store_tile.cl");
-  kernel.include("igemm/igemm.cl");
+  unit->describe(config.tiling, kernel, recipe);
+  Output output = split_sum.partials();
+  output.atomic = config.atomic;
+  add_output(output, kernel, layout.store_vector);
+  if (config.atomic) describe_atomics(device, kernel, recipe);
   limit_registers(layout.footprint, device, kernel);
   if (layout.mapping.doubles_registers) kernel.option("-cl-intel-256-GRF-per-thread");
   kernel.launch(recipe, tile_count(view.sum, config.tiling) * config.splits, layout.mapping.group_size);
   split_sum.finish(device, recipe);
 
-  recipe.paths.insert(layout.mapping.paths.begin(), layout.mapping.paths.end());
   if (layout.footprint.local_bytes > device.local_bytes) recipe.paths.insert(Path::nvidia_large_local);
 }
 
@@ -107,14 +106,13 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
 }
 
 /// Offers a tiling at each split, as one kind.
-void offer_splits(const Conv& conv, const View& view, const Unit& unit, const Tiling& tiling, const DeviceInfo& device,
-                  Shortlist& list) {
-  const GroupLayout layout = lay_out(conv, view, unit, tiling, device);
+void offer_splits(std::string_view unit, const GroupLayout& layout, const Conv& conv, const View& view,
+                  const DeviceInfo& device, Shortlist& list) {
   // Intel's compiler answers one spill by moving whole arrays to memory.
-  require(device.vendor != Vendor::intel || layout.footprint.registers <= item_registers(layout.mapping, device),
-          "would spill");
+  if (device.vendor == Vendor::intel && layout.footprint.registers > item_registers(layout.mapping, device)) return;
+  const Tiling& tiling = layout.tiling;
   const int64_t slots = int64_t{device.compute_units} * resident_groups(layout.footprint, device);
-  const int64_t steps = ceil_div(view.sum.phase_terms(), tiling.terms);
+  const int64_t steps = ceil_div(view.sum.phase_terms(), tiling.tile_k);
   const bool atomic = sums_atomically(conv);
   const auto choices = atomic ? atomic_split_choices : split_choices;
 
@@ -124,17 +122,19 @@ void offer_splits(const Conv& conv, const View& view, const Unit& unit, const Ti
     if (atomic) seconds += atomic_sum_seconds(conv, count, device) - split_sum_seconds(conv.result(), count, device);
     const bool sets_aside = block_terms(conv, view, layout.mapping, count) > 0;
     if (sets_aside && device.vendor == Vendor::intel) seconds *= kIntelBlockCost;
-    list.offer(kind, Config{unit.name, tiling, static_cast<int>(count), atomic, view.halo > 0}, seconds);
+    list.offer(kind, Config{unit, tiling, static_cast<int>(count), atomic, view.halo > 0}, seconds);
   }
 }
 
 /// The best tilings of a unit on any of the views, fastest first.
-std::vector<Candidate> best_tilings(const Conv& conv, const std::vector<View>& views, const Unit& unit,
+std::vector<Candidate> best_tilings(const Conv& conv, const std::vector<View>& views, std::string_view name,
                                     const DeviceInfo& device) {
+  const std::unique_ptr<Unit> unit = open_unit(name, conv, device);
   Shortlist list;
   for (const View& view : views) {
-    for (const Tiling& tiling : tilings_for(view, unit.tilings(conv, device))) {
-      unless_refused([&] { offer_splits(conv, view, unit, tiling, device, list); });
+    for (const Tiling& tiling : tilings_for(view, unit->tilings())) {
+      GroupLayout layout{tiling};
+      if (!lay_out(conv, view, *unit, device, layout)) offer_splits(name, layout, conv, view, device, list);
     }
   }
   return list.fastest(device.is_cpu ? 2 : kTilingsOffered);
@@ -144,7 +144,8 @@ std::vector<Candidate> gemm_candidates(const Conv& conv, const DeviceInfo& devic
   std::vector<View> views = {checked_view(conv, false, false)};
   if (views[0].shifted == Shifted::source) unless_refused([&] { views.push_back(checked_view(conv, true, false)); });
   std::vector<std::vector<Candidate>> by_unit;
-  for (const Unit* unit : units()) unless_refused([&] { by_unit.push_back(best_tilings(conv, views, *unit, device)); });
+  for (const std::string_view unit : unit_names())
+    unless_refused([&] { by_unit.push_back(best_tilings(conv, views, unit, device)); });
   std::erase_if(by_unit, [](const auto& list) { return list.empty(); });
   require(!by_unit.empty(), "has no tile that fits the device");
   std::ranges::stable_sort(by_unit, {}, [](const auto& list) { return list[0].seconds; });

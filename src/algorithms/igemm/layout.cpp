@@ -11,50 +11,49 @@ namespace {
 
 constexpr int kSumBytes = 4, kWordBytes = 4;
 constexpr int kBanks = 32;
+constexpr int kLoopRegisters = 12;  // for counters and pointers
 
 /// Spreads the work-items over a tile of vectors, with at least `least_run_lanes` of them side by side where that fits.
 void spread(Staging& staging, int group_size, int least_run_lanes) {
-  const bool along_terms = staging.along_terms;
-  const int run_vectors = (along_terms ? staging.terms : staging.lines) / staging.vector;
-  const int runs = along_terms ? staging.lines : staging.terms;
+  const bool along_k = staging.along_k;
+  const int run_vectors = (along_k ? staging.tile_k : staging.tile_mn) / staging.vector;
+  const int runs = along_k ? staging.tile_mn : staging.tile_k;
   const int run_lanes =
       std::gcd(std::gcd(run_vectors, group_size), std::max(least_run_lanes, group_size / std::gcd(runs, group_size)));
   const int other_lanes = std::gcd(runs, group_size / run_lanes);
-  staging.line_lanes = along_terms ? other_lanes : run_lanes;
-  staging.term_lanes = along_terms ? run_lanes : other_lanes;
-  staging.line_turns = along_terms ? runs / other_lanes : run_vectors / run_lanes;
-  staging.term_turns = along_terms ? run_vectors / run_lanes : runs / other_lanes;
+  staging.mn_lanes = along_k ? other_lanes : run_lanes;
+  staging.k_lanes = along_k ? run_lanes : other_lanes;
+  staging.mn_turns = along_k ? runs / other_lanes : run_vectors / run_lanes;
+  staging.k_turns = along_k ? run_vectors / run_lanes : runs / other_lanes;
 }
 
-Staging stage(const Access& access, int lines, int terms, Type operand, const Mapping& mapping) {
-  Staging staging{.lines = lines, .terms = terms, .along_terms = access.along_terms};
-  staging.vector = std::gcd(std::min(access.vector, 16 / bytes_of(mapping.staged)), access.along_terms ? terms : lines);
+Staging stage(const Access& access, int tile_mn, int tile_k, Type operand, const Mapping& mapping) {
+  Staging staging{.tile_mn = tile_mn, .tile_k = tile_k, .along_k = access.along_k};
+  staging.vector = std::gcd(std::min(access.vector, 16 / bytes_of(mapping.staged)), access.along_k ? tile_k : tile_mn);
   const int vector_bytes = staging.vector * bytes_of(operand);
 
-  // Lines are decoded once and terms in every step, so a work-item takes as few terms as it can while its neighbours
+  // An mn is decoded once and a k in every step, so a work-item takes as few k as it can while its neighbours
   // still read whole sectors together.
-  spread(staging, mapping.group_size, access.along_terms ? mapping.group_size : std::clamp(128 / vector_bytes, 8, 32));
+  spread(staging, mapping.group_size, access.along_k ? mapping.group_size : std::clamp(128 / vector_bytes, 8, 32));
 
-  const bool terms_together =
-      mapping.order == TileOrder::as_read ? access.along_terms : mapping.order == TileOrder::terms;
-  staging.line_pitch = terms_together ? terms + mapping.terms_padding : 1;
-  staging.term_pitch = terms_together ? 1 : lines + mapping.lines_padding;
-  staging.elements = terms_together ? lines * staging.line_pitch : terms * staging.term_pitch;
-  staging.async = mapping.copies_async && mapping.staged == operand && vector_bytes >= 4 &&
-                  (staging.vector == 1 || !staging.transposes());
+  staging.k_is_contiguous = mapping.order == TileOrder::as_read ? access.along_k : mapping.order == TileOrder::k;
+  staging.pitch = staging.k_is_contiguous ? tile_k + mapping.k_padding : tile_mn + mapping.mn_padding;
+  staging.elements = (staging.k_is_contiguous ? tile_mn : tile_k) * staging.pitch;
+  const bool moves_as_it_is = mapping.staged == operand && (staging.vector == 1 || !staging.transposes());
+  if (moves_as_it_is && can_copy(mapping.copy, vector_bytes)) staging.copy = mapping.copy;
   return staging;
 }
 
 /// The tile is filled a word at a time, by waves that read the halo's words side by side.
 Shifting plan_shifting(const View& view, const Tiling& tiling, const Mapping& mapping) {
-  Staging tile = stage(view.source, tiling.rows, tiling.terms, mapping.staged, mapping);
-  const int run = tile.along_terms ? tile.terms : tile.lines;
+  Staging tile = stage(view.source, tiling.tile_m, tiling.tile_k, mapping.staged, mapping);
+  const int run = tile.along_k ? tile.tile_k : tile.tile_mn;
   tile.vector = tile.transposes() ? 1 : std::gcd(kWordBytes / bytes_of(mapping.staged), run);
   spread(tile, mapping.group_size, kBanks);
 
   const bool taps_are_rows = view.sum.taps_are_rows;
-  const int lanes = taps_are_rows ? tile.term_lanes : tile.line_lanes;
-  const int pixels = taps_are_rows ? tile.terms : tile.lines;
+  const int lanes = taps_are_rows ? tile.k_lanes : tile.mn_lanes;
+  const int pixels = taps_are_rows ? tile.tile_k : tile.tile_mn;
   return {tile, view.halo, lanes * static_cast<int>(round_up(pixels / lanes, 4))};
 }
 
@@ -62,120 +61,120 @@ Shifting plan_shifting(const View& view, const Tiling& tiling, const Mapping& ma
 /// the tile's pixels follow it.
 Staging stage_halo(const View& view, const Shifting& shifting, Type operand, Mapping mapping) {
   mapping.order = TileOrder::as_read;
-  mapping.lines_padding = mapping.terms_padding = 0;
-  const int more_terms = view.sum.taps_are_rows ? 2 * view.halo : 0, more_lines = 2 * view.halo - more_terms;
-  Staging halo =
-      stage(view.source, shifting.tile.lines + more_lines, shifting.tile.terms + more_terms, operand, mapping);
+  mapping.mn_padding = mapping.k_padding = 0;
+  const int more_k = view.sum.taps_are_rows ? 2 * view.halo : 0, more_m = 2 * view.halo - more_k;
+  Staging halo = stage(view.source, shifting.tile.tile_mn + more_m, shifting.tile.tile_k + more_k, operand, mapping);
   halo.elements += shifting.guard_slots * kWordBytes / bytes_of(mapping.staged);
   return halo;
 }
 
 int slice_elements(const Tiling& tiling, int rows, bool along_columns) {
-  return along_columns ? rows * (tiling.columns + 8) : tiling.columns * (rows + 4);
+  return along_columns ? rows * (tiling.tile_n + 8) : tiling.tile_n * (rows + 4);
 }
 
 int staging_registers(const Staging& staging, int guard_registers, Type operand) {
-  const int held = staging.async ? 0 : staging.copies() * std::max(1, staging.vector * bytes_of(operand) / 4);
-  return staging.line_turns * (1 + guard_registers) + held;
+  const int held =
+      staging.is_in_background() ? 0 : staging.copies() * std::max(1, staging.vector * bytes_of(operand) / 4);
+  return staging.mn_turns * (1 + guard_registers) + held;
 }
 
-void describe(std::string_view side, const Staging& staging, KernelBuilder& kernel) {
-  kernel.define(concat(side, "_LINES"), staging.lines);
-  kernel.define(concat(side, "_TERMS"), staging.terms);
-  kernel.define(concat(side, "_ALONG_TERMS"), staging.along_terms);
-  kernel.define(concat(side, "_VECTOR"), staging.vector);
-  kernel.define(concat(side, "_IS_ASYNC"), staging.async);
-  kernel.define(concat(side, "_LINE_LANES"), staging.line_lanes);
-  kernel.define(concat(side, "_TERM_LANES"), staging.term_lanes);
-  kernel.define(concat(side, "_LINE_PITCH"), staging.line_pitch);
-  kernel.define(concat(side, "_TERM_PITCH"), staging.term_pitch);
-  kernel.define(concat(side, "_TILE_ELEMENTS"), staging.elements);
+/// The parameters of matrix/tile.cl, and the grid of work-items that fills the tile.
+void describe_tile(const KernelBuilder::Side& side, const Staging& staging) {
+  side.define("SIDE_K_IS_CONTIGUOUS", staging.k_is_contiguous);
+  side.define("SIDE_PITCH", staging.pitch);
+  side.define("SIDE_ALONG_K", staging.along_k);
+  side.define("SIDE_VECTOR", staging.vector);
+  side.define("SIDE_MN_LANES", staging.mn_lanes);
+  side.define("SIDE_K_LANES", staging.k_lanes);
+}
+
+void describe_stager(const KernelBuilder::Side& side, const Staging& staging) {
+  describe_tile(side, staging);
+  side.define("SIDE_TILE_MN", staging.tile_mn);
+  side.define("SIDE_TILE_K", staging.tile_k);
+  side.define("SIDE_IS_ASYNC", staging.copy != AsyncCopy::none);
+  side.define("SIDE_ELEMENTS", staging.elements);
+}
+
+Obstacle obstacle_to(const Tiling& tiling, const Unit& unit) {
+  if (std::max({tiling.tile_m, tiling.tile_n, tiling.tile_k}) > 1024 || tiling.stages < 2 || tiling.stages > 8) {
+    return "takes tiles of up to 1024 a side, in 2 to 8 stages";
+  }
+  if (tiling.tile_m % tiling.part_m != 0 || tiling.tile_n % tiling.part_n != 0)
+    return "needs parts that divide the tile";
+  return unit.obstacle(tiling);
 }
 
 }  // namespace
 
-GroupLayout lay_out(const Conv& conv, const View& view, const Unit& unit, const Tiling& tiling,
-                    const DeviceInfo& device) {
-  require(std::max({tiling.rows, tiling.columns, tiling.terms}) <= 1024 && tiling.stages >= 2 && tiling.stages <= 8,
-          "takes tiles of up to 1024 a side, in 2 to 8 stages");
-  require(tiling.rows % tiling.part_rows == 0 && tiling.columns % tiling.part_columns == 0,
-          "needs parts that divide the tile");
-  const Mapping mapping = unit.map(conv, device, tiling);
-  require(mapping.group_size <= device.max_group_size, "needs ", mapping.group_size, " work-items, and the device has ",
-          device.max_group_size);
-  const int item_sums = tiling.rows * tiling.columns / mapping.group_size;
-  require(item_sums <= 256, "keeps at most 256 sums in a work-item");
+Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const DeviceInfo& device, GroupLayout& layout) {
+  const Tiling tiling = layout.tiling;
+  if (Obstacle obstacle = obstacle_to(tiling, unit)) return obstacle;
+  const Mapping mapping = unit.map(tiling);
+  if (mapping.group_size > device.max_group_size) {
+    return concat("needs ", mapping.group_size, " work-items, and the device has ", device.max_group_size);
+  }
+  const int item_sums = tiling.tile_m * tiling.tile_n / mapping.group_size;
+  if (item_sums > 256) return "keeps at most 256 sums in a work-item";
 
   const Type operand = conv.operand_type();
   std::optional<Shifting> shifting;
   if (view.halo > 0) shifting = plan_shifting(view, tiling, mapping);
-  const Staging source = shifting ? stage_halo(view, *shifting, operand, mapping)
-                                  : stage(view.source, tiling.rows, tiling.terms, operand, mapping);
-  Staging factor = stage(view.factor, tiling.columns, tiling.terms, operand, mapping);
-  factor.elements += mapping.spare_bytes / bytes_of(mapping.staged);
-  const int64_t stage_elements = int64_t{tiling.stages} * (source.elements + factor.elements);
+  const Staging a = shifting ? stage_halo(view, *shifting, operand, mapping)
+                             : stage(view.source, tiling.tile_m, tiling.tile_k, operand, mapping);
+  Staging b = stage(view.factor, tiling.tile_n, tiling.tile_k, operand, mapping);
+  b.elements += mapping.mailbox_bytes / bytes_of(mapping.staged);
+  const int64_t stage_elements = int64_t{tiling.stages} * (a.elements + b.elements);
   const int64_t stage_bytes = (stage_elements + (shifting ? shifting->tile.elements : 0)) * bytes_of(mapping.staged);
 
-  // The sums leave through the same memory, in the largest slices that fit beside the rows' targets.
-  const int64_t target_bytes = view.shifted == Shifted::result ? 32 : 8;
-  const int64_t offset_bytes = tiling.rows * target_bytes * (conv.epilogue.residual == Residual::none ? 1 : 2);
+  // The sums leave through the same memory, in the largest slices that fit beside the rows' destinations.
+  const int64_t destination_bytes = view.shifted == Shifted::result ? 32 : 8;
+  const int64_t offset_bytes = tiling.tile_m * destination_bytes * (conv.epilogue.residual == Residual::none ? 1 : 2);
   const auto store_bytes = [&](int rows) {
-    return int64_t{slice_elements(tiling, rows, view.result.along_terms)} * kSumBytes + offset_bytes;
+    return int64_t{slice_elements(tiling, rows, view.result.along_k)} * kSumBytes + offset_bytes;
   };
-  int slice_rows = tiling.rows;
-  while (store_bytes(slice_rows) > stage_bytes && slice_rows % (2 * mapping.row_period) == 0) slice_rows /= 2;
+  int slice_m = tiling.tile_m;
+  while (store_bytes(slice_m) > stage_bytes && slice_m % (2 * mapping.m_period) == 0) slice_m /= 2;
 
-  const int64_t local_bytes = round_up(std::max(stage_bytes, store_bytes(slice_rows)), 16);
+  const int64_t local_bytes = round_up(std::max(stage_bytes, store_bytes(slice_m)), 16);
   const int64_t limit = device.most_local_bytes();
-  require(local_bytes <= limit, "needs ", local_bytes, " bytes of local memory, and the device has ", limit);
+  if (local_bytes > limit) return concat("needs ", local_bytes, " bytes of local memory, and the device has ", limit);
 
   const bool padded = !shifting && std::ranges::any_of(view.sum.axes, &CorrelationAxis::padded);
   const int guard_registers = !padded ? 0 : view.guards_by_mask ? 1 : view.sum.rank;
-  const int registers = item_sums + mapping.fragment_registers + staging_registers(source, guard_registers, operand) +
-                        staging_registers(factor, 0, operand) + 12;
-  return {.tiling = tiling,
-          .mapping = mapping,
-          .source = source,
-          .factor = factor,
-          .store_vector = std::gcd(view.result.vector, view.result.along_terms ? tiling.columns : slice_rows),
-          .slice_rows = slice_rows,
-          .slice_elements = slice_elements(tiling, slice_rows, view.result.along_terms),
-          .footprint = {mapping.group_size, registers, local_bytes},
-          .shifting = shifting};
+  const int registers = item_sums + mapping.fragment_registers + staging_registers(a, guard_registers, operand) +
+                        staging_registers(b, 0, operand) + kLoopRegisters;
+  layout = {.tiling = tiling,
+            .mapping = mapping,
+            .a = a,
+            .b = b,
+            .store_vector = std::gcd(view.result.vector, view.result.along_k ? tiling.tile_n : slice_m),
+            .slice_m = slice_m,
+            .slice_elements = slice_elements(tiling, slice_m, view.result.along_k),
+            .footprint = {mapping.group_size, registers, local_bytes},
+            .shifting = shifting};
+  return {};
 }
 
-void describe(const GroupLayout& layout, KernelBuilder& kernel) {
-  kernel.define("TILE_ROWS", layout.tiling.rows);
-  kernel.define("TILE_COLUMNS", layout.tiling.columns);
-  kernel.define("TILE_TERMS", layout.tiling.terms);
-  kernel.define("PART_ROWS", layout.tiling.part_rows);
-  kernel.define("PART_COLUMNS", layout.tiling.part_columns);
+void describe(const GroupLayout& layout, Type operand, KernelBuilder& kernel, Recipe& recipe) {
+  kernel.define("TILE_M", layout.tiling.tile_m);
+  kernel.define("TILE_N", layout.tiling.tile_n);
+  kernel.define("TILE_K", layout.tiling.tile_k);
+  kernel.define("PART_M", layout.tiling.part_m);
+  kernel.define("PART_N", layout.tiling.part_n);
   kernel.define("STAGES", layout.tiling.stages);
   kernel.define("LOCAL_BYTES", layout.footprint.local_bytes);
-  kernel.define("SLICE_ROWS", layout.slice_rows);
+  kernel.define("SLICE_M", layout.slice_m);
   kernel.define("SLICE_ELEMENTS", layout.slice_elements);
-  kernel.define("TO_STAGED(value)", bytes_of(layout.mapping.staged) == kSumBytes ? "operand_to_sum(value)" : "(value)");
-  describe(layout.shifting ? "HALO" : "SOURCE", layout.source, kernel);
-  if (layout.shifting) {
-    Staging tile = layout.shifting->tile;
-    tile.async = layout.source.async;
-    tile.elements = layout.source.elements;  // what the source takes of a stage
-    describe("SOURCE", tile, kernel);
-    kernel.define("HALO", layout.shifting->pixels);
-  }
-  describe("FACTOR", layout.factor, kernel);
-  kernel.element_type("staged", layout.mapping.staged);
-}
+  describe_staged(operand, layout.mapping.staged, kernel);
+  describe(std::max(layout.a.copy, layout.b.copy), kernel, recipe);
 
-void include_staging(const GroupLayout& layout, KernelBuilder& kernel) {
-  const auto include = [&](const char* side, const Staging& staging) {
-    kernel.include(staging.async ? "igemm/copy_async.cl" : "igemm/copy_through_registers.cl", "side_", side);
-    kernel.include("igemm/stage.cl", "side_", side);
-  };
-  if (layout.shifting) kernel.include("igemm/halo_view.cl");
-  include(layout.shifting ? "halo_" : "source_", layout.source);
-  if (layout.shifting) kernel.include("igemm/halo.cl");
-  include("factor_", layout.factor);
+  kernel.define("HAS_HALO", layout.shifting.has_value());
+  describe_stager(kernel.side(layout.shifting ? "halo_" : "a_"), layout.a);
+  describe_stager(kernel.side("b_"), layout.b);
+  if (!layout.shifting) return;
+  describe_tile(kernel.side("a_"), layout.shifting->tile);
+  kernel.define("HALO_PIXELS", layout.shifting->pixels);
 }
 
 }  // namespace clconv::core::igemm

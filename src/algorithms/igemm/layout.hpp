@@ -9,17 +9,21 @@ namespace clconv::core::igemm {
 
 /// One operand's way into its tile; see igemm/stage.cl.
 struct Staging {
-  int lines = 0, terms = 0;
-  bool along_terms = false;
+  int tile_mn = 0, tile_k = 0;  // mn is m in A and n in B
+  bool along_k = false;
   int vector = 1;
-  int line_lanes = 1, term_lanes = 1;
-  int line_turns = 1, term_turns = 1;
-  int line_pitch = 1, term_pitch = 1;
-  int elements = 0;  // of the tile, with its padding
-  bool async = false;
+  int mn_lanes = 1, k_lanes = 1;
+  int mn_turns = 1, k_turns = 1;
+  bool k_is_contiguous = false;  // in the tile
+  int pitch = 1;                 // from one run to the next
+  int elements = 0;              // of the tile, with its padding
+  AsyncCopy copy = AsyncCopy::none;
 
-  int copies() const { return line_turns * term_turns; }
-  bool transposes() const { return (along_terms ? term_pitch : line_pitch) != 1; }
+  int copies() const { return mn_turns * k_turns; }
+  bool transposes() const { return along_k != k_is_contiguous; }
+
+  /// An emulated copy waits in private memory, and costs what one through registers does.
+  bool is_in_background() const { return copy == AsyncCopy::native; }
 };
 
 /// A shifted source's way from its staged halo into the tile that is multiplied; see igemm/halo.cl.
@@ -31,22 +35,18 @@ struct Shifting {
 
 struct GroupLayout {
   Tiling tiling;
-  Mapping mapping;
-  Staging source, factor;
+  Mapping mapping{};
+  Staging a{}, b{};
   int store_vector = 1;
-  int slice_rows = 0, slice_elements = 0;  // see igemm/store_tile.cl
-  Footprint footprint;
+  int slice_m = 0, slice_elements = 0;  // see igemm/store_tile.cl
+  Footprint footprint{};
   std::optional<Shifting> shifting{};
 };
 
-/// Refuses a tiling that does not fit the unit or the device.
-GroupLayout lay_out(const Conv& conv, const View& view, const Unit& unit, const Tiling& tiling,
-                    const DeviceInfo& device);
+/// Works out the rest of `layout` from its tiling, unless that does not fit the unit or the device.
+Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const DeviceInfo& device, GroupLayout& layout);
 
-/// Adds the tile's defines.
-void describe(const GroupLayout& layout, KernelBuilder& kernel);
-
-/// Adds the files that stage both operands.
-void include_staging(const GroupLayout& layout, KernelBuilder& kernel);
+/// Sets the parameters of the tiles and their staging, and notes the path of the copies.
+void describe(const GroupLayout& layout, Type operand, KernelBuilder& kernel, Recipe& recipe);
 
 }  // namespace clconv::core::igemm

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/common/output.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "algorithms/common/shift.hpp"
 #include "algorithms/common/workspace.hpp"
@@ -26,8 +27,8 @@ int64_t gather_items(const Conv& conv) {
 /// As (w, h, channel, n).
 constexpr std::array kGatherDims = {kWidth, kHeight, kChannel, kOuter};
 
-std::array<Value, 4> gather_strides(const Tensor& tensor) {
-  std::array<Value, 4> strides;
+Value4 gather_strides(const Tensor& tensor) {
+  Value4 strides;
   std::ranges::transform(kGatherDims, strides.begin(), [&](int dim) { return stride_of(tensor.dims[dim]); });
   return strides;
 }
@@ -70,18 +71,17 @@ Conv plan_gather(const Conv& conv, Recipe& recipe) {
 }
 
 void append_gather(const Conv& conv, const Tensor& sums, const DeviceInfo& device, Recipe& recipe) {
-  KernelBuilder kernel("gather", conv);
+  KernelBuilder kernel = start_kernel("gather", "igemm/gather.cl", conv, device);
   kernel.size("BATCH", conv.n);
   kernel.define("ITEM_IMAGES", kItemImages);
   kernel.define("FASTEST_FIRST", join(fastest_first(conv.x), ", "));
-  kernel.define("STRIDES", {Value{conv.width().stride}, Value{conv.height().stride}, Value{1}, Value{1}});
+  kernel.define("OUTPUT_STEPS", {Value{conv.width().stride}, Value{conv.height().stride}, Value{1}, Value{1}});
   kernel.define("SUM_STRIDES", gather_strides(sums));
   kernel.define("RESULT_STRIDES", gather_strides(conv.x));
   kernel.define("RESIDUAL_STRIDES", gather_strides(conv.residual));
-  kernel.buffer(sums);
+  add_buffer(sums, kernel);
   describe_shifts(conv, kernel);
-  kernel.output(output_of(conv));
-  kernel.include("igemm/gather.cl");
+  add_output(output_of(conv), kernel);
   const int group_size = std::min(kGatherGroupSize, device.max_group_size);
   kernel.launch(recipe, ceil_div(gather_items(conv), group_size), group_size);
 }
@@ -109,8 +109,8 @@ std::vector<Tiling> tilings_for(const View& view, std::vector<Tiling> tilings) {
 
 double shift_seconds(const Conv& conv, const View& view, const GroupLayout& layout, const DeviceInfo& device) {
   double clocks = 0;
-  if (layout.shifting || (view.shifted == Shifted::source && layout.source.vector == 1)) {
-    clocks = kGatherClocks * product(tile_count(view.sum, layout.tiling), layout.tiling.rows, view.sum.phase_terms());
+  if (layout.shifting || (view.shifted == Shifted::source && layout.a.vector == 1)) {
+    clocks = kGatherClocks * product(tile_count(view.sum, layout.tiling), layout.tiling.tile_m, view.sum.phase_terms());
   }
   if (view.shifted == Shifted::result) clocks = kShiftedStoreClocks * ratio(conv.x.elements(), layout.store_vector);
   return clocks / product(device.wave_size, device.compute_units, device.clock_hz);

@@ -1,27 +1,86 @@
 #include "algorithms/igemm/unit.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
+
+#include "algorithms/igemm/units.hpp"
+#include "device/targets.hpp"
 
 namespace clconv::core::igemm {
+namespace {
 
-std::span<const Unit* const> units() {
-  static const std::vector<const Unit*> list = [] {
-    std::vector all = {&kNvidiaMmaUnit, &kAmdMfmaUnit, &kAmdWmmaUnit, &kIntelDpasUnit, &kDotUnit, &kFmaUnit};
-    for (const Unit& twin : twin_units()) all.push_back(&twin);
-    return all;
-  }();
-  return list;
+constexpr std::string_view kEmulationPrefix = "twin-";  // and then a named target
+
+struct Entry {
+  std::string_view name;
+  std::optional<Path> matrix_path{};
+};
+
+constexpr auto kUnits = std::to_array<Entry>({
+    {"mma", Path::nvidia_mma},
+    {"mfma", Path::amd_mfma},
+    {"wmma", Path::amd_wmma},
+    {"dpas", Path::intel_dpas},
+    {"dot"},
+    {"fma"},
+    {"twin-sm_80", Path::nvidia_mma},
+    {"twin-gfx90a", Path::amd_mfma},
+    {"twin-gfx942", Path::amd_mfma},
+    {"twin-gfx1100", Path::amd_wmma},
+    {"twin-gfx1201", Path::amd_wmma},
+    {"twin-acm-g10", Path::intel_dpas},
+    {"twin-pvc", Path::intel_dpas},
+});
+
+/// A card's own unit, with portable code for its instructions.
+class EmulatedUnit : public Unit {
+ public:
+  explicit EmulatedUnit(std::unique_ptr<Unit> unit) : unit_(std::move(unit)) {}
+
+  std::vector<Tiling> tilings() const override { return unit_->tilings(); }
+  Obstacle obstacle(const Tiling& tiling) const override { return unit_->obstacle(tiling); }
+
+  Mapping map(const Tiling& tiling) const override {
+    constexpr double kSlowdown = 1e6;  // so that the cost model never prefers one
+    Mapping mapping = unit_->map(tiling);
+    mapping.doubles_registers = false;
+    mapping.mailbox_bytes = mapping.group_size * kLargestMailboxBytes;
+    mapping.pipe_clocks *= kSlowdown;
+    return mapping;
+  }
+
+  void describe(const Tiling& tiling, KernelBuilder& kernel, Recipe& recipe) const override {
+    unit_->describe(tiling, kernel, recipe);
+  }
+
+ private:
+  std::unique_ptr<Unit> unit_;
+};
+
+std::unique_ptr<Unit> matrix_unit(Path path, bool emulated, const Conv& conv, const DeviceInfo& card) {
+  const MatrixUnit matrix{matrix_instruction(card, path, conv.operand_type()), emulated};
+  return (path == Path::nvidia_mma ? warp_unit : wave_unit)(matrix, conv, card);
 }
+
+}  // namespace
 
 std::span<const std::string_view> unit_names() {
-  static const std::vector<std::string_view> names = [] {
-    std::vector<std::string_view> all;
-    for (const Unit* unit : units()) all.push_back(unit->name);
-    return all;
+  static constexpr auto kNames = [] {
+    std::array<std::string_view, kUnits.size()> names;
+    std::ranges::transform(kUnits, names.begin(), &Entry::name);
+    return names;
   }();
-  return names;
+  return kNames;
 }
 
-const Unit& unit_named(std::string_view name) { return **std::ranges::find(units(), name, &Unit::name); }
+std::unique_ptr<Unit> open_unit(std::string_view name, const Conv& conv, const DeviceInfo& device) {
+  const std::optional<Path> path = std::ranges::find(kUnits, name, &Entry::name)->matrix_path;
+  if (!path) return (name == "dot" ? dot_unit : fma_unit)(conv, device);
+  if (!name.starts_with(kEmulationPrefix)) return matrix_unit(*path, false, conv, device);
+  require_path(device, Path::emulation);
+  return std::make_unique<EmulatedUnit>(
+      matrix_unit(*path, true, conv, named_target(name.substr(kEmulationPrefix.size()))));
+}
 
 }  // namespace clconv::core::igemm

@@ -1,5 +1,4 @@
-#include "algorithms/common/refusal.hpp"
-#include "algorithms/igemm/unit.hpp"
+#include "algorithms/igemm/units.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::igemm {
@@ -9,51 +8,64 @@ constexpr int kRunTerms = 16;
 
 struct DotProduct {
   const char* file;
-  std::vector<Path> paths;
+  std::optional<Path> path;
   double issue_slots;  // of an f32 multiply-add, for four terms
 };
 
-DotProduct choose(const Conv& conv, const DeviceInfo& device) {
-  require(conv.operand_type() == Type::i8, "dot takes only i8");
-  if (device.can_use(Path::nvidia_ptx)) return {"matrix/dot_nvidia.cl", {Path::nvidia_ptx}, device.unit_fmas / 64};
+DotProduct dot_product_of(const DeviceInfo& device) {
+  if (device.can_use(Path::nvidia_ptx)) return {"arch/dot_nvidia.cl", Path::nvidia_ptx, device.unit_fmas / 64};
   // Intel's compiler finds its own instruction in the plain arithmetic.
-  if (!device.can_use(Path::amd_dot))
-    return {"matrix/dot_portable.cl", {}, device.vendor == Vendor::intel ? 2.0 : 10.0};
+  if (!device.can_use(Path::amd_dot)) return {"arch/dot_portable.cl", {}, device.vendor == Vendor::intel ? 2.0 : 10.0};
   const bool has_signs = device.amd_family == AmdFamily::rdna3 || device.amd_family == AmdFamily::rdna4;
-  return {has_signs ? "matrix/dot_amd_rdna3.cl" : "matrix/dot_amd.cl", {Path::amd_dot}, has_signs ? 2.0 : 1.0};
+  return {has_signs ? "arch/dot_amd_rdna3.cl" : "arch/dot_amd.cl", Path::amd_dot, has_signs ? 2.0 : 1.0};
 }
 
-std::vector<Tiling> tilings(const Conv& conv, const DeviceInfo& device) {
-  choose(conv, device);
-  if (device.is_cpu) return {{32, 16, 32, 4, 2}};  // larger parts take many seconds to compile there
-  return {{128, 128, 32, 8, 8}, {128, 128, 64, 8, 8}, {128, 64, 32, 8, 4}, {64, 64, 64, 4, 4},
-          {128, 32, 32, 8, 4},  {32, 32, 64, 4, 4},   {128, 8, 32, 4, 4}};
-}
+class DotUnit : public Unit {
+ public:
+  explicit DotUnit(const DeviceInfo& device) : device_(device), dot_(dot_product_of(device)) {}
 
-Mapping map(const Conv& conv, const DeviceInfo& device, const Tiling& tiling) {
-  const DotProduct dot = choose(conv, device);
-  require(tiling.terms % kRunTerms == 0, "dot needs terms that are a multiple of ", kRunTerms);
-  const int part_lines = tiling.part_rows + tiling.part_columns;
-  const double item_dots = product(tiling.part_rows, tiling.part_columns, tiling.terms) / 4;
-  return {.group_size = tiling.parts(),
-          .staged = Type::i8,
-          .order = TileOrder::terms,
-          .terms_padding = kRunTerms,
-          .row_period = tiling.rows / tiling.part_rows,
-          .paths = dot.paths,
-          .fragment_registers = 4 * (tiling.part_columns + 2),
-          .pipe_clocks = item_dots * dot.issue_slots * tiling.parts() * device.vector_floats / device.unit_fmas,
-          .item_instructions = item_dots + product(part_lines, tiling.terms) / kRunTerms,
-          .fragment_bytes = product(part_lines, tiling.terms, tiling.parts()) / 2};
-}
+  std::vector<Tiling> tilings() const override {
+    if (device_.is_cpu) return {{32, 16, 32, 4, 2}};  // larger parts take many seconds to compile there
+    return {{128, 128, 32, 8, 8}, {128, 128, 64, 8, 8}, {128, 64, 32, 8, 4}, {64, 64, 64, 4, 4},
+            {128, 32, 32, 8, 4},  {32, 32, 64, 4, 4},   {128, 8, 32, 4, 4}};
+  }
 
-void include(const Conv& conv, const DeviceInfo& device, const Tiling& /*tiling*/, KernelBuilder& kernel) {
-  kernel.include(choose(conv, device).file);
-  kernel.include("matrix/dot.cl");
-}
+  Obstacle obstacle(const Tiling& tiling) const override {
+    if (tiling.tile_k % kRunTerms == 0) return {};
+    return concat("dot needs terms that are a multiple of ", kRunTerms);
+  }
+
+  Mapping map(const Tiling& tiling) const override {
+    const int part_mn = tiling.part_m + tiling.part_n;
+    const double item_dots = product(tiling.part_m, tiling.part_n, tiling.tile_k) / 4;
+    return {.group_size = tiling.parts(),
+            .staged = Type::i8,
+            .order = TileOrder::k,
+            .k_padding = kRunTerms,
+            .m_period = tiling.tile_m / tiling.part_m,
+            .fragment_registers = 4 * (tiling.part_n + 2),
+            .pipe_clocks = item_dots * dot_.issue_slots * tiling.parts() * device_.vector_floats / device_.unit_fmas,
+            .item_instructions = item_dots + product(part_mn, tiling.tile_k) / kRunTerms,
+            .fragment_bytes = product(part_mn, tiling.tile_k, tiling.parts()) / 2};
+  }
+
+  void describe(const Tiling& /*tiling*/, KernelBuilder& kernel, Recipe& recipe) const override {
+    kernel.define("UNIT", "matrix/unit_dot.cl");
+    kernel.define("DOT_PRODUCT", dot_.file);
+    describe_wave(device_, kernel);
+    if (dot_.path) recipe.paths.insert(*dot_.path);
+  }
+
+ private:
+  const DeviceInfo& device_;
+  DotProduct dot_;
+};
 
 }  // namespace
 
-const Unit kDotUnit = {"dot", tilings, map, include};
+std::unique_ptr<Unit> dot_unit(const Conv& conv, const DeviceInfo& device) {
+  require(conv.operand_type() == Type::i8, "dot takes only i8");
+  return std::make_unique<DotUnit>(device);
+}
 
 }  // namespace clconv::core::igemm

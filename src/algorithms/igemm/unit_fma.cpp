@@ -1,40 +1,54 @@
-#include "algorithms/common/refusal.hpp"
-#include "algorithms/igemm/unit.hpp"
+#include "algorithms/igemm/units.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::igemm {
 namespace {
 
-std::vector<Tiling> tilings(const Conv& /*conv*/, const DeviceInfo& /*device*/) {
-  return {{128, 128, 16, 8, 8}, {128, 128, 8, 8, 8}, {128, 128, 8, 16, 8}, {128, 128, 16, 16, 8},
-          {96, 128, 16, 12, 8}, {128, 64, 16, 8, 8}, {64, 128, 16, 8, 8},  {256, 64, 8, 8, 8},
-          {256, 32, 8, 8, 8},   {128, 32, 16, 8, 4}, {64, 64, 16, 8, 4},   {64, 64, 16, 4, 4},
-          {64, 32, 16, 4, 4},   {32, 32, 32, 4, 4},  {128, 8, 16, 4, 4},   {64, 16, 16, 4, 4}};
-}
+class FmaUnit : public Unit {
+ public:
+  FmaUnit(Type type, const DeviceInfo& device) : type_(type), device_(device) {}
 
-Mapping map(const Conv& conv, const DeviceInfo& device, const Tiling& tiling) {
-  require(tiling.part_rows % 4 == 0 && tiling.part_columns % 4 == 0 && tiling.columns / tiling.part_columns % 2 == 0,
-          "fma needs parts that are multiples of 4, and an even number of them along the columns");
-  const int part_lines = tiling.part_rows + tiling.part_columns;
-  const double item_fmas = product(tiling.part_rows, tiling.part_columns, tiling.terms);
-  const double rate = device.unit_fmas / device.vector_floats / (is_integer(conv.operand_type()) ? 2 : 1);
-  return {.group_size = tiling.parts(),
-          .staged = sum_type(conv.operand_type()),
-          .lines_padding = 4,
-          .row_period = tiling.rows / tiling.part_rows * 4,
-          .fragment_registers = part_lines * 3 / 2,
-          .pipe_clocks = item_fmas * tiling.parts() / rate,
-          .item_instructions = item_fmas + product(part_lines, tiling.terms) / 4,
-          .fragment_bytes = product(part_lines, tiling.terms, tiling.parts(), 2)};
-}
+  std::vector<Tiling> tilings() const override {
+    return {{128, 128, 16, 8, 8}, {128, 128, 8, 8, 8}, {128, 128, 8, 16, 8}, {128, 128, 16, 16, 8},
+            {96, 128, 16, 12, 8}, {128, 64, 16, 8, 8}, {64, 128, 16, 8, 8},  {256, 64, 8, 8, 8},
+            {256, 32, 8, 8, 8},   {128, 32, 16, 8, 4}, {64, 64, 16, 8, 4},   {64, 64, 16, 4, 4},
+            {64, 32, 16, 4, 4},   {32, 32, 32, 4, 4},  {128, 8, 16, 4, 4},   {64, 16, 16, 4, 4}};
+  }
 
-void include(const Conv& /*conv*/, const DeviceInfo& device, const Tiling& tiling, KernelBuilder& kernel) {
-  kernel.define("UNROLLED_TERMS", device.is_cpu ? 1 : tiling.terms);
-  kernel.include("matrix/fma.cl");
-}
+  Obstacle obstacle(const Tiling& tiling) const override {
+    if (tiling.part_m % 4 == 0 && tiling.part_n % 4 == 0 && tiling.tile_n / tiling.part_n % 2 == 0) return {};
+    return "fma needs parts that are multiples of 4, and an even number of them along the columns";
+  }
+
+  Mapping map(const Tiling& tiling) const override {
+    const int part_mn = tiling.part_m + tiling.part_n;
+    const double item_fmas = product(tiling.part_m, tiling.part_n, tiling.tile_k);
+    const double rate = device_.unit_fmas / device_.vector_floats / (is_integer(type_) ? 2 : 1);
+    return {.group_size = tiling.parts(),
+            .staged = sum_type(type_),
+            .mn_padding = 4,
+            .m_period = tiling.tile_m / tiling.part_m * 4,
+            .fragment_registers = part_mn * 3 / 2,
+            .pipe_clocks = item_fmas * tiling.parts() / rate,
+            .item_instructions = item_fmas + product(part_mn, tiling.tile_k) / 4,
+            .fragment_bytes = product(part_mn, tiling.tile_k, tiling.parts(), 2)};
+  }
+
+  void describe(const Tiling& tiling, KernelBuilder& kernel, Recipe& /*recipe*/) const override {
+    kernel.define("UNIT", "matrix/unit_fma.cl");
+    kernel.define("STEP_UNROLL", device_.is_cpu ? 1 : tiling.tile_k);
+    describe_wave(device_, kernel);
+  }
+
+ private:
+  Type type_;
+  const DeviceInfo& device_;
+};
 
 }  // namespace
 
-const Unit kFmaUnit = {"fma", tilings, map, include};
+std::unique_ptr<Unit> fma_unit(const Conv& conv, const DeviceInfo& device) {
+  return std::make_unique<FmaUnit>(conv.operand_type(), device);
+}
 
 }  // namespace clconv::core::igemm

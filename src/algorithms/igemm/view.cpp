@@ -68,11 +68,11 @@ class Walk {
     return counting(digits);
   }
 
-  Access access(const Index& lines, const Index& terms) const {
-    const int along_lines = vector(lines, terms), along_terms = vector(terms, lines);
-    if (along_lines != along_terms) return {along_terms > along_lines, std::max(along_lines, along_terms)};
-    const bool terms_are_closer = spacing(terms) < spacing(lines);
-    const Index& closer = terms_are_closer ? terms : lines;
+  Access access(const Index& mn, const Index& terms) const {
+    const int along_mn = vector(mn, terms), along_k = vector(terms, mn);
+    if (along_mn != along_k) return {along_k > along_mn, std::max(along_mn, along_k)};
+    const bool terms_are_closer = spacing(terms) < spacing(mn);
+    const Index& closer = terms_are_closer ? terms : mn;
     return {terms_are_closer, 1, spacing(closer) == 1 ? closer[0].scatter : spacing(closer)};
   }
 
@@ -174,16 +174,11 @@ int64_t guarded_taps(const View& view, int index) {
 }
 
 /// Which digits of `shape` have an extent that the compiler knows.
-std::array<Value, 4> constant_digits(const Correlation& sum, const Tensor& shape, int channel_dim) {
+Value4 constant_digits(const Correlation& sum, const Tensor& shape, int channel_dim) {
   const auto constant = [&](int axis) {
     return Value{sum.axes[axis].divisor == 1 && !shape.dims[kDepth + axis].size_varies ? 1 : 0};
   };
   return {constant(2), constant(1), constant(0), Value{shape.dims[channel_dim].size_varies ? 0 : 1}};
-}
-
-void describe_spacing(std::string_view index, const std::optional<Value>& spacing, KernelBuilder& kernel) {
-  kernel.define(concat(index, "S_ARE_EVEN"), spacing.has_value());
-  kernel.define(concat(index, "_SPACING"), spacing.value_or(Value{}));
 }
 
 /// A shifted source is read as if the window were a filter with padding to match.
@@ -200,6 +195,7 @@ void add_shifts(const Conv& conv, View& view) {
 
 const char* guard_file(const View& view) {
   if (view.keeps_edge) return "igemm/guard_edges.cl";
+  if (std::ranges::none_of(view.sum.axes, &CorrelationAxis::padded)) return "igemm/guard_none.cl";
   return view.guards_by_mask ? "igemm/guard_masks.cl" : "igemm/guard_positions.cl";
 }
 
@@ -222,8 +218,7 @@ View view_of(const Conv& conv) {
   view.result = result_access(view, sum.result, conv.dynamic);
   if (conv.epilogue.residual != Residual::none) {
     const Access residual = result_access(view, sum.residual, conv.dynamic);
-    view.result.vector =
-        std::min(view.result.vector, residual.along_terms == view.result.along_terms ? residual.vector : 1);
+    view.result.vector = std::min(view.result.vector, residual.along_k == view.result.along_k ? residual.vector : 1);
   }
   return view;
 }
@@ -248,24 +243,29 @@ View halo_view_of(const Conv& conv) {
 void describe(const Conv& conv, const View& view, KernelBuilder& kernel) {
   const Correlation& sum = view.sum;
   describe(sum, kernel);
+  add_operands(sum, kernel);
   describe_phases(sum, kernel);
-  describe_shifts(conv, kernel);
+  describe_any_shifts(conv, kernel);
   kernel.define("SHIFTS_SOURCE", view.shifted == Shifted::source);
   kernel.define("RANK", sum.rank);
-  kernel.define("TAPS_ARE_ROWS", sum.taps_are_rows);
-  kernel.define("TAP_STEPS", sum.taps_are_rows ? "PHASE_ROW_STEPS" : "PHASE_TERM_STEPS");
+  kernel.define("GUARD", guard_file(view));
+  kernel.define("GUARD_DETOURS", view.keeps_edge);
   kernel.define("GUARDED_TAPS",
                 {Value{guarded_taps(view, 2)}, Value{guarded_taps(view, 1)}, Value{guarded_taps(view, 0)}, Value{0}});
   kernel.define("ROWS_CHANNEL_FIRST", view.rows_channel_first);
   kernel.define("TERMS_CHANNEL_FIRST", view.terms_channel_first);
   kernel.define("CONSTANT_ROWS", constant_digits(sum, sum.result, kOuter));
   kernel.define("CONSTANT_TERMS", constant_digits(sum, sum.factor, kChannel));
-  describe_spacing("SOURCE_ROW", view.source.row_spacing, kernel);
-  describe_spacing("SOURCE_TERM", view.source.term_spacing, kernel);
-  describe_spacing("FACTOR_TERM", view.factor.term_spacing, kernel);
-  kernel.include(guard_file(view));
-  kernel.include("igemm/view.cl");
-  kernel.include(view.shifted == Shifted::result ? "igemm/target_shifted.cl" : "igemm/target_plain.cl");
+  const auto define_spacing = [&](std::string_view is_even, std::string_view name,
+                                  const std::optional<Value>& spacing) {
+    kernel.define(is_even, spacing.has_value());
+    kernel.define(name, spacing.value_or(Value{}));
+  };
+  define_spacing("SOURCE_ROWS_ARE_EVEN", "SOURCE_ROW_SPACING", view.source.row_spacing);
+  define_spacing("SOURCE_TERMS_ARE_EVEN", "SOURCE_TERM_SPACING", view.source.term_spacing);
+  define_spacing("FACTOR_TERMS_ARE_EVEN", "FACTOR_TERM_SPACING", view.factor.term_spacing);
+  kernel.define("DESTINATION",
+                view.shifted == Shifted::result ? "igemm/destination_shifted.cl" : "igemm/destination_plain.cl");
 }
 
 }  // namespace clconv::core::igemm

@@ -7,9 +7,9 @@
 
 namespace clconv::core::igemm {
 
-/// A tensor is read or written in vectors that run along its terms (for the result, its columns) or its other side.
+/// A tensor is read or written in vectors that run along k (for the result, along n) or along its other side.
 struct Access {
-  bool along_terms = false;
+  bool along_k = false;
   int vector = 1;       // elements that are neighbours, aligned, and in or out of the padding together
   int64_t spacing = 1;  // the elements between neighbouring vectors' starts, over `vector`; 1 if they touch
   // Set if the offset of a term, or of a row, is just its index times this.
@@ -35,7 +35,7 @@ View view_of(const Conv& conv);
 /// The same for a shifted source that is staged with a halo. Refuses any other.
 View halo_view_of(const Conv& conv);
 
-/// Adds the view's defines and files, and the source, the factor and the shifts as arguments.
+/// Sets the parameters of igemm/view.cl, and adds the source, the factor and the shifts as arguments.
 void describe(const Conv& conv, const View& view, KernelBuilder& kernel);
 
 }  // namespace clconv::core::igemm

@@ -89,23 +89,19 @@ Repacking plan_repacking(const Conv& conv, const DeviceInfo& device, Recipe& rec
   return plan;
 }
 
-void describe(std::string_view part, const Copy& copy, KernelBuilder& kernel) {
-  const auto& dims = copy.from.dims;
-  const auto digits = [&](Value (*read)(const Dim&)) {
-    return std::array{read(dims[kWidth]), read(dims[kHeight]), read(dims[kDepth]),
-                      read(dims[kOuter + kChannel - copy.contiguous])};
-  };
-  kernel.define(concat(part, "CHANNELS"), copy.channels());
-  kernel.define(concat(part, "CHANNEL_STRIDE"), stride_of(dims[copy.contiguous]));
-  kernel.define(concat(part, "PITCH"), copy.pitch());
-  kernel.define(concat(part, "EXTENTS"), digits(size_of));
-  kernel.define(concat(part, "STRIDES"), digits(stride_of));
-  kernel.define(concat(part, "TILE_CHANNELS"), int64_t{copy.tile_vectors()} * copy.vector());
-  kernel.define(concat(part, "TILE_PIXELS"), copy.tile_pixels());
-  kernel.size(concat(part, "PIXELS"), copy.pixels());
-  kernel.buffer(copy.from);
-  kernel.buffer(copy.to);
-  kernel.include("repack/tile.cl", "part_", lowercase(part));
+void describe(std::string_view instance, const Copy& copy, KernelBuilder& kernel) {
+  const KernelBuilder::Side side = kernel.side(instance);
+  const int outer_dim = kOuter + kChannel - copy.contiguous;
+  side.define("SIDE_CHANNELS", copy.channels());
+  side.define("SIDE_CHANNEL_STRIDE", stride_of(copy.from.dims[copy.contiguous]));
+  side.define("SIDE_PITCH", copy.pitch());
+  side.define("SIDE_EXTENTS", digits_of(copy.from, outer_dim, size_of));
+  side.define("SIDE_STRIDES", digits_of(copy.from, outer_dim, stride_of));
+  side.define("SIDE_TILE_CHANNELS", int64_t{copy.tile_vectors()} * copy.vector());
+  side.define("SIDE_TILE_PIXELS", copy.tile_pixels());
+  side.define("SIDE_PIXELS", Value{copy.pixels(), true});
+  add_buffer(copy.from, kernel);
+  add_buffer(copy.to, kernel);
 }
 
 int local_vectors(const Copy& copy) { return copy.tile_pixels() * (copy.tile_vectors() | 1); }
@@ -115,13 +111,12 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   if (!is_portable) hopper::require_supported(conv, device);
   const auto [source, factor, packed] = plan_repacking(conv, device, recipe);
 
-  KernelBuilder kernel("repack", conv);
+  KernelBuilder kernel = start_kernel("repack", "repack/repack.cl", conv, device);
   kernel.define("VECTOR", source.vector());
   kernel.define("LOCAL_VECTORS", std::max(local_vectors(source), local_vectors(factor)));
   kernel.size("FACTOR_TILES", factor.tiles());
-  describe("SOURCE_", source, kernel);
-  describe("FACTOR_", factor, kernel);
-  kernel.include("repack/repack.cl");
+  describe("source_", source, kernel);
+  describe("factor_", factor, kernel);
   kernel.launch(recipe, source.tiles() + factor.tiles(), source.group_size);
   (is_portable ? kImplicitGemm : kHopper).build(packed, device, multiplier, recipe);
 }

@@ -37,11 +37,11 @@ class FewIn {
  private:
   /// Every pixel's window must start at a whole word.
   int64_t pixel_pitch() const {
-    return layer_.sum.term_channels() + layer_.sum.term_channels() * layer_.across.advance % 2;
+    return layer_.sum.term_channels() + layer_.sum.term_channels() * layer_.across.phase_row_step() % 2;
   }
 
   /// The terms that stand for one row of the filter: whole words of the patch.
-  int64_t run() const { return round_up(patch(Tile{}).skew % 2 + layer_.across.slots(1) * pixel_pitch(), 2); }
+  int64_t run() const { return round_up(patch(Tile{}).skew % 2 + layer_.across.window(1).slots() * pixel_pitch(), 2); }
 
   int64_t steps() const { return ceil_div(layer_.filter_rows() * run(), 16); }
   Box box(const Tile& tile) const { return {1, tile.height, tile.width, layer_.conv.rank == 1}; }
@@ -49,7 +49,7 @@ class FewIn {
 
   Patch patch(const Tile& tile) const {
     Patch patch = layer_.patch(box(tile), layer_.sum.term_channels(), layer_.source.type);
-    patch.interleave(layer_.conv, layer_.source, pixel_pitch(), layer_.across.first_slot);
+    patch.interleave(layer_.conv, layer_.source, pixel_pitch(), layer_.across.window(1).first);
     return patch;
   }
 
@@ -110,18 +110,18 @@ void FewIn::build(std::string_view config, Recipe& recipe) const {
   require(tile.width % 16 == 0 && tile.columns % 32 == 0 && tile.height % tile.warp_height == 0,
           "needs a tile that warps of 16 pixels by 32 channels divide");
 
-  KernelBuilder kernel("tiled_few_in", layer_.conv);
+  KernelBuilder kernel = start_kernel("tiled_few_in", "tiled/few_in.cl", layer_.conv, device_);
   kernel.define("WARP_H", tile.warp_height);
   kernel.define("RUN", run());
   kernel.define("PIXEL_PITCH", pixel_pitch());
-  kernel.define("SLOTS_W", layer_.across.slots(1));
+  kernel.define("SLOTS_W", layer_.across.window(1).slots());
   kernel.define("STEP_UNROLL", device_.is_cpu ? 1 : steps() <= kMostUnrolledSteps ? steps() : 4);
   kernel.define("CHANNEL_VECTORS", channel_vector() > 1 ? 1 : 0);
   kernel.define("LOCAL_ELEMENTS", local_elements(tile));
-  const Stager stager(layer_.source.type, layer_.source.type, device_, kernel, recipe);
-  stager.patch("source", patch(tile), layer_.source, group_size(tile));
-  cores_.include(local_elements(tile), kernel, recipe);
-  filters(tile).launch("tiled/few_in.cl", result_vector(), kernel, device_, recipe);
+  const Stager stager(layer_.source.type, layer_.source.type, cores_.copy(), device_, kernel, recipe);
+  stager.patch("patch_", patch(tile), layer_.source, group_size(tile));
+  cores_.describe(kernel, recipe);
+  filters(tile).launch(result_vector(), kernel, device_, recipe);
 }
 
 }  // namespace

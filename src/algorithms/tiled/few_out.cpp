@@ -37,7 +37,7 @@ class FewOut {
  private:
   int64_t lines() const { return round_up(layer_.across.terms * layer_.sum.columns(), 8); }
   int64_t chunks() const { return ceil_div(layer_.sum.term_channels(), kChunk); }
-  int64_t window_rows(const Tile& tile) const { return layer_.down.slots(tile.warp_height); }
+  int64_t window_rows(const Tile& tile) const { return layer_.down.window(tile.warp_height).slots(); }
   static int bands(const Tile& tile) { return tile.height / tile.warp_height; }
   static int group_size(const Tile& tile) { return tile.slots / 16 * bands(tile) * kWarp; }
   static int round_height(const Tile& tile) { return tile.warp_height % 2 == 0 ? 2 : 1; }
@@ -45,7 +45,9 @@ class FewOut {
 
   /// The whole periods of the result whose windows lie within the tile's slots.
   int64_t periods(const Tile& tile) const {
-    return floor_div(tile.slots - layer_.across.slots(layer_.across.period), layer_.across.advance) + 1;
+    return floor_div(tile.slots - layer_.across.window(layer_.across.row_period()).slots(),
+                     layer_.across.phase_row_step()) +
+           1;
   }
 
   /// Lanes of neighbouring lines read neighbouring halves of the banks.
@@ -54,7 +56,7 @@ class FewOut {
   int64_t local_elements(const Tile& tile) const { return cores_.local_elements(filter_elements(), group_size(tile)); }
 
   ResidentFilters filters(const Tile& tile) const {
-    const Box box{1, tile.height, static_cast<int>(periods(tile) * layer_.across.period)};
+    const Box box{1, tile.height, static_cast<int>(periods(tile) * layer_.across.row_period())};
     const int64_t registers = tile.warp_height * lines() / 2 + 8 * window_rows(tile) + 48;
     const int64_t bytes = 2 * local_elements(tile) + 4 * lines() * slot_pitch(tile) * bands(tile) * round_height(tile);
     return {layer_,
@@ -76,13 +78,13 @@ class FewOut {
 };
 
 double FewOut::seconds(const Tile& tile) const {
-  const Window &down = layer_.down, &across = layer_.across;
+  const CorrelationAxis &down = layer_.down, &across = layer_.across;
   const double items = group_size(tile), weight_loads = product(down.terms, lines()) / 8;
   const double products = 2 * weight_loads * ratio(tile.warp_height, down.divisor);
   const double loads = product(window_rows(tile), reads_vectors() ? 2 : 16);
   const double turns = ratio(chunks() * layer_.deep.terms, layer_.deep.divisor);
   const double parts = product(tile.warp_height, lines()) / 2;
-  const double results = product(tile.height, periods(tile), across.period, layer_.sum.columns());
+  const double results = product(tile.height, periods(tile), across.row_period(), layer_.sum.columns());
   const double gathered = results * ratio(across.terms, across.divisor);
   const Effort effort{
       .instructions = items * (product(turns, products + weight_loads + 4 * loads + product(8, window_rows(tile))) +
@@ -91,7 +93,7 @@ double FewOut::seconds(const Tile& tile) const {
       .local_words =
           items * (product(turns, 4 * weight_loads + loads * (reads_vectors() ? 8 : 4)) + parts) + 2 * gathered,
       .matrix_clocks = cores_.clocks(product(items / kWarp, turns, products))};
-  const double bytes = product(down.slots(tile.height), tile.slots, turns, kChunk, 2);
+  const double bytes = product(down.window(tile.height).slots(), tile.slots, turns, kChunk, 2);
   return filters(tile).seconds(effort, bytes, product(turns, 1.5) + 0.5 * tile.warp_height / round_height(tile),
                                device_);
 }
@@ -99,7 +101,7 @@ double FewOut::seconds(const Tile& tile) const {
 std::vector<Candidate> FewOut::candidates() const {
   require(layer_.sum.term_channels() >= 8, "needs 8 source channels or more");
   Shortlist list;
-  for (const int rows : even_blocks(layer_.down.rows, {2, 4, 6, 8}, layer_.down.period)) {
+  for (const int rows : even_blocks(layer_.down.rows, {2, 4, 6, 8}, layer_.down.row_period())) {
     for (const int slots : {16, 32, 64, 128}) {
       for (const int warps : {4, 8}) {
         const Tile tile{cores_.name(), warps * 16 / slots * rows, slots, rows};
@@ -113,11 +115,12 @@ std::vector<Candidate> FewOut::candidates() const {
 
 void FewOut::build(std::string_view config, Recipe& recipe) const {
   const Tile tile = read_id(config, Tile{cores_.name()});
-  require(tile.slots % 16 == 0 && tile.height % tile.warp_height == 0 && tile.warp_height % layer_.down.period == 0,
-          "needs a tile that warps of 16 pixels by a multiple of the stride divide");
+  require(
+      tile.slots % 16 == 0 && tile.height % tile.warp_height == 0 && tile.warp_height % layer_.down.row_period() == 0,
+      "needs a tile that warps of 16 pixels by a multiple of the stride divide");
   require(periods(tile) >= 1, "needs a tile that is wider than the filter");
 
-  KernelBuilder kernel("tiled_few_out", layer_.conv);
+  KernelBuilder kernel = start_kernel("tiled_few_out", "tiled/few_out.cl", layer_.conv, device_);
   kernel.define("WARP_H", tile.warp_height);
   kernel.define("WARPS_W", tile.slots / 16);
   kernel.define("ROUND_H", round_height(tile));
@@ -126,13 +129,10 @@ void FewOut::build(std::string_view config, Recipe& recipe) const {
   kernel.define("CHUNK_UNROLL", device_.is_cpu ? 1 : std::clamp<int64_t>(4 / window_rows(tile), 1, chunks()));
   kernel.define("SOURCE_HAS_VECTORS", reads_vectors() ? 1 : 0);
   kernel.define("LOCAL_ELEMENTS", local_elements(tile));
-  define_extents("SOURCE", layer_.source, kernel);
-  define_strides("SOURCE", layer_.source, kernel);
-  kernel.buffer(layer_.source);
-  kernel.element_type("staged", layer_.source.type);
-  kernel.include("tiled/basics.cl");
-  cores_.include(local_elements(tile), kernel, recipe);
-  filters(tile).launch("tiled/few_out.cl", 1, kernel, device_, recipe);
+  add_buffer(layer_.source, kernel);
+  describe_staged(layer_.source.type, layer_.source.type, kernel);
+  cores_.describe(kernel, recipe);
+  filters(tile).launch(1, kernel, device_, recipe);
 }
 
 }  // namespace

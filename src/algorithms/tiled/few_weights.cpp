@@ -29,7 +29,12 @@ void spell(IdCodec& id, Tile& tile) {
 
 class FewWeights {
  public:
-  FewWeights(const Conv& conv, const DeviceInfo& device) : conv_(conv), device_(device), cores_(conv, device) {
+  FewWeights(const Conv& conv, const DeviceInfo& device)
+      : conv_(conv),
+        device_(device),
+        down_(sliding_axis(conv, 1)),
+        across_(sliding_axis(conv, 2)),
+        cores_(conv, device) {
     require_tileable(conv);
     require(conv.group_c() <= kMostChannels, "takes at most ", kMostChannels, " input channels");
     require(terms() <= kMostTerms, "takes at most ", kMostTerms, " weights in a plane of a filter");
@@ -39,7 +44,7 @@ class FewWeights {
   void build(std::string_view config, Recipe& recipe) const;
 
  private:
-  int64_t terms() const { return conv_.height().filter * conv_.width().filter * conv_.group_c(); }
+  int64_t terms() const { return down_.terms * across_.terms * conv_.group_c(); }
   int64_t term_tiles(const Tile& tile) const { return ceil_div(ceil_div(terms(), 8), tile.term_warps); }
   int64_t totals_pitch(const Tile& tile) const { return 8 * term_tiles(tile) * tile.term_warps + 1; }
   int64_t sums(const Tile& tile) const { return term_tiles(tile) * tile.k / 4; }
@@ -54,6 +59,7 @@ class FewWeights {
 
   const Conv& conv_;
   const DeviceInfo& device_;
+  CorrelationAxis down_, across_;
   TensorCores cores_;
 };
 
@@ -61,9 +67,9 @@ Gradient FewWeights::gradient_of(const Tile& tile) const {
   const Type type = conv_.x.type;
   Patch x{.type = type,
           .channels = conv_.group_c(),
-          .rows = reach(conv_.height(), tile.height, conv_.height().filter),
-          .width = reach(conv_.width(), tile.width, conv_.width().filter)};
-  x.interleave(conv_, conv_.x, x.channels, -conv_.width().pad);
+          .rows = down_.window(tile.height, 0, down_.terms).slots(),
+          .width = across_.window(tile.width, 0, across_.terms).slots()};
+  x.interleave(conv_, conv_.x, x.channels, across_.origin);
 
   const bool is_turned = channels_are_fastest(conv_.y);
   Patch dy{.type = type,
@@ -128,14 +134,15 @@ void FewWeights::build(std::string_view config, Recipe& recipe) const {
 
   const Gradient gradient = gradient_of(tile);
   claim(footprint(tile, gradient), device_, recipe);
-  KernelBuilder kernel("tiled_gradient", conv_);
+  KernelBuilder kernel = start_kernel("tiled_gradient", "tiled/gradient_kernel.cl", conv_, device_);
   kernel.define("TERM_WARPS", tile.term_warps);
   kernel.define("TERM_TILES", term_tiles(tile));
   kernel.define("TOTALS_PITCH", totals_pitch(tile));
   kernel.define("STEP_UNROLL", device_.is_cpu ? 1 : std::min(tile.steps() / tile.pixel_warps, 4));
-  const Stager stager(conv_.x.type, conv_.x.type, device_, kernel, recipe);
-  cores_.include(gradient.local_elements, kernel, recipe);
-  gradient.launch(tile.splits, "tiled/few_weights.cl", stager, kernel, device_, recipe);
+  const Stager stager(conv_.x.type, conv_.x.type, cores_.copy(), device_, kernel, recipe);
+  cores_.describe(kernel, recipe);
+  kernel.define("UNIT", "tiled/few_weights.cl");
+  gradient.launch(tile.splits, stager, kernel, device_, recipe);
 }
 
 }  // namespace

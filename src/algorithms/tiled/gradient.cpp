@@ -4,13 +4,10 @@
 #include <utility>
 
 #include "algorithms/common/split_sum.hpp"
+#include "algorithms/tiled/layer.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::tiled {
-
-int64_t reach(const Axis& axis, int64_t pixels, int64_t taps) {
-  return (pixels - 1) * axis.stride + (taps - 1) * axis.dilation + 1;
-}
 
 Tensor turned(Tensor tensor) {
   std::swap(tensor.dims[kChannel], tensor.dims[kWidth]);
@@ -54,49 +51,27 @@ double Gradient::seconds(int splits, const Footprint& footprint, Effort multiply
   return launch_seconds(work, multiplying * turns + storing, device) + split_sum_seconds(conv.w, splits, device);
 }
 
-void Gradient::define_layer(KernelBuilder& kernel) const {
-  kernel.define("GROUPS", conv.groups);
-  kernel.define("GROUP_C", conv.group_c());
-  kernel.define("GROUP_K", conv.group_k());
-  kernel.define("HAS_DEPTH", conv.rank == 3 ? 1 : 0);
-  for (int index = 0; index < 3; ++index) {
-    const Axis& axis = conv.axes.at(index);
-    const char letter = "DHW"[index];
-    kernel.define(concat("FILTER_", letter), axis.filter);
-    kernel.define(concat("STRIDE_", letter), axis.stride);
-    kernel.define(concat("DILATION_", letter), axis.dilation);
-    kernel.define(concat("PAD_", letter), axis.pad);
-  }
-  define_extents("OUT", conv.y, kernel);
-}
-
-void Gradient::launch(int splits, const std::string& unit_file, const Stager& stager, KernelBuilder& kernel,
-                      const DeviceInfo& device, Recipe& recipe) const {
+void Gradient::launch(int splits, const Stager& stager, KernelBuilder& kernel, const DeviceInfo& device,
+                      Recipe& recipe) const {
   const SplitSum split(conv, output_of(conv), splits, recipe);
   const int64_t block_tiles = std::max<int64_t>(accurate_terms(conv, truncates) / tile_terms, 1);
-  define_layer(kernel);
+  describe_window(sliding_correlation_of(split.partial_conv()), kernel);
   kernel.define("TILE_IMAGES", tile.images);
   kernel.define("TILE_H", tile.height);
   kernel.define("TILE_W", tile.width);
-  kernel.define("TILE_K", tile.k);
-  kernel.define("TILE_C", tile.c);
+  kernel.define("TILE_COLUMNS", tile.k);
+  kernel.define("TILE_CHANNELS", tile.c);
   kernel.define("DY_IS_TURNED", dy_is_turned ? 1 : 0);
   kernel.define("BLOCK_TILES", conv.dynamic || ceil_div(tiles(), splits) > block_tiles ? block_tiles : 0);
   kernel.define("LOCAL_ELEMENTS", local_elements);
   kernel.size("TILES_H", tiles_down());
   kernel.size("TILES_W", tiles_across());
   kernel.size("TILES", tiles());
-  kernel.size("SPLITS", splits);
-  kernel.size("SPLIT_PITCH", split.pitch());
-  kernel.cover(product(split.pitch(), splits));
-  define_strides("DW", split.partials().tensor, kernel);
+  split.describe({splits, true}, kernel);
 
-  stager.patch("x", x, conv.x, group_size);
-  stager.patch("dy", dy, dy_tensor(), group_size);
-  kernel.output(split.partials());
-  kernel.include("tiled/gradient_tiles.cl");
-  kernel.include(unit_file);
-  kernel.include("tiled/gradient_kernel.cl");
+  stager.patch("x_", x, conv.x, group_size);
+  stager.patch("dy_", dy, dy_tensor(), group_size);
+  add_output(split.partials(), kernel);
   kernel.launch(recipe, blocks() * splits, static_cast<int>(group_size));
   split.finish(device, recipe);
 }

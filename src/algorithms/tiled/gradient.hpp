@@ -1,15 +1,11 @@
 // What the direct weight gradients share: the tiles and splits of cl_kernels/tiled/gradient_kernel.cl.
 #pragma once
 
-#include <string>
-
+#include "algorithms/common/correlation.hpp"
 #include "algorithms/tiled/patch.hpp"
 #include "algorithms/tiled/search.hpp"
 
 namespace clconv::core::tiled {
-
-/// The input positions that a run of output pixels reads through a run of taps.
-int64_t reach(const Axis& axis, int64_t pixels, int64_t taps);
 
 /// What a work-group stages at once: some pixels of dy, for a block of the filters.
 struct GradientTile {
@@ -42,13 +38,11 @@ struct Gradient {
   double seconds(int splits, const Footprint& footprint, Effort multiplying, const Effort& storing,
                  const DeviceInfo& device) const;
 
-  /// Appends both kernels. `kernel` has the unit's defines, and `unit_file` is its code.
-  void launch(int splits, const std::string& unit_file, const Stager& stager, KernelBuilder& kernel,
-              const DeviceInfo& device, Recipe& recipe) const;
+  /// Appends both kernels. `kernel` has UNIT and that file's parameters.
+  void launch(int splits, const Stager& stager, KernelBuilder& kernel, const DeviceInfo& device, Recipe& recipe) const;
 
  private:
   Tensor dy_tensor() const;
-  void define_layer(KernelBuilder& kernel) const;
 };
 
 /// The tensor with its channels and its width exchanged.

@@ -1,13 +1,11 @@
 #include "algorithms/tiled/patch.hpp"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <utility>
 
 #include "algorithms/common/cost_model.hpp"
 #include "base/arithmetic.hpp"
-#include "base/text.hpp"
 
 namespace clconv::core::tiled {
 namespace {
@@ -40,7 +38,7 @@ Lanes lanes_of(const Patch& patch, const Tensor& tensor, int64_t group_size) {
 
 /// Whether a copy goes on while the work-group computes.
 bool runs_in_background(Type operand, Type staged, int64_t read_unit, const DeviceInfo& device) {
-  return operand == staged && read_unit * bytes_of(staged) >= 4 && device.can_use(Path::nvidia_mma);
+  return operand == staged && can_copy(async_copy(device), read_unit * bytes_of(staged));
 }
 
 /// Of the rows that one lane copies, how many are unrolled together.
@@ -53,10 +51,6 @@ int64_t unrolled_rows(const Patch& patch, const Tensor& tensor, Lanes lanes, con
   // AMD's compiler keeps every unrolled row's addresses in registers while the kernel multiplies.
   constexpr int64_t kMostAmdRows = 8;
   return device.vendor == Vendor::amd ? std::min(rows, kMostAmdRows) : rows;
-}
-
-std::array<Value, 4> pixel_digits(const Tensor& tensor, Value (*read)(const Dim&)) {
-  return {read(tensor.dims[kWidth]), read(tensor.dims[kHeight]), read(tensor.dims[kDepth]), read(tensor.dims[kOuter])};
 }
 
 }  // namespace
@@ -105,63 +99,44 @@ StagingCost staging_cost(const Patch& patch, const Tensor& whole, int64_t group_
           runs_in_background(tensor.type, patch.type, patch.read_unit, device) ? 0 : product(batches)};
 }
 
-Stager::Stager(Type operand, Type staged, const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe)
-    : operand_(operand), staged_(staged), device_(device), kernel_(kernel) {
-  const bool background = runs_in_background(operand, staged, 2, device);
-  if (background) recipe.paths.insert(Path::nvidia_mma);
-  kernel.define("AWAIT_OWN_COPIES", background ? R"(asm volatile("cp.async.wait_all;" ::: "memory"))" : "");
-  kernel.define("OPERAND_TO_STAGED", operand == staged ? "" : "operand_to_sum");
-  kernel.element_type("staged", staged);
-  kernel.include("tiled/basics.cl");
-  kernel.include("tiled/finish_copies.cl");
+Stager::Stager(Type operand, Type staged, AsyncCopy copy, const DeviceInfo& device, KernelBuilder& kernel,
+               Recipe& recipe)
+    : staged_(staged), copy_(operand == staged ? copy : AsyncCopy::none), device_(device), kernel_(kernel) {
+  describe_staged(operand, staged, kernel);
+  describe(copy_, kernel, recipe);
 }
 
-void Stager::copy(const std::string& name, int64_t read_unit) const {
-  const bool background = runs_in_background(operand_, staged_, read_unit, device_);
-  kernel_.define(uppercase(name) + "_READ_UNIT", read_unit);
-  if (background) {
-    const int64_t bytes = read_unit * bytes_of(staged_);  // only whole vectors can bypass the first-level cache
-    kernel_.define(uppercase(name) + "_COPY_INSTRUCTION", concat("\"cp.async.", bytes == kVectorBytes ? "cg" : "ca",
-                                                                 ".shared.global [%0], [%1], ", bytes, ", %2;\""));
-  }
-  kernel_.include(background ? "tiled/copy_nvidia.cl" : "tiled/copy_plain.cl", "patch", name);
+void Stager::copy(std::string_view instance, int64_t read_unit) const {
+  const KernelBuilder::Side side = kernel_.side(instance);
+  side.define("SIDE_READ_UNIT", read_unit);
+  side.define("SIDE_IS_ASYNC", can_copy(copy_, read_unit * bytes_of(staged_)));
 }
 
-void Stager::patch(const std::string& name, const Patch& patch, const Tensor& whole, int64_t group_size) const {
+void Stager::patch(std::string_view instance, const Patch& patch, const Tensor& whole, int64_t group_size) const {
+  const KernelBuilder::Side side = kernel_.side(instance);
   const Tensor tensor = view_of(patch, whole);
-  const std::string prefix = uppercase(name);
-  const auto define = [&](std::string_view suffix, int64_t value) { kernel_.define(concat(prefix, suffix), value); };
   const Lanes lanes = lanes_of(patch, tensor, group_size);
-  define("_CHANNELS", patch.channels);
-  define("_IMAGES", patch.images);
-  define("_ROWS", patch.rows);
-  define("_WIDTH", patch.width);
-  define("_ELEMENTS", patch.elements());
-  define("_SKEW", patch.skew);
-  define("_MERGED", patch.merged);
-  define("_PILES", patch.piles);
-  define("_FOLD", patch.fold);
-  define("_COLUMN_PITCH", patch.column_pitch);
-  define("_ROW_PITCH", patch.row_pitch);
-  define("_PLANE_PITCH", patch.plane_pitch);
-  define("_ROW_LANES", lanes.rows);
-  define("_CHANNEL_LANES", lanes.channels);
-  define("_ROW_UNROLL", unrolled_rows(patch, tensor, lanes, device_));
-  define("_CHANNELS_ARE_FASTEST", channels_are_fastest(tensor) ? 1 : 0);
-  define_extents(prefix, tensor, kernel_);
-  define_strides(prefix, tensor, kernel_);
-  copy(name, patch.read_unit);
-  kernel_.include("tiled/stage.cl", "patch", name);
-  kernel_.buffer(tensor);
-}
-
-void define_strides(std::string_view prefix, const Tensor& tensor, KernelBuilder& kernel) {
-  kernel.define(concat(prefix, "_STRIDES"), pixel_digits(tensor, stride_of));
-  kernel.define(concat(prefix, "_CHANNEL_STRIDE"), stride_of(tensor.dims[kChannel]));
-}
-
-void define_extents(std::string_view prefix, const Tensor& tensor, KernelBuilder& kernel) {
-  kernel.define(concat(prefix, "_EXTENTS"), pixel_digits(tensor, size_of));
+  side.define("SIDE_CHANNELS", patch.channels);
+  side.define("SIDE_IMAGES", patch.images);
+  side.define("SIDE_ROWS", patch.rows);
+  side.define("SIDE_WIDTH", patch.width);
+  side.define("SIDE_ELEMENTS", patch.elements());
+  side.define("SIDE_SKEW", patch.skew);
+  side.define("SIDE_MERGED", patch.merged);
+  side.define("SIDE_PILES", patch.piles);
+  side.define("SIDE_FOLD", patch.fold);
+  side.define("SIDE_COLUMN_PITCH", patch.column_pitch);
+  side.define("SIDE_ROW_PITCH", patch.row_pitch);
+  side.define("SIDE_PLANE_PITCH", patch.plane_pitch);
+  side.define("SIDE_ROW_LANES", lanes.rows);
+  side.define("SIDE_CHANNEL_LANES", lanes.channels);
+  side.define("SIDE_ROW_UNROLL", unrolled_rows(patch, tensor, lanes, device_));
+  side.define("SIDE_CHANNELS_ARE_FASTEST", channels_are_fastest(tensor));
+  side.define("SIDE_EXTENTS", digits_of(tensor, kOuter, size_of));
+  side.define("SIDE_STRIDES", digits_of(tensor, kOuter, stride_of));
+  side.define("SIDE_CHANNEL_STRIDE", stride_of(tensor.dims[kChannel]));
+  copy(instance, patch.read_unit);
+  add_buffer(tensor, kernel_);
 }
 
 bool channels_are_fastest(const Tensor& tensor) {

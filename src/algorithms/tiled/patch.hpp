@@ -1,10 +1,10 @@
 // A patch is a block of x or y in local memory, as cl_kernels/tiled/stage.cl puts it there.
 #pragma once
 
-#include <string>
 #include <string_view>
 
-#include "algorithms/common/kernel_builder.hpp"
+#include "algorithms/common/conv_kernel.hpp"
+#include "algorithms/common/instructions.hpp"
 
 namespace clconv::core::tiled {
 
@@ -39,29 +39,24 @@ struct StagingCost {
 
 StagingCost staging_cost(const Patch& patch, const Tensor& whole, int64_t group_size, const DeviceInfo& device);
 
-/// Adds the code that copies operands to local memory to one kernel.
+/// Describes how one kernel copies its operands to local memory.
 class Stager {
  public:
-  /// Declares staged_t, and includes tiled/basics.cl.
-  Stager(Type operand, Type staged, const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe);
+  /// Sets the parameters of common/staged.cl and arch/async_copy.cl.
+  Stager(Type operand, Type staged, AsyncCopy copy, const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe);
 
-  /// Declares copy_to_`name`().
-  void copy(const std::string& name, int64_t read_unit) const;
+  /// Sets those of an instance of tiled/copy.cl.
+  void copy(std::string_view instance, int64_t read_unit) const;
 
-  /// Declares stage_`name`() and its defines, and adds the tensor as an argument.
-  void patch(const std::string& name, const Patch& patch, const Tensor& whole, int64_t group_size) const;
+  /// Sets those of an instance of tiled/stage.cl, and adds the tensor as an argument.
+  void patch(std::string_view instance, const Patch& patch, const Tensor& whole, int64_t group_size) const;
 
  private:
-  Type operand_, staged_;
+  Type staged_;
+  AsyncCopy copy_;
   const DeviceInfo& device_;
   KernelBuilder& kernel_;
 };
-
-/// PREFIX_STRIDES as an index4 of (w, h, d, outer), and PREFIX_CHANNEL_STRIDE.
-void define_strides(std::string_view prefix, const Tensor& tensor, KernelBuilder& kernel);
-
-/// PREFIX_EXTENTS, likewise.
-void define_extents(std::string_view prefix, const Tensor& tensor, KernelBuilder& kernel);
 
 /// Whether there are several, side by side at every size.
 bool channels_are_fastest(const Tensor& tensor);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "algorithms/common/correlation.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::tiled {
@@ -34,11 +35,12 @@ std::vector<int> even_blocks(int64_t extent, std::initializer_list<int> limits, 
 }
 
 void require_tileable(const Conv& conv) {
-  for (const Axis& axis : conv.axes) {
-    require(axis.filter <= 1024, "takes filters of at most 1024 taps along an axis");
-    require(std::max({axis.stride, axis.dilation, axis.upsample}) <= 32,
+  for (int index = 0; index < 3; ++index) {
+    const CorrelationAxis axis = sliding_axis(conv, index);
+    require(axis.terms <= 1024, "takes filters of at most 1024 taps along an axis");
+    require(std::max({axis.row_step, std::abs(axis.term_step), axis.divisor}) <= 32,
             "takes a stride, dilation and upsampling of at most 32");
-    require(std::abs(axis.pad) <= 4096, "takes a padding of at most 4096");
+    require(std::abs(axis.origin) <= 4096, "takes a padding of at most 4096");
   }
 }
 

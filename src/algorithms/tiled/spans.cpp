@@ -41,7 +41,10 @@ int64_t share_pitch(const Gradient& gradient) { return gradient.group_size / 2 *
 
 class Spans {
  public:
-  Spans(const Conv& conv, const DeviceInfo& device) : conv_(conv), device_(device) { require_tileable(conv); }
+  Spans(const Conv& conv, const DeviceInfo& device)
+      : conv_(conv), device_(device), down_(sliding_axis(conv, 1)), across_(sliding_axis(conv, 2)) {
+    require_tileable(conv);
+  }
 
   std::vector<Candidate> candidates() const;
   void build(std::string_view config, Recipe& recipe) const;
@@ -49,16 +52,15 @@ class Spans {
  private:
   /// The work-items that hold different sums.
   int64_t owners(const Tile& tile) const {
-    return ceil_div(conv_.height().filter, tile.taps_h) * ceil_div(conv_.width().filter, tile.taps_w) *
-           (tile.k / tile.item_k) * tile.c;
+    return ceil_div(down_.terms, tile.taps_h) * ceil_div(across_.terms, tile.taps_w) * (tile.k / tile.item_k) * tile.c;
   }
 
   int64_t window_width(const Tile& tile, const Gradient& gradient) const {
-    return round_up(gradient.x.skew + reach(conv_.width(), kSpan, tile.taps_w), 4);
+    return round_up(gradient.x.skew + across_.window(kSpan, 0, tile.taps_w).slots(), 4);
   }
 
   Footprint footprint(const Tile& tile, const Gradient& gradient) const {
-    const int64_t window_rows = std::min<int64_t>(tile.strip_height, ceil_div(tile.taps_h, conv_.height().stride));
+    const int64_t window_rows = std::min<int64_t>(tile.strip_height, ceil_div(tile.taps_h, down_.row_step));
     const int64_t registers =
         tile.sums() + window_rows * tile.item_k * kSpan + std::min<int64_t>(window_width(tile, gradient), 24) + 36;
     return {static_cast<int>(gradient.group_size), static_cast<int>(registers), 4 * gradient.local_elements};
@@ -74,17 +76,18 @@ class Spans {
 
   const Conv& conv_;
   const DeviceInfo& device_;
+  CorrelationAxis down_, across_;
 };
 
 Obstacle Spans::flaw(const Tile& tile) const {
   if (tile.width % kSpan != 0 || tile.height % tile.strip_height != 0 || tile.k % tile.item_k != 0) {
     return "needs a tile that its strips and work-items divide";
   }
-  if (tile.taps_w < conv_.width().filter && tile.taps_w % 4 != 0) {
+  if (tile.taps_w < across_.terms && tile.taps_w % 4 != 0) {
     return "needs blocks of taps whose width is the filter's or a multiple of 4";
   }
   if (product(tile.item_k, tile.taps_h, tile.taps_w) > kMostSums || tile.strip_height > kMostStripRows ||
-      reach(conv_.height(), tile.strip_height, tile.taps_h) * reach(conv_.width(), kSpan, tile.taps_w) > 4096) {
+      down_.window(tile.strip_height, 0, tile.taps_h).slots() * across_.window(kSpan, 0, tile.taps_w).slots() > 4096) {
     return "would keep too many values in a work-item";
   }
   if (product(tile.images, tile.height, tile.width, std::max(tile.k, tile.c)) > kAbsurdSize ||
@@ -95,13 +98,12 @@ Obstacle Spans::flaw(const Tile& tile) const {
 }
 
 Gradient Spans::gradient_of(const Tile& tile) const {
-  const Axis &height = conv_.height(), &width = conv_.width();
   Patch x{.channels = tile.c,
           .images = tile.images,
-          .rows = reach(height, tile.height, round_up(height.filter, tile.taps_h)),
-          .width = reach(width, tile.width, round_up(width.filter, tile.taps_w))};
+          .rows = down_.window(tile.height, 0, round_up(down_.terms, tile.taps_h)).slots(),
+          .width = across_.window(tile.width, 0, round_up(across_.terms, tile.taps_w)).slots()};
   Patch dy{.channels = tile.k, .images = tile.images, .rows = tile.height, .width = tile.width};
-  x.read_vectors(conv_, conv_.x, -width.pad, kSpan);
+  x.read_vectors(conv_, conv_.x, across_.origin, kSpan);
   dy.read_vectors(conv_, conv_.y, 0, kSpan);
   Gradient gradient{.conv = conv_,
                     .tile = static_cast<const GradientTile&>(tile),
@@ -115,12 +117,12 @@ Gradient Spans::gradient_of(const Tile& tile) const {
 
 Effort Spans::multiplying(const Tile& tile, const Gradient& gradient) const {
   const int64_t rows =
-      std::min(reach(conv_.height(), tile.strip_height, tile.taps_h), int64_t{tile.strip_height} * tile.taps_h);
+      std::min(down_.window(tile.strip_height, 0, tile.taps_h).slots(), int64_t{tile.strip_height} * tile.taps_h);
   const double x_loads = product(rows, window_width(tile, gradient)) / 4;
   const double dy_loads = product(tile.strip_height, tile.item_k);
   // Strips at the edges go pixel by pixel, and hold up their work-groups.
-  const double edge_strips = (conv_.width().out % kSpan == 0 ? 0 : ratio(1, gradient.tiles_across())) +
-                             (conv_.height().out % tile.strip_height == 0 ? 0 : ratio(1, gradient.tiles_down()));
+  const double edge_strips = (across_.rows % kSpan == 0 ? 0 : ratio(1, gradient.tiles_across())) +
+                             (down_.rows % tile.strip_height == 0 ? 0 : ratio(1, gradient.tiles_down()));
   const double strips = product(gradient.group_size, product(tile.item_strips()) + edge_strips / tile.item_k);
   // Neighbours that read the same vector take about half the time of those that do not.
   const bool shared_x = tile.k > tile.item_k;
@@ -141,7 +143,7 @@ void Spans::offer(Tile tile, Shortlist& list) const {
 
 /// Offers each plausible shape of the staged tile.
 void Spans::offer_shapes(Tile tile, Shortlist& list) const {
-  const int64_t height = conv_.height().out, width = conv_.width().out;
+  const int64_t height = down_.rows, width = across_.rows;
   const int stretch = height == 1 ? 4 : 1;
   for (const int tile_width : even_blocks(width, {16, 32 * stretch, 64 * stretch}, kSpan)) {
     tile.width = tile_width;
@@ -172,18 +174,17 @@ void Spans::offer_groups(Tile tile, Shortlist& list) const {
 
 std::vector<Candidate> Spans::candidates() const {
   require_narrow(conv_);
-  const int64_t filter_w = conv_.width().filter;
+  const int64_t filter_w = across_.terms;
   const int budget = item_budget(kMostSums, device_), widest = std::min(budget, 32);
   Tile tile;
   tile.taps_w = filter_w <= widest ? static_cast<int>(filter_w) : even_blocks(filter_w, {widest}, 4).front();
   Shortlist list;
-  for (const int taps_h :
-       even_blocks(conv_.height().filter, {budget * 4 / 5 / tile.taps_w, budget * 2 / 5 / tile.taps_w})) {
+  for (const int taps_h : even_blocks(down_.terms, {budget * 4 / 5 / tile.taps_w, budget * 2 / 5 / tile.taps_w})) {
     tile.taps_h = taps_h;
     const int most_k = std::min(budget / (taps_h * tile.taps_w), 8);
     for (const int item_k : even_blocks(conv_.group_k(), {most_k, most_k * 2 / 3, most_k / 3})) {
       tile.item_k = item_k;
-      for (const int rows : even_blocks(conv_.height().out, {std::clamp(3 * budget / tile.sums(), 2, 4), 2})) {
+      for (const int rows : even_blocks(down_.rows, {std::clamp(3 * budget / tile.sums(), 2, 4), 2})) {
         tile.strip_height = rows;
         offer_groups(tile, list);
       }
@@ -198,15 +199,16 @@ void Spans::build(std::string_view config, Recipe& recipe) const {
 
   const Gradient gradient = gradient_of(tile);
   claim(footprint(tile, gradient), device_, recipe);
-  KernelBuilder kernel("tiled_gradient", conv_);
-  kernel.define("ITEM_K", tile.item_k);
+  KernelBuilder kernel = start_kernel("tiled_gradient", "tiled/gradient_kernel.cl", conv_, device_);
+  kernel.define("ITEM_COLUMNS", tile.item_k);
   kernel.define("ITEM_TAPS_H", tile.taps_h);
   kernel.define("ITEM_TAPS_W", tile.taps_w);
   kernel.define("STRIP_H", tile.strip_height);
   kernel.define("SHARE_PITCH", share_pitch(gradient));
   kernel.define("SHARES", std::min<int64_t>(gradient.local_elements / share_pitch(gradient), tile.sums()));
-  const Stager stager(conv_.x.type, Type::f32, device_, kernel, recipe);
-  gradient.launch(tile.splits, "tiled/spans.cl", stager, kernel, device_, recipe);
+  const Stager stager(conv_.x.type, Type::f32, async_copy(device_), device_, kernel, recipe);
+  kernel.define("UNIT", "tiled/spans.cl");
+  gradient.launch(tile.splits, stager, kernel, device_, recipe);
 }
 
 }  // namespace

@@ -7,45 +7,22 @@
 namespace clconv::core::tiled {
 namespace {
 
-constexpr int64_t kMailboxWords = 16;
-constexpr double kInstructionFmas = 16 * 8 * 16;
-constexpr double kTwinClocks = 1e6;  // so that the cost model never prefers one
+constexpr double kEmulationClocks = 1e6;  // so that the cost model never prefers one
 constexpr int64_t kFilterLoadsInFlight = 32;
 
 }  // namespace
 
 TensorCores::TensorCores(const Conv& conv, const DeviceInfo& device)
-    : type_(conv.operand_type()),
-      device_(device),
-      emulated_(!device.can_use(Path::nvidia_mma) && device.can_use(Path::emulation)) {
-  if (!emulated_) require_path(device, Path::nvidia_mma);
-}
+    : device_(device), unit_(nvidia_matrix_unit(device, conv.operand_type())) {}
 
 int64_t TensorCores::local_elements(int64_t used, int64_t group_size) const {
-  return used + (emulated_ ? group_size * kMailboxWords * 2 : 0);
+  return used + (unit_.emulated ? group_size * kLargestMailboxBytes / bytes_of(unit_.instruction.type) : 0);
 }
 
 double TensorCores::clocks(double instructions) const {
-  if (emulated_) return instructions * kTwinClocks;
-  return instructions * kInstructionFmas / mma_sync_fmas(device_);
-}
-
-void TensorCores::include(int64_t local_elements, KernelBuilder& kernel, Recipe& recipe) const {
-  recipe.paths.insert(emulated_ ? Path::emulation : Path::nvidia_mma);
-  if (emulated_) {
-    kernel.define("TWIN_LANES", kWarp);
-    kernel.define("MAILBOX_WORDS", kMailboxWords);
-    kernel.define("FACTOR_TILE_ELEMENTS", local_elements);
-    for (const char* file : {"mailboxes.cl", "lanes_mma.cl", "product.cl", "nvidia_mma_ptx.cl"}) {
-      kernel.include(concat("twins/", file));
-    }
-    return;
-  }
-  const std::string_view type = name_of(type_);
-  kernel.define("MMA_INSTRUCTION", concat("\"mma.sync.aligned.m16n8k16.row.col.f32.", type, '.', type, ".f32\""));
-  kernel.define("SUM_CONSTRAINT", "\"+f\"");
-  kernel.define("TF32_CONVERSION", "\"cvt.rna.tf32.f32\"");
-  kernel.include("matrix/nvidia_mma_ptx.cl");
+  const MatrixInstruction& instruction = unit_.instruction;
+  if (unit_.emulated) return instructions * kEmulationClocks;
+  return instructions * product(instruction.m, instruction.n, instruction.k) / matrix_fmas(instruction, device_);
 }
 
 int64_t ResidentFilters::blocks() const { return layer.conv.groups * ceil_div(layer.sum.columns(), columns); }
@@ -71,8 +48,7 @@ double ResidentFilters::seconds(const Effort& tile, double bytes, double round_t
   return launch_seconds(work, tile * turns + filters, device);
 }
 
-void ResidentFilters::launch(const std::string& file, int result_vector, KernelBuilder& kernel,
-                             const DeviceInfo& device, Recipe& recipe) const {
+void ResidentFilters::launch(int result_vector, KernelBuilder& kernel, const DeviceInfo& device, Recipe& recipe) const {
   claim(footprint, device, recipe);
   const bool forward = layer.conv.pass == Pass::fwd;
   const int64_t batch = std::min(forward ? columns : layer.sum.term_channels(), kFilterLoadsInFlight);
@@ -85,8 +61,6 @@ void ResidentFilters::launch(const std::string& file, int result_vector, KernelB
   kernel.size("TILES", layer.tiles(box));
   kernel.size("SHARES", shares(device));
   layer.describe(box, result_vector, kernel);
-  kernel.include("tiled/resident_filters.cl");
-  kernel.include(file);
   kernel.launch(recipe, blocks() * shares(device), footprint.group_size);
 }
 

@@ -1,5 +1,5 @@
 // What the few-channel kernels for NVIDIA's tensor cores share. Where a device has none but Path::emulation is on, they
-// run on the portable twins of the instructions.
+// run on its emulation.
 #pragma once
 
 #include <string_view>
@@ -17,21 +17,22 @@ class TensorCores {
   TensorCores(const Conv& conv, const DeviceInfo& device);
 
   /// The first word of a configuration.
-  std::string_view name() const { return emulated_ ? "twin" : "mma"; }
+  std::string_view name() const { return unit_.emulated ? "twin" : "mma"; }
 
-  /// The size of a kernel's `memory` if it uses so many elements itself: a twin needs more after them.
+  /// The size of a kernel's `memory` if it uses so many elements itself: an emulation needs more after them.
   int64_t local_elements(int64_t used, int64_t group_size) const;
 
-  /// For which some instructions of 16 x 8 x 16 occupy a compute unit.
+  /// For which some of the instructions occupy a compute unit.
   double clocks(double instructions) const;
 
-  /// Declares open_wave(), load_matrices() and multiply_fragments(), after staged_t.
-  void include(int64_t local_elements, KernelBuilder& kernel, Recipe& recipe) const;
+  AsyncCopy copy() const { return async_copy(unit_, device_); }
+
+  /// Sets the parameters of arch/mma.cl.
+  void describe(KernelBuilder& kernel, Recipe& recipe) const { core::describe(unit_, kernel, recipe); }
 
  private:
-  Type type_;
   const DeviceInfo& device_;
-  bool emulated_;
+  MatrixUnit unit_;
 };
 
 /// A kernel whose work-groups keep their filters in local memory, and each take a share of the tiles.
@@ -45,9 +46,8 @@ struct ResidentFilters {
   /// From a work-group's effort for one tile, the bytes that it reads for one, and how often it waits for them.
   double seconds(const Effort& tile, double bytes, double round_trips, const DeviceInfo& device) const;
 
-  /// Appends the kernel in `file`, which already has its own defines and the source as an argument.
-  void launch(const std::string& file, int result_vector, KernelBuilder& kernel, const DeviceInfo& device,
-              Recipe& recipe) const;
+  /// Appends the kernel, which already has its own parameters and the source as an argument.
+  void launch(int result_vector, KernelBuilder& kernel, const DeviceInfo& device, Recipe& recipe) const;
 
  private:
   int64_t blocks() const;

@@ -42,10 +42,12 @@ class Tiled {
 
  private:
   int64_t slot_step() const { return layer_.across.divisor == 1 ? std::abs(layer_.across.term_step) : 1; }
-  int64_t visited_slots() const { return ceil_div(layer_.across.slots(layer_.across.period), slot_step()); }
-  int64_t lanes_across(const Tile& tile) const { return tile.box.width / layer_.across.period; }
+  int64_t visited_slots() const {
+    return ceil_div(layer_.across.window(layer_.across.row_period()).slots(), slot_step());
+  }
+  int64_t lanes_across(const Tile& tile) const { return tile.box.width / layer_.across.row_period(); }
   int64_t band_items(const Tile& tile) const { return lanes_across(tile) * tile.column_lanes() * tile.slices; }
-  int64_t sums(const Tile& tile) const { return layer_.across.period * tile.item_height * tile.item_columns; }
+  int64_t sums(const Tile& tile) const { return layer_.across.row_period() * tile.item_height * tile.item_columns; }
   int64_t chunks(const Tile& tile) const { return ceil_div(layer_.sum.term_channels(), tile.channels); }
   int64_t run_pitch(const Tile& tile) const {
     return odd_vector_pitch(layer_.down.terms * tile.item_columns, Type::f32);
@@ -61,12 +63,12 @@ class Tiled {
 
   /// The source values that a work-item reads in one slot.
   int64_t window(const Tile& tile) const {
-    return std::min(layer_.down.slots(tile.item_height), tile.item_height * layer_.down.terms);
+    return std::min(layer_.down.window(tile.item_height).slots(), tile.item_height * layer_.down.terms);
   }
 
   /// Of one work-item for one source channel.
   double channel_fmas(const Tile& tile) const {
-    const Window &down = layer_.down, &across = layer_.across;
+    const CorrelationAxis &down = layer_.down, &across = layer_.across;
     return product(sums(tile), down.terms, across.terms) / product(down.divisor, across.divisor);
   }
 
@@ -87,14 +89,14 @@ class Tiled {
 
 Obstacle Tiled::flaw(const Tile& tile) const {
   const Box& box = tile.box;
-  if (box.width % layer_.across.period != 0 || tile.item_height % layer_.down.period != 0) {
+  if (box.width % layer_.across.row_period() != 0 || tile.item_height % layer_.down.row_period() != 0) {
     return "needs a tile whose width and work-item height are multiples of the stride";
   }
   if (box.height % tile.item_height != 0 || tile.columns % tile.item_columns != 0 || tile.slices > tile.channels) {
     return "needs a tile that its work-items divide";
   }
   if (sums(tile) > kMostSums || tile.item_columns * layer_.down.terms > 256 ||
-      layer_.down.slots(tile.item_height) > 256) {
+      layer_.down.window(tile.item_height).slots() > 256) {
     return "would keep too many values in a work-item";
   }
   if (product(box.images, box.height, box.width, tile.columns, tile.slices) > kAbsurdSize)
@@ -103,11 +105,11 @@ Obstacle Tiled::flaw(const Tile& tile) const {
 }
 
 Patch Tiled::patch_of(const Tile& tile) const {
-  const Window& across = layer_.across;
+  const CorrelationAxis& across = layer_.across;
   Patch patch = layer_.patch(tile.box, tile.channels, Type::f32);
-  patch.piles = across.advance;
+  patch.piles = across.phase_row_step();
   patch.width = round_up(patch.width, patch.piles);
-  if (patch.piles == 1) patch.read_vectors(layer_.conv, layer_.source, across.first_slot, lanes_across(tile));
+  if (patch.piles == 1) patch.read_vectors(layer_.conv, layer_.source, across.window(1).first, lanes_across(tile));
   patch.row_pitch = patch.width;
   patch.plane_pitch = patch.images * patch.rows * patch.row_pitch;
   // A slice's banks start where those of the slice before it end.
@@ -133,13 +135,13 @@ Footprint Tiled::footprint(const Tile& tile, const Patch& patch) const {
 
 double Tiled::seconds(const Tile& tile, const Patch& patch) const {
   const Conv& conv = layer_.conv;
-  const Window &down = layer_.down, &across = layer_.across;
+  const CorrelationAxis &down = layer_.down, &across = layer_.across;
   const double items = product(group_size(tile));
   const double steps = ratio(chunks(tile) * layer_.deep.terms, layer_.deep.divisor);
 
   const double window_loads = product(visited_slots(), window(tile));
   const double filter_loads = product(across.terms, ceil_div(down.terms * tile.item_columns, 4));
-  const double loop = 8 + (unrolls_slots(tile) ? 0 : product(visited_slots(), 6 + 4 * across.period));
+  const double loop = 8 + (unrolls_slots(tile) ? 0 : product(visited_slots(), 6 + 4 * across.row_period()));
   const double conflicts =
       band_items(tile) % device_.wave_size == 0 ? 1 : 1 + std::min(ratio(32, band_items(tile)), 8.0);
   const Effort channel{.instructions = items * (channel_fmas(tile) + window_loads + filter_loads + loop),
@@ -181,7 +183,7 @@ void Tiled::offer_chunks(Tile tile, Shortlist& list) const {
 
 /// Offers each plausible work-group made of the tile's work-items.
 void Tiled::offer_groups(Tile tile, Shortlist& list) const {
-  const int period = static_cast<int>(layer_.across.period), band = tile.item_height, lane = tile.item_columns;
+  const int period = static_cast<int>(layer_.across.row_period()), band = tile.item_height, lane = tile.item_columns;
   const int64_t width = layer_.across.rows;
   std::vector<int> widths = even_blocks(width, {16 * period, 32 * period, 64 * period}, period);
   if (width > int64_t{32} * period && std::ranges::count(widths, 32 * period) == 0) widths.push_back(32 * period);
@@ -204,12 +206,12 @@ void Tiled::offer_groups(Tile tile, Shortlist& list) const {
 
 std::vector<Candidate> Tiled::candidates() const {
   require_narrow(layer_.conv);
-  const int64_t columns = layer_.sum.columns(), period = layer_.across.period;
+  const int64_t columns = layer_.sum.columns(), period = layer_.across.row_period();
   Shortlist list;
   for (const int item_columns : even_blocks(columns, {8, 4, columns > 4 && period <= 4 ? 4 : 1})) {
     const int most = static_cast<int>(std::min<int64_t>(item_budget(96, device_) / (item_columns * period), 32));
     for (const int rows :
-         even_blocks(layer_.folded_rows(32), {most, most * 2 / 3, most / 2, most / 3}, layer_.down.period)) {
+         even_blocks(layer_.folded_rows(32), {most, most * 2 / 3, most / 2, most / 3}, layer_.down.row_period())) {
       offer_groups({.box = {}, .item_height = rows, .item_columns = item_columns}, list);
     }
   }
@@ -223,24 +225,23 @@ void Tiled::build(std::string_view config, Recipe& recipe) const {
   const Patch patch = patch_of(tile);
   const Footprint size = footprint(tile, patch);
   claim(size, device_, recipe);
-  KernelBuilder kernel("tiled_correlate", layer_.conv);
+  KernelBuilder kernel = start_kernel("tiled_correlate", "tiled/correlate.cl", layer_.conv, device_);
   kernel.define("TILE_COLUMNS", tile.columns);
   kernel.define("ITEM_H", tile.item_height);
   kernel.define("ITEM_COLUMNS", tile.item_columns);
   kernel.define("SLICES", tile.slices);
-  kernel.define("SLOTS_H", layer_.down.slots(tile.item_height));
-  kernel.define("SLOTS_W", layer_.across.slots(layer_.across.period));
+  kernel.define("SLOTS_H", layer_.down.window(tile.item_height).slots());
+  kernel.define("SLOTS_W", layer_.across.window(layer_.across.row_period()).slots());
   kernel.define("SLOT_STEP", slot_step());
   kernel.define("SLOT_UNROLL", unrolls_slots(tile) ? visited_slots() : 1);
   kernel.define("RUN_PITCH", run_pitch(tile));
   kernel.define("FILTER_CHANNEL_LANES", filter_channel_lanes(tile));
   kernel.define("LOCAL_ELEMENTS", size.local_bytes / 4);
 
-  const Stager stager(layer_.source.type, Type::f32, device_, kernel, recipe);
-  stager.patch("source", patch, layer_.source, size.group_size);
-  stager.copy("filters", 1);
+  const Stager stager(layer_.source.type, Type::f32, async_copy(device_), device_, kernel, recipe);
+  stager.patch("patch_", patch, layer_.source, size.group_size);
+  stager.copy("filter_", 1);
   layer_.describe(tile.box, layer_.result_vector(kChannel, std::gcd(layer_.sum.columns(), tile.item_columns)), kernel);
-  kernel.include("tiled/correlate.cl");
   kernel.launch(recipe, groups(tile), size.group_size);
 }
 

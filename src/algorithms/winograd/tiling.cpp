@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/common/correlation.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "base/arithmetic.hpp"
 
@@ -11,6 +12,12 @@ namespace {
 Patches image_patches(const Tensor& tensor) {
   const auto& dims = tensor.dims;
   return {.axes = {}, .images = dims[kOuter].size, .channels = dims[kChannel].size, .depth = dims[kDepth].size};
+}
+
+/// The height (0) or the width (1), with the taps in the order of the positions that they read.
+CorrelationAxis axis_of(const Conv& conv, int index) {
+  const CorrelationAxis axis = sliding_axis(conv, 1 + index);
+  return conv.pass == Pass::bwd_data ? axis.reversed() : axis;
 }
 
 }  // namespace
@@ -34,10 +41,9 @@ void require_winograd_applies(const Conv& conv) {
 }
 
 int64_t tiles_along(const Conv& conv, int index, int outputs) {
-  const Axis& axis = conv.axes[1 + index];
-  const int64_t extent = conv.pass == Pass::bwd_data ? axis.in : axis.out;
-  const int64_t period = outputs * axis.dilation;
-  return extent / period * axis.dilation + std::min(extent % period, axis.dilation);
+  const CorrelationAxis axis = axis_of(conv, index);
+  const int64_t period = outputs * axis.term_step;
+  return axis.rows / period * axis.term_step + std::min(axis.rows % period, axis.term_step);
 }
 
 // bwd-data is the forward convolution of dy with the mirrored filter, so there x and y change places.
@@ -45,17 +51,16 @@ Tiling tiling_of(const Conv& conv, const TileShape& shape) {
   const bool mirrored = conv.pass == Pass::bwd_data;
   Tiling tiling{image_patches(conv.x), {true, {}, conv.group_c(), conv.k, conv.depth().filter}, image_patches(conv.y)};
   for (int index = 0; index < 2; ++index) {
-    const Axis& axis = conv.axes[1 + index];
+    const CorrelationAxis axis = axis_of(conv, index);
     const int outputs = shape[index];
-    require(outputs + axis.filter - 1 <= kMostPoints, "takes at most ", kMostPoints, " points along an axis");
-    const ToomCook matrices = toom_cook(outputs, static_cast<int>(axis.filter));
+    require(outputs + axis.terms - 1 <= kMostPoints, "takes at most ", kMostPoints, " points along an axis");
+    const ToomCook matrices = toom_cook(outputs, static_cast<int>(axis.terms));
     tiling.error_growth *= matrices.error_growth();
 
     const int64_t tiles = tiles_along(conv, index, outputs);
-    const int64_t origin = mirrored ? axis.pad - (axis.filter - 1) * axis.dilation : -axis.pad;
-    (mirrored ? tiling.y : tiling.x).axes[index] = {matrices.window, tiles, outputs, axis.dilation, origin};
-    (mirrored ? tiling.x : tiling.y).axes[index] = {matrices.tile, tiles, outputs, axis.dilation, 0};
-    tiling.w.axes[index] = {matrices.filter, 1, 0, mirrored ? -1 : 1, mirrored ? axis.filter - 1 : 0};
+    (mirrored ? tiling.y : tiling.x).axes[index] = {matrices.window, tiles, outputs, axis.term_step, axis.origin};
+    (mirrored ? tiling.x : tiling.y).axes[index] = {matrices.tile, tiles, outputs, axis.term_step, 0};
+    tiling.w.axes[index] = {matrices.filter, 1, 0, mirrored ? -1 : 1, mirrored ? axis.terms - 1 : 0};
   }
   return tiling;
 }

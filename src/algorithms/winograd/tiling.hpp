@@ -17,7 +17,7 @@ inline constexpr int kMostPoints = 9;  // along one axis
 struct PatchAxis {
   Matrix matrix;  // points x elements of a patch
   int64_t tiles = 1;
-  int64_t step = 0, dilation = 1, origin = 0;
+  int64_t step = 0, term_step = 1, origin = 0;
 
   int points() const { return static_cast<int>(matrix.size()); }
   int elements() const { return static_cast<int>(matrix[0].size()); }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
+#include <functional>
 
 #include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/refusal.hpp"
@@ -13,9 +13,6 @@ namespace clconv::core {
 namespace {
 
 const Dim& tile_dim(const Points& points) { return points.tensor.dims[points.patches.of_filter ? kChannel : kWidth]; }
-const Dim& channel_dim(const Points& points) {
-  return points.tensor.dims[points.patches.of_filter ? kOuter : kChannel];
-}
 
 /// The slices of a filter's points are copies to be added up, and do not hold further tiles.
 int64_t tile_slices(const Points& points) { return points.patches.of_filter ? 1 : points.slices; }
@@ -49,62 +46,61 @@ std::string text_of(const Matrix& matrix) {
   return concat('{', join(numbers, ", "), '}');
 }
 
-void define_strides(std::string_view prefix, Tensor tensor, const Patches& patches, KernelBuilder& kernel) {
-  auto& dims = tensor.dims;
-  if (patches.of_filter) std::swap(dims[kOuter], dims[kChannel]);
-  kernel.define(concat(prefix, "_STRIDES"),
-                {stride_of(dims[kWidth]), stride_of(dims[kHeight]), stride_of(dims[kDepth]), stride_of(dims[kOuter])});
-  kernel.define(concat(prefix, "_CHANNEL_STRIDE"), stride_of(dims[kChannel]));
-}
+/// Of a filter, the channels are its images.
+int image_dim(const Patches& patches) { return patches.of_filter ? kChannel : kOuter; }
+int channel_dim(const Patches& patches) { return patches.of_filter ? kOuter : kChannel; }
 
-/// What both kernels start with.
-KernelBuilder start_kernel(std::string name, const Conv& conv, const Patches& patches, const Group& group) {
-  KernelBuilder kernel(std::move(name), conv);
+/// Sets the parameters of winograd/lines.cl.
+void describe(const Group& group, const Patches& patches, KernelBuilder& kernel) {
   kernel.define("MOST_POINTS", kMostPoints);
   kernel.define("GROUP_PATCHES", group.patches);
   kernel.define("HALFWAY_FLOATS", int64_t{group.patches} * patches.axes[0].points() * (patches.axes[1].points() | 1));
-  kernel.include("winograd/lines.cl");
-  return kernel;
 }
 
-/// Adds winograd/patches.cl for one `side`, such as "LEFT".
-void describe(const std::string& side, const Chunk& chunk, KernelBuilder& kernel) {
-  const auto define = [&](std::string_view name, const auto& value) { kernel.define(concat(side, '_', name), value); };
+void describe_patches(const Patches& patches, const KernelBuilder::Side& side) {
+  const auto define = [&](std::string_view height, std::string_view width, const auto& of_axis) {
+    side.define(height, std::invoke(of_axis, patches.axes[0]));
+    side.define(width, std::invoke(of_axis, patches.axes[1]));
+  };
+  define("SIDE_PATCH_H", "SIDE_PATCH_W", &PatchAxis::elements);
+  define("SIDE_POINTS_H", "SIDE_POINTS_W", &PatchAxis::points);
+  define("SIDE_MATRIX_H", "SIDE_MATRIX_W", [](const PatchAxis& axis) { return text_of(axis.matrix); });
+  define("SIDE_TILES_H", "SIDE_TILES_W", [&](const PatchAxis& axis) { return Value{axis.tiles, !patches.of_filter}; });
+  define("SIDE_STEP_H", "SIDE_STEP_W", &PatchAxis::step);
+  define("SIDE_TERM_STEP_H", "SIDE_TERM_STEP_W", &PatchAxis::term_step);
+  define("SIDE_ORIGIN_H", "SIDE_ORIGIN_W", &PatchAxis::origin);
+  side.define("SIDE_CHANNELS", patches.channels);
+  side.define("SIDE_TILES", Value{patches.tiles(), !patches.of_filter});
+}
+
+/// Sets the parameters of one instance of winograd/patches.cl.
+void describe(std::string_view instance, const Chunk& chunk, KernelBuilder& kernel) {
+  const KernelBuilder::Side side = kernel.side(instance);
   const Points& points = chunk.points;
   const Patches& patches = points.patches;
   const auto& dims = chunk.tensor.dims;
-  const bool varies = !patches.of_filter;
+  describe_patches(patches, side);
   for (int index = 0; index < 2; ++index) {
-    const PatchAxis& axis = patches.axes[index];
-    const char letter = "HW"[index];
-    define(concat("PATCH_", letter), axis.elements());
-    define(concat("POINTS_", letter), axis.points());
-    define(concat("MATRIX_", letter), text_of(axis.matrix));
-    define(concat("TILES_", letter), Value{axis.tiles, varies});
-    define(concat("STEP_", letter), axis.step);
-    define(concat("DILATION_", letter), axis.dilation);
-    define(concat("ORIGIN_", letter), axis.origin);
-    kernel.cover(product(chunk.tensor.span()) + product(kMostPoints, axis.dilation, dims[kHeight + index].stride));
+    kernel.cover(product(chunk.tensor.span()) +
+                 product(kMostPoints, patches.axes[index].term_step, dims[kHeight + index].stride));
   }
-  define("CHANNELS", patches.channels);
-  define("DEPTH", size_of(dims[kDepth]));
-  define("HEIGHT", size_of(dims[kHeight]));
-  define("WIDTH", size_of(dims[kWidth]));
-  define("ROWS_ARE_DENSE", dims[kWidth].stride == 1);
-  define_strides(side, chunk.tensor, patches, kernel);
+  side.define("SIDE_DEPTH", size_of(dims[kDepth]));
+  side.define("SIDE_HEIGHT", size_of(dims[kHeight]));
+  side.define("SIDE_WIDTH", size_of(dims[kWidth]));
+  side.define("SIDE_ROWS_ARE_DENSE", dims[kWidth].stride == 1);
+  side.define("SIDE_STRIDES", digits_of(chunk.tensor, image_dim(patches), stride_of));
+  side.define("SIDE_CHANNEL_STRIDE", stride_of(dims[channel_dim(patches)]));
 
-  define("TILES", Value{patches.tiles(), varies});
-  define("FIRST_TILE", Value{chunk.first_tile, varies});
-  define("SLICES", Value{tile_slices(points), tile_slices(points) > 1});
-  define("SLICE_TILES", size_of(tile_dim(points)));
-  define("CHANNELS_ARE_FASTEST", points.channels_are_fastest);
-  const Value channel = stride_of(channel_dim(points));
+  side.define("SIDE_FIRST_TILE", Value{chunk.first_tile, !patches.of_filter});
+  side.define("SIDE_SLICES", Value{tile_slices(points), tile_slices(points) > 1});
+  side.define("SIDE_SLICE_TILES", size_of(tile_dim(points)));
+  side.define("SIDE_CHANNELS_ARE_FASTEST", points.channels_are_fastest);
+  const Value channel = stride_of(points.tensor.dims[channel_dim(patches)]);
   const Value point = {channel.value * patches.channels, channel.varies};
   const Value slice = {point.value * patches.points(), point.varies};
-  define("POINT_STRIDE", point);
-  define("POINTS_STRIDES",
-         std::array{stride_of(tile_dim(points)), slice, stride_of(points.tensor.dims[kDepth]), channel});
-  kernel.include("winograd/patches.cl", "side_", lowercase(side) + '_');
+  side.define("SIDE_POINT_STRIDE", point);
+  side.define("SIDE_POINTS_STRIDES",
+              Value4{stride_of(tile_dim(points)), slice, stride_of(points.tensor.dims[kDepth]), channel});
 }
 
 }  // namespace
@@ -126,30 +122,30 @@ Points points_of(const Patches& patches, int64_t slices, int64_t slice_tiles, bo
 void append_to_points(const Conv& conv, const DeviceInfo& device, const Chunk& left, const Chunk& right,
                       Recipe& recipe) {
   const Group group = group_for(left.points.patches, device);
-  KernelBuilder kernel = start_kernel("winograd_to_points", conv, left.points.patches, group);
-  const auto add_operand = [&](const std::string& side, const Chunk& chunk) {
-    describe(side, chunk, kernel);
-    kernel.include("winograd/operand.cl", "side_", lowercase(side) + '_');
-    kernel.buffer(chunk.tensor);
-    kernel.buffer(chunk.points.tensor);
+  KernelBuilder kernel = start_kernel("winograd_to_points", "winograd/to_points.cl", conv, device);
+  describe(group, left.points.patches, kernel);
+  const auto add_operand = [&](std::string_view instance, const Chunk& chunk) {
+    describe(instance, chunk, kernel);
+    add_buffer(chunk.tensor, kernel);
+    add_buffer(chunk.points.tensor, kernel);
     return chunk.is_done ? 0 : ceil_div(patch_count(chunk.points), group.patches);
   };
-  const int64_t left_groups = add_operand("LEFT", left), right_groups = add_operand("RIGHT", right);
+  const int64_t left_groups = add_operand("left_", left), right_groups = add_operand("right_", right);
   kernel.size("LEFT_GROUPS", left_groups);
-  kernel.include("winograd/to_points.cl");
   kernel.launch(recipe, left_groups + right_groups, group.size);
 }
 
 void append_from_points(const Conv& conv, const DeviceInfo& device, const Points& points, int64_t first_tile,
                         const Output& output, Recipe& recipe) {
   const Group group = group_for(points.patches, device);
-  KernelBuilder kernel = start_kernel("winograd_from_points", conv, points.patches, group);
+  KernelBuilder kernel = start_kernel("winograd_from_points", "winograd/from_points.cl", conv, device);
+  describe(group, points.patches, kernel);
   kernel.define("ADDENDS", Value{points.slices / tile_slices(points), points.patches.of_filter});
-  describe("SIDE", {output.tensor, points, first_tile}, kernel);
-  define_strides("RESIDUAL", output.residual, points.patches, kernel);
-  kernel.buffer(points.tensor);
-  kernel.output(output);
-  kernel.include("winograd/from_points.cl");
+  describe("result_", {output.tensor, points, first_tile}, kernel);
+  kernel.define("RESIDUAL_STRIDES", digits_of(output.residual, image_dim(points.patches), stride_of));
+  kernel.define("RESIDUAL_CHANNEL_STRIDE", stride_of(output.residual.dims[channel_dim(points.patches)]));
+  add_buffer(points.tensor, kernel);
+  add_output(output, kernel);
   kernel.launch(recipe, ceil_div(patch_count(points), group.patches), group.size);
 }
 

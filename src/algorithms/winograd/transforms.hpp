@@ -1,7 +1,8 @@
 // The launches that take patches to their points and back.
 #pragma once
 
-#include "algorithms/common/kernel_builder.hpp"
+#include "algorithms/common/conv_kernel.hpp"
+#include "algorithms/common/output.hpp"
 #include "algorithms/winograd/tiling.hpp"
 
 namespace clconv::core {

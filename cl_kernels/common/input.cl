@@ -1,0 +1,23 @@
+// How the source is read: where a position lands, what fills a gap, and how a value is changed.
+//
+// A loader that takes one element at a time asks all three. One that adds up offsets or copies whole vectors asks
+// only has_input(), and its family must not declare a feature that changes more.
+
+#include "common/operands.cl"
+
+// Whether a position along an axis has a value, and is no gap.
+INLINE bool has_input(index_t position, index_t extent) { return is_within(position, extent); }
+
+// The element that `scaled / divisor` lands on along an axis, or -1 in the padding and between the elements.
+INLINE index_t input_position(index_t scaled, index_t divisor, index_t extent) {
+  return scaled >= 0 && scaled % divisor == 0 && scaled / divisor < extent ? scaled / divisor : -1;
+}
+
+#define INPUT_GAP 0
+
+// What the sums see of an element.
+INLINE sum_t input_value(operand_t element) { return operand_to_sum(element); }
+
+// The bits of `count` neighbouring elements; or of a gap, and then nothing is read.
+#define LOAD_INPUT(count, from, exists) \
+  ((exists) ? *(const global BITS(operand, count)*)(from) : (BITS(operand, count))INPUT_GAP)

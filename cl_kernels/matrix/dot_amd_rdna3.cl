@@ -1,3 +1,0 @@
-// The dot product of four i8 from RDNA3 on, where each operand says whether it is signed.
-
-INLINE int add_dot(int a, int b, int sum) { return __builtin_amdgcn_sudot4(true, a, true, b, sum, false); }

@@ -1,0 +1,29 @@
+// The fragments of AMD's MFMA, and of WMMA on RDNA4. Each 16 lanes hold a share of the k of 16 mn.
+//
+// A product does not depend on the order of its k, so a lane reads a run of 16 bytes, which local memory serves best,
+// and spends it piece by piece on consecutive instructions.
+
+#include "matrix/unit.cl"
+#include "arch/mma.cl"
+
+#define RUN_PIECES (16 / (int)sizeof(MmaA))
+
+INLINE int lane_m(int own, int slot) { return own / 16 * LANE_SUMS + slot; }
+
+INLINE int run_k(int step, int own) { return (step / RUN_PIECES * (WAVE_SIZE / 16) + own / 16) * RUN_ELEMENTS; }
+
+INLINE MmaA read_run_piece(const local staged_t* from, int step) {
+  const union {
+    uint4 bits;
+    MmaA pieces[RUN_PIECES];
+  } run = {*(const local uint4*)from};
+  return run.pieces[step % RUN_PIECES];
+}
+
+INLINE MmaA a_fragment(const local staged_t* tile, int m, int step, int own) {
+  return read_run_piece(tile + a_place(m + own % 16, run_k(step, own)), step);
+}
+
+INLINE MmaB b_fragment(const local staged_t* tile, int n, int step, int own) {
+  return read_run_piece(tile + b_place(n + own % 16, run_k(step, own)), step);
+}

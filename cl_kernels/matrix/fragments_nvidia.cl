@@ -1,0 +1,29 @@
+// One operand's fragments for NVIDIA's tensor cores. Whatever the type, one is 16 mn by 32 bytes of k, in four
+// quarters of 8 mn and 16 bytes.
+
+#include "arch/nvidia_ldmatrix.cl"
+#include "matrix/unit_warp.cl"
+
+// A's quarters come m first, and B's k first, as the instruction takes them.
+INLINE int side_quarter_place(int mn, int k, int quarter, bool mn_first) {
+  return side_place(mn + (mn_first ? quarter % 2 : quarter / 2) * 8,
+                    k + (mn_first ? quarter / 2 : quarter % 2) * (MMA_K / 2));
+}
+
+INLINE Fragment side_fragment(Wave wave, const local staged_t* tile, int mn, int k, bool mn_first) {
+  const int own = lane();
+  Fragment fragment;
+  if (IS_TF32 && !SIDE_K_IS_CONTIGUOUS) {
+    UNROLL for (int i = 0; i < 4; ++i) {
+      fragment.words[i] = *(const local uint*)(tile + side_quarter_place(mn + own / 4, k + own % 4, i, mn_first));
+    }
+  } else {
+    const int row = SIDE_K_IS_CONTIGUOUS ? side_quarter_place(mn + own % 8, k, own / 8, mn_first)
+                                         : side_quarter_place(mn, k + own % 8, own / 8, mn_first);
+    load_matrices(wave, fragment.words, tile + row, !SIDE_K_IS_CONTIGUOUS);
+  }
+#if IS_TF32
+  UNROLL for (int i = 0; i < 4; ++i) fragment.words[i] = round_to_tf32(fragment.words[i]);
+#endif
+  return fragment;
+}

@@ -1,0 +1,24 @@
+// What a multiply unit works on: D[m, n] += A[m, k] * B[k, n], with both tiles in local memory. A unit's file has
+//
+//   ITEM_M, ITEM_N, Sums            the sums of a work-item, which are D[sum_m(i), sum_n(j)]
+//   STEPS                           in which it goes through TILE_K
+//   A_FRAGMENTS, B_FRAGMENTS        that a work-item loads in a step
+//   load_a(wave, tile, i, step)     the i-th FragmentA, and load_b likewise
+//   B_PRODUCTS                      the products that each FragmentB takes part in, with one FragmentA
+//   mma(wave, sums, i, j, a, b)     the product of FragmentA i with part j % B_PRODUCTS of FragmentB j / B_PRODUCTS
+//   multiply(wave, sums, a, b)      all steps, in the order that takes the fewest registers
+//
+// @param TILE_M  extent of a work-group's tile in m
+// @param TILE_N  in n
+// @param TILE_K  depth of a stage, in elements
+// @param PART_M  extent in m of one work-item's part, or on a matrix unit of one wave's
+// @param PART_N  in n
+
+#include "arch/wave.cl"
+#include "common/staged.cl"
+#include "matrix/tile.cl"  // @as a_
+#include "matrix/tile.cl"  // @as b_
+
+#define M_PARTS (TILE_M / PART_M)
+#define N_PARTS (TILE_N / PART_N)
+#define RUN_ELEMENTS (16 / (int)sizeof(staged_t))

@@ -1,0 +1,18 @@
+// Copies neighbouring elements to local memory, or writes zeros without reading if they do not exist.
+//
+// @param SIDE_READ_UNIT  elements of one copy
+// @param SIDE_IS_ASYNC   whether it goes on while the work-item computes
+
+#include "arch/async_copy.cl"
+#include "tiled/basics.cl"
+
+INLINE void side_copy(Copies* copies, local staged_t* to, const global operand_t* from, bool exists) {
+#if SIDE_IS_ASYNC
+  start_copy(copies, to, from, SIDE_READ_UNIT * sizeof(operand_t), exists);
+#else
+  const PACK(operand, SIDE_READ_UNIT) read = {LOAD_INPUT(SIDE_READ_UNIT, from, exists)};
+  PACK(staged, SIDE_READ_UNIT) staged;
+  UNROLL for (int i = 0; i < SIDE_READ_UNIT; ++i) staged.at[i] = to_staged(read.at[i]);
+  *(local BITS(staged, SIDE_READ_UNIT)*)to = staged.bits;
+#endif
+}

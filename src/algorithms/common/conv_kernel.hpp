@@ -1,0 +1,29 @@
+// What the kernels of a convolution start with: their types, their index width, and tensors as arguments.
+#pragma once
+
+#include <string>
+
+#include "codegen/kernel_builder.hpp"
+#include "problem/conv.hpp"
+
+namespace clconv::core {
+
+constexpr Value size_of(const Dim& dim) { return {dim.size, dim.size_varies}; }
+constexpr Value stride_of(const Dim& dim) { return {dim.stride, dim.stride_varies}; }
+
+/// The sizes or the strides of a tensor, as (w, h, d, `last_dim`).
+Value4 digits_of(const Tensor& tensor, int last_dim, Value (*read)(const Dim&));
+
+/// The file of common/types/ that has a type.
+std::string file_of(Type type);
+
+/// Sets the parameters of common/operands.cl. index_t will cover all of `conv`'s tensors.
+KernelBuilder start_kernel(std::string name, std::string path, const Conv& conv, const DeviceInfo& device);
+
+/// The argument of a BUFFER parameter.
+void add_buffer(const Tensor& tensor, KernelBuilder& kernel);
+
+/// Sets the parameters of common/staged.cl.
+void describe_staged(Type operand, Type staged, KernelBuilder& kernel);
+
+}  // namespace clconv::core

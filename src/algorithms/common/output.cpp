@@ -1,0 +1,49 @@
+#include "algorithms/common/output.hpp"
+
+#include <bit>
+
+#include "algorithms/common/conv_kernel.hpp"
+#include "base/text.hpp"
+#include "problem/fields.hpp"
+
+namespace clconv::core {
+namespace {
+
+void describe(const Epilogue& epilogue, KernelBuilder& kernel) {
+  kernel.define("BLENDS", epilogue.blends);
+  kernel.define("HAS_BIAS", epilogue.bias.has_value());
+  kernel.define("BIAS_TYPE", file_of(epilogue.bias.value_or(Type::f32)));
+  kernel.define("HAS_SCALES", epilogue.scales);
+  kernel.define("HAS_RESIDUAL", epilogue.residual != Residual::none);
+  kernel.define("RESIDUAL_IS_PRE", epilogue.residual == Residual::pre);
+  kernel.define("RESIDUAL_IS_POST", epilogue.residual == Residual::post);
+  kernel.define("HAS_ACTIVATION", epilogue.act != Activation::none);
+  kernel.define("ACTIVATION", concat("act_", name_of(epilogue.act)));
+  kernel.define("HAS_SLOPES", epilogue.act == Activation::prelu);
+  kernel.define("SLOPE_BITS", concat(std::bit_cast<uint32_t>(epilogue.act_param), 'u'));
+}
+
+}  // namespace
+
+void add_output(const Output& output, KernelBuilder& kernel, int vector) {
+  const Epilogue& epilogue = output.epilogue;
+  describe(epilogue, kernel);
+  kernel.define("RESULT_TYPE", file_of(output.tensor.type));
+  kernel.define("RESULT_IS_EXACT", output.tensor.type == Type::i32);
+  kernel.define("RESULT_VECTOR", vector);
+  kernel.define("ADDS_ATOMICALLY", output.atomic);
+
+  const auto add_optional = [&](bool present, Role role, Type type) {
+    if (present) kernel.argument(BufferArgument{role, type});
+    if (!present) kernel.argument(AbsentBuffer{});
+  };
+  add_buffer(output.tensor, kernel);
+  add_optional(epilogue.residual != Residual::none, Role::residual, output.tensor.type);
+  add_optional(epilogue.bias.has_value(), Role::bias, epilogue.bias.value_or(Type::f32));
+  add_optional(epilogue.scales, Role::scales, Type::f32);
+  add_optional(epilogue.act == Activation::prelu, Role::slopes, Type::f32);
+  kernel.argument(Blend::alpha);
+  kernel.argument(Blend::beta);
+}
+
+}  // namespace clconv::core

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "codegen/kernel_builder.hpp"
+#include "problem/conv.hpp"
+
+namespace clconv::core {
+
+/// A result, and the way of sums into it.
+struct Output {
+  Tensor tensor, residual;
+  Epilogue epilogue;
+  bool atomic = false;  // they are added to it; see atomic_sum.hpp
+};
+
+inline Output output_of(const Conv& conv) { return {conv.result(), conv.residual, conv.epilogue}; }
+
+/// For sums that go to `tensor` as they are.
+inline Output plain_output(const Tensor& tensor) { return {tensor, tensor, {.blends = false, .bias = {}}}; }
+
+/// Adds the arguments of OUTPUT_PARAMETERS, and sets the parameters of common/store.cl for `vector` elements at once.
+void add_output(const Output& output, KernelBuilder& kernel, int vector = 1);
+
+}  // namespace clconv::core

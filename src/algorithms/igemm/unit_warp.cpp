@@ -1,0 +1,76 @@
+#include "algorithms/igemm/units.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core::igemm {
+namespace {
+
+constexpr int kFragmentBytes = 32;   // along k
+constexpr double kTf32LoadCost = 7;  // instructions of a fragment, which is also rounded
+
+class WarpUnit : public Unit {
+ public:
+  WarpUnit(const MatrixUnit& matrix, const DeviceInfo& card)
+      : matrix_(matrix),
+        type_(matrix.instruction.type),
+        copy_(async_copy(matrix, card)),
+        fmas_(matrix_fmas(matrix.instruction, card)),
+        rounds_to_even_(card.architecture == "sm_90") {}
+
+  std::vector<Tiling> tilings() const override {
+    const int shallow = 2 * kFragmentBytes / bytes_of(type_), deep = 2 * shallow;
+    return {{128, 128, shallow, 64, 64, 4}, {128, 128, deep, 64, 64, 3},   {128, 128, shallow, 64, 32, 4},
+            {128, 128, shallow, 64, 32, 2}, {256, 128, deep, 64, 64, 3},   {128, 256, deep, 64, 64, 3},
+            {96, 128, deep, 48, 64, 3},     {192, 128, deep, 48, 64, 4},   {128, 160, shallow, 64, 80, 4},
+            {256, 64, shallow, 64, 64, 4},  {192, 64, deep, 48, 64, 3},    {128, 64, shallow, 64, 32, 4},
+            {64, 128, shallow, 32, 64, 4},  {128, 64, deep, 64, 32, 3},    {64, 64, shallow, 32, 32, 4},
+            {64, 64, deep, 32, 32, 4},      {256, 32, shallow, 64, 32, 3}, {128, 32, shallow, 32, 32, 4},
+            {96, 64, deep, 48, 16, 4},      {32, 32, deep, 16, 16, 4},     {128, 16, shallow, 32, 16, 3}};
+  }
+
+  Obstacle obstacle(const Tiling& tiling) const override {
+    if (tiling.part_m % 16 == 0 && tiling.part_n % 16 == 0 && tiling.tile_k % matrix_.instruction.k == 0) return {};
+    return concat("mma needs parts that are multiples of 16, and terms that are a multiple of ", kFragmentBytes,
+                  " bytes");
+  }
+
+  Mapping map(const Tiling& tiling) const override {
+    const int part_mn = tiling.part_m + tiling.part_n;
+    const double steps = ratio(tiling.tile_k, matrix_.instruction.k);
+    const double loads = part_mn / 16.0 * (type_ == Type::f32 ? kTf32LoadCost : 1);
+    return {.group_size = tiling.parts() * matrix_.instruction.wave_size,
+            .staged = type_,
+            .order = type_ == Type::i8 ? TileOrder::k : TileOrder::as_read,  // ldmatrix cannot transpose bytes
+            .mn_padding = 8,
+            .k_padding = 16 / bytes_of(type_),
+            .copy = copy_,
+            .m_period = tiling.tile_m / tiling.part_m * 16,
+            .truncates = !is_integer(type_),
+            .fragment_registers = part_mn / 2,
+            .pipe_clocks = product(tiling.tile_m, tiling.tile_n, tiling.tile_k) / fmas_,
+            .item_instructions = steps * (product(tiling.part_m, tiling.part_n) / 64 + loads),
+            .fragment_bytes = product(part_mn, tiling.tile_k, bytes_of(type_), tiling.parts())};
+  }
+
+  void describe(const Tiling& /*tiling*/, KernelBuilder& kernel, Recipe& recipe) const override {
+    kernel.define("UNIT", "matrix/unit_warp.cl");
+    kernel.define("IS_TF32", type_ == Type::f32);
+    if (type_ == Type::f32) kernel.define("TF32_TIES_TO_EVEN", rounds_to_even_);
+    core::describe(matrix_, kernel, recipe);
+  }
+
+ private:
+  MatrixUnit matrix_;
+  Type type_;
+  AsyncCopy copy_;
+  double fmas_;
+  bool rounds_to_even_;
+};
+
+}  // namespace
+
+std::unique_ptr<Unit> warp_unit(const MatrixUnit& matrix, const Conv& conv, const DeviceInfo& card) {
+  require(conv.operand_type() != Type::f32 || conv.math == Math::tf32, "takes f32 only with math=tf32");
+  return std::make_unique<WarpUnit>(matrix, card);
+}
+
+}  // namespace clconv::core::igemm

@@ -1,0 +1,93 @@
+// Puts one kernel's program and launch together. Arguments go in the order of the calls, and `sizes` comes last.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "codegen/listing.hpp"
+#include "recipe/recipe.hpp"
+
+namespace clconv::core {
+
+/// A number for a kernel. One that varies with the batch or image size is passed as an argument, not compiled in.
+struct Value {
+  int64_t value = 0;
+  bool varies = false;
+};
+
+/// An index4.
+using Value4 = std::array<Value, 4>;
+
+class KernelBuilder {
+ public:
+  /// Sets the parameters of one instance of a file, by the names that they have in the file.
+  class Side {
+   public:
+    Side(KernelBuilder& kernel, std::string_view instance) : kernel_(kernel), instance_(instance) {}
+
+    template <typename T>
+    void define(std::string_view name, const T& value) const {
+      kernel_.define(name_in_instance(name, instance_), value);
+    }
+
+   private:
+    KernelBuilder& kernel_;
+    std::string_view instance_;
+  };
+
+  /// `path` is the file under cl_kernels/ that has the kernel.
+  KernelBuilder(std::string kernel, std::string path);
+
+  /// Each parameter is set once. A text may be code, or the path of a file.
+  void define(std::string_view name, int64_t value);
+  void define(std::string_view name, std::string_view text);
+  void define(std::string_view name, Value value);
+  void define(std::string_view name, const Value4& values);
+
+  /// Short for a Value that varies.
+  void size(std::string_view name, int64_t value) { define(name, Value{value, true}); }
+
+  /// Such as "a_", for the file that is included `@as a_`.
+  Side side(std::string_view instance) { return {*this, instance}; }
+
+  /// From here on, sizes are compiled in too.
+  void fix_sizes() { sizes_fixed_ = true; }
+
+  /// From here on every number is an argument, so that one program serves many layers.
+  void vary_all() { all_vary_ = true; }
+
+  /// Widens index_t if it could not hold `offset`.
+  void cover(double offset);
+
+  /// The kernel's one attribute besides the size of its work-group.
+  void attribute(std::string text) { attribute_ = std::move(text); }
+  void option(std::string_view compiler_option);
+  void retarget_to_sm90a() { program_.retarget_to_sm90a = true; }
+
+  void argument(Argument argument) { arguments_.push_back(std::move(argument)); }
+
+  /// Appends the program and its launch. Throws Status::internal_error if a parameter is unset or undeclared.
+  void launch(Recipe& recipe, int64_t groups, int group_size);
+
+ private:
+  /// A member of the `sizes` argument.
+  struct Size {
+    std::string parameter, member;
+    int64_t value;
+  };
+
+  std::string expression(std::string_view parameter, std::string_view suffix, Value value);
+  SizesArgument used_sizes(const Listing& listing) const;
+
+  Program program_;
+  std::string path_, attribute_;
+  ParameterValues values_;
+  std::vector<Argument> arguments_;
+  std::vector<Size> sizes_;
+  bool wide_ = false, sizes_fixed_ = false, all_vary_ = false;
+};
+
+}  // namespace clconv::core
