@@ -18,6 +18,10 @@ INLINE index_t input_position(index_t scaled, index_t divisor, index_t extent) {
 // What the sums see of an element.
 INLINE sum_t input_value(operand_t element) { return operand_to_sum(element); }
 
-// The bits of `count` neighbouring elements; or of a gap, and then nothing is read.
-#define LOAD_INPUT(count, from, exists) \
-  ((exists) ? *(const global BITS(operand, count)*)(from) : (BITS(operand, count))INPUT_GAP)
+// Sets `bits` to those of `count` neighbouring elements; or of a gap, and then nothing is read. From `?:`, Intel's
+// compiler would make more moves, and spill.
+#define LOAD_INPUT(bits, count, from, exists)                         \
+  do {                                                                \
+    (bits) = INPUT_GAP;                                               \
+    if (exists) (bits) = *(const global BITS(operand, count)*)(from); \
+  } while (false)

@@ -2,21 +2,9 @@
 //
 // @param RESULT_VECTOR    elements that are stored at once
 // @param RESULT_IS_EXACT  whether sums are stored as they are, as i32
-// @param ADDS_ATOMICALLY  whether they are added to the result, by several work-groups
 
 #include "common/epilogue.cl"
 
-#if ADDS_ATOMICALLY
-// @param ATOMIC_ADD  arch/*_atomic_add.cl
-#include ATOMIC_ADD
-
-// For one split of an atomic reduction: adds alpha times a sum to the f32 result, to which an earlier launch has
-// applied beta. RESULT_VECTOR is 1.
-INLINE void store_results(Output output, const Channel* channels, int channel_step, index_t at, index_t residual_at,
-                          const sum_t* sums) {
-  add_atomically(ADVANCE(float, output.result, at), apply_epilogue(channels[0], sums[0], 0.0f));
-}
-#else
 INLINE void store_result(Output output, Channel channel, index_t at, index_t residual_at, sum_t sum) {
 #if HAS_RESIDUAL
   float value = apply_epilogue(channel, sum, result_to_sum(output.residual[residual_at]));
@@ -49,4 +37,3 @@ INLINE void store_results(Output output, const Channel* channels, int channel_st
   }
   *to = pack.bits;
 }
-#endif

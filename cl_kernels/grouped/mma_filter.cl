@@ -104,6 +104,9 @@ KERNEL grouped_mma_filter(BUFFER(const operand_t, source), BUFFER(const operand_
     add_tile(wave, &totals, staged + stage * STAGE_CHUNKS, zeros, tile_at(index, sizes).result, sizes);
     if (STAGES == 1) barrier(CLK_LOCAL_MEM_FENCE);
     if (STAGES == 1) stage_tile(&copies, staged, source, dy, index + SPLITS, sizes);
+#if IS_EMULATED
+    barrier(CLK_LOCAL_MEM_FENCE);  // else PoCL lets the first work-item's branches above stand for all
+#endif
     stage = next_stage;
   }
   store_filter(output, &totals, sizes);

@@ -134,6 +134,9 @@ KERNEL grouped_mma(BUFFER(const operand_t, source), BUFFER(const operand_t, filt
     multiply_tile(wave, output, channels, &weights, staged + stage * STAGE_CHUNKS, tile_at(index, sizes).result, sizes);
     if (STAGES == 1) barrier(CLK_LOCAL_MEM_FENCE);
     if (STAGES == 1 && has_next) source_stage(&copies, staged, source, next, sizes);
+#if IS_EMULATED
+    barrier(CLK_LOCAL_MEM_FENCE);  // else PoCL lets the first work-item's branches above stand for all
+#endif
     stage = next_stage;
   }
 }

@@ -71,7 +71,7 @@ INLINE void side_stage_batch(local float* planes, const global operand_t* data, 
     const int pack = first_pack + i / SIDE_BATCH_SLICES * SIDE_PACK_LANES;
     const Place place = side_place(slice, pack);
     const index_t at = SIDE_OFFSET(0, (index_t)place.plane, (index_t)place.row, (index_t)place.column);
-    batch[i] = LOAD_INPUT(SIDE_PACK, data + at, side_holds(slice, pack) & side_has(corner, place, sizes));
+    LOAD_INPUT(batch[i], SIDE_PACK, data + at, side_holds(slice, pack) & side_has(corner, place, sizes));
   }
   UNROLL for (int i = 0; i < SIDE_BATCH_PACKS * SIDE_BATCH_SLICES; ++i) {
     const int slice = first_slice + i % SIDE_BATCH_SLICES * SIDE_SLICE_LANES;

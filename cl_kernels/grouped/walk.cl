@@ -122,8 +122,9 @@ INLINE void load_lines(PackedLines* lines, const Walk* walk, index_t row, const 
       const ColumnMask inside =
           walk->has_layer[layer] && has_input(at_row, walk->source_end_row) ? walk->packs_inside : 0;
       UNROLL for (int pack = 0; pack < PACKS; ++pack) {
-        const global operand_t* at = first + pack * PACK_COLUMNS * SPACING_W * SOURCE_STRIDES.x;
-        lines->packs[layer][line][pack] = LOAD_INPUT(SOURCE_PACK, at, inside & (ColumnMask)1 << pack);
+        const global BITS(operand, SOURCE_PACK)* at =
+            (const global BITS(operand, SOURCE_PACK)*)(first + pack * PACK_COLUMNS * SPACING_W * SOURCE_STRIDES.x);
+        lines->packs[layer][line][pack] = inside & (ColumnMask)1 << pack ? *at : (BITS(operand, SOURCE_PACK))INPUT_GAP;
       }
     }
   }

@@ -1,13 +1,9 @@
 // Stages a shifted source in two moves. Whole vectors bring its tile and a halo into a stage, unshifted. From there
 // each element moves by its channel's shift into the tile that is multiplied, where a gather costs far less than in
 // global memory. For that move the work-items form a grid of PIXEL_LANES x CHANNEL_LANES, each on a word.
-//
-// @param A_VECTOR    elements of a word
-// @param A_ALONG_K   whether those are neighbours in k, and not in m
-// @param A_MN_LANES  extent of the grid of work-items in m
-// @param A_K_LANES   in k
 
 #include "matrix/unit.cl"
+#include "igemm/grid.cl"  // @as a_
 #include "igemm/halo_view.cl"
 #include "igemm/stage.cl"  // @as halo_
 
@@ -26,7 +22,7 @@
 #define A_ELEMENTS HALO_ELEMENTS
 
 // By halo_place or a_place.
-#define PLACE_OF(place, pixel, channel) (TAPS_ARE_ROWS ? place(channel, pixel) : place(pixel, channel))
+#define PLACE_OF(place_in, pixel, channel) (TAPS_ARE_ROWS ? place_in(channel, pixel) : place_in(pixel, channel))
 
 // The pixels' guards follow the halo, lane by lane, in whole vectors of four.
 #define LANE_GUARDS (CEIL_DIV(ITEM_PIXELS, 4) * 4)
@@ -80,10 +76,11 @@ INLINE void gather_words(Words words, const local staged_t* stage, int pixel_lan
     const int channel = lane_channel(channel_lane, c);
     const index4 shift = shift_of(view.shifts, first_channel + channel);
     const Guard tap = tap_guard(shift + REACH, sizes);
-    const int move = shift.y * IMAGE_EXTENTS.x + shift.x;
+    const local staged_t* own = stage + PLACE_OF(halo_place, 0, channel) + PLACE_OF(halo_place, HALO_PIXELS, 0);
+    const local staged_t* moved = own + PLACE_OF(halo_place, shift.y * IMAGE_EXTENTS.x + shift.x, 0);
     UNROLL for (int p = 0; p < ITEM_PIXELS; ++p) {
-      const int pixel = HALO_PIXELS + lane_pixel(pixel_lane, p) + (KEEPS_EDGE && guards[p] ? 0 : move);
-      const staged_t value = stage[PLACE_OF(halo_place, pixel, channel)];
+      const int step = PLACE_OF(halo_place, lane_pixel(pixel_lane, p), 0);
+      const staged_t value = *HALO_AT((KEEPS_EDGE && guards[p] ? own : moved) + step);
       words[c / CHANNEL_VECTOR][p / PIXEL_VECTOR].at[c % CHANNEL_VECTOR + p % PIXEL_VECTOR] =
           guards_agree(guards[p], tap, sizes) ? value : 0;
     }
@@ -102,7 +99,7 @@ INLINE const local staged_t* a_gather(const a_stager_t* stager, const local stag
     UNROLL for (int c = 0; c < ITEM_CHANNELS; c += CHANNEL_VECTOR) {
       UNROLL for (int p = 0; p < ITEM_PIXELS; p += PIXEL_VECTOR) {
         const int place = PLACE_OF(a_place, lane_pixel(pixel_lane, p), lane_channel(channel_lane, c));
-        *(local BITS(staged, A_VECTOR)*)(tile + place) = words[c / CHANNEL_VECTOR][p / PIXEL_VECTOR].bits;
+        *(local BITS(staged, A_VECTOR)*)A_AT(tile + place) = words[c / CHANNEL_VECTOR][p / PIXEL_VECTOR].bits;
       }
     }
   }

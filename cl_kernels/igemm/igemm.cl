@@ -5,9 +5,9 @@
 // @param LOCAL_BYTES  that the stages take, or the way out of the sums
 // @param M_TILES      tiles along m, in the largest phase
 // @param BLOCK_K      the k after which running sums are set aside, or 0
-// @param HAS_HALO     whether a shifted A is staged with a halo
 
 #include "common/split.cl"
+#include "igemm/view.cl"
 #if HAS_HALO
 #include "igemm/halo.cl"
 #else

@@ -7,22 +7,18 @@
 // @param SIDE_TILE_MN   extent of the tile in m or n
 // @param SIDE_TILE_K    in k
 // @param SIDE_ELEMENTS  that it takes of a stage, with its padding
-// @param SIDE_VECTOR    elements of one copy
-// @param SIDE_ALONG_K   whether those are neighbours in k, and not in m or n
-// @param SIDE_MN_LANES  extent of the grid of work-items in m or n
-// @param SIDE_K_LANES   in k
 // @param SIDE_IS_ASYNC  whether the copies are asynchronous
 
 #include "arch/async_copy.cl"
 #include "common/input.cl"
 #include "common/staged.cl"
 #include "matrix/tile.cl"  // @as side_
+#include "igemm/grid.cl"   // @as side_
 #include "igemm/view.cl"
+#if HAS_HALO
+#include "igemm/halo_view.cl"
+#endif
 
-#define SIDE_MN_VECTOR (SIDE_ALONG_K ? 1 : SIDE_VECTOR)
-#define SIDE_K_VECTOR (SIDE_ALONG_K ? SIDE_VECTOR : 1)
-#define SIDE_MN_SPAN (SIDE_MN_LANES * SIDE_MN_VECTOR)
-#define SIDE_K_SPAN (SIDE_K_LANES * SIDE_K_VECTOR)
 #define SIDE_MN_TURNS (SIDE_TILE_MN / SIDE_MN_SPAN)
 #define SIDE_K_TURNS (SIDE_TILE_K / SIDE_K_SPAN)
 
@@ -37,10 +33,9 @@ INLINE bool side_lane_is_idle(void) {
   return SIDE_MN_LANES * SIDE_K_LANES < GROUP_SIZE && get_local_id(0) >= SIDE_MN_LANES * SIDE_K_LANES;
 }
 
-// Where an element of one of the work-item's vectors lies in the tile.
-INLINE int side_own_place(const side_stager_t* stager, int mn_turn, int k_turn, int element) {
-  return side_place(stager->mn + mn_turn * SIDE_MN_SPAN + (SIDE_ALONG_K ? 0 : element),
-                    stager->k + k_turn * SIDE_K_SPAN + (SIDE_ALONG_K ? element : 0));
+// Where one of the work-item's vectors starts in the tile.
+INLINE int side_own_place(const side_stager_t* stager, int mn_turn, int k_turn) {
+  return side_place(stager->mn + mn_turn * SIDE_MN_SPAN, stager->k + k_turn * SIDE_K_SPAN);
 }
 
 INLINE void side_open(side_stager_t* stager, const global operand_t* data, View view, index_t first_mn,
@@ -64,9 +59,10 @@ INLINE void side_start_one(side_stager_t* stager, Copies* copies, local staged_t
   const global operand_t* from = ADVANCE(const operand_t, stager->data, side_offset(mn_part, k_part));
   const bool exists = has_k & side_exists(mn_part, k_part, sizes);
 #if SIDE_IS_ASYNC
-  start_copy(copies, tile + side_own_place(stager, mn_turn, k_turn, 0), from, SIDE_VECTOR * sizeof(operand_t), exists);
+  start_copy(copies, SIDE_AT(tile + side_own_place(stager, mn_turn, k_turn)), from, SIDE_VECTOR * sizeof(operand_t),
+             exists);
 #else
-  stager->held[k_turn][mn_turn] = LOAD_INPUT(SIDE_VECTOR, from, exists);
+  LOAD_INPUT(stager->held[k_turn][mn_turn], SIDE_VECTOR, from, exists);
 #endif
 }
 
@@ -88,12 +84,13 @@ INLINE void side_finish(const side_stager_t* stager, local staged_t* tile) {}
 INLINE void side_finish_one(const side_stager_t* stager, local staged_t* tile, int mn_turn, int k_turn) {
   const bool is_turned = SIDE_ALONG_K != SIDE_K_IS_CONTIGUOUS;
   const PACK(operand, SIDE_VECTOR) read = {stager->held[k_turn][mn_turn]};
+  local staged_t* to = tile + side_own_place(stager, mn_turn, k_turn);
   PACK(staged, SIDE_VECTOR) written;
   UNROLL for (int i = 0; i < SIDE_VECTOR; ++i) {
     written.at[i] = to_staged(read.at[i]);
-    if (is_turned) tile[side_own_place(stager, mn_turn, k_turn, i)] = written.at[i];
+    if (is_turned) *SIDE_AT(to + (SIDE_ALONG_K ? side_place(0, i) : side_place(i, 0))) = written.at[i];
   }
-  if (!is_turned) *(local BITS(staged, SIDE_VECTOR)*)(tile + side_own_place(stager, mn_turn, k_turn, 0)) = written.bits;
+  if (!is_turned) *(local BITS(staged, SIDE_VECTOR)*)SIDE_AT(to) = written.bits;
 }
 
 INLINE void side_finish(const side_stager_t* stager, local staged_t* tile) {

@@ -6,11 +6,16 @@
 // @param SLICE_M         rows that pass through local memory at once
 // @param SLICE_ELEMENTS  that they take there, with their padding
 // @param STORE_ALONG_N   whether the result's vectors run along n, and not along m
+// @param ADDS_ATOMICALLY  whether splits add to the f32 result, one element at a time, once beta has been applied
 
 #include UNIT
 #include "common/store.cl"
 #include "igemm/view.cl"
 #include DESTINATION
+#if ADDS_ATOMICALLY
+// @param ATOMIC_ADD  arch/*_atomic_add.cl
+#include ATOMIC_ADD
+#endif
 
 #define SLICES (TILE_M / SLICE_M)
 #define SLICE_RUN (STORE_ALONG_N ? TILE_N : SLICE_M)
@@ -80,7 +85,12 @@ INLINE void store_tile(Output output, View view, Corner corner, Sums sums, local
 #else
       const index_t residual_at = 0;
 #endif
+#if ADDS_ATOMICALLY
+      add_atomically(ADVANCE(float, output.result, at + channel * RESULT_COLUMN_STRIDE),
+                     apply_epilogue(channels[0], values[0], 0.0f));
+#else
       store_results(output, channels, 1, at + channel * RESULT_COLUMN_STRIDE, residual_at, values);
+#endif
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }

@@ -16,6 +16,7 @@
 // @param GUARD_DETOURS          whether guards also move an element
 // @param IS_SHIFTED             whether it is a shift convolution
 // @param SHIFTS_SOURCE          whether that moves what is read
+// @param HAS_HALO               whether that is staged with a halo
 
 #include "common/phase.cl"
 #include GUARD

@@ -10,20 +10,20 @@
 
 INLINE int lane_m(int own, int slot) { return own / 16 * LANE_SUMS + slot; }
 
-INLINE int run_k(int step, int own) { return (step / RUN_PIECES * (WAVE_SIZE / 16) + own / 16) * RUN_ELEMENTS; }
+INLINE int run_index(int step, int own) { return step / RUN_PIECES * (WAVE_SIZE / 16) + own / 16; }
 
-INLINE MmaA read_run_piece(const local staged_t* from, int step) {
+INLINE MmaA read_run_piece(const local uint4* from, int step) {
   const union {
     uint4 bits;
     MmaA pieces[RUN_PIECES];
-  } run = {*(const local uint4*)from};
+  } run = {*from};
   return run.pieces[step % RUN_PIECES];
 }
 
-INLINE MmaA a_fragment(const local staged_t* tile, int m, int step, int own) {
-  return read_run_piece(tile + a_place(m + own % 16, run_k(step, own)), step);
+INLINE MmaA a_fragment(const local staged_t* corner, int step, int own) {
+  return read_run_piece(A_AT((const local uint4*)(corner + a_place(own % 16, 0)) + run_index(step, own)), step);
 }
 
-INLINE MmaB b_fragment(const local staged_t* tile, int n, int step, int own) {
-  return read_run_piece(tile + b_place(n + own % 16, run_k(step, own)), step);
+INLINE MmaB b_fragment(const local staged_t* corner, int step, int own) {
+  return read_run_piece(B_AT((const local uint4*)(corner + b_place(own % 16, 0)) + run_index(step, own)), step);
 }

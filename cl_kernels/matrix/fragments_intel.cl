@@ -7,18 +7,18 @@
 
 INLINE int lane_m(int own, int slot) { return slot; }
 
-INLINE MmaA a_fragment(const local staged_t* tile, int m, int step, int own) {
+INLINE MmaA a_fragment(const local staged_t* corner, int step, int own) {
   union {
     MmaA bits;
     A_SHARE shares[MMA_M];
   } read;
   UNROLL for (int i = 0; i < MMA_M; ++i) {
-    read.shares[i] = *(const local A_SHARE*)(tile + a_place(m + i, step * MMA_K + own * (MMA_K / WAVE_SIZE)));
+    read.shares[i] = *A_AT((const local A_SHARE*)(corner + a_place(i, 0)) + (step * WAVE_SIZE + own));
   }
   return read.bits;
 }
 
-INLINE MmaB b_fragment(const local staged_t* tile, int n, int step, int own) {
-  return (int8)(*(const local int4*)(tile + b_place(n + own, step * MMA_K)),
-                *(const local int4*)(tile + b_place(n + own, step * MMA_K + RUN_ELEMENTS)));
+INLINE MmaB b_fragment(const local staged_t* corner, int step, int own) {
+  const local int4* runs = (const local int4*)(corner + b_place(own, 0)) + 2 * step;
+  return (int8)(*B_AT(runs), *B_AT(runs + 1));
 }

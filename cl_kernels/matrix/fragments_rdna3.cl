@@ -13,18 +13,16 @@ typedef union {
 
 INLINE int lane_m(int own, int slot) { return 2 * slot + own / 16; }
 
-INLINE MmaA a_fragment(const local staged_t* tile, int m, int step, int own) {
+INLINE MmaA a_fragment(const local staged_t* corner, int step, int own) {
+  const local uint4* runs = (const local uint4*)(corner + a_place(own % 16, 0)) + step * FRAGMENT_RUNS;
   Runs read;
-  UNROLL for (int i = 0; i < FRAGMENT_RUNS; ++i) {
-    read.runs[i] = *(const local uint4*)(tile + a_place(m + own % 16, step * MMA_K + i * RUN_ELEMENTS));
-  }
+  UNROLL for (int i = 0; i < FRAGMENT_RUNS; ++i) read.runs[i] = *A_AT(runs + i);
   return read.bits;
 }
 
-INLINE MmaB b_fragment(const local staged_t* tile, int n, int step, int own) {
+INLINE MmaB b_fragment(const local staged_t* corner, int step, int own) {
+  const local uint4* runs = (const local uint4*)(corner + b_place(own % 16, 0)) + step * FRAGMENT_RUNS;
   Runs read;
-  UNROLL for (int i = 0; i < FRAGMENT_RUNS; ++i) {
-    read.runs[i] = *(const local uint4*)(tile + b_place(n + own % 16, step * MMA_K + i * RUN_ELEMENTS));
-  }
+  UNROLL for (int i = 0; i < FRAGMENT_RUNS; ++i) read.runs[i] = *B_AT(runs + i);
   return read.bits;
 }

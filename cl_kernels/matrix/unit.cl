@@ -21,4 +21,3 @@
 
 #define M_PARTS (TILE_M / PART_M)
 #define N_PARTS (TILE_N / PART_N)
-#define RUN_ELEMENTS (16 / (int)sizeof(staged_t))

@@ -25,11 +25,11 @@ INLINE int sum_m(int i) { return fragment_m(i / LANE_SUMS) + lane_m(lane(), i % 
 INLINE int sum_n(int j) { return fragment_n(j) + (int)lane() % MMA_N; }
 
 INLINE FragmentA load_a(Wave wave, const local staged_t* tile, int i, int step) {
-  return a_fragment(tile, fragment_m(i), step, lane());
+  return a_fragment(tile + a_place(fragment_m(i), 0), step, lane());
 }
 
 INLINE FragmentB load_b(Wave wave, const local staged_t* tile, int j, int step) {
-  return b_fragment(tile, fragment_n(j), step, lane());
+  return b_fragment(tile + b_place(fragment_n(j), 0), step, lane());
 }
 
 INLINE void mma(Wave wave, Sums sums, int i, int j, FragmentA a, FragmentB b) {

@@ -1,5 +1,8 @@
 // Makes and examines tensors that are too large to copy through the host. One program serves every element type, so
-// elements are plain bits here, and `bytes` is their size. ITEM_ELEMENTS and LANES come from the host.
+// elements are plain bits here, and `bytes` is their size.
+//
+// @param LANES          work-items of a work-group
+// @param ITEM_ELEMENTS  elements of a work-item
 
 // The counterparts of those in src/reference/pattern.hpp.
 ulong scramble(ulong value) {

@@ -47,16 +47,6 @@ void KernelBuilder::option(std::string_view compiler_option) {
   program_.options += concat(program_.options.empty() ? "" : " ", compiler_option);
 }
 
-SizesArgument KernelBuilder::used_sizes(const Listing& listing) const {
-  SizesArgument used;
-  for (const Size& size : sizes_) {
-    if (!listing.uses(size.parameter)) continue;
-    used.names.push_back(size.member);
-    used.values.push_back(size.value);
-  }
-  return used.names.empty() ? SizesArgument{{"none"}, {0}} : used;
-}
-
 void KernelBuilder::launch(Recipe& recipe, int64_t groups, int group_size) {
   define("GROUP_SIZE", literal(group_size));
   define("INDEX_TYPE", wide_ ? "long" : "int");
@@ -65,13 +55,24 @@ void KernelBuilder::launch(Recipe& recipe, int64_t groups, int group_size) {
   std::string& members = values_["SIZE_MEMBERS"];  // which only the listing can tell
 
   const Listing listing(path_, values_);
-  SizesArgument sizes = used_sizes(listing);
+  SizesArgument sizes, unread;
+  for (const Size& size : sizes_) {
+    SizesArgument& list = listing.uses(size.parameter) ? sizes : unread;
+    list.names.push_back(size.member);
+    list.values.push_back(size.value);
+  }
+  if (sizes.names.empty()) sizes = {{"none"}, {0}};  // a struct needs a member
   members = join(sizes.names, ", ");
   arguments_.emplace_back(std::move(sizes));
   program_.text = listing.text();
   std::string name = program_.name;
-  recipe.launches.push_back(
-      {recipe.add(std::move(program_)), std::move(name), groups, group_size, std::move(arguments_)});
+  recipe.launches.push_back({recipe.add(std::move(program_)),
+                             std::move(name),
+                             groups,
+                             group_size,
+                             std::move(arguments_),
+                             {},
+                             std::move(unread)});
 }
 
 }  // namespace clconv::core

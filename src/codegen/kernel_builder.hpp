@@ -80,7 +80,6 @@ class KernelBuilder {
   };
 
   std::string expression(std::string_view parameter, std::string_view suffix, Value value);
-  SizesArgument used_sizes(const Listing& listing) const;
 
   Program program_;
   std::string path_, attribute_;

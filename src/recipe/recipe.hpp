@@ -69,7 +69,8 @@ struct Launch {
   int64_t groups = 0;  // launches are one-dimensional; one with no groups is skipped, but its program is compiled
   int group_size = 1;
   std::vector<Argument> arguments;
-  std::optional<Gemm> gemm{};  // in place of a kernel of the recipe's programs
+  std::optional<Gemm> gemm{};    // in place of a kernel of the recipe's programs
+  SizesArgument unread_sizes{};  // which are not passed, but which a kernel from an earlier release's dump may take
 };
 
 inline constexpr int64_t kWorkspaceAlignment = 128;

@@ -6,7 +6,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
-#include "codegen/kernel_files.hpp"
+#include "codegen/listing.hpp"
 #include "reference/convert.hpp"
 #include "reference/geometry.hpp"
 
@@ -17,13 +17,13 @@ constexpr int64_t kLanes = 64;
 constexpr int64_t kItemElements = 128;
 
 ClProgram build_program(cl_context context, cl_device_id device) {
-  const std::string_view source = std::ranges::find(kernel_files(), "trial/trial.cl", &KernelFile::path)->text;
-  const char* text = source.data();  // NOLINT(bugprone-suspicious-stringview-data-usage): its length goes with it
+  const ParameterValues values = {{"LANES", concat(kLanes)}, {"ITEM_ELEMENTS", concat(kItemElements)}};
+  const std::string source = Listing("trial/trial.cl", values).text();
+  const char* text = source.data();
   const size_t length = source.size();
   auto program =
       create_cl<ClProgram>("clCreateProgramWithSource", clCreateProgramWithSource, context, 1U, &text, &length);
-  const std::string options = concat("-w -DLANES=", kLanes, " -DITEM_ELEMENTS=", kItemElements);
-  check_cl(clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr), "building the trial kernels");
+  check_cl(clBuildProgram(program.get(), 1, &device, "-w", nullptr, nullptr), "building the trial kernels");
   return program;
 }
 

@@ -61,5 +61,31 @@ TEST_CASE("correlation: the phases of every pass visit each product once, and no
   }
 }
 
+/// The source positions that some rows read through some terms, for an input without end.
+std::set<int64_t> positions_of(const CorrelationAxis& axis, int64_t rows, int64_t first_term, int64_t terms) {
+  std::set<int64_t> positions;
+  for (int64_t index = 0; index < rows * terms; ++index) {
+    const int64_t scaled = index / terms * axis.row_step + (first_term + index % terms) * axis.term_step + axis.origin;
+    if (scaled % axis.divisor == 0) positions.insert(scaled / axis.divisor);
+  }
+  return positions;
+}
+
+TEST_CASE("correlation: a window holds what its rows read, and a reversed axis reads the same") {
+  for (int mix = 0; mix < 3 * 3 * 2 * 3 * 2; ++mix) {
+    const std::string layer =
+        concat("c=1 k=1 in=17 filter=4 stride=", 1 + mix % 3, " dilation=", 1 + mix / 3 % 3,
+               " upsample=", 1 + mix / 9 % 2, " pad=", mix / 18 % 3 * 2 - 1, mix < 54 ? " pass=fwd" : " pass=bwd-data");
+    INFO(layer);
+    const CorrelationAxis axis = sliding_axis(lower(parse_problem(layer)), 2);
+    const std::set<int64_t> read = positions_of(axis, 6, 1, 2);
+    const Span window = axis.window(6, 1, 2);
+    CHECK(std::ranges::all_of(read, [&](int64_t at) { return at >= window.first && at < window.end; }));
+    if (axis.divisor == 1) CHECK(window.slots() == *read.rbegin() - *read.begin() + 1);
+    CHECK(positions_of(axis.reversed(), 6, 0, 1) == positions_of(axis, 6, 3, 1));
+    CHECK(axis.counted_from(window.first).window(6, 1, 2).first == 0);
+  }
+}
+
 }  // namespace
 }  // namespace clconv::core

@@ -1,7 +1,10 @@
 // What every algorithm promises, checked on the host for cards that need not be here.
 #include <doctest/doctest.h>
 
+#include <map>
+
 #include "algorithms/registry.hpp"
+#include "codegen/source_file.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"
 #include "select/ranking.hpp"
@@ -44,6 +47,56 @@ TEST_CASE("recipes: every candidate can be built, within the device's limits") {
         for (const Path path : recipe.paths) CHECK(device.can_use(path));
       }
     }
+  }
+}
+
+/// What a reader of the program would stumble over, or "".
+std::string blemish_of(const Program& program) {
+  if (!program.text.starts_with("// Contents")) return "it does not open with its contents";
+  std::map<std::string_view, int> mentions;
+  std::vector<std::string_view> defines;
+  bool in_parameters = true;
+  for (const std::string_view line : split(program.text, '\n')) {
+    in_parameters = in_parameters && !line.starts_with("#line ");
+    const std::vector<std::string_view> names = names_in(line);
+    for (const std::string_view name : names) ++mentions[name];
+    if (!line.starts_with("#define ")) continue;
+    defines.push_back(names.at(1));
+    if (in_parameters && line.find("  // ") == std::string_view::npos) return concat(line, " has no meaning");
+  }
+  const auto unused = std::ranges::find_if(defines, [&](std::string_view name) { return mentions[name] == 1; });
+  return unused == defines.end() ? "" : concat(*unused, " is not used");
+}
+
+TEST_CASE("recipes: a program explains its parameters, and uses all that it defines") {
+  for (const char* target : {"sm_90", "gfx942", "acm-g10"}) {
+    const DeviceInfo device = named_target(target);
+    for (uint64_t seed = 0; seed < 24; ++seed) {
+      Problem problem = seeded_problem(seed);
+      problem.workspace_limit.reset();
+      const Conv conv = lower(problem);
+      for (const std::string& id : kernel_ids(conv, device)) {
+        INFO("clconv dump ", text_of(problem), " --target ", target, " --kernel ", id);
+        for (const Program& program : make_recipe(conv, device, id).programs) CHECK(blemish_of(program) == "");
+      }
+    }
+  }
+}
+
+TEST_CASE("recipes: a program has the code of a feature only if its problem has that") {
+  const auto names_of = [](std::string_view words) {
+    const Conv conv = lower(parse_problem(concat("n=8 c=64 k=64 in=14x14 filter=3 type=f16 layout=nhwc ", words)));
+    const Recipe recipe = make_recipe(conv, named_target("sm_80"), "igemm/mma-64x64x32-w32x32-s3");
+    return join(names_in(recipe.programs.at(0).text), " ");
+  };
+  for (const auto& [words, sign] : {std::pair{"op=shift", "shift"},
+                                    {"act=gelu", "act_"},
+                                    {"bias=1", "bias_to_sum"},
+                                    {"residual=pre", "RESIDUAL_STRIDES"},
+                                    {"upsample=2", "first_whole_term"}}) {
+    INFO(std::string(words));
+    CHECK(names_of(words).find(sign) != std::string::npos);
+    CHECK(names_of("").find(sign) == std::string::npos);
   }
 }
 

@@ -92,12 +92,15 @@ class ExplicitGemm {
   }
 
   double seconds() const {
-    const double share_of_peak = device_.is_cpu ? 0.01 : 0.25;
-    const double fmas = product(round_up(rows_.size, 32), terms_.size, round_up(columns_.size, 32));
-    const double copies = 3 * product(products(), workspace_bytes());
+    constexpr double kCpuShareOfPeak = 0.01, kGpuShareOfPeak = 0.25;
+    constexpr double kWorkspacePasses = 3, kLaunches = 6;  // for each product
+    constexpr int64_t kTileSide = 32;
+    const double share_of_peak = device_.is_cpu ? kCpuShareOfPeak : kGpuShareOfPeak;
+    const double fmas = product(round_up(rows_.size, kTileSide), terms_.size, round_up(columns_.size, kTileSide));
+    const double copies = kWorkspacePasses * product(products(), workspace_bytes());
     return fmas / (share_of_peak * device_.compute_units * device_.unit_fmas * device_.clock_hz) +
            (tensor_bytes(conv_) + copies) / device_.memory_bytes_per_second +
-           product(products(), 6, device_.launch_seconds);
+           product(products(), kLaunches, device_.launch_seconds);
   }
 
   void append_to(Recipe& recipe) {
@@ -151,8 +154,8 @@ class ExplicitGemm {
     for (int64_t term = 0; term < terms_.size; term += terms_.piece_at(term).count) {
       const Piece terms = terms_.piece_at(term);
       const bool still_packed = rows.first > 0 && terms_.pieces() == 1;
-      if (source_.staged) append_move("unfold_source", source_, rows, terms, recipe);
-      if (factor_.staged && !still_packed) append_move("pack_factor", factor_, terms, columns, recipe);
+      if (source_.staged) append_move("clblast/unfold_source.cl", source_, rows, terms, recipe);
+      if (factor_.staged && !still_packed) append_move("clblast/pack_factor.cl", factor_, terms, columns, recipe);
       const Gemm gemm{.m = rows.count,
                       .n = columns.count,
                       .k = terms.count,
@@ -165,12 +168,13 @@ class ExplicitGemm {
                       .scratch_bytes = scratch_bytes()};
       recipe.launches.push_back({.kernel = "sgemm", .groups = 1, .arguments = {}, .gemm = gemm});
     }
-    if (result_.staged) append_move("store_sums", result_, rows, columns, recipe);
+    if (result_.staged) append_move("clblast/store_sums.cl", result_, rows, columns, recipe);
   }
 
   /// The launch that fills an operand's chunk, or empties the result's.
-  void append_move(const std::string& name, const Operand& operand, Piece outer, Piece inner, Recipe& recipe) const {
-    KernelBuilder kernel = start_kernel(name, concat("clblast/", name, ".cl"), conv_, device_);
+  void append_move(const std::string& path, const Operand& operand, Piece outer, Piece inner, Recipe& recipe) const {
+    const size_t stem = path.find('/') + 1;
+    KernelBuilder kernel = start_kernel(path.substr(stem, path.find('.') - stem), path, conv_, device_);
     kernel.define("ROW_CHANNEL_IS_FASTEST", channel_is_fastest(sum_.result, kOuter));
     kernel.define("TERM_CHANNEL_IS_FASTEST", channel_is_fastest(sum_.factor, kChannel));
     kernel.define("INNER_IS_FASTEST", operand.inner_is_fastest());

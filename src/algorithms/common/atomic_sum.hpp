@@ -14,7 +14,7 @@ bool sums_atomically(const Conv& conv);
 /// Appends the first launch. Refuses a problem that does not allow it.
 void begin_atomic_sum(const Conv& conv, const DeviceInfo& device, Recipe& recipe);
 
-/// For a kernel whose Output is `atomic`, in vectors of 1.
+/// Sets ATOMIC_ADD to the file that has add_atomically().
 void describe_atomics(const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe);
 
 /// As split_choices, whatever the workspace limit.

@@ -8,6 +8,11 @@
 namespace clconv::core {
 namespace {
 
+constexpr double kCachedShare = 0.4;   // of the cache: tensors up to this size never miss it
+constexpr double kMissRamp = 2;        // the share of bytes that miss, for each further cache that they would fill
+constexpr double kMemoryShare = 0.9;   // of its rated speed, which memory sustains
+constexpr int64_t kMostResident = 32;  // work-groups on a compute unit
+
 /// Two things that overlap take as long as the longer, and a little more where they are close.
 double overlapped(double a, double b) { return std::cbrt(a * a * a + b * b * b); }
 
@@ -25,9 +30,10 @@ double compute_seconds(const Work& work, const DeviceInfo& device) {
 
 double traffic_seconds(const Work& work, const DeviceInfo& device) {
   // Small tensors are still in the cache from the layer before.
-  const double missed = std::clamp(ratio(work.memory_bytes, device.cache_bytes) * 2 - 0.8, 0.0, 1.0);
+  const double missed =
+      std::clamp(ratio(work.memory_bytes, device.cache_bytes) * kMissRamp - kMissRamp * kCachedShare, 0.0, 1.0);
   return std::max(std::max(work.cache_bytes, work.memory_bytes) / device.cache_bytes_per_second,
-                  work.memory_bytes * missed / (0.9 * device.memory_bytes_per_second));
+                  work.memory_bytes * missed / (kMemoryShare * device.memory_bytes_per_second));
 }
 
 }  // namespace
@@ -38,7 +44,7 @@ int resident_groups(const Footprint& footprint, const DeviceInfo& device) {
   const int64_t registers = std::min<int64_t>(round_up(footprint.registers, 8), device.item_registers);
   const int64_t by_local = device.unit_local_bytes / std::max<int64_t>(footprint.local_bytes, 1);
   const int64_t groups = std::min({device.unit_items / items, device.unit_registers / (registers * items), by_local});
-  return static_cast<int>(std::clamp<int64_t>(groups, 1, 32));
+  return static_cast<int>(std::clamp<int64_t>(groups, 1, kMostResident));
 }
 
 double estimate_seconds(const Work& work, const DeviceInfo& device) {

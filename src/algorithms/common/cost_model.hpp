@@ -42,6 +42,7 @@ double scattered_image_seconds(const Conv& conv, const DeviceInfo& device);
 
 inline constexpr double kSectorBytes = 32;  // the least that moves to or from the last-level cache
 inline constexpr double kLocalBytesPerClock = 128;
+inline constexpr double kWordBytes = 4;  // of a register, a bank of local memory, and a sum
 
 /// About how long a load from the last-level cache takes.
 inline constexpr double kLoadLatencyClocks = 600;

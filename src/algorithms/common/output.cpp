@@ -31,7 +31,6 @@ void add_output(const Output& output, KernelBuilder& kernel, int vector) {
   kernel.define("RESULT_TYPE", file_of(output.tensor.type));
   kernel.define("RESULT_IS_EXACT", output.tensor.type == Type::i32);
   kernel.define("RESULT_VECTOR", vector);
-  kernel.define("ADDS_ATOMICALLY", output.atomic);
 
   const auto add_optional = [&](bool present, Role role, Type type) {
     if (present) kernel.argument(BufferArgument{role, type});

@@ -9,7 +9,6 @@ namespace clconv::core {
 struct Output {
   Tensor tensor, residual;
   Epilogue epilogue;
-  bool atomic = false;  // they are added to it; see atomic_sum.hpp
 };
 
 inline Output output_of(const Conv& conv) { return {conv.result(), conv.residual, conv.epilogue}; }

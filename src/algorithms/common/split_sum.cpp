@@ -14,6 +14,8 @@ namespace {
 constexpr int kSumBytes = 4;
 constexpr int kVector = 4;
 constexpr int64_t kMostSplits = 4096;
+constexpr double kStartInstructions = 20, kTurnInstructions = 8;  // of a work-item
+constexpr double kTurnsInFlight = 8;                              // as sum_splits.cl unrolls them
 
 int64_t pitch_of(const Tensor& result) { return round_up(result.elements(), kWorkspaceAlignment / kSumBytes); }
 
@@ -162,13 +164,14 @@ double split_sum_seconds(const Tensor& result, int64_t splits, const DeviceInfo&
   const int group_size = group_size_of(device), ways = ways_of(vectors, splits, device);
   const double bytes = product(result.elements(), splits * kSumBytes + bytes_of(result.type));
   const double turns = ratio(splits, ways);
-  return estimate_seconds({.groups = ratio(vectors * ways, group_size),
-                           .footprint = {group_size},
-                           .busy_clocks = (20 + 8 * turns) * group_size / device.unit_fmas,
-                           .waiting_clocks = device.is_cpu ? 0 : kLoadLatencyClocks * (1 + turns / 8),
-                           .cache_bytes = bytes,
-                           .memory_bytes = bytes},
-                          device);
+  return estimate_seconds(
+      {.groups = ratio(vectors * ways, group_size),
+       .footprint = {group_size},
+       .busy_clocks = (kStartInstructions + kTurnInstructions * turns) * group_size / device.unit_fmas,
+       .waiting_clocks = device.is_cpu ? 0 : kLoadLatencyClocks * (1 + turns / kTurnsInFlight),
+       .cache_bytes = bytes,
+       .memory_bytes = bytes},
+      device);
 }
 
 }  // namespace clconv::core

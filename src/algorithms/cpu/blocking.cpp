@@ -120,7 +120,7 @@ class Planner {
   double lanes_clocks(const Value& lane_stride, int64_t run) const {
     if (lane_stride.value == 1) return kVectorCopyClocks + ratio(kRunClocks, run);
     return kVectorCopyClocks + ratio(kRunClocks, run) +
-           std::min(3 * ratio(round_up(run, tile_.lanes), run), 1.0 * tile_.lanes);
+           std::min(kTransposeClocks * ratio(round_up(run, tile_.lanes), run), 1.0 * tile_.lanes);
   }
 
   double window_clocks(const Window& window) const {
@@ -147,23 +147,27 @@ class Planner {
     const double terms = sum_.mean_terms() / std::max(term_boxes, 1.0);
     const double tiles = std::ceil(rows / tile_.rows), sums = tile_.rows * tile_.vectors;
     const double loads = tile_.vectors + (tile_.across_groups ? sums : tile_.rows);
-    const double term_clocks = std::max({sums * device_.vector_floats / device_.unit_fmas, loads * 0.6, 4.0});
+    const double term_clocks =
+        std::max({sums * device_.vector_floats / device_.unit_fmas, loads * kLoadClocks, kFmaLatencyClocks});
     const Value factor_lanes = tile_.across_groups ? sum_.factor.group_stride : stride_of(sum_.factor.dims[kOuter]);
     const double panel = terms * tile_.vectors * lanes_clocks(factor_lanes, run_of(blocking.term_box, orders_.terms)) +
-                         tiles * (terms * term_clocks + kTileClocks + 2 * sums);
+                         tiles * (terms * term_clocks + kTileClocks + kSumClocks * sums);
     const double store = rows * panels * tile_.vectors *
                          lanes_clocks(stride_of(sum_.result.dims[kChannel]), run_of(blocking.row_box, orders_.rows));
-    const double task =
-        kStepClocks + 2 * rows + store + steps * (kStepClocks + window_clocks(blocking.window) + panels * panel);
+    const double task = kStepClocks + kRowClocks * rows + store +
+                        steps * (kStepClocks + window_clocks(blocking.window) + panels * panel);
 
     // Cores never finish together, so large tasks cost a little more than their share.
-    const double rounds = std::ceil(tasks * product(splits_) / device_.compute_units) + 0.1;
+    const double rounds = std::ceil(tasks * product(splits_) / device_.compute_units) + kStragglerRounds;
     blocking.tasks = static_cast<int64_t>(tasks);
     blocking.seconds = device_.launch_seconds + rounds * task / device_.clock_hz;
   }
 
   static constexpr int64_t kHopelessExtent = 1 << 24;  // fits no local memory, and keeps products from overflowing
   static constexpr double kVectorCopyClocks = 5, kRunClocks = 6, kTileClocks = 25, kStepClocks = 500;
+  static constexpr double kTransposeClocks = 3;  // for a vector of a square that is turned
+  static constexpr double kLoadClocks = 0.6, kFmaLatencyClocks = 4, kSumClocks = 2, kRowClocks = 2;
+  static constexpr double kStragglerRounds = 0.1;
 
   const Correlation& sum_;
   Tile tile_;

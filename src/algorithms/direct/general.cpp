@@ -11,6 +11,12 @@
 namespace clconv::core {
 namespace {
 
+constexpr double kStartInstructions = 100, kTapInstructions = 15, kTermInstructions = 12;  // of a work-item
+constexpr double kTermsInFlight = 4;                                                       // whose loads overlap
+constexpr double kLoadsPerMiss = 4;      // the others find their line in the first-level cache
+constexpr double kTermCacheBytes = 2;    // from the last-level cache
+constexpr double kDynamicHandicap = 10;  // it wins only on the smallest sizes, and a dynamic plan would keep it for all
+
 struct Config {};
 
 void spell(IdCodec& id, Config& /*config*/) { id.word("general"); }
@@ -21,16 +27,17 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   const Correlation sum = correlation_of(conv);
   const int group_size = group_size_of(device);
   const double taps = product(sum.axes[0].terms, sum.axes[1].terms, sum.axes[2].terms);
-  const double instructions = 100 + 15 * taps + 12 * sum.mean_terms();
+  const double instructions = kStartInstructions + kTapInstructions * taps + kTermInstructions * sum.mean_terms();
   const double scalar_lanes = device.unit_fmas / device.vector_floats;
-  const Work work{.groups = ratio(conv.result().elements(), group_size),
-                  .footprint = {group_size},
-                  .busy_clocks = instructions * group_size / scalar_lanes,
-                  .waiting_clocks = device.is_cpu ? 0 : (taps + sum.mean_terms() / 4) * kLoadLatencyClocks / 4,
-                  .cache_bytes = product(conv.result().elements(), sum.mean_terms(), 2),
-                  .memory_bytes = tensor_bytes(conv)};
-  // It wins only on the smallest sizes, and a dynamic plan would keep it for the large ones.
-  const double growth = conv.dynamic ? 10 : 1;
+  const Work work{
+      .groups = ratio(conv.result().elements(), group_size),
+      .footprint = {group_size},
+      .busy_clocks = instructions * group_size / scalar_lanes,
+      .waiting_clocks =
+          device.is_cpu ? 0 : (taps + sum.mean_terms() / kTermsInFlight) * kLoadLatencyClocks / kLoadsPerMiss,
+      .cache_bytes = product(conv.result().elements(), sum.mean_terms(), kTermCacheBytes),
+      .memory_bytes = tensor_bytes(conv)};
+  const double growth = conv.dynamic ? kDynamicHandicap : 1;
   return {{print_id(Config{}), growth * estimate_seconds(work, device) + scattered_image_seconds(conv, device)}};
 }
 

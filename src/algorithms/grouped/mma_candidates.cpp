@@ -10,7 +10,21 @@ namespace {
 
 constexpr size_t kCandidates = 6;
 constexpr int64_t kMostColumns = 64;
-constexpr double kChunkBytes = 16, kMatrixLoadClocks = 4, kWarpsIssued = 4, kEmulationSlowdown = 1000;
+constexpr double kChunkBytes = 16;
+
+constexpr double kWarpsIssued = 4;  // in a clock
+constexpr double kMatrixLoadClocks = 4, kProductClocks = 3;
+constexpr double kFilterTurnClocks = 10;                            // besides those
+constexpr double kLoadInstructions = 3;                             // with the product that follows
+constexpr double kNarrowLoadInstructions = 13;                      // in groups of 4 channels
+constexpr double kStoreInstructions = 110, kStoreLocalClocks = 20;  // for a phase of a turn
+constexpr double kTurnWaitClocks = 200;
+constexpr double kChunksStagedPerClock = 6, kChunksFetchedPerClock = 2;
+constexpr double kWarpStagingClocks = 25;
+constexpr double kFetchLatencies = 1.5;
+constexpr double kWeightsPerClock = 8;
+constexpr double kHaloMissShare = 0.7;  // of the bytes that tiles share, which miss the first-level cache
+constexpr double kEmulationSlowdown = 1000;
 
 /// The clocks for which a warp's turn, with 16 cells or in bwd-weights 32, holds the busiest pipe.
 double turn_clocks(const Stencil& stencil) {
@@ -19,12 +33,14 @@ double turn_clocks(const Stencil& stencil) {
   const double conflicts = product(std::gcd(stencil.width.advance(stencil.width.row_period()), 8));
   if (stencil.computes_filter) {
     const double blocks = std::ceil(ratio(stencil.group_results, 16));
-    return std::max((taps * conflicts + 2 * blocks) * kMatrixLoadClocks, taps * blocks * 3) + 10;
+    return std::max((taps * conflicts + 2 * blocks) * kMatrixLoadClocks, taps * blocks * kProductClocks) +
+           kFilterTurnClocks;
   }
   const bool is_wide = stencil.group_sources % 16 == 0 && stencil.group_results % 16 == 0;
   const double loads = taps * std::ceil(ratio(stencil.group_sources, is_wide ? 16 : 8));
-  const double instructions = loads * (stencil.group_sources == 4 ? 13 : 3) + 110 * phases;
-  return std::max(loads * conflicts * kMatrixLoadClocks + 20 * phases, instructions / kWarpsIssued);
+  const double instructions =
+      loads * (stencil.group_sources == 4 ? kNarrowLoadInstructions : kLoadInstructions) + kStoreInstructions * phases;
+  return std::max(loads * conflicts * kMatrixLoadClocks + kStoreLocalClocks * phases, instructions / kWarpsIssued);
 }
 
 Work work_of(const Mma& mma, const Conv& conv, const Stencil& stencil) {
@@ -36,21 +52,24 @@ Work work_of(const Mma& mma, const Conv& conv, const Stencil& stencil) {
   const double turns = std::ceil(cells / (to_filter ? 32 : 16 * mma.cell_warps));
   const double source_chunks = product(mma.images, mma.source.rows, mma.source.columns, mma.source.chunks);
   const double result_chunks = product(mma.images, mma.rows, mma.columns, mma.result.chunks);
-  const double staging_clocks = (source_chunks + (to_filter ? result_chunks : 0)) / 6 + 25 * warps;
+  const double staging_clocks =
+      (source_chunks + (to_filter ? result_chunks : 0)) / kChunksStagedPerClock + kWarpStagingClocks * warps;
   const double weights =
       product(mma.groups, stencil.group_results, stencil.group_sources, stencil.taps(), mma.cell_warps);
 
   const double tiles = std::ceil(ratio(mma.tiles, mma.splits)), groups = product(mma.work_groups(stencil));
   const double tile_clocks = turns * warps * turn_clocks(stencil) + staging_clocks;
-  const double fetch_clocks = 1.5 * kLoadLatencyClocks + source_chunks / 2;
+  const double fetch_clocks = kFetchLatencies * kLoadLatencyClocks + source_chunks / kChunksFetchedPerClock;
   const double later_fetch_clocks = mma.stages == 1 ? fetch_clocks : std::max(fetch_clocks - tile_clocks, 0.0);
-  const double halo_bytes =
-      product(mma.group_blocks, mma.tiles, kChunkBytes) * source_chunks - product(stencil.source.elements(), 2);
+  const double operand_bytes = bytes_of(stencil.source.type);
+  const double halo_bytes = product(mma.group_blocks, mma.tiles, kChunkBytes) * source_chunks -
+                            product(stencil.source.elements(), operand_bytes);
   return {.groups = groups,
           .footprint = footprint,
-          .busy_clocks = tiles * tile_clocks + weights / 8,
-          .waiting_clocks = fetch_clocks + (tiles - 1) * later_fetch_clocks + tiles * turns * 200,
-          .cache_bytes = tensor_bytes(conv) + 0.7 * std::max(halo_bytes, 0.0) + groups * weights * (to_filter ? 4 : 2),
+          .busy_clocks = tiles * tile_clocks + weights / kWeightsPerClock,
+          .waiting_clocks = fetch_clocks + (tiles - 1) * later_fetch_clocks + tiles * turns * kTurnWaitClocks,
+          .cache_bytes = tensor_bytes(conv) + kHaloMissShare * std::max(halo_bytes, 0.0) +
+                         groups * weights * (to_filter ? kWordBytes : operand_bytes),
           .memory_bytes = tensor_bytes(conv)};
 }
 

@@ -11,6 +11,8 @@ namespace {
 constexpr int kWidestAccessBytes = 16;
 constexpr int kMostRegisters = 240;   // beyond these, a kernel would only be slow to compile
 constexpr double kSpillSlowdown = 3;  // even where memory sets the pace, since spills are traffic too
+constexpr double kSpillCost = 8;    // busy time that is added, for each further set of registers that a work-item needs
+constexpr double kCpuSlowdown = 2;  // for each lane of its vectors
 constexpr int64_t kMostShares = 4096;
 constexpr int64_t kLargestStep = 8, kLargestReach = 1 << 20;
 
@@ -85,7 +87,7 @@ double stencil_seconds(const Work& work, const Conv& conv, int64_t splits, const
   // A CPU's compiler does not spread such work-items over its vector lanes, and a GPU pays dearly for spills.
   const double spilled = std::max(ratio(work.footprint.registers, device.item_registers) - 1, 0.0);
   Work slowed = work;
-  slowed.busy_clocks *= device.is_cpu ? 2.0 * device.vector_floats : 1 + 8 * spilled;
+  slowed.busy_clocks *= device.is_cpu ? kCpuSlowdown * device.vector_floats : 1 + kSpillCost * spilled;
   if (device.is_cpu) slowed.waiting_clocks = 0;
   const double slowdown = spilled > 0 && !device.is_cpu ? kSpillSlowdown : 1;
   return slowdown * estimate_seconds(slowed, device) + split_sum_seconds(conv.result(), splits, device) +

@@ -10,6 +10,16 @@ namespace {
 constexpr size_t kCandidates = 6;
 constexpr int kMostItems = 256;
 
+constexpr double kPackInstructions = 10;  // for its address, its guard and its access to global memory
+constexpr double kTurnInstructions = 12;  // besides products and reads
+constexpr double kTileInstructions = 80;  // of a work-item
+constexpr double kWeightInstructions = 25;
+constexpr double kLaneSumInstructions = 3;                // for each lane's share of a weight's gradient
+constexpr double kSharedReadBytes = 8;                    // what a vector that many lanes read costs local memory
+constexpr double kLocalSlack = 1.2;                       // over local memory's own time
+constexpr int kPacksInFlight = 16, kWeightsInFlight = 8;  // of a work-item
+constexpr double kTurnWaitClocks = 40, kInstructionWaitClocks = 0.5;
+
 /// The multiply-adds of one strip with one row of the filter, less those with padding that the kernel leaves out.
 double row_fmas(const Tile& tile, const CorrelationAxis& width) {
   if (!tile.whole_rows) return product(tile.tile_w, width.terms) / product(width.divisor);
@@ -26,7 +36,7 @@ double row_fmas(const Tile& tile, const CorrelationAxis& width) {
 double moving_instructions(const Planes& planes, Type type) {
   const double local_accesses =
       planes.channels_last ? 2.0 * planes.vector : std::ceil(ratio(planes.vector, planes.piece));
-  return planes.packs() * (10 + local_accesses + (bytes_of(type) < 4 ? planes.vector : 0));
+  return planes.packs() * (kPackInstructions + local_accesses + (bytes_of(type) < 4 ? planes.vector : 0));
 }
 
 double moved_bytes(const Planes& planes, Type type) {
@@ -43,31 +53,35 @@ Work work_of(const Tile& tile, const Conv& conv, const Stencil& stencil, const D
   const double span_reads = std::ceil(ratio(tile.span, tile.source.piece));
   const double shared_reads = to_filter ? product(tile.block_results, ceil_div(tile.tile_w, tile.result.piece))
                                         : std::ceil(ratio(stencil.width.terms * tile.block_results, 4));
-  const double turn_instructions = tile.block_results * row_fmas(tile, stencil.width) + span_reads + shared_reads + 12;
+  const double turn_instructions =
+      tile.block_results * row_fmas(tile, stencil.width) + span_reads + shared_reads + kTurnInstructions;
   const bool shares_span = !to_filter && stencil.group_results > tile.block_results;
-  const double turn_local_bytes = product(tile.span, shares_span ? 2 : 4) + 8 * shared_reads;
+  const double turn_local_bytes =
+      product(tile.span, shares_span ? kWordBytes / 2 : kWordBytes) + kSharedReadBytes * shared_reads;
   const double turn_clocks =
-      std::max(turn_instructions / device.unit_fmas, 1.2 * turn_local_bytes / kLocalBytesPerClock);
+      std::max(turn_instructions / device.unit_fmas, kLocalSlack * turn_local_bytes / kLocalBytesPerClock);
 
   const double weights = product(tile.result.count, stencil.group_sources, stencil.taps());
   const double moving =
       moving_instructions(tile.source, stencil.source.type) + moving_instructions(tile.result, stencil.result.type);
   const double tile_clocks =
-      footprint.group_size * (turns * turn_clocks + 80 / device.unit_fmas) + moving / device.unit_fmas;
-  const double filter_clocks = weights * (25 + (to_filter ? 3 * tile.lanes : 0)) / device.unit_fmas;
+      footprint.group_size * (turns * turn_clocks + kTileInstructions / device.unit_fmas) + moving / device.unit_fmas;
+  const double filter_clocks =
+      weights * (kWeightInstructions + (to_filter ? kLaneSumInstructions * tile.lanes : 0)) / device.unit_fmas;
   const double tiles = to_filter ? std::ceil(ratio(tile.tiles, tile.splits)) : 1;
 
-  const double batches = std::ceil(tile.source.packs() / (16 * footprint.group_size)) +
-                         (to_filter ? std::ceil(tile.result.packs() / (16 * footprint.group_size))
-                                    : std::ceil(weights / (8 * footprint.group_size)));
+  const double batches = std::ceil(tile.source.packs() / (kPacksInFlight * footprint.group_size)) +
+                         (to_filter ? std::ceil(tile.result.packs() / (kPacksInFlight * footprint.group_size))
+                                    : std::ceil(weights / (kWeightsInFlight * footprint.group_size)));
   const double tile_bytes =
       moved_bytes(tile.source, stencil.source.type) + moved_bytes(tile.result, stencil.result.type);
   const double groups = product(tile.work_groups(stencil));
   return {.groups = groups,
           .footprint = footprint,
           .busy_clocks = tiles * tile_clocks + filter_clocks,
-          .waiting_clocks = tiles * ((1 + batches) * kLoadLatencyClocks + turns * (40 + turn_instructions / 2)),
-          .cache_bytes = product(tile.group_blocks, tile.tiles, tile_bytes) + groups * weights * 4,
+          .waiting_clocks = tiles * ((1 + batches) * kLoadLatencyClocks +
+                                     turns * (kTurnWaitClocks + kInstructionWaitClocks * turn_instructions)),
+          .cache_bytes = product(tile.group_blocks, tile.tiles, tile_bytes) + groups * weights * kWordBytes,
           .memory_bytes = tensor_bytes(conv)};
 }
 

@@ -12,6 +12,13 @@ constexpr size_t kCandidates = 6;
 constexpr int kLongestBand = 128;
 constexpr double kLineBytes = 128;
 
+// Of a work-item.
+constexpr double kStartInstructions = 150, kWeightInstructions = 3;  // before a walk
+constexpr double kStepInstructions = 25;                             // besides its arithmetic and accesses
+constexpr double kLoadInstructions = 3, kResultAccessInstructions = 5;
+constexpr double kStartLatencies = 2;
+constexpr double kLeastStepLatencies = 0.1;  // that no arithmetic hides
+
 /// The cache lines that a wave touches with one access of `bytes` a work-item, when the next strip is `apart` bytes on.
 double lines_touched(const Walk& walk, double bytes, double apart, const DeviceInfo& device) {
   const bool across_channels = walk.channel_lanes > 1;
@@ -29,7 +36,8 @@ Work work_of(const Walk& walk, const Conv& conv, const Stencil& stencil, const D
   const double loads = product(walk.layers, walk.lines, walk.packs), accesses = results / walk.result_vector;
   const double sources = product(walk.layers, walk.lines, walk.unpacked_columns(), walk.channels);
   const double moves = stencil.computes_filter ? product(walk.window, walk.tile_w, walk.channels) : 0;
-  const double instructions = 25 + fmas + 3 * loads + sources + moves + (1 + conversions) * results + 5 * accesses;
+  const double instructions = kStepInstructions + fmas + kLoadInstructions * loads + sources + moves +
+                              (1 + conversions) * results + kResultAccessInstructions * accesses;
   const double strip_bytes = product(walk.tile_w, stencil.result.dims[kWidth].stride, bytes);
   const double cache_clocks = (loads + accesses) * lines_touched(walk, bytes * walk.result_vector, strip_bytes, device);
 
@@ -39,14 +47,15 @@ Work work_of(const Walk& walk, const Conv& conv, const Stencil& stencil, const D
   const double walks = stencil.computes_filter ? std::ceil(ratio(walk.spots, walk.splits * walk.spot_lanes)) : 1;
   const double waves = std::ceil(ratio(walk.group_size(), device.wave_size));
   const double issue_clocks = device.wave_size / device.unit_fmas;
-  const double walk_clocks =
-      (150 + 3 * weights * walk.channels) * issue_clocks + steps * std::max(instructions * issue_clocks, cache_clocks);
+  const double walk_clocks = (kStartInstructions + kWeightInstructions * weights * walk.channels) * issue_clocks +
+                             steps * std::max(instructions * issue_clocks, cache_clocks);
 
   const double halo = (band + warm_up) / band * product(walk.layers) / product(stencil.group_sources);
   const double source_bytes = product(stencil.source.elements(), bytes);
   const double run_bytes = walk.channel_lanes > 1 ? product(walk.channel_lanes, walk.channels, bytes) : kSectorBytes;
   const double overfetch = std::ceil(run_bytes / kSectorBytes) * kSectorBytes / run_bytes;
-  const double latencies = 2 + walks * (1 + steps * std::max(1 - instructions / kLoadLatencyClocks, 0.1));
+  const double latencies =
+      kStartLatencies + walks * (1 + steps * std::max(1 - instructions / kLoadLatencyClocks, kLeastStepLatencies));
   return {.groups = product(walk.work_groups(stencil)),
           .footprint = walk.footprint(stencil),
           .busy_clocks = waves * walks * walk_clocks,

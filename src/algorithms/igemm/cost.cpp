@@ -9,11 +9,15 @@
 namespace clconv::core::igemm {
 namespace {
 
-// Set from measurements; docs/performance.md says how.
+// Fitted to measurements; docs/performance.md says how.
 constexpr double kPipeSlack = 1.2;              // over the multipliers' own time
 constexpr double kIssueSlack = 1.2;             // over a clock for each instruction
 constexpr double kLocalSlack = 1.1;             // over local memory's own time
 constexpr double kDecodeInstructions = 14;      // for a term's digits
+constexpr double kSpacedTermInstructions = 2;   // in place of that, where terms are evenly spaced
+constexpr double kRowInstructions = 25;         // for a row's digits
+constexpr double kStepInstructions = 10;        // for the loop itself
+constexpr double kSpillInstructions = 8;        // in each step, for a register that is lacking
 constexpr double kCopyInstructions = 5;         // for a vector's address, guard and read
 constexpr double kRequestClocks = 2;            // of the first-level cache, for one read by a wave
 constexpr double kBarrierClocks = 200;          // from a step's barrier to its first product
@@ -21,6 +25,7 @@ constexpr double kLoneInstructionClocks = 1.5;  // with no other wave to hide it
 constexpr double kStepLatencies = 1.3;          // load latencies from the start of a copy to its use
 constexpr double kStartLatencies = 4;
 constexpr double kStartInstructions = 150;
+constexpr double kSumInstructions = 3;     // for its way through local memory
 constexpr double kStoreInstructions = 12;  // for a vector of the result
 constexpr double kLoneEndClocks = 3;       // for each instruction before and after the loop
 constexpr double kPartialSectorCost = 2;   // of writing part of a sector, over writing all of it
@@ -31,7 +36,7 @@ double sector_waste(const Access& access, Type type) {
 }
 
 double staging_instructions(const Staging& staging, const Access& access) {
-  const double decode = access.term_spacing ? 2 : kDecodeInstructions;
+  const double decode = access.term_spacing ? kSpacedTermInstructions : kDecodeInstructions;
   const double stores = staging.is_in_background() ? 0 : staging.transposes() ? staging.vector : 1;
   return staging.k_turns * decode + staging.copies() * (kCopyInstructions + stores);
 }
@@ -63,7 +68,8 @@ double estimate_seconds(const Conv& conv, const View& view, const GroupLayout& l
   // A step is bound by the multipliers, by issuing instructions, or by local memory.
   const double spills = std::max(0, layout.footprint.registers - device.item_registers);
   const double instructions = mapping.item_instructions + staging_instructions(layout.a, view.source) +
-                              staging_instructions(layout.b, view.factor) + 8 * spills + 10;
+                              staging_instructions(layout.b, view.factor) + kSpillInstructions * spills +
+                              kStepInstructions;
   const double local_clocks = mapping.fragment_bytes / kLocalBytesPerClock +
                               staging_clocks(layout.a, view.source, layout, operand, device) +
                               staging_clocks(layout.b, view.factor, layout, operand, device);
@@ -74,8 +80,9 @@ double estimate_seconds(const Conv& conv, const View& view, const GroupLayout& l
                                         kStepLatencies * kLoadLatencyClocks / (tiling.stages - 1)});
 
   const double item_sums = ratio(tiling.tile_m * tiling.tile_n, mapping.group_size);
-  const double end_instructions = kStartInstructions + (view.source.row_spacing ? 0 : 25 * layout.a.mn_turns) +
-                                  item_sums * (3 + kStoreInstructions / layout.store_vector);
+  const double end_instructions = kStartInstructions +
+                                  (view.source.row_spacing ? 0 : kRowInstructions * layout.a.mn_turns) +
+                                  item_sums * (kSumInstructions + kStoreInstructions / layout.store_vector);
   const double waiting =
       steps * (step_alone - step_clocks) + kStartLatencies * kLoadLatencyClocks + kLoneEndClocks * end_instructions;
 

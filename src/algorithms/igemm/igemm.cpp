@@ -85,9 +85,8 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   describe(layout, conv.operand_type(), kernel, recipe);
   describe(conv, view, kernel);
   unit->describe(config.tiling, kernel, recipe);
-  Output output = split_sum.partials();
-  output.atomic = config.atomic;
-  add_output(output, kernel, layout.store_vector);
+  add_output(split_sum.partials(), kernel, layout.store_vector);
+  kernel.define("ADDS_ATOMICALLY", config.atomic);
   if (config.atomic) describe_atomics(device, kernel, recipe);
   limit_registers(layout.footprint, device, kernel);
   if (layout.mapping.doubles_registers) kernel.option("-cl-intel-256-GRF-per-thread");

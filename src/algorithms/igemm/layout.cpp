@@ -78,7 +78,7 @@ int staging_registers(const Staging& staging, int guard_registers, Type operand)
   return staging.mn_turns * (1 + guard_registers) + held;
 }
 
-/// The parameters of matrix/tile.cl, and the grid of work-items that fills the tile.
+/// The parameters of matrix/tile.cl and igemm/grid.cl.
 void describe_tile(const KernelBuilder::Side& side, const Staging& staging) {
   side.define("SIDE_K_IS_CONTIGUOUS", staging.k_is_contiguous);
   side.define("SIDE_PITCH", staging.pitch);

@@ -15,6 +15,7 @@ namespace {
 constexpr int kItemImages = 4;
 constexpr int kGatherGroupSize = 256;
 constexpr double kGatherInstructions = 200;  // of a work-item
+constexpr double kGatherLatencies = 2;       // for the shift, and then for the sums
 
 // For a wave's worth of elements.
 constexpr double kGatherClocks = 5;  // from a halo, or one by one from the tensor
@@ -92,7 +93,7 @@ double gather_seconds(const Conv& conv, const DeviceInfo& device) {
       {.groups = ratio(gather_items(conv), kGatherGroupSize),
        .footprint = {kGatherGroupSize},
        .busy_clocks = kGatherInstructions * kGatherGroupSize * device.vector_floats / device.unit_fmas,
-       .waiting_clocks = device.is_cpu ? 0 : 2 * kLoadLatencyClocks,
+       .waiting_clocks = device.is_cpu ? 0 : kGatherLatencies * kLoadLatencyClocks,
        .cache_bytes = bytes,
        .memory_bytes = bytes},
       device);

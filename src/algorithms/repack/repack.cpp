@@ -16,6 +16,8 @@ namespace {
 constexpr int kLargestGroup = 256;
 constexpr int kVectorBytes = 16;
 constexpr size_t kMostCandidates = 3;
+constexpr int kRegisters = 48;
+constexpr double kTileClocks = 500, kTileLatencies = 3;
 
 struct Config {
   bool is_portable = false;  // the copies go to the implicit GEMM, and not to Hopper's pipeline
@@ -127,9 +129,9 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   const auto [source, factor, packed] = plan_repacking(conv, device, scratch);
   const double bytes = 2 * product(source.bytes() + factor.bytes());
   const Work work{.groups = product(source.tiles() + factor.tiles()),
-                  .footprint = {source.group_size, 48, int64_t{local_vectors(source)} * kVectorBytes},
-                  .busy_clocks = 500,
-                  .waiting_clocks = 3 * kLoadLatencyClocks,
+                  .footprint = {source.group_size, kRegisters, int64_t{local_vectors(source)} * kVectorBytes},
+                  .busy_clocks = kTileClocks,
+                  .waiting_clocks = kTileLatencies * kLoadLatencyClocks,
                   .cache_bytes = bytes,
                   .memory_bytes = bytes};
   const double seconds = estimate_seconds(work, device) + scattered_image_seconds(conv, device);

@@ -12,6 +12,14 @@ constexpr int64_t kMostChannels = 16;
 constexpr int64_t kMostSteps = 128;
 constexpr int64_t kMostUnrolledSteps = 12;
 
+// Of a work-item. Words are those that it moves through the banks of local memory.
+constexpr double kTileInstructions = 150;
+constexpr double kStepInstructions = 4, kStepWords = 3;  // to find the step's terms
+constexpr double kRowInstructions = 8, kRowWords = 4.5;  // to gather one fragment of the source
+constexpr double kSumInstructions = 3;
+constexpr double kStoreInstructions = 4, kStoreWords = 8;
+constexpr double kTripLatencies = 3;
+
 struct Tile {
   std::string_view unit;
   int height = 1, width = 16, columns = 32, warp_height = 1;
@@ -80,13 +88,17 @@ double FewIn::seconds(const Tile& tile) const {
   const double products = rows * tile.columns / 8;
   const StagingCost source = staging_cost(patch(tile), layer_.source, group_size(tile), device_);
   const double planes = product(layer_.deep.terms), stores = sums / result_vector();
-  const Effort effort{.instructions = planes * source.instructions +
-                                      items * (product(steps(), 4 + 8 * rows + tile.columns / 16.0 + products) +
-                                               3 * sums + 4 * stores + 150),
-                      .local_words = items * (product(steps(), 3 + 4.5 * rows + tile.columns / 4.0) + 8 * stores) +
-                                     planes * product(patch(tile).elements()),
-                      .matrix_clocks = cores_.clocks(product(items / kWarp, steps(), products))};
-  return filters(tile).seconds(effort, planes * source.bytes, 1 + 3 * planes * source.round_trips, device_);
+  const Effort effort{
+      .instructions =
+          planes * source.instructions +
+          items * (product(steps(), kStepInstructions + kRowInstructions * rows + tile.columns / 16.0 + products) +
+                   kSumInstructions * sums + kStoreInstructions * stores + kTileInstructions),
+      .local_words =
+          items * (product(steps(), kStepWords + kRowWords * rows + tile.columns / 4.0) + kStoreWords * stores) +
+          planes * product(patch(tile).elements()),
+      .matrix_clocks = cores_.clocks(product(items / kWarp, steps(), products))};
+  return filters(tile).seconds(effort, planes * source.bytes, 1 + kTripLatencies * planes * source.round_trips,
+                               device_);
 }
 
 std::vector<Candidate> FewIn::candidates() const {

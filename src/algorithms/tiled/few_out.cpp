@@ -12,6 +12,14 @@ namespace {
 constexpr int64_t kMostLines = 64;
 constexpr int64_t kChunk = 32;  // channels, as in few_out.cl
 
+// Of a work-item. Words are those that it moves through the banks of local memory and the first-level cache.
+constexpr double kTileInstructions = 150;
+constexpr double kRowInstructions = 8, kLoadInstructions = 4;  // for the source
+constexpr double kVectorLoadWords = 8, kElementLoadWords = 4, kWeightLoadWords = 4;
+constexpr double kPartInstructions = 2, kPartReadWords = 2;  // to write a part, and again to read it
+constexpr double kResultInstructions = 25;
+constexpr double kTurnLatencies = 1.5, kRoundLatencies = 0.5;
+
 struct Tile {
   std::string_view unit;
   int height = 1, slots = 16, warp_height = 1;
@@ -87,15 +95,19 @@ double FewOut::seconds(const Tile& tile) const {
   const double results = product(tile.height, periods(tile), across.row_period(), layer_.sum.columns());
   const double gathered = results * ratio(across.terms, across.divisor);
   const Effort effort{
-      .instructions = items * (product(turns, products + weight_loads + 4 * loads + product(8, window_rows(tile))) +
-                               2 * parts + 150) +
-                      2 * gathered + 25 * results,
-      .local_words =
-          items * (product(turns, 4 * weight_loads + loads * (reads_vectors() ? 8 : 4)) + parts) + 2 * gathered,
+      .instructions = items * (product(turns, products + weight_loads + kLoadInstructions * loads +
+                                                  product(kRowInstructions, window_rows(tile))) +
+                               kPartInstructions * parts + kTileInstructions) +
+                      kPartInstructions * gathered + kResultInstructions * results,
+      .local_words = items * (product(turns, kWeightLoadWords * weight_loads +
+                                                 loads * (reads_vectors() ? kVectorLoadWords : kElementLoadWords)) +
+                              parts) +
+                     kPartReadWords * gathered,
       .matrix_clocks = cores_.clocks(product(items / kWarp, turns, products))};
-  const double bytes = product(down.window(tile.height).slots(), tile.slots, turns, kChunk, 2);
-  return filters(tile).seconds(effort, bytes, product(turns, 1.5) + 0.5 * tile.warp_height / round_height(tile),
-                               device_);
+  const double bytes =
+      product(down.window(tile.height).slots(), tile.slots, turns, kChunk, bytes_of(layer_.source.type));
+  return filters(tile).seconds(
+      effort, bytes, product(turns, kTurnLatencies) + kRoundLatencies * tile.warp_height / round_height(tile), device_);
 }
 
 std::vector<Candidate> FewOut::candidates() const {

@@ -12,6 +12,12 @@ namespace {
 constexpr int64_t kMostChannels = 16;
 constexpr int64_t kMostTerms = 2048;
 
+// Of a work-item. Words are those that it moves through the banks of local memory.
+constexpr double kStepInstructions = 15;
+constexpr double kGatherInstructions = 9, kGatherWords = 4.5;  // for one fragment of x
+constexpr double kSumInstructions = 3;                         // for its share of a weight
+constexpr double kWeightInstructions = 40;                     // to store one
+
 struct Tile {
   std::string_view unit;
   int height = 1, width = 16, k = 16;
@@ -100,10 +106,12 @@ void FewWeights::offer(Tile tile, Shortlist& list) const {
 
   const double warp_steps = product(tile.steps(), tile.term_warps);
   const double tiles = product(term_tiles(tile)), products = tiles * tile.k / 16;
-  const Effort multiplying{.instructions = warp_steps * kWarp * (15 + tile.k / 16.0 + 9 * tiles + products),
-                           .local_words = warp_steps * kWarp * (tile.k / 4.0 + 4.5 * tiles),
-                           .matrix_clocks = cores_.clocks(warp_steps * products)};
-  const Effort storing{.instructions = product(3, sums(tile), gradient.group_size) + product(40, tile.k, terms())};
+  const Effort multiplying{
+      .instructions = warp_steps * kWarp * (kStepInstructions + tile.k / 16.0 + kGatherInstructions * tiles + products),
+      .local_words = warp_steps * kWarp * (tile.k / 4.0 + kGatherWords * tiles),
+      .matrix_clocks = cores_.clocks(warp_steps * products)};
+  const Effort storing{.instructions = product(kSumInstructions, sums(tile), gradient.group_size) +
+                                       product(kWeightInstructions, tile.k, terms())};
   tile.splits = gradient.splits(size, device_);
   list.offer({tile.k, tile.term_warps, tile.pixel_warps, tile.steps()}, tile,
              gradient.seconds(tile.splits, size, multiplying, storing, device_));

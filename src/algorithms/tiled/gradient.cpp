@@ -8,6 +8,14 @@
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::tiled {
+namespace {
+
+constexpr double kTileInstructions = 120;  // of a work-item
+constexpr double kStagedBytesPerWord = 8;  // of the banks' time
+constexpr double kStartLatencies = 3, kTileLatencies = 0.3;
+constexpr double kRowWasteElements = 4;  // in the partly read sectors at the ends of a tile's row
+
+}  // namespace
 
 Tensor turned(Tensor tensor) {
   std::swap(tensor.dims[kChannel], tensor.dims[kWidth]);
@@ -39,15 +47,16 @@ double Gradient::seconds(int splits, const Footprint& footprint, Effort multiply
   const StagingCost inputs = staging_cost(x, conv.x, group_size, device);
   const StagingCost gradients = staging_cost(dy, dy_tensor(), group_size, device);
   const double turns = product(ceil_div(tiles(), splits));
-  multiplying.instructions += inputs.instructions + gradients.instructions + product(120, group_size);
-  multiplying.local_words += product(staged_elements(), bytes_of(x.type)) / 8;
-  const double round_trips = 3 + turns * (0.3 + inputs.round_trips + gradients.round_trips);
-  const Work work{.groups = product(blocks(), splits),
-                  .footprint = footprint,
-                  .waiting_clocks = kLoadLatencyClocks * round_trips,
-                  .cache_bytes = product(blocks(), tiles(), inputs.bytes + gradients.bytes) * (1 + 4.0 / tile.width) +
-                                 product(conv.w.elements(), splits, 4),
-                  .memory_bytes = tensor_bytes(conv)};
+  multiplying.instructions += inputs.instructions + gradients.instructions + product(kTileInstructions, group_size);
+  multiplying.local_words += product(staged_elements(), bytes_of(x.type)) / kStagedBytesPerWord;
+  const double round_trips = kStartLatencies + turns * (kTileLatencies + inputs.round_trips + gradients.round_trips);
+  const Work work{
+      .groups = product(blocks(), splits),
+      .footprint = footprint,
+      .waiting_clocks = kLoadLatencyClocks * round_trips,
+      .cache_bytes = product(blocks(), tiles(), inputs.bytes + gradients.bytes) * (1 + kRowWasteElements / tile.width) +
+                     product(conv.w.elements(), splits, kWordBytes),
+      .memory_bytes = tensor_bytes(conv)};
   return launch_seconds(work, multiplying * turns + storing, device) + split_sum_seconds(conv.w, splits, device);
 }
 

@@ -13,6 +13,7 @@ namespace {
 constexpr int kVectorBytes = 16;
 constexpr int64_t kMostChannelsALane = 8;  // their loop is unrolled
 constexpr int64_t kLoadsInFlight = 40;     // of a work-item that copies through its registers
+constexpr double kLaneInstructions = 35, kRowInstructions = 4, kCopyInstructions = 3;
 
 /// The tensor as the patch reads it.
 Tensor view_of(const Patch& patch, Tensor tensor) {
@@ -85,7 +86,9 @@ StagingCost staging_cost(const Patch& patch, const Tensor& whole, int64_t group_
   const Lanes lanes = lanes_of(patch, tensor, group_size);
   const int64_t items = patch.images * patch.width / patch.read_unit * lanes.rows * lanes.channels;
   const int64_t lane_rows = ceil_div(patch.rows, lanes.rows);
-  const double lane_instructions = 35 + product(lane_rows, 4 + 3 * ratio(patch.channels, lanes.channels));
+  const double lane_instructions =
+      kLaneInstructions +
+      product(lane_rows, kRowInstructions + kCopyInstructions * ratio(patch.channels, lanes.channels));
 
   const double elements = product(patch.channels, patch.images, patch.rows, patch.width);
   const double run_bytes = product(channels_are_fastest(tensor) ? patch.channels : patch.width, bytes_of(tensor.type));

@@ -13,8 +13,9 @@ namespace {
 constexpr size_t kMostCandidates = 6;
 constexpr double kPlausibleSlowdown = 1.6;
 constexpr double kBanks = 32;
-constexpr double kSchedulers = 4;    // of a compute unit; a wave stays with one
-constexpr double kCpuSlowdown = 24;  // these kernels lean on barriers and leave a CPU's vectors to the compiler
+constexpr double kSchedulers = 4;        // of a compute unit; a wave stays with one
+constexpr double kLoneWaveIdling = 0.4;  // the time that one wave on a scheduler loses to latencies, over its own
+constexpr double kCpuSlowdown = 24;      // these kernels lean on barriers and leave a CPU's vectors to the compiler
 
 }  // namespace
 
@@ -84,7 +85,7 @@ double launch_seconds(Work work, const Effort& effort, const DeviceInfo& device)
       std::clamp(std::ceil(work.groups / device.compute_units), 1.0, product(resident_groups(work.footprint, device)));
   // The fullest scheduler sets the pace, and one with few waves cannot hide their latencies.
   const double waves = std::ceil(groups * group_waves / kSchedulers);
-  const double idling = waves * kSchedulers * device.wave_size / (groups * group_size) * (1 + 0.4 / waves);
+  const double idling = waves * kSchedulers * device.wave_size / (groups * group_size) * (1 + kLoneWaveIdling / waves);
   const double issue_clocks = effort.instructions * idling / device.unit_fmas;
   const double bank_clocks = effort.local_words / kBanks * group_waves * device.wave_size / group_size;
   work.busy_clocks =

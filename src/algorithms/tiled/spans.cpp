@@ -12,6 +12,11 @@ constexpr int kSpan = 4;        // pixels, as in spans.cl
 constexpr int kMostSums = 160;  // of a work-item
 constexpr int kMostStripRows = 16;
 
+constexpr double kStripInstructions = 30;                    // besides its products and loads
+constexpr double kSumInstructions = 3;                       // for a work-item's share of a weight
+constexpr double kWeightInstructions = 50;                   // to store one
+constexpr double kOwnLoadWords = 4, kSharedLoadWords = 2.5;  // of a vector that one lane reads, or its neighbours too
+
 struct Tile : GradientTile {
   int item_k = 1, taps_h = 1, taps_w = 1;  // of a work-item
   int strip_height = 1, span_lanes = 1;
@@ -124,10 +129,11 @@ Effort Spans::multiplying(const Tile& tile, const Gradient& gradient) const {
   const double edge_strips = (across_.rows % kSpan == 0 ? 0 : ratio(1, gradient.tiles_across())) +
                              (down_.rows % tile.strip_height == 0 ? 0 : ratio(1, gradient.tiles_down()));
   const double strips = product(gradient.group_size, product(tile.item_strips()) + edge_strips / tile.item_k);
-  // Neighbours that read the same vector take about half the time of those that do not.
   const bool shared_x = tile.k > tile.item_k;
-  return {.instructions = strips * (product(tile.strip_height, kSpan, tile.sums()) + x_loads + dy_loads + 30),
-          .local_words = strips * (x_loads * (shared_x ? 2.5 : 4) + dy_loads * (shared_x ? 4 : 2.5))};
+  return {.instructions =
+              strips * (product(tile.strip_height, kSpan, tile.sums()) + x_loads + dy_loads + kStripInstructions),
+          .local_words = strips * (x_loads * (shared_x ? kSharedLoadWords : kOwnLoadWords) +
+                                   dy_loads * (shared_x ? kOwnLoadWords : kSharedLoadWords))};
 }
 
 void Spans::offer(Tile tile, Shortlist& list) const {
@@ -136,7 +142,8 @@ void Spans::offer(Tile tile, Shortlist& list) const {
   const Footprint size = footprint(tile, gradient);
   if (obstacle_to(size, device_)) return;
   tile.splits = gradient.splits(size, device_);
-  const Effort storing{.instructions = product(gradient.group_size, tile.sums(), 3 + 50.0 / tile.span_lanes)};
+  const Effort storing{.instructions = product(gradient.group_size, tile.sums(),
+                                               kSumInstructions + kWeightInstructions / tile.span_lanes)};
   list.offer({tile.sums(), tile.item_k, tile.strip_height}, tile,
              gradient.seconds(tile.splits, size, multiplying(tile, gradient), storing, device_));
 }

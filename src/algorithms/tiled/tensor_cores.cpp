@@ -9,6 +9,8 @@ namespace {
 
 constexpr double kEmulationClocks = 1e6;  // so that the cost model never prefers one
 constexpr int64_t kFilterLoadsInFlight = 32;
+constexpr double kStartInstructions = 200, kStartLatencies = 2;  // of a work-item
+constexpr double kWeightInstructions = 6, kWeightStoreWords = 4;
 
 }  // namespace
 
@@ -37,14 +39,16 @@ double ResidentFilters::seconds(const Effort& tile, double bytes, double round_t
   const int64_t tiles = layer.tiles(box), sharers = std::max<int64_t>(shares(device), 1);
   const double turns = product(ceil_div(tiles, sharers));
   const double weights = product(columns, layer.sum.term_channels(), conv.taps());
-  const Effort filters{.instructions = 6 * weights + 200.0 * footprint.group_size, .local_words = 4 * weights};
-  const double filter_trips = 2 + weights / footprint.group_size / kFilterLoadsInFlight;
-  const Work work{.groups = product(blocks(), sharers),
-                  .footprint = footprint,
-                  .waiting_clocks = kLoadLatencyClocks * (filter_trips + turns * round_trips),
-                  .cache_bytes = product(blocks(), product(tiles, bytes) + product(sharers, weights, 2)) +
-                                 product(conv.result().elements(), bytes_of(conv.result().type)),
-                  .memory_bytes = tensor_bytes(conv)};
+  const Effort filters{.instructions = kWeightInstructions * weights + kStartInstructions * footprint.group_size,
+                       .local_words = kWeightStoreWords * weights};
+  const double filter_trips = kStartLatencies + weights / footprint.group_size / kFilterLoadsInFlight;
+  const Work work{
+      .groups = product(blocks(), sharers),
+      .footprint = footprint,
+      .waiting_clocks = kLoadLatencyClocks * (filter_trips + turns * round_trips),
+      .cache_bytes = product(blocks(), product(tiles, bytes) + product(sharers, weights, bytes_of(conv.w.type))) +
+                     product(conv.result().elements(), bytes_of(conv.result().type)),
+      .memory_bytes = tensor_bytes(conv)};
   return launch_seconds(work, tile * turns + filters, device);
 }
 

@@ -15,6 +15,17 @@ namespace {
 constexpr int kMostSums = 128;  // of a work-item
 constexpr double kMostUnrolledFmas = 1400;
 
+// Of a work-item.
+constexpr double kChannelInstructions = 8;                           // for the loop itself
+constexpr double kSlotInstructions = 6, kSlotPixelInstructions = 4;  // where the loop over slots is not unrolled
+constexpr double kWeightInstructions = 2, kLaneStagingInstructions = 40;
+constexpr double kSumInstructions = 4, kSliceSumInstructions = 3, kEndInstructions = 200;
+constexpr double kFilterLoadWords = 2;   // what a vector that many lanes read costs the banks
+constexpr double kWeightStoreWords = 4;  // with its bank conflicts
+constexpr double kMostConflicts = 8;
+constexpr double kStartLatencies = 3, kStepLatencies = 0.25, kTripLatencies = 2;
+constexpr double kRowWasteElements = 8;  // in the partly written sectors at the ends of a tile's row
+
 struct Tile {
   Box box;
   int columns = 1, channels = 1;
@@ -141,25 +152,32 @@ double Tiled::seconds(const Tile& tile, const Patch& patch) const {
 
   const double window_loads = product(visited_slots(), window(tile));
   const double filter_loads = product(across.terms, ceil_div(down.terms * tile.item_columns, 4));
-  const double loop = 8 + (unrolls_slots(tile) ? 0 : product(visited_slots(), 6 + 4 * across.row_period()));
+  const double loop = kChannelInstructions +
+                      (unrolls_slots(tile) ? 0
+                                           : product(visited_slots(),
+                                                     kSlotInstructions + kSlotPixelInstructions * across.row_period()));
   const double conflicts =
-      band_items(tile) % device_.wave_size == 0 ? 1 : 1 + std::min(ratio(32, band_items(tile)), 8.0);
+      band_items(tile) % device_.wave_size == 0 ? 1 : 1 + std::min(ratio(32, band_items(tile)), kMostConflicts);
   const Effort channel{.instructions = items * (channel_fmas(tile) + window_loads + filter_loads + loop),
-                       .local_words = items * (window_loads * conflicts + 2 * filter_loads)};
+                       .local_words = items * (window_loads * conflicts + kFilterLoadWords * filter_loads)};
 
   const StagingCost source = staging_cost(patch, layer_.source, group_size(tile), device_);
   const double weights = product(tile.channels, tile.columns, down.terms, across.terms);
   const double filter_lanes = product(filter_channel_lanes(tile), tile.column_lanes(), down.terms, across.terms);
-  const Effort staging{.instructions = source.instructions + 2 * weights + 40 * (filter_lanes + items),
-                       .local_words = product(patch.elements()) + 4 * weights};
-  const Effort storing{.instructions = items * (product(sums(tile), 4 + 3 * (tile.slices - 1)) + 200)};
+  const Effort staging{.instructions = source.instructions + kWeightInstructions * weights +
+                                       kLaneStagingInstructions * (filter_lanes + items),
+                       .local_words = product(patch.elements()) + kWeightStoreWords * weights};
+  const Effort storing{.instructions =
+                           items * (product(sums(tile), kSumInstructions + kSliceSumInstructions * (tile.slices - 1)) +
+                                    kEndInstructions)};
 
   const double result_bytes = product(conv.result().elements(), bytes_of(conv.result().type));
   const Work work{.groups = product(groups(tile)),
                   .footprint = footprint(tile, patch),
-                  .waiting_clocks = kLoadLatencyClocks * (3 + steps * (0.25 + 2 * source.round_trips)),
-                  .cache_bytes = product(groups(tile), steps, source.bytes + 4 * weights) +
-                                 result_bytes * (1 + 8.0 / tile.box.width),
+                  .waiting_clocks = kLoadLatencyClocks *
+                                    (kStartLatencies + steps * (kStepLatencies + kTripLatencies * source.round_trips)),
+                  .cache_bytes = product(groups(tile), steps, source.bytes + kWordBytes * weights) +
+                                 result_bytes * (1 + kRowWasteElements / tile.box.width),
                   .memory_bytes = tensor_bytes(conv)};
   return launch_seconds(work, (channel * product(ceil_div(tile.channels, tile.slices)) + staging) * steps + storing,
                         device_);

@@ -151,19 +151,24 @@ void append_from_points(const Conv& conv, const DeviceInfo& device, const Points
 
 double transform_seconds(const Points& points, const DeviceInfo& device) {
   constexpr double kTrafficCost = 1.25;  // of a byte in so many streams, against one in a plain copy
+  constexpr double kStartInstructions = 60, kPointInstructions = 14, kAddendInstructions = 3;  // of a work-item
+  constexpr double kStartLatencies = 1.5, kAddendLatencies = 0.5;
   const Patches& patches = points.patches;
   const Group group = group_for(patches, device);
   const double addends = ratio(points.slices, tile_slices(points));
-  const double instructions = 60 + (14 + 3 * addends) * patches.axes[1].points();
+  const double instructions =
+      kStartInstructions + (kPointInstructions + kAddendInstructions * addends) * patches.axes[1].points();
   const double own_elements =
       patches.of_filter ? patches.elements() : product(patches.axes[0].step, patches.axes[1].step);
-  const double bytes = kTrafficCost * (product(points.tensor.bytes()) + product(patch_count(points), own_elements, 4));
-  const Work work{.groups = ratio(patch_count(points), group.patches),
-                  .footprint = {group.size},
-                  .busy_clocks = instructions * group.size * device.vector_floats / device.unit_fmas,
-                  .waiting_clocks = device.is_cpu ? 0 : kLoadLatencyClocks * (1.5 + addends / 2),
-                  .cache_bytes = bytes,
-                  .memory_bytes = bytes};
+  const double bytes =
+      kTrafficCost * (product(points.tensor.bytes()) + product(patch_count(points), own_elements, kWordBytes));
+  const Work work{
+      .groups = ratio(patch_count(points), group.patches),
+      .footprint = {group.size},
+      .busy_clocks = instructions * group.size * device.vector_floats / device.unit_fmas,
+      .waiting_clocks = device.is_cpu ? 0 : kLoadLatencyClocks * (kStartLatencies + kAddendLatencies * addends),
+      .cache_bytes = bytes,
+      .memory_bytes = bytes};
   return estimate_seconds(work, device) - device.launch_seconds;
 }
 

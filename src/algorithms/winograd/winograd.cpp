@@ -49,7 +49,7 @@ double rough_seconds(const Conv& conv, const DeviceInfo& device, const Tiling& t
   const int64_t filters = conv.pass == Pass::bwd_weights ? ceil_div(tiles, slice) : 1;
   const double filter_bytes = product(tiling.w.tiles(), tiling.w.tile_bytes());
   const double bytes = product(tiles, tiling.x.tile_bytes() + tiling.y.tile_bytes()) + product(filters, filter_bytes);
-  return product(tiles, conv.depth().out, filter_bytes) / 4 /
+  return product(tiles, conv.depth().out, filter_bytes) / kWordBytes /
              product(device.compute_units, device.unit_fmas, device.clock_hz) +
          bytes / device.memory_bytes_per_second;
 }
