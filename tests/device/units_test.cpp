@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "algorithms/igemm/cost.hpp"
 #include "algorithms/registry.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"
@@ -121,6 +122,22 @@ TEST_CASE("A twin needs emulation, and is not chosen even then") {
                        doctest::Contains("off unless asked for"), Error);
   device.state(Path::emulation).obstacle.clear();
   CHECK(chosen_unit(device, "type=f16") == "igemm/fma");
+}
+
+TEST_CASE("The cost model sees no spill within Intel's doubled registers") {
+  const DeviceInfo device = named_target("pvc");
+  const Conv conv = wide_layer("type=f16");
+  const auto seconds_at = [&](int registers) {
+    const std::unique_ptr<igemm::Unit> unit = igemm::open_unit("dpas", conv, device);
+    const igemm::View view = igemm::view_of(conv);
+    igemm::GroupLayout layout{{64, 128, 32, 32, 32, 2}};
+    REQUIRE(!igemm::lay_out(conv, view, *unit, device, layout));
+    REQUIRE(layout.mapping.doubles_registers);
+    layout.footprint.registers = registers;
+    return igemm::estimate_seconds(conv, view, layout, 1, device);
+  };
+  CHECK(seconds_at(2 * device.item_registers) == seconds_at(device.item_registers));
+  CHECK(seconds_at(3 * device.item_registers) > seconds_at(device.item_registers));
 }
 
 TEST_CASE("math=strict keeps f16 off the MFMA that drops subnormal values") {

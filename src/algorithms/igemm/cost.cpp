@@ -66,7 +66,7 @@ double estimate_seconds(const Conv& conv, const View& view, const GroupLayout& l
   const double clocks_per_instruction = mapping.group_size * device.vector_floats / device.unit_fmas;
 
   // A step is bound by the multipliers, by issuing instructions, or by local memory.
-  const double spills = std::max(0, layout.footprint.registers - device.item_registers);
+  const double spills = std::max(0, layout.footprint.registers - item_registers(mapping, device));
   const double instructions = mapping.item_instructions + staging_instructions(layout.a, view.source) +
                               staging_instructions(layout.b, view.factor) + kSpillInstructions * spills +
                               kStepInstructions;
