@@ -152,12 +152,14 @@ TEST_CASE("depthwise and grouped kernels refuse with a reason") {
                     grouped = depthwise + "c=32 k=32 groups=4 ";
   CHECK_THROWS_WITH(recipe_of(grouped, "depthwise/walk-c1-1x4-r8-g1x64"), Contains("only depthwise"));
   CHECK_THROWS_WITH(recipe_of(depthwise, "depthwise/walk-c4-1x4-r8-g2x32"), Contains("4 channels as one vector"));
-  CHECK_THROWS_WITH(recipe_of(depthwise, "depthwise/walk-c1-16x16-r16-g1x64"), Contains("do not fit the registers"));
-  CHECK_THROWS_WITH(recipe_of(depthwise, "depthwise/walk-c1-1x4-r8-g1x512", "gfx942"), Contains("work-groups of 256"));
+  CHECK_THROWS_WITH(recipe_of(depthwise, "depthwise/walk-c1-16x16-r16-g1x64"), Contains("more registers"));
+  CHECK_THROWS_WITH(recipe_of(depthwise, "depthwise/walk-c1-1x4-r8-g1x512", "gfx942"),
+                    Contains("needs 512 work-items, and the device has 256"));
   CHECK_THROWS_WITH(recipe_of(depthwise + "stride=2 pass=bwd-data", "depthwise/walk-c1-1x4-r8-g1x64"),
                     Contains("phases"));
   CHECK_THROWS_WITH(recipe_of(grouped, "grouped/tile-g1-4x1x16-k3"), Contains("does not divide"));
-  CHECK_THROWS_WITH(recipe_of(grouped, "grouped/tile-g16384-16384x16384x16-k8"), Contains("work-groups of"));
+  CHECK_THROWS_WITH(recipe_of(grouped, "grouped/tile-g16384-16384x16384x16-k8"),
+                    Contains("work-items, and the device has"));
   CHECK_THROWS_WITH(recipe_of(grouped + "type=f16", "grouped/mma-g4-1x4x8-w1-s1-split1"), Contains("channels-last"));
   CHECK_THROWS_WITH(recipe_of(grouped + "type=f16 layout=nhwc", "grouped/mma-g4-1x4x8-w1-s1-split1", "gfx942"),
                     Contains("needs nvidia-mma"));

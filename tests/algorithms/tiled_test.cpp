@@ -173,14 +173,14 @@ TEST_CASE("a tiled configuration that does not suit the layer or the device is r
   refuses("pass=bwd-data", "tiled/fma-1x6x15-k3-c1-i2x1", "multiples of the stride");
   refuses("", "tiled/fma-1x32x32-k64-c3-i32x8", "too many values");
   refuses("", "tiled/fma-16384x16384x16384-k16384-c16384-i1x1", "too large");
-  refuses("", "tiled/fma-1x16x16-k64-c3-i8x8", "larger work-group", "minimal");
+  refuses("", "tiled/fma-1x16x16-k64-c3-i8x8", "needs 256 work-items, and the device has 64", "minimal");
   refuses("", "tiled/fma-1x16x16-k64-c8-i8x8", "local memory", "gfx1100");
   refuses("type=i8", "tiled/fma-1x4x8-k2-c2-i2x1", "only f32, f16 and bf16");
   refuses("pass=bwd-weights", "spans/fma-1x2x8-k1-c1-i1x2x3-r2-l1", "multiple of 4");
   refuses("pass=bwd-weights workspace_limit=0", "spans/fma-1x2x8-k1-c1-i1x2x4-r2-l1-split2", "workspace");
   refuses("", "few_in/mma-16x16-k64-r4", "f16 and bf16");
   refuses("type=f16", "few_in/mma-16x16-k64-r4", "nvidia-mma", "sm_75");
-  refuses("type=f16", "few_in/mma-16384x16384-k16384-r16384", "work-group");
+  refuses("type=f16", "few_in/mma-16384x16384-k16384-r16384", "32768 work-items");
   refuses("type=f16 pass=bwd-data", "few_out/mma-6x32-r3", "multiple of the stride");
   refuses("type=f16 pass=bwd-weights", "few_weights/mma-3x16-k64-w2x2", "as many for each warp");
 }

@@ -8,10 +8,9 @@
 namespace clconv::core {
 namespace {
 
-constexpr double kCachedShare = 0.4;   // of the cache: tensors up to this size never miss it
-constexpr double kMissRamp = 2;        // the share of bytes that miss, for each further cache that they would fill
-constexpr double kMemoryShare = 0.9;   // of its rated speed, which memory sustains
-constexpr int64_t kMostResident = 32;  // work-groups on a compute unit
+constexpr double kCachedShare = 0.4;  // of the cache: tensors up to this size never miss it
+constexpr double kMissRamp = 2;       // the share of bytes that miss, for each further cache that they would fill
+constexpr double kMemoryShare = 0.9;  // of its rated speed, which memory sustains
 
 /// Two things that overlap take as long as the longer, and a little more where they are close.
 double overlapped(double a, double b) { return std::cbrt(a * a * a + b * b * b); }
@@ -37,15 +36,6 @@ double traffic_seconds(const Work& work, const DeviceInfo& device) {
 }
 
 }  // namespace
-
-int resident_groups(const Footprint& footprint, const DeviceInfo& device) {
-  if (device.is_cpu) return 1;
-  const int64_t items = round_up(footprint.group_size, device.wave_size);
-  const int64_t registers = std::min<int64_t>(round_up(footprint.registers, 8), device.item_registers);
-  const int64_t by_local = device.unit_local_bytes / std::max<int64_t>(footprint.local_bytes, 1);
-  const int64_t groups = std::min({device.unit_items / items, device.unit_registers / (registers * items), by_local});
-  return static_cast<int>(std::clamp<int64_t>(groups, 1, kMostResident));
-}
 
 double estimate_seconds(const Work& work, const DeviceInfo& device) {
   return device.launch_seconds + overlapped(compute_seconds(work, device), traffic_seconds(work, device));

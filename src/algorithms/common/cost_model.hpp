@@ -4,17 +4,10 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include "device/device_info.hpp"
+#include "algorithms/common/footprint.hpp"
 #include "problem/conv.hpp"
 
 namespace clconv::core {
-
-/// What one work-group holds while it runs.
-struct Footprint {
-  int group_size = 64;
-  int registers = 32;  // of each work-item
-  int64_t local_bytes = 0;
-};
 
 struct Work {
   double groups = 1;
@@ -24,9 +17,6 @@ struct Work {
   double cache_bytes = 0;     // that all groups together move to and from the last-level cache
   double memory_bytes = 0;    // the distinct bytes among those
 };
-
-/// How many such groups a compute unit runs at once; at least 1.
-int resident_groups(const Footprint& footprint, const DeviceInfo& device);
 
 /// The time of the launch, counting its waves of groups, its traffic and the launch itself.
 double estimate_seconds(const Work& work, const DeviceInfo& device);

@@ -99,7 +99,7 @@ Obstacle Mma::obstacle(const Stencil& stencil, const DeviceInfo& device) const {
   }
   Footprint needs = footprint(stencil);
   if (!device.can_use(Path::nvidia_mma)) needs.local_bytes += kMailboxBytes * needs.group_size;
-  return footprint_obstacle(needs, device.most_local_bytes(), device);
+  return unrolled_obstacle(needs, kMostStencilRegisters, device);
 }
 
 Obstacle mma_obstacle(const Stencil& stencil, const DeviceInfo& device) {
@@ -132,7 +132,7 @@ void build_mma(const Conv& conv, const DeviceInfo& device, std::string_view conf
   const SplitSum split(conv, output_of(conv), plain.computes_filter ? mma.splits : 1, recipe);
   const Stencil stencil = stencil_of(split.partial_conv());
   const Footprint footprint = mma.footprint(stencil);
-  if (footprint.local_bytes > device.local_bytes) recipe.paths.insert(Path::nvidia_large_local);
+  claim(footprint, device, recipe);
 
   KernelBuilder kernel = stencil.computes_filter
                              ? start_kernel("grouped_mma_filter", "grouped/mma_filter.cl", conv, device)
@@ -146,7 +146,7 @@ void build_mma(const Conv& conv, const DeviceInfo& device, std::string_view conf
   describe(async_copy(unit, device), kernel, recipe);
   describe(mma, stencil, kernel);
   add_output(split.partials(), kernel, stencil.computes_filter ? stencil.filter_vector(2) : 4);
-  limit_registers(footprint, device, kernel);
+  limit_registers(with_least_registers(footprint), device, kernel);
   kernel.launch(recipe, mma.work_groups(stencil), footprint.group_size);
   split.finish(device, recipe);
 }

@@ -9,7 +9,7 @@ namespace clconv::core {
 namespace {
 
 constexpr int kWidestAccessBytes = 16;
-constexpr int kMostRegisters = 240;   // beyond these, a kernel would only be slow to compile
+constexpr int kLeastRegisters = 64;
 constexpr double kSpillSlowdown = 3;  // even where memory sets the pace, since spills are traffic too
 constexpr double kSpillCost = 8;    // busy time that is added, for each further set of registers that a work-item needs
 constexpr double kCpuSlowdown = 2;  // for each lane of its vectors
@@ -132,21 +132,9 @@ Footprint footprint_of(double group_size, double registers, double local_bytes) 
   return {bounded(group_size), bounded(registers), bounded(local_bytes)};
 }
 
-Obstacle footprint_obstacle(const Footprint& footprint, int64_t local_bytes, const DeviceInfo& device) {
-  const auto& [group_size, registers, needed_bytes] = footprint;
-  if (group_size > device.max_group_size) return concat("the device takes work-groups of ", device.max_group_size);
-  if (registers > kMostRegisters || (!device.is_cpu && product(group_size, registers) > device.unit_registers)) {
-    return "its filter and tile do not fit the registers";
-  }
-  if (needed_bytes > local_bytes) return concat("needs ", needed_bytes, " bytes of local memory");
-  return {};
-}
-
-void limit_registers(const Footprint& footprint, const DeviceInfo& device, KernelBuilder& kernel) {
-  constexpr int kLaneRegisters = 512, kGranule = 8, kFewest = 64;  // a scheduler's waves share the first
-  if (device.vendor != Vendor::nvidia) return;
-  const int64_t waves = kLaneRegisters / round_up(std::max(footprint.registers, kFewest), kGranule);
-  if (waves > 2) kernel.option(concat("-cl-nv-maxrregcount=", kLaneRegisters / waves / kGranule * kGranule));
+Footprint with_least_registers(Footprint footprint) {
+  footprint.registers = std::max(footprint.registers, kLeastRegisters);
+  return footprint;
 }
 
 }  // namespace clconv::core

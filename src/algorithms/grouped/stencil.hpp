@@ -58,12 +58,12 @@ int even_shares(int64_t parts, int64_t wanted, const Conv& conv);
 /// The same for the splits of bwd-weights, which must also fit the workspace.
 int even_splits(int64_t parts, int64_t wanted, const Conv& conv);
 
+inline constexpr int kMostStencilRegisters = 240;  // of a Footprint
+
 /// From numbers that a wild configuration may make too large for an int.
 Footprint footprint_of(double group_size, double registers, double local_bytes);
 
-Obstacle footprint_obstacle(const Footprint& footprint, int64_t local_bytes, const DeviceInfo& device);
-
-/// Keeps NVIDIA's compiler from taking registers that would cost a wave beside those that `footprint` allows.
-void limit_registers(const Footprint& footprint, const DeviceInfo& device, KernelBuilder& kernel);
+/// For limit_registers: an estimate below a certain number is too tight.
+Footprint with_least_registers(Footprint footprint);
 
 }  // namespace clconv::core

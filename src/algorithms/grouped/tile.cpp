@@ -148,7 +148,7 @@ Obstacle Tile::obstacle(const Stencil& stencil, const DeviceInfo& device) const 
   if (span > kLongestSpan || product(tile_w, stencil.width.terms, block_results) > kMostRowProducts) {
     return "a row of its strip and filter is too long to unroll";
   }
-  return footprint_obstacle(footprint(stencil, device), device.most_local_bytes(), device);
+  return unrolled_obstacle(footprint(stencil, device), kMostStencilRegisters, device);
 }
 
 void build_tile(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
@@ -157,7 +157,7 @@ void build_tile(const Conv& conv, const DeviceInfo& device, std::string_view con
   const SplitSum split(conv, output_of(conv), tile.splits, recipe);
   const Stencil stencil = stencil_of(split.partial_conv());
   const Footprint footprint = tile.footprint(stencil, device);
-  if (footprint.local_bytes > device.local_bytes) recipe.paths.insert(Path::nvidia_large_local);
+  claim(footprint, device, recipe);
 
   KernelBuilder kernel = stencil.computes_filter
                              ? start_kernel("grouped_tile_filter", "grouped/tile_filter.cl", conv, device)
@@ -168,7 +168,7 @@ void build_tile(const Conv& conv, const DeviceInfo& device, std::string_view con
   describe(tile, stencil, kernel);
   add_output(split.partials(), kernel, stencil.computes_filter ? 1 : tile.result.vector);
   if (stencil.computes_filter) split.describe({tile.splits, true}, kernel);
-  limit_registers(footprint, device, kernel);
+  limit_registers(with_least_registers(footprint), device, kernel);
   kernel.launch(recipe, tile.work_groups(stencil), footprint.group_size);
   split.finish(device, recipe);
 }

@@ -122,7 +122,7 @@ Obstacle Walk::obstacle(const Stencil& stencil, const DeviceInfo& device) const 
   }
   if (int64_t{band_rows} * tile_w > kMostWalkTerms) return concat("a walk has at most ", kMostWalkTerms, " results");
   if (packs > kMostPacks) return concat("a strip loads at most ", kMostPacks, " vectors of a row");
-  return footprint_obstacle(footprint(stencil), device.local_bytes, device);
+  return unrolled_obstacle(footprint(stencil), kMostStencilRegisters, device);
 }
 
 void build_walk(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
@@ -141,7 +141,8 @@ void build_walk(const Conv& conv, const DeviceInfo& device, std::string_view con
   kernel.define("SKIPS_PADDING", !(device.is_cpu && device.platform.starts_with("Intel")));
   add_output(split.partials(), kernel, stencil.computes_filter ? 1 : walk.result_vector);
   if (stencil.computes_filter) split.describe({walk.splits, true}, kernel);
-  limit_registers(walk.footprint(stencil), device, kernel);
+  claim(walk.footprint(stencil), device, recipe);
+  limit_registers(with_least_registers(walk.footprint(stencil)), device, kernel);
   kernel.launch(recipe, walk.work_groups(stencil), walk.group_size());
   split.finish(device, recipe);
 }

@@ -54,15 +54,10 @@ int64_t block_terms(const Conv& conv, const View& view, const Mapping& mapping, 
   return !is_integer(conv.operand_type()) && (unbounded || view.sum.phase_terms() > limit * splits) ? limit : 0;
 }
 
-/// A compiler that is left to itself may take a few registers too many for one more resident work-group.
-void limit_registers(const Footprint& footprint, const DeviceInfo& device, KernelBuilder& kernel) {
-  if (device.vendor != Vendor::nvidia) return;
-  Footprint squeezed = footprint;
-  squeezed.registers = footprint.registers * 9 / 10;
-  const int64_t items = resident_groups(squeezed, device) * round_up(footprint.group_size, device.wave_size);
-  const int64_t registers =
-      std::min<int64_t>(device.unit_registers / round_up(items, 128) / 8 * 8, device.item_registers);
-  kernel.option(concat("-cl-nv-maxrregcount=", registers));
+/// A kernel can do with a tenth fewer registers than its estimate, which may let one more work-group be resident.
+Footprint squeezed(Footprint footprint) {
+  footprint.registers = footprint.registers * 9 / 10;
+  return footprint;
 }
 
 void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& config, Recipe& recipe) {
@@ -88,12 +83,11 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   add_output(split_sum.partials(), kernel, layout.store_vector);
   kernel.define("ADDS_ATOMICALLY", config.atomic);
   if (config.atomic) describe_atomics(device, kernel, recipe);
-  limit_registers(layout.footprint, device, kernel);
+  claim(layout.footprint, device, recipe);
+  limit_registers(squeezed(layout.footprint), device, kernel);
   if (layout.mapping.doubles_registers) kernel.option("-cl-intel-256-GRF-per-thread");
   kernel.launch(recipe, tile_count(view.sum, config.tiling) * config.splits, layout.mapping.group_size);
   split_sum.finish(device, recipe);
-
-  if (layout.footprint.local_bytes > device.local_bytes) recipe.paths.insert(Path::nvidia_large_local);
 }
 
 void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {

@@ -111,9 +111,7 @@ Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const Dev
   const Tiling tiling = layout.tiling;
   if (Obstacle obstacle = obstacle_to(tiling, unit)) return obstacle;
   const Mapping mapping = unit.map(tiling);
-  if (mapping.group_size > device.max_group_size) {
-    return concat("needs ", mapping.group_size, " work-items, and the device has ", device.max_group_size);
-  }
+  if (Obstacle obstacle = launch_obstacle({.group_size = mapping.group_size}, device)) return obstacle;
   const int item_sums = tiling.tile_m * tiling.tile_n / mapping.group_size;
   if (item_sums > 256) return "keeps at most 256 sums in a work-item";
 
@@ -137,8 +135,6 @@ Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const Dev
   while (store_bytes(slice_m) > stage_bytes && slice_m % (2 * mapping.m_period) == 0) slice_m /= 2;
 
   const int64_t local_bytes = round_up(std::max(stage_bytes, store_bytes(slice_m)), 16);
-  const int64_t limit = device.most_local_bytes();
-  if (local_bytes > limit) return concat("needs ", local_bytes, " bytes of local memory, and the device has ", limit);
 
   const bool padded = !shifting && std::ranges::any_of(view.sum.axes, &CorrelationAxis::padded);
   const int guard_registers = !padded ? 0 : view.guards_by_mask ? 1 : view.sum.rank;
@@ -153,7 +149,7 @@ Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const Dev
             .slice_elements = slice_elements(tiling, slice_m, view.result.along_k),
             .footprint = {mapping.group_size, registers, local_bytes},
             .shifting = shifting};
-  return {};
+  return launch_obstacle(layout.footprint, device);
 }
 
 void describe(const GroupLayout& layout, Type operand, KernelBuilder& kernel, Recipe& recipe) {

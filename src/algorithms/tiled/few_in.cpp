@@ -108,7 +108,7 @@ std::vector<Candidate> FewIn::candidates() const {
       for (const int width : {16, 32}) {
         for (const int height : {64 / width * rows, 128 / width * rows}) {
           const Tile tile{cores_.name(), height, width, columns, rows};
-          if (obstacle_to(filters(tile).footprint, device_)) continue;
+          if (!is_worth_trying(filters(tile).footprint, device_)) continue;
           list.offer({columns, rows, group_size(tile)}, tile, seconds(tile));
         }
       }

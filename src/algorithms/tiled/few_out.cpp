@@ -117,7 +117,7 @@ std::vector<Candidate> FewOut::candidates() const {
     for (const int slots : {16, 32, 64, 128}) {
       for (const int warps : {4, 8}) {
         const Tile tile{cores_.name(), warps * 16 / slots * rows, slots, rows};
-        if (tile.height == 0 || periods(tile) < 1 || obstacle_to(filters(tile).footprint, device_)) continue;
+        if (tile.height == 0 || periods(tile) < 1 || !is_worth_trying(filters(tile).footprint, device_)) continue;
         list.offer({rows, slots}, tile, seconds(tile));
       }
     }

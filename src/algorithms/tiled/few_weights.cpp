@@ -102,7 +102,7 @@ Gradient FewWeights::gradient_of(const Tile& tile) const {
 void FewWeights::offer(Tile tile, Shortlist& list) const {
   const Gradient gradient = gradient_of(tile);
   const Footprint size = footprint(tile, gradient);
-  if (obstacle_to(size, device_)) return;
+  if (!is_worth_trying(size, device_)) return;
 
   const double warp_steps = product(tile.steps(), tile.term_warps);
   const double tiles = product(term_tiles(tile)), products = tiles * tile.k / 16;
@@ -141,7 +141,7 @@ void FewWeights::build(std::string_view config, Recipe& recipe) const {
   require(tile.term_warps * tile.pixel_warps <= kWarp, "takes at most ", kWarp, " warps");
 
   const Gradient gradient = gradient_of(tile);
-  claim(footprint(tile, gradient), device_, recipe);
+  claim_unrolled(footprint(tile, gradient), device_, recipe);
   KernelBuilder kernel = start_kernel("tiled_gradient", "tiled/gradient_kernel.cl", conv_, device_);
   kernel.define("TERM_WARPS", tile.term_warps);
   kernel.define("TERM_TILES", term_tiles(tile));

@@ -11,6 +11,7 @@ namespace clconv::core::tiled {
 namespace {
 
 constexpr size_t kMostCandidates = 6;
+constexpr int kMostRegisters = 255;
 constexpr double kPlausibleSlowdown = 1.6;
 constexpr double kBanks = 32;
 constexpr double kSchedulers = 4;        // of a compute unit; a wave stays with one
@@ -52,25 +53,18 @@ void require_narrow(const Conv& conv) {
           "is for layers with few channels or large filters");
 }
 
-Obstacle obstacle_to(const Footprint& footprint, const DeviceInfo& device) {
-  if (footprint.group_size > device.max_group_size) return "needs a larger work-group than the device has";
-  if (footprint.local_bytes > device.most_local_bytes()) return "needs more local memory than the device has";
-  const int64_t items = round_up(footprint.group_size, int64_t{4} * device.wave_size);
-  if (footprint.registers > 255 || (!device.is_cpu && (footprint.registers > device.item_registers ||
-                                                       items * footprint.registers > device.unit_registers))) {
-    return "needs more registers than the device has";
-  }
-  return {};
+bool is_worth_trying(const Footprint& footprint, const DeviceInfo& device) {
+  return !spills(footprint, device) && !unrolled_obstacle(footprint, kMostRegisters, device);
 }
 
-void claim(const Footprint& footprint, const DeviceInfo& device, Recipe& recipe) {
-  require_no(obstacle_to(footprint, device));
-  if (footprint.local_bytes > device.local_bytes) recipe.paths.insert(Path::nvidia_large_local);
+void claim_unrolled(const Footprint& footprint, const DeviceInfo& device, Recipe& recipe) {
+  require_no(unrolled_obstacle(footprint, kMostRegisters, device));
+  claim(footprint, device, recipe);
 }
 
 int item_budget(int most, const DeviceInfo& device) {
   // A CPU's compiler takes seconds over the code for large blocks, and gains little from them.
-  return device.is_cpu ? most / 5 : most * device.item_registers / 255;
+  return device.is_cpu ? most / 5 : most * device.item_registers / kMostRegisters;
 }
 
 double launch_seconds(Work work, const Effort& effort, const DeviceInfo& device) {

@@ -39,10 +39,11 @@ void require_tileable(const Conv& conv);
 /// Refuses depthwise layers, and those with so many channels that a matrix product is the better tool.
 void require_narrow(const Conv& conv);
 
-Obstacle obstacle_to(const Footprint& footprint, const DeviceInfo& device);
+/// The cost of these kernels has no term for spills.
+bool is_worth_trying(const Footprint& footprint, const DeviceInfo& device);
 
-/// Refuses a work-group that the device cannot run, and notes the path that a large one needs.
-void claim(const Footprint& footprint, const DeviceInfo& device, Recipe& recipe);
+/// As claim, and also refuses one with far too many registers.
+void claim_unrolled(const Footprint& footprint, const DeviceInfo& device, Recipe& recipe);
 
 /// The sums that a work-item should hold on this device, if it would hold `most` on one with 255 registers.
 int item_budget(int most, const DeviceInfo& device);

@@ -140,7 +140,7 @@ void Spans::offer(Tile tile, Shortlist& list) const {
   if (flaw(tile)) return;
   const Gradient gradient = gradient_of(tile);
   const Footprint size = footprint(tile, gradient);
-  if (obstacle_to(size, device_)) return;
+  if (!is_worth_trying(size, device_)) return;
   tile.splits = gradient.splits(size, device_);
   const Effort storing{.instructions = product(gradient.group_size, tile.sums(),
                                                kSumInstructions + kWeightInstructions / tile.span_lanes)};
@@ -205,7 +205,7 @@ void Spans::build(std::string_view config, Recipe& recipe) const {
   require_no(flaw(tile));
 
   const Gradient gradient = gradient_of(tile);
-  claim(footprint(tile, gradient), device_, recipe);
+  claim_unrolled(footprint(tile, gradient), device_, recipe);
   KernelBuilder kernel = start_kernel("tiled_gradient", "tiled/gradient_kernel.cl", conv_, device_);
   kernel.define("ITEM_COLUMNS", tile.item_k);
   kernel.define("ITEM_TAPS_H", tile.taps_h);

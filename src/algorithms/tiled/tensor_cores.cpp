@@ -53,7 +53,7 @@ double ResidentFilters::seconds(const Effort& tile, double bytes, double round_t
 }
 
 void ResidentFilters::launch(int result_vector, KernelBuilder& kernel, const DeviceInfo& device, Recipe& recipe) const {
-  claim(footprint, device, recipe);
+  claim_unrolled(footprint, device, recipe);
   const bool forward = layer.conv.pass == Pass::fwd;
   const int64_t batch = std::min(forward ? columns : layer.sum.term_channels(), kFilterLoadsInFlight);
   kernel.define("IS_FORWARD", forward ? 1 : 0);

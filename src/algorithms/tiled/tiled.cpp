@@ -193,7 +193,7 @@ void Tiled::offer_chunks(Tile tile, Shortlist& list) const {
       tile.channels = chunk;
       if (flaw(tile) || group_size(tile) > 512) return;
       const Patch patch = patch_of(tile);
-      if (obstacle_to(footprint(tile, patch), device_)) break;
+      if (!is_worth_trying(footprint(tile, patch), device_)) break;
       list.offer({tile.item_height, tile.item_columns}, tile, seconds(tile, patch));
     }
   }
@@ -242,7 +242,7 @@ void Tiled::build(std::string_view config, Recipe& recipe) const {
 
   const Patch patch = patch_of(tile);
   const Footprint size = footprint(tile, patch);
-  claim(size, device_, recipe);
+  claim_unrolled(size, device_, recipe);
   KernelBuilder kernel = start_kernel("tiled_correlate", "tiled/correlate.cl", layer_.conv, device_);
   kernel.define("TILE_COLUMNS", tile.columns);
   kernel.define("ITEM_H", tile.item_height);
