@@ -2,7 +2,7 @@
 // sums[4 * i + 2 * half + e] has m = 16 * warp + 8 * half + lane / 4 and n = 8 * i + 2 * (lane % 4) + e.
 //
 // @param WGMMA_N         extent of the instruction in n
-// @param WGMMA_NAME      its shape and types
+// @param WGMMA_NAME      the instruction's shape and types
 // @param WGMMA_OPERANDS  its list of operands, and whether A and B are transposed
 // @param EACH_SUM(f)     f of the index of each of a thread's sums
 

@@ -1,7 +1,7 @@
 // A wave: the work-items that run an instruction together.
 //
 // @param WAVE_SIZE    lanes of a wave
-// @param IS_EMULATED  whether its instructions are done in portable code
+// @param IS_EMULATED  whether a wave's instructions are done in portable code
 
 #include "common/basics.cl"
 

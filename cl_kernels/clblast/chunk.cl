@@ -2,12 +2,12 @@
 // Each work-item moves one element.
 //
 // @param FIRST_OUTER              where the chunk starts along the matrix's first dimension
-// @param FIRST_INNER              and along its second
-// @param OUTER_COUNT              its extent along the first
-// @param INNER_COUNT              and along the second
-// @param INNER_IS_FASTEST         whether it lies row by row
+// @param FIRST_INNER              where the chunk starts along its second index
+// @param OUTER_COUNT              extent of the chunk along its first index
+// @param INNER_COUNT              extent of the chunk along its second index
+// @param INNER_IS_FASTEST         whether the chunk lies row by row
 // @param ROW_CHANNEL_IS_FASTEST   whether a row's channel digit is its fastest, and not its slowest
-// @param TERM_CHANNEL_IS_FASTEST  whether a term's is
+// @param TERM_CHANNEL_IS_FASTEST  whether a term's channel digit is its fastest
 
 #include "common/geometry.cl"
 #include "common/operands.cl"

@@ -6,8 +6,8 @@
 // @param CHANNEL_LANES   channels of a work-group
 // @param PIXELS          elements of one channel
 // @param MERGED_DIMS     dimensions that those lie in: at most 2, or 4
-// @param EXTENTS         of those dimensions, fastest first
-// @param STRIDES         of the same
+// @param EXTENTS         extents of a channel's dimensions, fastest first
+// @param STRIDES         strides of a channel's dimensions, fastest first
 
 #include "common/split.cl"
 #include "common/store.cl"

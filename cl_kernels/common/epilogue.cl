@@ -8,10 +8,10 @@
 // @param HAS_SCALES        whether each channel has a scale
 // @param HAS_BIAS          whether each channel has a bias
 // @param HAS_RESIDUAL      whether a residual is added
-// @param RESIDUAL_IS_PRE   whether that comes before the activation
-// @param RESIDUAL_IS_POST  whether it comes after
+// @param RESIDUAL_IS_PRE   whether a residual comes before the activation
+// @param RESIDUAL_IS_POST  whether a residual comes after the activation
 // @param HAS_ACTIVATION    whether there is an activation
-// @param ACTIVATION        its function
+// @param ACTIVATION        the activation's function
 // @param HAS_SLOPES        whether each channel has its own slope
 // @param SLOPE_BITS        the slope of all channels otherwise, as a float's bits
 

@@ -17,7 +17,7 @@
 // @param TERM_EXTENTS            terms, digit by digit
 // @param SOURCE_EXTENTS          positions of the source, and its term channels
 // @param ROW_STEPS               how far a row moves the source position, before the division
-// @param TERM_STEPS              how far a term does
+// @param TERM_STEPS              how far a term moves the source position, before the division
 // @param ORIGIN                  the position of row 0 and term 0, before the division
 // @param DIVISORS                the stride in bwd-data, and else the upsampling
 // @param SOURCE_ROW_STRIDES      of the source's positions, and of a row's channel

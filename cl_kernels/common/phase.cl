@@ -6,11 +6,11 @@
 // so the zeros of a strided gradient or an upsampled input are never visited.
 //
 // @param HAS_PHASES        whether any divisor is above 1
-// @param PHASES            how many there are
+// @param PHASES            how many phases there are
 // @param ROW_PERIODS       how far apart the rows of a phase are
-// @param TERM_PERIODS      how far apart its terms are
-// @param PHASE_ROW_STEPS   how far the source position moves from one of its rows to the next
-// @param PHASE_TERM_STEPS  and from one of its terms to the next
+// @param TERM_PERIODS      how far apart the terms of a phase are
+// @param PHASE_ROW_STEPS   how far the source position moves from one row of a phase to the next
+// @param PHASE_TERM_STEPS  how far the source position moves from one term of a phase to the next
 
 #include "common/geometry.cl"
 

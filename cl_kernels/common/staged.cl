@@ -1,7 +1,7 @@
 // The type that operands have in local memory.
 //
 // @param STAGED_TYPE  common/types/*.cl
-// @param STAGES_SUMS  whether it is that of their sums, and not their own
+// @param STAGES_SUMS  whether operands are staged in the type of their sums, and not their own
 
 #include "common/operands.cl"
 #include STAGED_TYPE  // @as staged_

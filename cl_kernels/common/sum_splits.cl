@@ -9,10 +9,10 @@
 // @param CHANNELS                 of the result
 // @param CHANNEL_PITCH            from one channel of the partials to the next
 // @param EXTENTS                  of the four fastest dimensions of the partials
-// @param RESULT_STRIDES           of those dimensions in the result
-// @param RESULT_SLOWEST_STRIDE    of the fifth
-// @param RESIDUAL_STRIDES         of those dimensions in the residual
-// @param RESIDUAL_SLOWEST_STRIDE  of the fifth
+// @param RESULT_STRIDES           the result's strides along the four fastest dimensions
+// @param RESULT_SLOWEST_STRIDE    the result's stride along the fifth
+// @param RESIDUAL_STRIDES         the residual's strides along the four fastest dimensions
+// @param RESIDUAL_SLOWEST_STRIDE  the residual's stride along the fifth
 
 #include "common/store.cl"
 

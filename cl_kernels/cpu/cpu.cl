@@ -11,8 +11,8 @@
 // @param PANELS         panels of a work-group
 // @param WINDOW_FLOATS  room for the window
 // @param SUM_FLOATS     room for the sums
-// @param MOST_ROWS      in a box
-// @param MOST_TERMS     in a box
+// @param MOST_ROWS      rows in a box
+// @param MOST_TERMS     terms in a box
 // @param SOURCE_SPAN    elements from the source's first to its last
 // @param FACTOR_SPAN    the same for the factor
 

@@ -5,7 +5,7 @@
 // @param WINDOW_STEPS          source positions from one of its elements to the next
 // @param WINDOW_STRIDES        of its (w, h, d, channel)
 // @param WINDOW_IMAGE_STRIDE   of its images
-// @param WINDOW_CHANNEL_FIRST  whether its channels are neighbours
+// @param WINDOW_CHANNEL_FIRST  whether the window's channels are neighbours
 
 #include "cpu/load.cl"
 

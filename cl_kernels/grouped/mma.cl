@@ -8,8 +8,8 @@
 // @param TILE_GROUPS   groups of a tile
 // @param GROUP_BLOCKS  work-groups that lie side by side in the groups
 // @param TILES_H       tiles of an image in height
-// @param TILES_W       in width
-// @param IMAGES        of a tile
+// @param TILES_W       tiles of an image in width
+// @param IMAGES        images of a tile
 // @param TILES         of all images
 // @param STAGES        tiles in local memory, 1 or 2
 

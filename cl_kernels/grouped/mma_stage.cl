@@ -1,8 +1,8 @@
 // Copies a tile into local memory, with zeros for padding.
 //
 // @param SIDE_CHUNKS       chunks of 8 channels in a pixel of the tile
-// @param SIDE_ROWS         its rows
-// @param SIDE_WIDTH        its columns
+// @param SIDE_ROWS         rows of the tile
+// @param SIDE_WIDTH        columns of the tile
 // @param SIDE_PIXEL_PITCH  chunks from one pixel to the next
 // @param SIDE_ROW_PITCH    from one row to the next
 // @param SIDE_IMAGE_PITCH  from one image to the next

@@ -1,8 +1,8 @@
 // A tile of one tensor in local memory, as f32 planes of a channel each, whatever its layout and type.
 //
 // @param SIDE_PLANES            channels of the tile
-// @param SIDE_ROWS              its rows
-// @param SIDE_WIDTH             its columns
+// @param SIDE_ROWS              rows of the tile
+// @param SIDE_WIDTH             columns of the tile
 // @param SIDE_ROW_PITCH         floats from one row to the next
 // @param SIDE_PLANE_PITCH       floats from one plane to the next
 // @param SIDE_IS_CHANNELS_LAST  whether the tensor's channels are neighbours

@@ -5,8 +5,8 @@
 // @param TILE_GROUPS    groups of a tile
 // @param GROUP_BLOCKS   work-groups that lie side by side in the groups
 // @param TILES_H        tiles of an image in height
-// @param TILES_W        in width
-// @param STRIPS         of a tile
+// @param TILES_W        tiles of an image in width
+// @param STRIPS         strips of a tile
 // @param TILE_W         width of a strip
 // @param SPAN           columns of the source that it reads
 // @param WHOLE_ROWS     whether one strip covers the image

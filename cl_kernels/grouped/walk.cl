@@ -8,7 +8,7 @@
 // depth, so just one in a plain depthwise convolution.
 //
 // @param HAS_DEPTH       whether a layer can lie in the padding, or between the elements
-// @param CHANNELS        of a work-item
+// @param CHANNELS        channels of a work-item
 // @param CHANNEL_LANES   work-items of a work-group that lie side by side in the channels
 // @param CHANNEL_BLOCKS  work-groups that do
 // @param TILE_H          rows of the result that a step finishes
@@ -16,16 +16,16 @@
 // @param SPACING_H       from one of a work-item's rows to the next
 // @param SPACING_W       from one of its columns to the next
 // @param LINES           rows of the source that a step loads
-// @param SPAN            columns of each
+// @param SPAN            columns of the source in a line
 // @param WINDOW          rows of the result that those meet
 // @param WARM_UP_ROWS    rows above its band at which a walk starts
-// @param SKIPS_PADDING   whether it starts later where those would load only padding
+// @param SKIPS_PADDING   whether a walk skips warm-up steps that would load only padding
 // @param SOURCE_PACK     elements of the source in one access
 // @param RESULT_PACK     elements of the result in one access
 // @param COLUMN_MASK     a type with a bit for each pack of a line
 // @param RAGGED          whether the last strip may pass the image's edge
-// @param STRIPS          of an image
-// @param BANDS           of an image
+// @param STRIPS          strips of an image
+// @param BANDS           bands of an image
 // @param BAND_ROWS       rows of a band
 // @param SPOTS           strips of all bands, depths and images
 

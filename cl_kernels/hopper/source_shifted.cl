@@ -5,7 +5,7 @@
 //
 // A lane takes the two channels of one word, so it stays in its own bank whatever their shifts are.
 //
-// @param SHIFTED_TILE_BYTES  of a gathered tile
+// @param SHIFTED_TILE_BYTES  size of a gathered tile
 // @param LONGEST_RUN         pixels that a warp gathers in registers at once
 
 #include "arch/hopper_local.cl"

@@ -5,7 +5,7 @@
 //
 // @param BLOCK_TAPS          taps of the height that one block serves
 // @param HALO_LINES          further lines that it loads for them
-// @param SOURCE_BLOCK_BYTES  of a block in local memory
+// @param SOURCE_BLOCK_BYTES  size of a block of the source in local memory
 
 #include "hopper/tile.cl"
 

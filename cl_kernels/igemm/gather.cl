@@ -2,7 +2,7 @@
 // output that its shift leads from, unless that is kept, and by the one that lies on it, if that is.
 //
 // @param BATCH             images
-// @param ITEM_IMAGES       that a work-item takes
+// @param ITEM_IMAGES       images that a work-item takes
 // @param FASTEST_FIRST     the digits of a position, in the order in which they lie in the result
 // @param OUTPUT_STEPS      the convolution's stride
 // @param SUM_STRIDES       of the outputs' sums

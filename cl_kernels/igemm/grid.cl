@@ -1,9 +1,9 @@
 // The grid in which work-items fill one operand's tile, each on a vector.
 //
 // @param SIDE_VECTOR    elements that a work-item moves at once
-// @param SIDE_ALONG_K   whether those are neighbours in k, and not in m or n
+// @param SIDE_ALONG_K   whether a vector runs along k, and not along m or n
 // @param SIDE_MN_LANES  extent of the grid in m or n
-// @param SIDE_K_LANES   in k
+// @param SIDE_K_LANES   extent of the grid in k
 
 #define SIDE_MN_VECTOR (SIDE_ALONG_K ? 1 : SIDE_VECTOR)
 #define SIDE_K_VECTOR (SIDE_ALONG_K ? SIDE_VECTOR : 1)

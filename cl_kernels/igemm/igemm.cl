@@ -2,7 +2,7 @@
 // over its split's share of k, TILE_K a step. While one stage of local memory is multiplied, the others fill.
 //
 // @param STAGES       stages in local memory, 2 or more
-// @param LOCAL_BYTES  that the stages take, or the way out of the sums
+// @param LOCAL_BYTES  local memory for the stages, and then for the sums on their way out
 // @param M_TILES      tiles along m, in the largest phase
 // @param BLOCK_K      the k after which running sums are set aside, or 0
 

@@ -5,8 +5,8 @@
 // may be converted, and turned to lie across the tile.
 //
 // @param SIDE_TILE_MN   extent of the tile in m or n
-// @param SIDE_TILE_K    in k
-// @param SIDE_ELEMENTS  that it takes of a stage, with its padding
+// @param SIDE_TILE_K    extent of the tile in k
+// @param SIDE_ELEMENTS  elements that the tile takes of a stage, with its padding
 // @param SIDE_IS_ASYNC  whether the copies are asynchronous
 
 #include "arch/async_copy.cl"

@@ -3,20 +3,20 @@
 //
 // @param RANK                   spatial axes of the problem
 // @param ROWS_CHANNEL_FIRST     whether a row's channel digit is its fastest, and not its slowest
-// @param TERMS_CHANNEL_FIRST    whether a term's is
+// @param TERMS_CHANNEL_FIRST    whether a term's channel digit is its fastest, and not its slowest
 // @param CONSTANT_ROWS          for each digit of a row, whether its extent is compiled in
-// @param CONSTANT_TERMS         the same for a term
+// @param CONSTANT_TERMS         for each digit of a term, whether its extent is compiled in
 // @param SOURCE_ROWS_ARE_EVEN   whether a row's offset in the source is its index times a spacing
-// @param SOURCE_ROW_SPACING     that spacing
+// @param SOURCE_ROW_SPACING     from one row of the source to the next, if they are even
 // @param SOURCE_TERMS_ARE_EVEN  whether a term's offset in the source is its index times a spacing
-// @param SOURCE_TERM_SPACING    that spacing
+// @param SOURCE_TERM_SPACING    from one term of the source to the next, if they are even
 // @param FACTOR_TERMS_ARE_EVEN  whether a term's offset in the factor is its index times a spacing
-// @param FACTOR_TERM_SPACING    that spacing
+// @param FACTOR_TERM_SPACING    from one term of the factor to the next, if they are even
 // @param GUARD                  igemm/guard_*.cl
 // @param GUARD_DETOURS          whether guards also move an element
 // @param IS_SHIFTED             whether it is a shift convolution
-// @param SHIFTS_SOURCE          whether that moves what is read
-// @param HAS_HALO               whether that is staged with a halo
+// @param SHIFTS_SOURCE          whether shifts move what is read
+// @param HAS_HALO               whether a shifted source is staged with a halo
 
 #include "common/phase.cl"
 #include GUARD

@@ -9,10 +9,10 @@
 //   multiply(wave, sums, a, b)      all steps, in the order that takes the fewest registers
 //
 // @param TILE_M  extent of a work-group's tile in m
-// @param TILE_N  in n
+// @param TILE_N  extent of a work-group's tile in n
 // @param TILE_K  depth of a stage, in elements
 // @param PART_M  extent in m of one work-item's part, or on a matrix unit of one wave's
-// @param PART_N  in n
+// @param PART_N  extent in n of one work-item's part, or on a matrix unit of one wave's
 
 #include "arch/wave.cl"
 #include "common/staged.cl"

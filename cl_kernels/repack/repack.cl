@@ -1,7 +1,7 @@
 // Repacks both operands in one launch. One that needs no repacking has no tiles.
 //
 // @param VECTOR         channels that are written at once
-// @param LOCAL_VECTORS  that the larger tile takes in local memory
+// @param LOCAL_VECTORS  vectors that the larger tile takes in local memory
 // @param FACTOR_TILES   work-groups that copy the factor; the others copy the source
 
 #include "common/operands.cl"

@@ -5,10 +5,10 @@
 // @param SIDE_CHANNEL_STRIDE  from one to the next
 // @param SIDE_PIXELS          of the tensor
 // @param SIDE_EXTENTS         of the dimensions that those count
-// @param SIDE_STRIDES         of the same
+// @param SIDE_STRIDES         the tensor's strides, digit by digit
 // @param SIDE_PITCH           elements of a pixel in the copy
-// @param SIDE_TILE_CHANNELS   of a tile
-// @param SIDE_TILE_PIXELS     of a tile
+// @param SIDE_TILE_CHANNELS   channels of a tile
+// @param SIDE_TILE_PIXELS     pixels of a tile
 
 #include "repack/repack.cl"
 

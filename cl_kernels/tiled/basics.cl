@@ -2,11 +2,11 @@
 //
 // @param HAS_DEPTH       whether the problem has three axes
 // @param TILE_IMAGES     images of a tile
-// @param TILE_H          its height
-// @param TILE_W          its width
+// @param TILE_H          height of a tile
+// @param TILE_W          width of a tile
 // @param TILE_COLUMNS    columns of a work-group
 // @param TILES_H         tiles of an image in height
-// @param TILES_W         in width
+// @param TILES_W         tiles of an image in width
 // @param LOCAL_ELEMENTS  of the kernel's local memory
 
 #include "common/input.cl"

@@ -1,7 +1,7 @@
 // Copies neighbouring elements to local memory, or writes zeros without reading if they do not exist.
 //
 // @param SIDE_READ_UNIT  elements of one copy
-// @param SIDE_IS_ASYNC   whether it goes on while the work-item computes
+// @param SIDE_IS_ASYNC   whether a copy goes on while the work-item computes
 
 #include "arch/async_copy.cl"
 #include "tiled/basics.cl"

@@ -7,10 +7,10 @@
 // their loads and stores are contiguous at any image width.
 //
 // @param ITEM_H                rows of a work-item
-// @param ITEM_COLUMNS          its columns
+// @param ITEM_COLUMNS          columns of a work-item
 // @param SLICES                work-items that share the channels of the same sums
-// @param SLOTS_H               that a work-item reads in height
-// @param SLOTS_W               that it spans in width
+// @param SLOTS_H               slots that a work-item reads in height
+// @param SLOTS_W               slots that a work-item spans in width
 // @param SLOT_STEP             from one of those that it reads to the next
 // @param SLOT_UNROLL           how many of them are unrolled together
 // @param RUN_PITCH             from one run of the staged filters to the next

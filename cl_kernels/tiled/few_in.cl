@@ -10,7 +10,7 @@
 // @param WARP_H           rows of a warp
 // @param RUN              terms that stand for one row of the filter
 // @param PIXEL_PITCH      from one staged pixel to the next
-// @param SLOTS_W          that one pixel spans in width
+// @param SLOTS_W          slots that one pixel spans in width
 // @param STEP_UNROLL      steps of 16 terms that are unrolled together
 // @param CHANNEL_VECTORS  whether the result takes vectors of channels
 

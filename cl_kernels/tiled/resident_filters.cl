@@ -2,7 +2,7 @@
 //
 // @param IS_FORWARD       whether the pass is fwd, and not bwd-data
 // @param FILTER_PITCH     from one staged filter to the next
-// @param FILTER_ELEMENTS  that all of them take
+// @param FILTER_ELEMENTS  elements that the filters take in local memory
 // @param FILTER_BATCH     weights that a work-item reads at once
 // @param FILTER_UNROLL    such batches that are unrolled together
 // @param TILES            of all images

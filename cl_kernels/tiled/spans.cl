@@ -5,8 +5,8 @@
 // that it reads each value once. SPAN_LANES work-items share the strips, and add up their sums at the end.
 //
 // @param ITEM_COLUMNS  filters of a work-item
-// @param ITEM_TAPS_H   its taps of each in height
-// @param ITEM_TAPS_W   in width
+// @param ITEM_TAPS_H   taps of a work-item in height
+// @param ITEM_TAPS_W   taps of a work-item in width
 // @param STRIP_H       rows of a strip
 // @param SHARES        sums of each work-item that are added up at once
 // @param SHARE_PITCH   from one of those to the next, in local memory

@@ -9,8 +9,8 @@
 //
 // @param SIDE_PATCH_H               elements of a patch in height
 // @param SIDE_PATCH_W               elements of a patch in width
-// @param SIDE_POINTS_H              its points in height
-// @param SIDE_POINTS_W              its points in width
+// @param SIDE_POINTS_H              points of a patch in height
+// @param SIDE_POINTS_W              points of a patch in width
 // @param SIDE_MATRIX_H              from elements to points in height
 // @param SIDE_MATRIX_W              from elements to points in width
 // @param SIDE_TILES_H               tiles of an image in height
@@ -27,7 +27,7 @@
 // @param SIDE_WIDTH                 of the tensor
 // @param SIDE_STRIDES               of its (w, h, d, image); a filter's images are its c
 // @param SIDE_CHANNEL_STRIDE        of its channels
-// @param SIDE_ROWS_ARE_DENSE        whether its elements are neighbours in width
+// @param SIDE_ROWS_ARE_DENSE        whether the tensor's elements are neighbours in width
 // @param SIDE_TILES                 tiles of all images
 // @param SIDE_FIRST_TILE            the first of this launch
 // @param SIDE_SLICES                slices of this launch
