@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "engine/old_launches.hpp"
 #include "problem/problem_text.hpp"
 #include "problem/words.hpp"
 #include "runtime/files.hpp"
@@ -209,6 +210,16 @@ Recipe Dump::recipe_like(Recipe wanted) const {
   for (Launch& launch : wanted.launches) {
     if (!launch.gemm) launch.program = places.at(launch.program);
   }
+  wanted.programs = named_programs();
+  return wanted;
+}
+
+Recipe Dump::old_recipe_like(Recipe wanted, const Recipe& dumped, const DeviceInfo& device) const {
+  std::optional<std::vector<Launch>> launches = old_launches(manifest_, dumped, wanted);
+  if (!launches || manifest_.device != device.name || !std::ranges::includes(wanted.paths, manifest_.paths)) {
+    refuse_argument(description(), ", and this plan needs other programs or launches: dump it first");
+  }
+  wanted.launches = std::move(*launches);
   wanted.programs = named_programs();
   return wanted;
 }

@@ -24,13 +24,17 @@ class Dump {
   /// Whether the manifest's own launches are the ones to run.
   bool is_for(const Problem& problem, const DeviceInfo& device) const;
 
-  // The programs of these two recipes are only names, and stand for sources().
+  // The programs of these recipes are only names, and stand for sources().
 
   /// The manifest's. Throws Status::unsupported if the device cannot run it.
   Recipe recipe_on(const DeviceInfo& device) const;
 
   /// The launches that the library has made for another problem. Throws unless its programs are the dumped ones.
   Recipe recipe_like(Recipe wanted) const;
+
+  /// The same for a manifest of version 1, given also the library's recipe for the dumped problem. Only on the device
+  /// that it was dumped for does that tell which programs it has.
+  Recipe old_recipe_like(Recipe wanted, const Recipe& dumped, const DeviceInfo& device) const;
 
   /// Says what it was dumped for, to begin a refusal.
   std::string description() const;

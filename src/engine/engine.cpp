@@ -218,12 +218,17 @@ Recipe Engine::dumped_recipe(const Dump& dump, const Problem& problem) {
     prover_.prove(dump.manifest().paths);
     return dump.recipe_on(device());
   }
-  std::vector<std::string> refusals;
-  std::optional<Recipe> recipe = proven_recipe(lower(problem), dump.manifest().kernel, refusals);
-  if (!recipe) {
-    fail(Status::unsupported, dump.description(), ", and its kernel does not apply here (", join(refusals, "; "), ")");
-  }
-  return dump.recipe_like(std::move(*recipe));
+  const auto recipe_of = [&](const Problem& subject) {
+    std::vector<std::string> refusals;
+    std::optional<Recipe> recipe = proven_recipe(lower(subject), dump.manifest().kernel, refusals);
+    if (!recipe) {
+      fail(Status::unsupported, dump.description(), ", and its kernel does not apply here (", join(refusals, "; "),
+           ")");
+    }
+    return std::move(*recipe);
+  };
+  if (dump.manifest().version > 1) return dump.recipe_like(recipe_of(problem));
+  return dump.old_recipe_like(recipe_of(problem), recipe_of(dump.manifest().problem), device());
 }
 
 std::vector<SharedProgram> Engine::build(const std::vector<Source>& sources) {

@@ -29,10 +29,14 @@ struct BufferArgument {
   Role role;
   Type type;
   int64_t workspace_offset = 0;  // in bytes, for Role::workspace
+
+  bool operator==(const BufferArgument&) const = default;
 };
 
 /// A null pointer and a zero, in place of a BufferArgument that the problem does not have.
-struct AbsentBuffer {};
+struct AbsentBuffer {
+  bool operator==(const AbsentBuffer&) const = default;
+};
 
 /// A `float` that the caller gives to each enqueue.
 enum class Blend { alpha, beta };
@@ -41,6 +45,8 @@ enum class Blend { alpha, beta };
 struct SizesArgument {
   std::vector<std::string> names;
   std::vector<int64_t> values;
+
+  bool operator==(const SizesArgument&) const = default;
 };
 
 using Argument = std::variant<BufferArgument, AbsentBuffer, Blend, SizesArgument>;
@@ -50,6 +56,8 @@ struct GemmMatrix {
   Role role = Role::workspace;
   int64_t offset = 0, pitch = 1;  // in elements
   bool row_major = true;
+
+  bool operator==(const GemmMatrix&) const = default;
 };
 
 /// c (m x n) = a (m x k) * b (k x n), by CLBlast.
@@ -61,6 +69,8 @@ struct Gemm {
   bool blends = false;                            // by the caller's alpha and beta
   bool accumulates = false;                       // onto an earlier product, which has applied beta
   int64_t scratch_offset = 0, scratch_bytes = 0;  // in the workspace
+
+  bool operator==(const Gemm&) const = default;
 };
 
 struct Launch {
@@ -71,6 +81,8 @@ struct Launch {
   std::vector<Argument> arguments;
   std::optional<Gemm> gemm{};    // in place of a kernel of the recipe's programs
   SizesArgument unread_sizes{};  // which are not passed, but which a kernel from an earlier release's dump may take
+
+  bool operator==(const Launch&) const = default;
 };
 
 inline constexpr int64_t kWorkspaceAlignment = 128;

@@ -40,6 +40,19 @@ TEST_CASE_FIXTURE(Rig, "from dump: one that clconv 0.1.0 wrote still runs, and c
   CHECK(fault_of(*this, Plan(engine(), problem, {.from_dump = plan.dump(folder.path())})) == "");
 }
 
+TEST_CASE_FIXTURE(Rig, "from dump: one that clconv 0.1.0 wrote serves other sizes, as it did then") {
+  const std::filesystem::path manifest = test::source_path("tests/engine/dump_of_0.1.0/manifest.txt");
+  const PlanOptions options{.from_dump = manifest.parent_path().generic_string()};
+  const Engine minimal = Engine::for_target("minimal", options_with());
+  const Plan plan(minimal, layer("n=9 in=70x61 pass=bwd-weights bias=1"), options);
+  for (const Plan& resized : {plan, plan.resized(8, {64, 72})}) {
+    const test::ScratchFolder folder;
+    CHECK(fault_of(*this, Plan(engine(), resized.problem(), {.from_dump = resized.dump(folder.path())})) == "");
+  }
+  const auto other_filter = [&] { Plan(minimal, layer("n=8 in=64x64 pass=bwd-weights bias=1 filter=2x2"), options); };
+  CHECK(has(refusal(Status::invalid_argument, other_filter), "needs other programs"));
+}
+
 TEST_CASE_FIXTURE(Dumped, "from dump: it runs though the library does not know its kernel") {
   edit_manifest(dump, kPlainKernel, "retired/kernel");
   CHECK(shared.explain(layer(), {.from_dump = dump}).candidates.at(0).kernel == "retired/kernel");
