@@ -19,7 +19,7 @@ enum class Path {
   amd_mfma,
   amd_wmma,
   intel_dpas,
-  emulation,  // portable twins of the matrix units, for tests; off unless asked for
+  emulation,  // the matrix instructions in portable code, for tests; off unless asked for
   clblast,    // off unless asked for
 };
 inline constexpr std::array<std::string_view, 10> kPathNames = {

@@ -66,7 +66,7 @@ TEST_CASE("shift: the data gradient is stored shifted, or gathered") {
   check_fma("pass=bwd-data layout=chwn edge=keep stride=2 type=i8", "-split2");
 }
 
-TEST_CASE("shift: the matrix units take it, as their twins show") {
+TEST_CASE("shift: the matrix units take it, as their emulations show") {
   check_on(emulating_engine(), "type=f16 layout=nhwc", "igemm/twin-sm_80-32x32x32-w16x16-s3-halo");
   check_on(emulating_engine(), "type=f16 layout=chwn edge=keep pass=bwd-weights",
            "igemm/twin-sm_80-32x32x32-w16x16-s2");

@@ -1,4 +1,4 @@
-// The multiply units of other cards: run through their twins, and chosen for named targets.
+// The multiply units of other cards: run through their emulations, and chosen for named targets.
 #include <doctest/doctest.h>
 
 #include <array>
@@ -17,53 +17,53 @@ namespace {
 // Partial tiles on every side, and several steps of terms.
 constexpr std::string_view kLayer = "n=2 c=40 k=72 in=7x6 filter=3x2 pad=1 ";
 
-void check_twin(std::string_view words, std::string_view kernel) {
+void check_emulated(std::string_view words, std::string_view kernel) {
   if (!test::in_shard(words, kernel)) return;
   const clconv::Problem problem(concat(kLayer, words));
   test::check_plan(Plan(test::emulating_engine(), problem, {.kernel = concat("igemm/twin-", kernel)}));
 }
 
-// A twin is slow to compile, so each case has another operand size or lane map, and passes and layouts take turns.
+// An emulation is slow to compile, so each case has another operand size or lane map, and passes and layouts take turns.
 // Tiles have two waves each way, two fragments a wave, and at least two instructions a step.
-TEST_CASE("The twin of MFMA") {
-  check_twin("type=f16 layout=nhwc pass=fwd bias=1 act=relu", "gfx90a-64x64x32-w32x32-s2");
-  check_twin("type=i8 pass=bwd-data", "gfx90a-64x32x64-w32x32-s2");
-  check_twin("type=i8 layout=nhwc pass=fwd", "gfx942-32x64x128-w32x32-s2");
-  check_twin("type=f32 pass=bwd-weights", "gfx942-64x32x16-w32x32-s2-split2");
+TEST_CASE("The emulation of MFMA") {
+  check_emulated("type=f16 layout=nhwc pass=fwd bias=1 act=relu", "gfx90a-64x64x32-w32x32-s2");
+  check_emulated("type=i8 pass=bwd-data", "gfx90a-64x32x64-w32x32-s2");
+  check_emulated("type=i8 layout=nhwc pass=fwd", "gfx942-32x64x128-w32x32-s2");
+  check_emulated("type=f32 pass=bwd-weights", "gfx942-64x32x16-w32x32-s2-split2");
 }
 
-TEST_CASE("The twins of WMMA") {
-  check_twin("type=f16 layout=nhwc pass=bwd-data stride=2", "gfx1100-64x64x32-w32x32-s2");
-  check_twin("type=i8 pass=fwd", "gfx1100-64x32x32-w32x32-s2");
-  check_twin("type=bf16 layout=nhwc pass=bwd-weights", "gfx1201-64x64x32-w32x32-s2");
-  check_twin("type=i8 layout=nhwc pass=fwd", "gfx1201-32x64x64-w32x32-s2");
+TEST_CASE("The emulations of WMMA") {
+  check_emulated("type=f16 layout=nhwc pass=bwd-data stride=2", "gfx1100-64x64x32-w32x32-s2");
+  check_emulated("type=i8 pass=fwd", "gfx1100-64x32x32-w32x32-s2");
+  check_emulated("type=bf16 layout=nhwc pass=bwd-weights", "gfx1201-64x64x32-w32x32-s2");
+  check_emulated("type=i8 layout=nhwc pass=fwd", "gfx1201-32x64x64-w32x32-s2");
 }
 
-TEST_CASE("The twins of XMX") {
-  check_twin("type=f16 layout=nhwc pass=fwd", "acm-g10-32x32x32-w16x16-s2");
-  check_twin("type=i8 layout=nhwc pass=bwd-weights", "acm-g10-32x32x64-w16x16-s2");
-  check_twin("type=bf16 pass=bwd-data", "pvc-32x64x32-w16x32-s2");
-  check_twin("type=i8 layout=nhwc pass=fwd", "pvc-32x64x64-w16x32-s2");
+TEST_CASE("The emulations of XMX") {
+  check_emulated("type=f16 layout=nhwc pass=fwd", "acm-g10-32x32x32-w16x16-s2");
+  check_emulated("type=i8 layout=nhwc pass=bwd-weights", "acm-g10-32x32x64-w16x16-s2");
+  check_emulated("type=bf16 pass=bwd-data", "pvc-32x64x32-w16x32-s2");
+  check_emulated("type=i8 layout=nhwc pass=fwd", "pvc-32x64x64-w16x32-s2");
 }
 
-TEST_CASE("The twin of mma.sync") {
-  check_twin("type=f16 layout=nhwc pass=bwd-data", "sm_80-64x64x32-w32x32-s2");  // one tile is read transposed
-  check_twin("type=bf16 layout=nhwc pass=bwd-weights", "sm_80-32x32x32-w16x16-s3");
-  check_twin("type=i8 layout=nhwc pass=fwd", "sm_80-32x32x64-w16x16-s2");
-  check_twin("math=tf32 layout=nhwc pass=bwd-data", "sm_80-32x32x16-w16x16-s2");
+TEST_CASE("The emulation of mma.sync") {
+  check_emulated("type=f16 layout=nhwc pass=bwd-data", "sm_80-64x64x32-w32x32-s2");  // one tile is read transposed
+  check_emulated("type=bf16 layout=nhwc pass=bwd-weights", "sm_80-32x32x32-w16x16-s3");
+  check_emulated("type=i8 layout=nhwc pass=fwd", "sm_80-32x32x64-w16x16-s2");
+  check_emulated("math=tf32 layout=nhwc pass=bwd-data", "sm_80-32x32x16-w16x16-s2");
 }
 
-TEST_CASE("Every twin in every type and pass" * test::sweeps(70)) {
-  if (test::setting("CLCONV_TEST_ALL_TWINS", test::on_gpu() ? 1 : 0) == 0) {
-    return test::skip("a CPU takes minutes to compile them; CLCONV_TEST_ALL_TWINS=1 asks for that");
+TEST_CASE("Every emulation in every type and pass" * test::sweeps(70)) {
+  if (test::setting("CLCONV_TEST_ALL_EMULATIONS", test::on_gpu() ? 1 : 0) == 0) {
+    return test::skip("a CPU takes minutes to compile them; CLCONV_TEST_ALL_EMULATIONS=1 asks for that");
   }
-  struct Twin {
+  struct Card {
     std::string_view target, tile, part;
     bool takes_f32 = false;
   };
   constexpr int kStepBytes = 64;
   bool channels_last = false;
-  for (const auto& [target, tile, part, takes_f32] : std::to_array<Twin>({{"gfx90a", "64x32", "32x32", true},
+  for (const auto& [target, tile, part, takes_f32] : std::to_array<Card>({{"gfx90a", "64x32", "32x32", true},
                                                                           {"gfx942", "32x64", "32x32", true},
                                                                           {"gfx1100", "64x32", "32x32"},
                                                                           {"gfx1201", "32x64", "32x32"},
@@ -74,7 +74,7 @@ TEST_CASE("Every twin in every type and pass" * test::sweeps(70)) {
       if (type == Type::f32 && !takes_f32) continue;
       for (const std::string& words : test::each_pass(concat("type=", name_of(type)))) {
         channels_last = !channels_last;
-        check_twin(concat(words, channels_last ? " layout=nhwc" : ""),
+        check_emulated(concat(words, channels_last ? " layout=nhwc" : ""),
                    concat(target, '-', tile, 'x', kStepBytes / bytes_of(type), "-w", part, "-s2"));
       }
     }
@@ -116,7 +116,7 @@ TEST_CASE("A dense layer goes to the target's matrix unit, or else its dot produ
   }
 }
 
-TEST_CASE("A twin needs emulation, and is not chosen even then") {
+TEST_CASE("An emulation needs emulation, and is not chosen even then") {
   DeviceInfo device = named_target("gfx1030");
   CHECK_THROWS_WITH_AS(make_recipe(wide_layer("type=f16"), device, "igemm/twin-pvc-32x64x32-w16x32-s2"),
                        doctest::Contains("off unless asked for"), Error);

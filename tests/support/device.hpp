@@ -19,7 +19,7 @@ bool on_gpu();
 // programs and the verdicts of probes too.
 cl_context context();
 const Engine& engine();
-const Engine& emulating_engine();  // it has the twins of the matrix units
+const Engine& emulating_engine();  // it has the emulated matrix units
 core::Testbed& testbed();
 
 /// For a test that needs an engine of its own. They keep nothing on disk.
