@@ -1,6 +1,6 @@
 // The matrix instructions of AMD's RDNA3 and RDNA4.
 //
-// @param MMA_OPERAND  the type in which the function takes A and B
+// @param MMA_OPERAND  the type in which the built-in function takes A and B
 
 #include "arch/mma.cl"
 

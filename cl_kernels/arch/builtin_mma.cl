@@ -1,4 +1,4 @@
-// What the matrix instructions share that are built-in functions on vectors. Their files define MMA_CALL.
+// The wrapper of matrix instructions that are built-in functions on vectors. A vendor's file defines MMA_CALL.
 
 #include "arch/mma.cl"
 

@@ -1,4 +1,4 @@
-// The dot product of four i8 from RDNA3 on, where each operand says whether it is signed.
+// The dot product of four i8 from RDNA3 on. Each operand says whether it is signed.
 
 #include "common/basics.cl"
 

@@ -1,4 +1,4 @@
-// Hopper's barriers. Local memory goes by 32-bit address.
+// Hopper's barriers, among work-items and with the copy engine. Local memory goes by 32-bit address.
 
 #include "common/basics.cl"
 

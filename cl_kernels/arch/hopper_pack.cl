@@ -1,6 +1,6 @@
 // Rounds two floats to 16 bits each, in one instruction.
 //
-// @param PACKED_TYPE  the name of their type
+// @param PACKED_TYPE  PTX's name of the result's 16-bit type
 
 #include "common/basics.cl"
 

@@ -3,7 +3,7 @@
 //
 // @param WGMMA_N         extent of the instruction in n
 // @param WGMMA_NAME      the instruction's shape and types
-// @param WGMMA_OPERANDS  its list of operands, and whether A and B are transposed
+// @param WGMMA_OPERANDS  the instruction's operands, and whether A and B are transposed
 // @param EACH_SUM(f)     f of the index of each of a thread's sums
 
 #include "arch/hopper_target.cl"

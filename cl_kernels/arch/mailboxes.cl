@@ -1,7 +1,7 @@
-// Mailboxes in local memory, through which the lanes of an emulated wave show each other their registers.
-// An emulation does what its instruction does, lane for lane, so that any device can test the kernel around it.
+// Mailboxes, through which the lanes of an emulated wave share registers. They lie in local memory. An emulation does
+// what its instruction does, lane for lane, so that any device can test the kernel around it.
 //
-// @param MAILBOX_WORDS  of each work-item: half for one operand, and half for the other
+// @param MAILBOX_WORDS  words of a work-item's mailbox, half for each operand
 
 #include "arch/wave.cl"
 

@@ -1,4 +1,4 @@
-// A matrix instruction: D[m, n] += A[m, k] * B[k, n], over the lanes of a wave. Its file has
+// The matrix instruction that a wave runs, or its emulation: D[m, n] += A[m, k] * B[k, n]. Its file has
 //
 //   void multiply_fragments(Wave wave, sum_t sums[LANE_SUMS], MmaA a, MmaB b)
 //

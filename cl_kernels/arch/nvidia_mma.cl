@@ -1,6 +1,6 @@
-// NVIDIA's tensor cores, on 16 x 8 sums. Lane l holds columns 2 * (l % 4) and the next, of rows l / 4 and 8 further.
+// NVIDIA's tensor cores, on 16 x 8 sums. Lane l holds n = 2 * (l % 4) and the next, of m = l / 4 and 8 further.
 //
-// @param MMA_IS_DEEP  whether k spans 32 bytes, and not 16
+// @param MMA_IS_DEEP  whether the instruction's k spans 32 bytes, and not 16
 
 #include "arch/mma.cl"
 

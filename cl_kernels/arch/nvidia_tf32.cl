@@ -1,6 +1,7 @@
-// Rounding to tf32. Tensor cores would cut an f32 off after 10 bits of mantissa, which doubles the error.
+// Rounds an f32 to tf32 for NVIDIA's tensor cores. They would cut it off after 10 bits of mantissa, which doubles the
+// error.
 //
-// @param TF32_TIES_TO_EVEN  whether the card can, and does not round them away from zero
+// @param TF32_TIES_TO_EVEN  whether the card rounds ties to even, and not away from zero
 
 #include "arch/wave.cl"
 

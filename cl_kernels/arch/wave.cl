@@ -1,4 +1,4 @@
-// A wave: the work-items that run an instruction together.
+// Waves, the work-items that run an instruction together, and their lanes.
 //
 // @param WAVE_SIZE    lanes of a wave
 // @param IS_EMULATED  whether a wave's instructions are done in portable code

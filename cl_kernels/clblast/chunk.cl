@@ -1,13 +1,12 @@
-// Chunks. Each is a dense part of one of a product's three matrices, staged in the workspace.
-// Each work-item moves one element.
+// Chunks, the dense parts of a product's matrices that lie in the workspace. Each work-item moves one element.
 //
 // @param FIRST_OUTER              where the chunk starts along the matrix's first dimension
-// @param FIRST_INNER              where the chunk starts along its second index
-// @param OUTER_COUNT              extent of the chunk along its first index
-// @param INNER_COUNT              extent of the chunk along its second index
+// @param FIRST_INNER              where the chunk starts along the matrix's second dimension
+// @param OUTER_COUNT              extent of the chunk along the matrix's first dimension
+// @param INNER_COUNT              extent of the chunk along the matrix's second dimension
 // @param INNER_IS_FASTEST         whether the chunk lies row by row
 // @param ROW_CHANNEL_IS_FASTEST   whether a row's channel digit is its fastest, and not its slowest
-// @param TERM_CHANNEL_IS_FASTEST  whether a term's channel digit is its fastest
+// @param TERM_CHANNEL_IS_FASTEST  whether a term's channel digit is its fastest, and not its slowest
 
 #include "common/geometry.cl"
 #include "common/operands.cl"

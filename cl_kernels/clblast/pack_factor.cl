@@ -1,4 +1,4 @@
-// chunk[term, column] = the factor, where its strides make no matrix.
+// Copies the factor to chunk[term, column], where its strides make no matrix.
 
 #include "clblast/chunk.cl"
 

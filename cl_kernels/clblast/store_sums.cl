@@ -1,4 +1,4 @@
-// result[row, column] = the epilogue of chunk[row, column].
+// Stores the sums in chunk[row, column] through the epilogue.
 
 #include "clblast/chunk.cl"
 #include "common/store.cl"

@@ -1,4 +1,5 @@
-// im2col: chunk[row, term] = the source element that the term reads for the row, or 0 in the padding.
+// Unfolds the source into a chunk (im2col): chunk[row, term] = the source element that the term reads for the row, or 0
+// in the padding.
 
 #include "clblast/chunk.cl"
 #include "common/input.cl"

@@ -1,4 +1,4 @@
-// The activations. They compare, and do not use fmax, since a NaN must stay one.
+// The activation functions of the epilogue. They compare, and do not use fmax, since a NaN must stay one.
 
 #include "common/basics.cl"
 

@@ -1,4 +1,4 @@
-// What every program starts with.
+// The macros, index types and sizes that every program starts with.
 //
 // A parameter that changes with the batch or image size is a member of `sizes`, every kernel's last argument, so
 // functions pass that along.
@@ -17,7 +17,7 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 
 #if HAS_ATTRIBUTE
-// @param KERNEL_ATTRIBUTE  what a vendor's compiler is told of the kernel
+// @param KERNEL_ATTRIBUTE  an attribute of the kernel, for a vendor's compiler
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1), KERNEL_ATTRIBUTE)) void
 #else
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void

@@ -1,11 +1,11 @@
-// The bias gradient: db[channel] is the sum of dy over the batch and the image. A work-group takes CHANNEL_LANES
-// channels and one of SPLITS shares of the pixels.
+// The kernel of the bias gradient: db[channel] is the sum of dy over the batch and the image. A work-group takes
+// CHANNEL_LANES channels and one of SPLITS shares of the pixels.
 //
-// @param CHANNELS        of dy
+// @param CHANNELS        channels of dy
 // @param CHANNEL_STRIDE  from one channel of dy to the next
 // @param CHANNEL_LANES   channels of a work-group
 // @param PIXELS          elements of one channel
-// @param MERGED_DIMS     dimensions that those lie in: at most 2, or 4
+// @param MERGED_DIMS     dimensions that a channel's elements lie in: at most 2, or 4
 // @param EXTENTS         extents of a channel's dimensions, fastest first
 // @param STRIDES         strides of a channel's dimensions, fastest first
 

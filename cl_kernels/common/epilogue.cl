@@ -13,7 +13,7 @@
 // @param HAS_ACTIVATION    whether there is an activation
 // @param ACTIVATION        the activation's function
 // @param HAS_SLOPES        whether each channel has its own slope
-// @param SLOPE_BITS        the slope of all channels otherwise, as a float's bits
+// @param SLOPE_BITS        the slope that all channels share, as a float's bits
 
 #include "common/operands.cl"
 #include RESULT_TYPE  // @as result_

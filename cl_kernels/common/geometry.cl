@@ -1,4 +1,4 @@
-// The three passes as one sum. Within a group,
+// The geometry of all three passes, as one sum. Within a group,
 //
 //   result[row, column] = sum over terms of source[row, term] * factor[term, column]
 //   source position     = (row * ROW_STEPS + term * TERM_STEPS + ORIGIN) / DIVISORS, if that leaves no remainder
@@ -13,22 +13,22 @@
 // @param TAPS_ARE_ROWS           whether rows are taps and terms are pixels, as in bwd-weights
 // @param GROUPS                  groups of the convolution
 // @param COLUMNS                 columns of one group
-// @param ROW_EXTENTS             rows, digit by digit
-// @param TERM_EXTENTS            terms, digit by digit
-// @param SOURCE_EXTENTS          positions of the source, and its term channels
+// @param ROW_EXTENTS             how many rows there are, as (w, h, d, channel)
+// @param TERM_EXTENTS            how many terms there are, as (w, h, d, channel)
+// @param SOURCE_EXTENTS          the source's width, height and depth, and its term channels
 // @param ROW_STEPS               how far a row moves the source position, before the division
 // @param TERM_STEPS              how far a term moves the source position, before the division
 // @param ORIGIN                  the position of row 0 and term 0, before the division
 // @param DIVISORS                the stride in bwd-data, and else the upsampling
-// @param SOURCE_ROW_STRIDES      of the source's positions, and of a row's channel
-// @param SOURCE_TERM_STRIDES     of the source's positions, and of a term's channel
+// @param SOURCE_ROW_STRIDES      strides of the source's positions, and of a row's channel
+// @param SOURCE_TERM_STRIDES     strides of the source's positions, and of a term's channel
 // @param SOURCE_GROUP_STRIDE     from one group's source to the next's
-// @param FACTOR_STRIDES          of the factor's terms
-// @param FACTOR_COLUMN_STRIDE    of the factor's columns
+// @param FACTOR_STRIDES          strides of the factor's terms, digit by digit
+// @param FACTOR_COLUMN_STRIDE    from one column of the factor to the next
 // @param FACTOR_GROUP_STRIDE     from one group's factor to the next's
-// @param RESULT_STRIDES          of the result's rows
-// @param RESULT_COLUMN_STRIDE    of the result's columns
-// @param RESIDUAL_STRIDES        of the residual's rows
-// @param RESIDUAL_COLUMN_STRIDE  of the residual's columns
+// @param RESULT_STRIDES          strides of the result's rows, digit by digit
+// @param RESULT_COLUMN_STRIDE    from one column of the result to the next
+// @param RESIDUAL_STRIDES        strides of the residual's rows, digit by digit
+// @param RESIDUAL_COLUMN_STRIDE  from one column of the residual to the next
 
 #include "common/basics.cl"

@@ -1,4 +1,4 @@
-// How the source is read: where a position lands, what fills a gap, and how a value is changed.
+// How a loader reads the source: where a position lands, what fills a gap, and how a value is changed.
 //
 // A loader that takes one element at a time asks all three. One that adds up offsets or copies whole vectors asks
 // only has_input(), and its family must not declare a feature that changes more.

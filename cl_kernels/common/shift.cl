@@ -1,5 +1,5 @@
-// Shift convolution. The output that lies on a pixel reads each channel at that pixel plus the channel's shift.
-// Positions are (w, h, d, channel).
+// Where a shift convolution reads x. The output that lies on a pixel reads each channel at that pixel plus the
+// channel's shift. Positions are (w, h, d, channel).
 //
 // @param REACH             the largest shift on each axis
 // @param IMAGE_EXTENTS     width and height of x

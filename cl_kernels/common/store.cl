@@ -1,4 +1,4 @@
-// Stores finished sums through the epilogue, one at a time or RESULT_VECTOR neighbours at once.
+// Stores finished sums through the epilogue: one at a time, or RESULT_VECTOR neighbours at once.
 //
 // @param RESULT_VECTOR    elements that are stored at once
 // @param RESULT_IS_EXACT  whether sums are stored as they are, as i32

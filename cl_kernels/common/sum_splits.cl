@@ -1,18 +1,18 @@
-// Adds up the partial sums of a split reduction in a fixed order, and stores the totals through the epilogue.
-// The partials are SPLITS packed tensors of the result's shape, SPLIT_PITCH apart. WAYS work-items share each vector.
+// Adds up the partial sums of a split reduction, in a fixed order. The totals go through the epilogue. The partials are
+// SPLITS packed tensors of the result's shape, SPLIT_PITCH apart. WAYS work-items share each vector.
 //
 // @param SPLITS                   partial sums of each element
 // @param SPLIT_PITCH              elements from one split's partials to the next's
 // @param VECTOR                   elements of a work-item
-// @param WAYS                     work-items that share them
-// @param ELEMENTS                 of the result
-// @param CHANNELS                 of the result
+// @param WAYS                     work-items that share the splits of one vector
+// @param ELEMENTS                 elements of the result
+// @param CHANNELS                 channels of the result
 // @param CHANNEL_PITCH            from one channel of the partials to the next
-// @param EXTENTS                  of the four fastest dimensions of the partials
+// @param EXTENTS                  extents of the four fastest dimensions of the partials
 // @param RESULT_STRIDES           the result's strides along the four fastest dimensions
-// @param RESULT_SLOWEST_STRIDE    the result's stride along the fifth
+// @param RESULT_SLOWEST_STRIDE    the result's stride along the slowest dimension
 // @param RESIDUAL_STRIDES         the residual's strides along the four fastest dimensions
-// @param RESIDUAL_SLOWEST_STRIDE  the residual's stride along the fifth
+// @param RESIDUAL_SLOWEST_STRIDE  the residual's stride along the slowest dimension
 
 #include "common/store.cl"
 

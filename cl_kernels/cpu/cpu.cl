@@ -1,20 +1,20 @@
-// Any pass on a CPU. A work-group is one work-item, and its local
-// memory stands for a core's cache. It takes a box of rows and PANELS panels of TILE_LANES lanes, and for each box of
-// terms copies the source's window and then, panel by panel, the factor:
+// The kernel of any pass on a CPU. A work-group is one work-item, and its local memory stands for a core's cache. It
+// takes a box of rows and PANELS panels of TILE_LANES lanes, and for each box of terms copies the source's window and
+// then, panel by panel, the factor:
 //
 //   sums[row, lane] += sum over the box's terms of window[row_offsets[row] + term_offsets[term]] * panel[term, lane]
 //
 // The lanes are columns of one group, which share each element of the window; or they are groups, for one column.
 //
 // @param ROW_BOX        rows of a work-group, digit by digit
-// @param TERM_BOX       terms that it takes at once
+// @param TERM_BOX       terms that a work-group takes at once, digit by digit
 // @param PANELS         panels of a work-group
-// @param WINDOW_FLOATS  room for the window
-// @param SUM_FLOATS     room for the sums
+// @param WINDOW_FLOATS  floats of local memory for the window
+// @param SUM_FLOATS     floats of local memory for the sums
 // @param MOST_ROWS      rows in a box
 // @param MOST_TERMS     terms in a box
 // @param SOURCE_SPAN    elements from the source's first to its last
-// @param FACTOR_SPAN    the same for the factor
+// @param FACTOR_SPAN    elements from the factor's first to its last
 
 #include "common/split.cl"
 #include "cpu/window.cl"

@@ -1,5 +1,5 @@
-// Stores a box of finished sums through the epilogue, by vectors where the result has neighbours along the lanes or
-// along the rows.
+// Stores a box of finished sums through the epilogue. It uses vectors where the result has neighbours along the lanes
+// or along the rows.
 //
 // @param RESULT_VECTORS  cpu/types/*.cl
 

@@ -2,10 +2,10 @@
 //
 // @param LANES                floats of a vector
 // @param TILE_ROWS            rows of the sums that stay in registers
-// @param TILE_VECTORS         vectors of each of those rows
+// @param TILE_VECTORS         vectors in a row of the sums that stay in registers
 // @param LANES_ARE_GROUPS     whether a vector's lanes are groups, and not columns of one group
 // @param ROWS_CHANNEL_FIRST   whether rows are walked with their channel digit fastest
-// @param TERMS_CHANNEL_FIRST  whether terms are
+// @param TERMS_CHANNEL_FIRST  whether terms are walked with their channel digit fastest
 
 #include "common/operands.cl"
 #include "common/phase.cl"

@@ -1,10 +1,10 @@
-// The window: the part of the source that a box of rows and a box of terms reach, with zeros for the padding. It
-// holds every WINDOW_STEPS-th position from the lowest on, for some channels of some images. Where the lanes are
-// groups, each of its elements is TILE_VECTORS vectors.
+// The window, the part of the source that a box of rows and one of terms reach. With zeros for the padding, it holds
+// every WINDOW_STEPS-th position from the lowest on, for some channels of some images. Where the lanes are groups, each
+// of its elements is TILE_VECTORS vectors.
 //
-// @param WINDOW_STEPS          source positions from one of its elements to the next
-// @param WINDOW_STRIDES        of its (w, h, d, channel)
-// @param WINDOW_IMAGE_STRIDE   of its images
+// @param WINDOW_STEPS          source positions from one element of the window to the next
+// @param WINDOW_STRIDES        the window's strides, as (w, h, d, channel)
+// @param WINDOW_IMAGE_STRIDE   from one image of the window to the next
 // @param WINDOW_CHANNEL_FIRST  whether the window's channels are neighbours
 
 #include "cpu/load.cl"

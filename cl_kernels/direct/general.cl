@@ -1,7 +1,7 @@
-// One element of the result a work-item.
+// The general direct kernel, with a work-item for each element of the result.
 //
 // @param SUM_TERMS            direct/sum_*.cl
-// @param ELEMENTS             of the result
+// @param ELEMENTS             elements of the result
 // @param COLUMNS_ARE_FASTEST  whether the result's columns are neighbours
 
 #include SUM_TERMS

@@ -10,7 +10,7 @@
 // @param TILES_H       tiles of an image in height
 // @param TILES_W       tiles of an image in width
 // @param IMAGES        images of a tile
-// @param TILES         of all images
+// @param TILES         tiles of all images
 // @param STAGES        tiles in local memory, 1 or 2
 
 #include "arch/mma.cl"

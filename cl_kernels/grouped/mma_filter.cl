@@ -1,4 +1,5 @@
-// bwd-weights on the tensor cores. A warp takes one chunk of 8 source channels, and sums for each tap
+// The kernel of a grouped layer's bwd-weights on the tensor cores. A warp takes one chunk of 8 source channels, and
+// sums for each tap
 //
 //   dw[16 result channels, 8 source channels] += dy[16 result channels, 16 pixels] * x[16 pixels, 8 source channels]
 //

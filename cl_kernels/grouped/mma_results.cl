@@ -1,5 +1,5 @@
-// fwd and bwd-data on the tensor cores. A warp keeps the whole filter of 16 result channels in registers, as two blocks
-// of 8 columns, and multiplies 16 cells at a time, tap by tap.
+// The kernel of a grouped layer's fwd and bwd-data on the tensor cores. A warp keeps the whole filter of 16 result
+// channels in registers, as two blocks of 8 columns, and multiplies 16 cells at a time, tap by tap.
 //
 // Where both blocks lie in one group, one load brings 16 of its source channels; otherwise 8 for each block. Groups of
 // 4 share a block in pairs. Each is multiplied with the other's sources masked, so that no NaN crosses over.

@@ -4,8 +4,8 @@
 // @param SIDE_ROWS         rows of the tile
 // @param SIDE_WIDTH        columns of the tile
 // @param SIDE_PIXEL_PITCH  chunks from one pixel to the next
-// @param SIDE_ROW_PITCH    from one row to the next
-// @param SIDE_IMAGE_PITCH  from one image to the next
+// @param SIDE_ROW_PITCH    chunks from one row to the next
+// @param SIDE_IMAGE_PITCH  chunks from one image to the next
 
 #include "arch/async_copy.cl"
 #include "grouped/mma.cl"

@@ -1,4 +1,4 @@
-// A tile of one tensor in local memory, as f32 planes of a channel each, whatever its layout and type.
+// A tile of one tensor in local memory, as f32 planes of a channel each. The tensor may have any layout and type.
 //
 // @param SIDE_PLANES            channels of the tile
 // @param SIDE_ROWS              rows of the tile

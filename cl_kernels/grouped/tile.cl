@@ -1,6 +1,6 @@
-// A work-group's tile: TILE_GROUPS groups of one image, RESULT_ROWS rows high and STRIPS strips of TILE_W results wide.
-// It keeps no source rows above the image. Where one strip covers the image, it keeps no padding at the sides either,
-// and their products are left out at compile time.
+// A work-group's tile of a grouped layer, for plain multiply-adds: TILE_GROUPS groups of one image, RESULT_ROWS rows
+// high and STRIPS strips of TILE_W results wide. It keeps no source rows above the image. Where one strip covers the
+// image, it keeps no padding at the sides either, and their products are left out at compile time.
 //
 // @param TILE_GROUPS    groups of a tile
 // @param GROUP_BLOCKS   work-groups that lie side by side in the groups
@@ -8,13 +8,13 @@
 // @param TILES_W        tiles of an image in width
 // @param STRIPS         strips of a tile
 // @param TILE_W         width of a strip
-// @param SPAN           columns of the source that it reads
+// @param SPAN           columns of the source that a strip reads
 // @param WHOLE_ROWS     whether one strip covers the image
 // @param BLOCK_RESULTS  result channels of a work-item
 
 #include "grouped/stencil.cl"
 
-#define RESULT_BLOCKS (GROUP_RESULTS / BLOCK_RESULTS)  // a work-item takes BLOCK_RESULTS of a group's result channels
+#define RESULT_BLOCKS (GROUP_RESULTS / BLOCK_RESULTS)
 #define STRIP_ADVANCE (TILE_W * ROW_STEP_W / DIVISOR_W)
 #define LOADS_AT_ONCE 16
 

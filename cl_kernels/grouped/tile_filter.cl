@@ -4,7 +4,7 @@
 //
 // @param LANES   work-items that share a task
 // @param RAGGED  whether the last strip may pass the image's edge
-// @param TILES   of all images
+// @param TILES   tiles of all images
 
 #include "common/split.cl"
 #include "grouped/tile.cl"

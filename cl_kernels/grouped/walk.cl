@@ -1,4 +1,4 @@
-// The walk: a work-item goes down a strip of the image, with all that it needs in registers.
+// The walk, in which a work-item goes down a strip of the image. It has all that it needs in registers.
 //
 // Each step loads LINES new rows of the source, which meet a window of WINDOW rows of the result. Then the window moves
 // on by TILE_H rows. So a walk loads and converts each element once. Under dilation, a work-item takes results that are
@@ -10,14 +10,14 @@
 // @param HAS_DEPTH       whether a layer can lie in the padding, or between the elements
 // @param CHANNELS        channels of a work-item
 // @param CHANNEL_LANES   work-items of a work-group that lie side by side in the channels
-// @param CHANNEL_BLOCKS  work-groups that do
+// @param CHANNEL_BLOCKS  work-groups that lie side by side in the channels
 // @param TILE_H          rows of the result that a step finishes
 // @param TILE_W          width of a strip
 // @param SPACING_H       from one of a work-item's rows to the next
-// @param SPACING_W       from one of its columns to the next
+// @param SPACING_W       from one of a work-item's columns to the next
 // @param LINES           rows of the source that a step loads
-// @param SPAN            columns of the source in a line
-// @param WINDOW          rows of the result that those meet
+// @param SPAN            columns of the source that a strip reads
+// @param WINDOW          rows of the result that a step's lines meet
 // @param WARM_UP_ROWS    rows above its band at which a walk starts
 // @param SKIPS_PADDING   whether a walk skips warm-up steps that would load only padding
 // @param SOURCE_PACK     elements of the source in one access

@@ -1,5 +1,5 @@
-// bwd-weights by a walk: the window holds rows of dy, and the work-item sums their products with x, tap by tap. A
-// work-group takes one of SPLITS shares of the spots, and adds up its work-items' sums in local memory.
+// The kernel of bwd-weights by a walk: the window holds rows of dy, and the work-item sums their products with x, tap
+// by tap. A work-group takes one of SPLITS shares of the spots, and adds up its work-items' sums in local memory.
 
 #include "common/split.cl"
 #include "grouped/walk.cl"

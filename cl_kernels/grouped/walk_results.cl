@@ -1,4 +1,5 @@
-// fwd and bwd-data by a walk: the window holds the sums of the rows under way, and its top rows are finished each step.
+// The kernel of fwd and bwd-data by a walk: the window holds the sums of the rows under way, and each step finishes its
+// top rows.
 
 #include "grouped/walk.cl"
 

@@ -3,21 +3,21 @@
 // hand them back, and store.
 //
 // @param STORE               hopper/store_*.cl
-// @param TILES               of all splits
+// @param TILES               tiles of all splits
 // @param SLICES              instructions that multiply one stage
 // @param BLOCK_STEPS         the steps after which running sums are set aside, or 0
 // @param SOURCE_STAGES       stages in the source's ring
-// @param SOURCE_STAGE_BYTES  from one to the next
+// @param SOURCE_STAGE_BYTES  from one stage of the source to the next
 // @param SOURCE_LOAD_BYTES   bytes that a step copies to a stage of the source
-// @param SOURCE_PART_BYTES   from one warpgroup's rows to the next's
-// @param SOURCE_USE_BYTES    from one use of a stage to the next
+// @param SOURCE_PART_BYTES   from one warpgroup's rows of the source to the next's
+// @param SOURCE_USE_BYTES    from one use of a stage of the source to the next
 // @param SOURCE_SLICE_BYTES  from one instruction's terms of the source to the next's
 // @param SOURCE_LAYOUT       the source's matrix descriptor, but for the address
 // @param FACTOR_STAGES       stages in the factor's ring
-// @param FACTOR_PART_BYTES   from one warpgroup's columns to the next's
+// @param FACTOR_PART_BYTES   from one warpgroup's columns of the factor to the next's
 // @param FACTOR_SLICE_BYTES  from one instruction's terms of the factor to the next's
 // @param FACTOR_LAYOUT       the factor's matrix descriptor, but for the address
-// @param STAGING_BYTES       of each warpgroup, on the way out of its sums
+// @param STAGING_BYTES       local memory for a warpgroup's sums on their way out
 
 #include "hopper/view.cl"
 #include STORE

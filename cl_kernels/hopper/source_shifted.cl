@@ -1,5 +1,5 @@
-// The source of a shift convolution. A stage holds the unswizzled window around a tile's pixels, from which the
-// multiplying warps gather the tile in runs of pixels, while the one before is being multiplied:
+// Gathers the source of a shift convolution in local memory. A stage holds the unswizzled window around a tile's
+// pixels, from which the multiplying warps gather the tile in runs of pixels, while the one before is being multiplied:
 //
 //   tile[pixel, channel] = window[pixel * stride + REACH + shift of channel, channel]
 //

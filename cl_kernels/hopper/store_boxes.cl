@@ -1,5 +1,5 @@
-// Stores a part of a 16-bit, channels-last result as one box, which the copy engine writes while the next tile is
-// being summed. The residual, and the old result for beta, arrive through the same staging area.
+// Stores a part of a 16-bit, channels-last result as one box. The copy engine writes it while the next tile is being
+// summed. The residual, and the old result for beta, arrive through the same staging area.
 
 #include "arch/hopper_local.cl"
 #include "arch/hopper_pack.cl"

@@ -1,4 +1,5 @@
-// The view of fwd and bwd-data. A part's rows are a BOX of pixels, and the parts of a tile lie one below the other.
+// The view of fwd and bwd-data, in which rows are pixels. A part's rows are a BOX of pixels, and the parts of a tile
+// lie one below the other.
 //
 // A filter tap reads that box moved. Taps that lie USE_TAPS apart in height read the same lines of the source, further
 // down, so one load with a halo serves them all. A step's digits are (such a class of taps, tap in width,

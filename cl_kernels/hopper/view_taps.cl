@@ -1,10 +1,11 @@
-// The view of bwd-weights. A step sums a BOX of pixels, and its digits count the boxes along (w, h, d, batch).
+// The view of bwd-weights, in which rows are taps. A step sums a BOX of pixels, and its digits count the boxes along
+// (w, h, d, batch).
 //
 // Rows come in blocks of CHUNK channels at one tap, each loaded as the box moved by that tap. With a halo, a block
 // serves all BLOCK_TAPS taps of the height, which wgmma reads as the same lines moved down. A work-group has one tile.
 //
 // @param BLOCK_TAPS          taps of the height that one block serves
-// @param HALO_LINES          further lines that it loads for them
+// @param HALO_LINES          further lines of the source that a block loads for its taps
 // @param SOURCE_BLOCK_BYTES  size of a block of the source in local memory
 
 #include "hopper/tile.cl"

@@ -1,4 +1,4 @@
-// Destinations, which say where a row's sums go. Here that is the row's own place, whatever the column.
+// Plain destinations, where a row's sums go to its own place in every column.
 
 #include "igemm/view.cl"
 

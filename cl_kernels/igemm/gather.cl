@@ -1,13 +1,13 @@
-// The data gradient of a shift with edge=keep, from the unshifted sums of the outputs. An element of x is read by the
-// output that its shift leads from, unless that is kept, and by the one that lies on it, if that is.
+// The data gradient of a shift with edge=keep, from the outputs' unshifted sums. An element of x is read by the output
+// that its shift leads from, unless that is kept, and by the one that lies on it, if that is.
 //
-// @param BATCH             images
+// @param BATCH             images of the batch
 // @param ITEM_IMAGES       images that a work-item takes
 // @param FASTEST_FIRST     the digits of a position, in the order in which they lie in the result
 // @param OUTPUT_STEPS      the convolution's stride
-// @param SUM_STRIDES       of the outputs' sums
-// @param RESULT_STRIDES    of x's gradient
-// @param RESIDUAL_STRIDES  of the residual
+// @param SUM_STRIDES       strides of the outputs' sums, as (w, h, channel, n)
+// @param RESULT_STRIDES    strides of dx, as (w, h, channel, n)
+// @param RESIDUAL_STRIDES  strides of the residual, as (w, h, channel, n)
 
 #include "common/shift.cl"
 #include "common/store.cl"

@@ -1,6 +1,5 @@
-// The source of a shift with stride 1 as it lies, unshifted. Its pixels are the GEMM's, so a shift moves by
-// dh * width + dw of them, and a tile that is widened by HALO_PIXELS pixels on both sides holds all that can move into
-// it.
+// The source of a shift with stride 1 as it lies, unshifted. Its pixels are the GEMM's, so a shift moves by dh * width
+// + dw of them, and a tile that is widened by HALO_PIXELS on both sides holds all that can move into it.
 //
 // @param HALO_PIXELS  pixels that a staged tile is widened by, on each side
 

@@ -4,7 +4,7 @@
 // @param STAGES       stages in local memory, 2 or more
 // @param LOCAL_BYTES  local memory for the stages, and then for the sums on their way out
 // @param M_TILES      tiles along m, in the largest phase
-// @param BLOCK_K      the k after which running sums are set aside, or 0
+// @param BLOCK_K      how much of k is summed before the sums are set aside, or 0
 
 #include "common/split.cl"
 #include "igemm/view.cl"

@@ -1,12 +1,13 @@
-// Stores a tile of sums. They pass through local memory, SLICE_M rows at a time, so that neighbouring work-items
-// write neighbouring vectors of the result, however the multiply unit spread the sums over them.
+// Stores a work-group's tile of sums through the epilogue. They pass through local memory, SLICE_M rows at a time, so
+// that neighbouring work-items write neighbouring vectors of the result, however the multiply unit spread the sums over
+// them.
 //
 // @param UNIT             matrix/unit_*.cl
 // @param DESTINATION      igemm/destination_*.cl
 // @param SLICE_M          rows that pass through local memory at once
 // @param SLICE_ELEMENTS   elements that a slice takes in local memory, with its padding
 // @param STORE_ALONG_N    whether the result's vectors run along n, and not along m
-// @param ADDS_ATOMICALLY  whether splits add to the f32 result, one element at a time, once beta has been applied
+// @param ADDS_ATOMICALLY  whether splits add to the f32 result, once beta has been applied
 
 #include UNIT
 #include "common/store.cl"

@@ -1,4 +1,4 @@
-// The fragments of AMD's MFMA, and of WMMA on RDNA4. Each 16 lanes hold a share of the k of 16 mn.
+// The fragments of AMD's MFMA, and of WMMA on RDNA4. Each 16 lanes hold one share of k, a lane for each mn.
 //
 // A product does not depend on the order of its k, so a lane reads a run of 16 bytes, which local memory serves best,
 // and spends it piece by piece on consecutive instructions.

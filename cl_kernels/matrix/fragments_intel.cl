@@ -1,6 +1,7 @@
-// The fragments of Intel's XMX, with 32 bytes of k. A lane holds a whole n of B, and its share of each of A's 8 m.
+// The fragments of Intel's XMX, with 32 bytes of k. A lane holds all k of one n of B, and a share of the k of each of
+// A's 8 m.
 //
-// @param A_SHARE  the type of a lane's share of one m
+// @param A_SHARE  the type of a lane's share of one m of A
 
 #include "matrix/unit.cl"
 #include "arch/mma.cl"

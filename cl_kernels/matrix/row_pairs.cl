@@ -1,4 +1,4 @@
-// NVIDIA's deep instruction, for kernels that keep their sums row by row.
+// NVIDIA's instruction with 32 bytes of k, for sums that are kept row by row.
 
 #include "arch/mma.cl"
 

@@ -1,4 +1,4 @@
-// Where the elements of one operand's tile lie in local memory. Nothing else knows.
+// Where the elements of one operand's tile lie in local memory. Nothing else knows. `mn` is m in A, and n in B.
 //
 // @param SIDE_K_IS_CONTIGUOUS  whether the tile's runs go along k, and not along m or n
 // @param SIDE_PITCH            elements from one of the tile's runs to the next

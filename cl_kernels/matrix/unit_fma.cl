@@ -1,4 +1,4 @@
-// The portable multiply unit: plain multiply-adds on a register tile. Both operands are staged as sum_t, with runs
+// The portable multiply unit, with plain multiply-adds on a register tile. Both operands are staged as sum_t, with runs
 // along m and n. A fragment is all that a work-item needs of one k, which it reads in runs of four.
 //
 // @param STEP_UNROLL  steps that are unrolled together

@@ -1,11 +1,11 @@
 // Copies one tile of a tensor into a packed one whose channels are contiguous.
 // A pixel is whatever the other four dimensions count. Work-items read along the pixels, and write vectors of channels.
 //
-// @param SIDE_CHANNELS        of the tensor
-// @param SIDE_CHANNEL_STRIDE  from one to the next
-// @param SIDE_PIXELS          of the tensor
-// @param SIDE_EXTENTS         of the dimensions that those count
-// @param SIDE_STRIDES         the tensor's strides, digit by digit
+// @param SIDE_CHANNELS        channels of the tensor
+// @param SIDE_CHANNEL_STRIDE  from one channel of the tensor to the next
+// @param SIDE_PIXELS          pixels of the tensor
+// @param SIDE_EXTENTS         extents of the four dimensions that pixels count
+// @param SIDE_STRIDES         strides of the four dimensions that pixels count
 // @param SIDE_PITCH           elements of a pixel in the copy
 // @param SIDE_TILE_CHANNELS   channels of a tile
 // @param SIDE_TILE_PIXELS     pixels of a tile

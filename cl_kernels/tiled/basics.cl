@@ -1,13 +1,13 @@
-// What the tiled kernels share.
+// The tile's size, and the helpers that the tiled kernels share.
 //
 // @param HAS_DEPTH       whether the problem has three axes
 // @param TILE_IMAGES     images of a tile
 // @param TILE_H          height of a tile
 // @param TILE_W          width of a tile
-// @param TILE_COLUMNS    columns of a work-group
+// @param TILE_COLUMNS    columns (channels of the result, or of dy) of a work-group
 // @param TILES_H         tiles of an image in height
 // @param TILES_W         tiles of an image in width
-// @param LOCAL_ELEMENTS  of the kernel's local memory
+// @param LOCAL_ELEMENTS  elements of the kernel's local memory
 
 #include "common/input.cl"
 #include "common/staged.cl"

@@ -1,4 +1,4 @@
-// Copies neighbouring elements to local memory, or writes zeros without reading if they do not exist.
+// Copies neighbouring elements to local memory. If they do not exist, it writes zeros and reads nothing.
 //
 // @param SIDE_READ_UNIT  elements of one copy
 // @param SIDE_IS_ASYNC   whether a copy goes on while the work-item computes

@@ -6,13 +6,13 @@
 // A work-item keeps ITEM_H x PERIOD_W pixels of ITEM_COLUMNS channels in registers. Its neighbours lie beside it, so
 // their loads and stores are contiguous at any image width.
 //
-// @param ITEM_H                rows of a work-item
-// @param ITEM_COLUMNS          columns of a work-item
+// @param ITEM_H                height of a work-item's pixels
+// @param ITEM_COLUMNS          channels of the result that a work-item sums
 // @param SLICES                work-items that share the channels of the same sums
 // @param SLOTS_H               slots that a work-item reads in height
 // @param SLOTS_W               slots that a work-item spans in width
-// @param SLOT_STEP             from one of those that it reads to the next
-// @param SLOT_UNROLL           how many of them are unrolled together
+// @param SLOT_STEP             from one slot that a work-item reads in width to the next
+// @param SLOT_UNROLL           slots in width that are unrolled together
 // @param RUN_PITCH             from one run of the staged filters to the next
 // @param FILTER_CHANNEL_LANES  work-items that share the channels of a tap when they stage it
 

@@ -1,9 +1,9 @@
-// The direct weight gradient:
+// The kernel of the direct weight gradient:
 //
 //   dw[k, c, tap] = sum over pixels of dy[k, pixel] * x[c, the slot where pixel and tap meet]
 //
 // A work-group takes TILE_COLUMNS x TILE_CHANNELS filters at one depth, and one of SPLITS shares of the tiles of dy. It
-// multiplies a staged tile by its input while the next is on its way. A unit supplies SUMS, multiply_tile() and
+// multiplies a staged tile by its input while the next is on its way. The UNIT supplies SUMS, multiply_tile() and
 // store_sums().
 //
 // @param UNIT         tiled/spans.cl or tiled/few_weights.cl

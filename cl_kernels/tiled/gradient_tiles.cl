@@ -2,7 +2,7 @@
 // stands for the result and dw for the factor.
 //
 // @param TILE_CHANNELS  input channels of a work-group
-// @param TILES          of dy, over all images
+// @param TILES          tiles of dy, over all images
 // @param DY_IS_TURNED   whether dy is staged with its channels and its width exchanged
 
 #include "common/split.cl"

@@ -4,9 +4,9 @@
 // @param FILTER_PITCH     from one staged filter to the next
 // @param FILTER_ELEMENTS  elements that the filters take in local memory
 // @param FILTER_BATCH     weights that a work-item reads at once
-// @param FILTER_UNROLL    such batches that are unrolled together
-// @param TILES            of all images
-// @param SHARES           work-groups that share those, with the same filters
+// @param FILTER_UNROLL    batches of weights that are unrolled together
+// @param TILES            tiles of all images
+// @param SHARES           work-groups that share the tiles, with the same filters
 
 #include "tiled/basics.cl"
 

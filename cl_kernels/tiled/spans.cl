@@ -9,7 +9,7 @@
 // @param ITEM_TAPS_W   taps of a work-item in width
 // @param STRIP_H       rows of a strip
 // @param SHARES        sums of each work-item that are added up at once
-// @param SHARE_PITCH   from one of those to the next, in local memory
+// @param SHARE_PITCH   from one of a work-item's sums to the next, in local memory
 
 #include "tiled/gradient_tiles.cl"
 

@@ -4,26 +4,25 @@
 //
 // Column 0 lies SIDE_SKEW before the corner. SIDE_MERGED channels of each pixel may count as columns.
 //
-// @param SIDE_CHANNELS  of the block
-// @param SIDE_IMAGES    of the block
-// @param SIDE_ROWS      of the block
-// @param SIDE_WIDTH     of the block
-// @param SIDE_ELEMENTS  elements that the patch takes in local memory
-// @param SIDE_SKEW      columns before the first that is needed, which align the reads
-// @param SIDE_MERGED    channels of a pixel that count as columns
-// @param SIDE_PILES     piles that a row is dealt into
-// @param SIDE_FOLD      for a one-dimensional tensor, how far apart the pieces are that stand for rows, or
-// 0
-// @param SIDE_COLUMN_PITCH          in local memory, from one column to the next
-// @param SIDE_ROW_PITCH             from one row to the next
-// @param SIDE_PLANE_PITCH           from one channel to the next
+// @param SIDE_CHANNELS              channels of the block
+// @param SIDE_IMAGES                images of the block
+// @param SIDE_ROWS                  rows of the block
+// @param SIDE_WIDTH                 columns of the block
+// @param SIDE_ELEMENTS              elements that the block takes in local memory
+// @param SIDE_SKEW                  columns before the first that is needed, which align the reads
+// @param SIDE_MERGED                channels of a pixel that count as columns
+// @param SIDE_PILES                 piles that a row is dealt into
+// @param SIDE_FOLD                  in a one-dimensional tensor, how far apart its rows are; else 0
+// @param SIDE_COLUMN_PITCH          from one column to the next, in local memory
+// @param SIDE_ROW_PITCH             from one row to the next, in local memory
+// @param SIDE_PLANE_PITCH           from one channel to the next, in local memory
 // @param SIDE_ROW_LANES             work-items that share the rows
 // @param SIDE_CHANNEL_LANES         work-items that share the channels
 // @param SIDE_ROW_UNROLL            rows of a work-item that are unrolled together
 // @param SIDE_CHANNELS_ARE_FASTEST  whether the tensor's channels are neighbours
-// @param SIDE_EXTENTS               of the tensor's (w, h, d, image)
-// @param SIDE_STRIDES               the tensor's strides, digit by digit
-// @param SIDE_CHANNEL_STRIDE        of its channels
+// @param SIDE_EXTENTS               the tensor's extents, as (w, h, d, image)
+// @param SIDE_STRIDES               the tensor's strides, as (w, h, d, image)
+// @param SIDE_CHANNEL_STRIDE        from one channel of the tensor to the next
 
 #include "tiled/copy.cl"  // @as side_
 

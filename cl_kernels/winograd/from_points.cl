@@ -1,9 +1,9 @@
-// Transforms the products back, with the transposed matrices, and stores the patches through the epilogue. A filter
+// Transforms the products back, and stores the patches through the epilogue. The matrices are transposed. A filter
 // gradient's points are the sum of ADDENDS copies, one for each slice of the images' tiles.
 //
 // @param ADDENDS                  copies of the points that are added up
-// @param RESIDUAL_STRIDES         of the residual's (w, h, d, image)
-// @param RESIDUAL_CHANNEL_STRIDE  of its channels
+// @param RESIDUAL_STRIDES         the residual's strides, as (w, h, d, image)
+// @param RESIDUAL_CHANNEL_STRIDE  from one channel of the residual to the next
 
 #include "common/store.cl"
 #include "winograd/patches.cl"  // @as result_

@@ -1,10 +1,10 @@
-// A transform along one axis. `matrix` has a row of `elements` weights for each point, and is a constant, so its zeros
-// cost nothing. Points 2, 4 and so on are the opposites of those before them, with the same weights but for the sign
-// of the odd ones, which halves the work.
+// Winograd's transform along one axis, and its transpose. `matrix` has a row of `elements` weights for each point, and
+// is a constant, so its zeros cost nothing. Points 2, 4 and so on are the opposites of those before them, with the same
+// weights but for the sign of the odd ones, which halves the work.
 //
-// @param MOST_POINTS     along an axis
+// @param MOST_POINTS     the most points along an axis
 // @param GROUP_PATCHES   patches of a work-group
-// @param HALFWAY_FLOATS  that they take in local memory
+// @param HALFWAY_FLOATS  floats of local memory for the half-transformed patches
 
 #include "common/operands.cl"
 

@@ -11,8 +11,8 @@
 // @param SIDE_PATCH_W               elements of a patch in width
 // @param SIDE_POINTS_H              points of a patch in height
 // @param SIDE_POINTS_W              points of a patch in width
-// @param SIDE_MATRIX_H              from elements to points in height
-// @param SIDE_MATRIX_W              from elements to points in width
+// @param SIDE_MATRIX_H              the matrix from elements to points in height
+// @param SIDE_MATRIX_W              the matrix from elements to points in width
 // @param SIDE_TILES_H               tiles of an image in height
 // @param SIDE_TILES_W               tiles of an image in width
 // @param SIDE_STEP_H                from one tile to the next in height
@@ -21,20 +21,20 @@
 // @param SIDE_TERM_STEP_W           from one of a patch's elements to the next in width
 // @param SIDE_ORIGIN_H              where the first patch starts in height
 // @param SIDE_ORIGIN_W              where the first patch starts in width
-// @param SIDE_CHANNELS              of the tensor; of a filter, its k
-// @param SIDE_DEPTH                 of the tensor
-// @param SIDE_HEIGHT                of the tensor
-// @param SIDE_WIDTH                 of the tensor
-// @param SIDE_STRIDES               of its (w, h, d, image); a filter's images are its c
-// @param SIDE_CHANNEL_STRIDE        of its channels
+// @param SIDE_CHANNELS              channels of the tensor; of a filter, its k
+// @param SIDE_DEPTH                 depth of the tensor
+// @param SIDE_HEIGHT                height of the tensor
+// @param SIDE_WIDTH                 width of the tensor
+// @param SIDE_STRIDES               the tensor's strides, as (w, h, d, image); a filter's images are its c
+// @param SIDE_CHANNEL_STRIDE        from one channel of the tensor to the next
 // @param SIDE_ROWS_ARE_DENSE        whether the tensor's elements are neighbours in width
 // @param SIDE_TILES                 tiles of all images
-// @param SIDE_FIRST_TILE            the first of this launch
+// @param SIDE_FIRST_TILE            the first tile of this launch
 // @param SIDE_SLICES                slices of this launch
 // @param SIDE_SLICE_TILES           tiles of a slice
 // @param SIDE_CHANNELS_ARE_FASTEST  whether the points of neighbouring channels are neighbours
 // @param SIDE_POINT_STRIDE          from one point of a patch to the next
-// @param SIDE_POINTS_STRIDES        of the points' (tile, slice, depth, channel)
+// @param SIDE_POINTS_STRIDES        the points' strides, as (tile, slice, depth, channel)
 
 #include "common/input.cl"
 #include "winograd/lines.cl"

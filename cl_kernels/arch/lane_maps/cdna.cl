@@ -1,4 +1,4 @@
-// The lane map of the 16 x 16 MFMA instructions, from AMD's Matrix Instruction Calculator.
+// The lane map of the 16 x 16 MFMA instructions. It is from AMD's Matrix Instruction Calculator.
 
 #include "arch/lane_maps/place.cl"
 

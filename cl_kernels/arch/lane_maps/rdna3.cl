@@ -1,4 +1,4 @@
-// The lane map of RDNA3's WMMA in waves of 32, from AMD's Matrix Instruction Calculator.
+// The lane map of RDNA3's WMMA in waves of 32. It is from AMD's Matrix Instruction Calculator.
 
 #include "arch/lane_maps/place.cl"
 

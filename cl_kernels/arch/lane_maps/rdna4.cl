@@ -1,5 +1,5 @@
-// The lane map of RDNA4's WMMA in waves of 32, from AMD's Matrix Instruction Calculator. The halves of the wave take
-// turns at 8 bytes of terms.
+// The lane map of RDNA4's WMMA in waves of 32. It is from AMD's Matrix Instruction Calculator. The halves of the wave
+// take turns at 8 bytes of k.
 
 #include "arch/lane_maps/place.cl"
 

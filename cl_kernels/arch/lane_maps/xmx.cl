@@ -1,4 +1,4 @@
-// The lane map of XMX with 8 rows, from the specification of cl_intel_subgroup_matrix_multiply_accumulate.
+// The lane map of XMX with an m of 8. It is from the specification of cl_intel_subgroup_matrix_multiply_accumulate.
 
 #include "arch/lane_maps/place.cl"
 

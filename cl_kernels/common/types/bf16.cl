@@ -1,4 +1,4 @@
-// bf16 is the upper half of an f32.
+// bf16 as bits, which are the upper half of an f32.
 
 #include "common/basics.cl"
 

@@ -1,4 +1,4 @@
-// f32, as it is.
+// f32, which needs no conversion.
 
 #include "common/basics.cl"
 

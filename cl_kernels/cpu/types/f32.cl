@@ -1,4 +1,4 @@
-// LANES neighbouring elements at any address. This file is for f32.
+// Whole vectors of f32: LANES neighbouring elements at any address.
 
 #include "cpu/vectors.cl"
 
