@@ -1,14 +1,17 @@
 #include "codegen/kernel_builder.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
+#include "base/once_cache.hpp"
 
 namespace clconv::core {
 namespace {
 
 constexpr double kNarrowIndexLimit = 1 << 30;  // leaves room for the sum of two offsets
+constexpr size_t kRecentPrograms = 256;        // more than a large network has
 
 std::string literal(int64_t value) { return value < 0 ? concat('(', value, ')') : concat(value); }
 
@@ -47,24 +50,43 @@ void KernelBuilder::option(std::string_view compiler_option) {
   program_.options += concat(program_.options.empty() ? "" : " ", compiler_option);
 }
 
+KernelBuilder::Written KernelBuilder::write() {
+  std::string& members_text = values_["SIZE_MEMBERS"];  // which only the listing can tell
+  const Listing listing(path_, values_);
+  std::vector<std::string> members;
+  for (const Size& size : sizes_) {
+    if (listing.uses(size.parameter)) members.push_back(size.member);
+  }
+  if (members.empty()) members.emplace_back("none");  // a struct needs one
+  members_text = join(members, ", ");
+  return {listing.text(), std::move(members)};
+}
+
 void KernelBuilder::launch(Recipe& recipe, int64_t groups, int group_size) {
   define("GROUP_SIZE", literal(group_size));
   define("INDEX_TYPE", wide_ ? "long" : "int");
   define("HAS_ATTRIBUTE", literal(!attribute_.empty()));
   define("KERNEL_ATTRIBUTE", attribute_);
-  std::string& members = values_["SIZE_MEMBERS"];  // which only the listing can tell
 
-  const Listing listing(path_, values_);
-  SizesArgument sizes, unread;
+  // A plan that is resized asks for the same program again, and a listing takes ten times as long as all the rest.
+  static OnceCache<Written> recent(kRecentPrograms);
+  std::string key = path_;
+  for (const auto& [name, value] : values_) key.append(1, '\n').append(name).append(1, ' ').append(value);
+  const std::shared_ptr<const Written> written =
+      recent.get(key, [&] { return std::make_shared<const Written>(write()); });
+
+  SizesArgument sizes{written->members, std::vector<int64_t>(written->members.size())}, unread;
   for (const Size& size : sizes_) {
-    SizesArgument& list = listing.uses(size.parameter) ? sizes : unread;
-    list.names.push_back(size.member);
-    list.values.push_back(size.value);
+    const auto member = std::ranges::find(sizes.names, size.member);
+    if (member != sizes.names.end()) {
+      sizes.values[member - sizes.names.begin()] = size.value;
+    } else {
+      unread.names.push_back(size.member);
+      unread.values.push_back(size.value);
+    }
   }
-  if (sizes.names.empty()) sizes = {{"none"}, {0}};  // a struct needs a member
-  members = join(sizes.names, ", ");
   arguments_.emplace_back(std::move(sizes));
-  program_.text = listing.text();
+  program_.text = written->text;
   std::string name = program_.name;
   recipe.launches.push_back({recipe.add(std::move(program_)),
                              std::move(name),

@@ -79,6 +79,12 @@ class KernelBuilder {
     int64_t value;
   };
 
+  struct Written {
+    std::string text;
+    std::vector<std::string> members;  // of `sizes`: those that the text reads
+  };
+
+  Written write();
   std::string expression(std::string_view parameter, std::string_view suffix, Value value);
 
   Program program_;

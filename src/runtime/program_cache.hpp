@@ -5,10 +5,10 @@
 #include <memory>
 #include <string>
 
+#include "base/once_cache.hpp"
 #include "runtime/compiler.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/log.hpp"
-#include "runtime/once_cache.hpp"
 
 namespace clconv::core {
 

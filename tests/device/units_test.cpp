@@ -23,8 +23,8 @@ void check_emulated(std::string_view words, std::string_view kernel) {
   test::check_plan(Plan(test::emulating_engine(), problem, {.kernel = concat("igemm/twin-", kernel)}));
 }
 
-// An emulation is slow to compile, so each case has another operand size or lane map, and passes and layouts take turns.
-// Tiles have two waves each way, two fragments a wave, and at least two instructions a step.
+// An emulation is slow to compile, so each case has another operand size or lane map, and passes and layouts take
+// turns. Tiles have two waves each way, two fragments a wave, and at least two instructions a step.
 TEST_CASE("The emulation of MFMA") {
   check_emulated("type=f16 layout=nhwc pass=fwd bias=1 act=relu", "gfx90a-64x64x32-w32x32-s2");
   check_emulated("type=i8 pass=bwd-data", "gfx90a-64x32x64-w32x32-s2");
@@ -75,7 +75,7 @@ TEST_CASE("Every emulation in every type and pass" * test::sweeps(70)) {
       for (const std::string& words : test::each_pass(concat("type=", name_of(type)))) {
         channels_last = !channels_last;
         check_emulated(concat(words, channels_last ? " layout=nhwc" : ""),
-                   concat(target, '-', tile, 'x', kStepBytes / bytes_of(type), "-w", part, "-s2"));
+                       concat(target, '-', tile, 'x', kStepBytes / bytes_of(type), "-w", part, "-s2"));
       }
     }
   }
@@ -116,7 +116,7 @@ TEST_CASE("A dense layer goes to the target's matrix unit, or else its dot produ
   }
 }
 
-TEST_CASE("An emulation needs emulation, and is not chosen even then") {
+TEST_CASE("An emulation must be enabled, and is not chosen even then") {
   DeviceInfo device = named_target("gfx1030");
   CHECK_THROWS_WITH_AS(make_recipe(wide_layer("type=f16"), device, "igemm/twin-pvc-32x64x32-w16x32-s2"),
                        doctest::Contains("off unless asked for"), Error);

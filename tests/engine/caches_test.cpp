@@ -7,10 +7,10 @@
 
 #include "api/rig.hpp"
 #include "base/error.hpp"
+#include "base/once_cache.hpp"
 #include "runtime/compiler.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/files.hpp"
-#include "runtime/once_cache.hpp"
 #include "select/ranking.hpp"
 #include "select/tuning_table.hpp"
 #include "support/scratch_folder.hpp"
