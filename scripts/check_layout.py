@@ -12,13 +12,33 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # A folder of src/ includes only those before it, and some only a few of those.
-LAYERS = "base problem formats device recipe codegen algorithms select runtime reference trial engine api cli".split()
+LAYERS = [
+    "base",
+    "problem",
+    "formats",
+    "device",
+    "recipe",
+    "codegen",
+    "algorithms",
+    "select",
+    "runtime",
+    "reference",
+    "trial",
+    "engine",
+    "api",
+    "cli",
+]
 NARROW_LAYERS = {"codegen": {"base", "recipe"}, "runtime": {"base", "device", "recipe"}}
 CALLED_FAMILIES = {"repack": {"hopper", "igemm"}, "winograd": {"igemm"}}
 SHARED_KERNEL_FOLDERS = ["common", "arch", "matrix"]  # likewise; a family includes these three
 
 VENDOR_CODE = re.compile(r"\basm\b|__builtin_amdgcn|\bintel_sub_group_")
-WRITTEN_ONCE = ("mma.sync", "cp.async.ca", "cp.async.cg", "cp.async.commit_group", "cp.async.wait_", "ldmatrix")
+WRITTEN_ONCE = {
+    "mma.sync": r"mma\.sync",
+    "cp.async": r"cp\.async(?!\.bulk)",
+    "cp.async.bulk": r"cp\.async\.bulk",
+    "ldmatrix": r"ldmatrix\.sync",
+}
 PLACEHOLDER = "side_"
 
 
@@ -90,7 +110,8 @@ class Kernels:
         for quoted, parameter, instance in re.findall(
             r'^#include (?:"(.+)"|(\w+))(?: +// @as (\w+))?', file.text, re.MULTILINE
         ):
-            for pattern in [quoted] if quoted else re.findall(r"\S+\.cl", file.parameters.get(parameter, "")) or [parameter]:
+            patterns = re.findall(r"\S+\.cl", quoted or file.parameters.get(parameter, ""))
+            for pattern in patterns or [parameter]:
                 for match in fnmatch.filter(self.files, pattern) or [pattern]:
                     yield match, instance
 
@@ -121,7 +142,9 @@ class Kernels:
                     yield f"cl_kernels/{path}: may not include {other}"
 
     def name_faults(self) -> Iterator[str]:
-        in_reach = {(path, word): self.names_in_reach(path, word) for path in self.files for word in self.instances_of(path)}
+        in_reach = {
+            (path, word): self.names_in_reach(path, word) for path in self.files for word in self.instances_of(path)
+        }
         known = set().union(*in_reach.values())
         for (path, instance), names in in_reach.items():
             uses = {in_instance(name, instance) for name in self.files[path].uses}
@@ -132,11 +155,11 @@ class Kernels:
         for path, file in self.files.items():
             if not path.startswith("arch/") and VENDOR_CODE.search(file.code):
                 yield f"cl_kernels/{path}: a vendor's instruction belongs in cl_kernels/arch"
-        for instruction in WRITTEN_ONCE:
-            written = re.compile(rf'"[^"\n]*\b{re.escape(instruction)}')
+        for instruction, pattern in WRITTEN_ONCE.items():
+            written = re.compile(rf'"[^"\n]*\b{pattern}')
             paths = [path for path, file in self.files.items() if written.search(without_comments(file.text))]
-            if len(paths) > 1:
-                yield f"cl_kernels: {instruction} is written out in {' and '.join(paths)}"
+            if len(paths) != 1:
+                yield f"cl_kernels: {instruction} is written out in {' and '.join(paths) or 'no file'}"
 
     def host_faults(self, host_code: str) -> Iterator[str]:
         literals = set(re.findall(r'"([^"\n]*)"', host_code))

@@ -1,7 +1,8 @@
 // How a loader reads the source: where a position lands, what fills a gap, and how a value is changed.
 //
 // A loader that takes one element at a time asks all three. One that adds up offsets or copies whole vectors asks
-// only has_input(), and its family must not declare a feature that changes more.
+// at most has_input() and INPUT_GAP, and Hopper's copy engine asks nothing. Their families must not declare a feature
+// that changes more.
 
 #include "common/operands.cl"
 

@@ -7,6 +7,7 @@
 // @param WINDOW_IMAGE_STRIDE   from one image of the window to the next
 // @param WINDOW_CHANNEL_FIRST  whether the window's channels are neighbours
 
+#include "common/input.cl"
 #include "cpu/load.cl"
 
 #define ELEMENT_FLOATS (LANES_ARE_GROUPS ? TILE_LANES : 1)
@@ -37,7 +38,7 @@ SEPARATE void load_window(local float* window, Operand source, index_t at, index
 
   if (any(end - begin != whole)) {
     const int vectors = CEIL_DIV(images.extents.w * WINDOW_IMAGE_STRIDE * ELEMENT_FLOATS, LANES);
-    for (int i = 0; i < vectors; ++i) ((local Vector*)window)[i] = 0.0f;
+    for (int i = 0; i < vectors; ++i) ((local Vector*)window)[i] = INPUT_GAP;
   }
   if (any(end <= begin)) return;
 

@@ -58,6 +58,7 @@ class KernelBuilder {
 
   /// From here on every number is an argument, so that one program serves many layers.
   void vary_all() { all_vary_ = true; }
+  bool varies_all() const { return all_vary_; }
 
   /// Widens index_t if it could not hold `offset`.
   void cover(double offset);

@@ -45,7 +45,7 @@ void Listing::paste(const SourceFile& file) {
   for (const Passage& passage : file.passages) {
     switch (passage.kind) {
       case Kind::if_parameter:
-        if (skipping > 0 || value_of(file, passage) == "0") ++skipping;
+        if (skipping > 0 || !is_true(file, passage)) ++skipping;
         break;
       case Kind::otherwise:
         if (skipping <= 1) skipping = 1 - skipping;
@@ -82,6 +82,14 @@ const std::string& Listing::value_of(const SourceFile& file, const Passage& pass
     fail(Status::internal_error, file.path, ':', passage.line, ": the parameter ", passage.name, " is not declared");
   }
   return values_.find(passage.name)->second;
+}
+
+bool Listing::is_true(const SourceFile& file, const Passage& condition) const {
+  const std::optional<int64_t> number = parse_integer(value_of(file, condition));
+  if (!number) {
+    fail(Status::internal_error, file.path, ':', condition.line, ": the parameter ", condition.name, " is no number");
+  }
+  return *number != 0;
 }
 
 // Types and the kernel always stay. A function, a macro or a parameter stays if something that stays names it.
@@ -123,7 +131,11 @@ std::string Listing::defines() const {
   const SourceFile* file = nullptr;
   for (const Entry& entry : parameters_) {
     if (!keeps(entry)) continue;
-    if (std::exchange(file, entry.file) != entry.file) text += concat("\n// ", file->title, '\n');
+    if (std::exchange(file, entry.file) != entry.file) {
+      const bool has_code =
+          std::ranges::any_of(code_, [&](const Entry& code) { return code.file == file && keeps(code); });
+      text += concat("\n// ", file->title, '\n', has_code ? "" : file->description);
+    }
     const std::string define = concat("#define ", entry.passage->name, ' ', value_of(*file, *entry.passage));
     text += concat(padded(define, kMeaningColumn), "// ", entry.passage->text, '\n');
   }

@@ -40,6 +40,7 @@ class Listing {
   void paste(const SourceFile& file);
   void declare(const SourceFile& file, const Passage& parameter);
   const std::string& value_of(const SourceFile& file, const Passage& passage) const;
+  bool is_true(const SourceFile& file, const Passage& condition) const;
   void find_uses();
   bool keeps(const Entry& entry) const;
   std::string contents() const;

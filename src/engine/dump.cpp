@@ -5,16 +5,19 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "device/targets.hpp"
 #include "engine/old_launches.hpp"
 #include "problem/problem_text.hpp"
 #include "problem/words.hpp"
 #include "runtime/files.hpp"
+#include "select/ranking.hpp"
 
 namespace clconv::core {
 namespace {
 
 constexpr std::string_view kManifest = "/manifest.txt";
-constexpr std::string_view kProblemTitle = "// Problem:   ", kKernelTitle = "// Kernel id: ";
+constexpr std::string_view kProblemTitle = "// Problem:   ", kKernelTitle = "// Kernel id: ",
+                           kLineTitle = "// Kernel at: ";
 
 /// The part of a subfolder's name that tells problems apart.
 std::string mark_of(const Problem& problem) {
@@ -26,7 +29,16 @@ std::string subfolder_for(const Problem& problem, const std::string& forced) {
   return forced.empty() ? name : concat(name, '-', file_name_for(forced), '-', digest_of(forced).substr(8));
 }
 
-std::string variant_of(const Program& program) { return digest_of(assemble(program).text); }
+/// Of the code alone, so that a new comment locks no dump out.
+std::string variant_of(const Program& program) {
+  std::string code;
+  for (std::string_view line : split(program.text, '\n')) {
+    line = line.substr(0, line.find("  //"));
+    line = line.substr(0, line.find_last_not_of(' ') + 1);
+    if (!line.empty() && !line.starts_with("//") && !line.starts_with("#line ")) code.append(line) += '\n';
+  }
+  return digest_of(code);
+}
 
 Manifest manifest_of(const Plan& plan, const DeviceInfo& device) {
   const Solution& solution = *plan.solution;
@@ -56,10 +68,15 @@ Manifest manifest_of(const Plan& plan, const DeviceInfo& device) {
 std::string text_for_file(const Plan& plan, std::string_view source) {
   std::vector<std::string_view> lines = split(source, '\n');
   std::erase_if(lines, [](std::string_view line) {
-    return line.starts_with("#line ") || line.starts_with(kProblemTitle) || line.starts_with(kKernelTitle);
+    return line.starts_with("#line ") || line.starts_with(kProblemTitle) || line.starts_with(kKernelTitle) ||
+           line.starts_with(kLineTitle);
   });
+  constexpr int kFirstLine = 4;  // after the title
+  const auto kernel = std::ranges::find_if(lines, [](std::string_view line) { return line.starts_with("KERNEL "); });
+  const std::string place =
+      kernel == lines.end() ? "" : concat(kLineTitle, "line ", kFirstLine + (kernel - lines.begin()), '\n');
   return concat(kProblemTitle, text_of(plan.problem), '\n', kKernelTitle, percent_encoded(plan.kernel(), "_./+-"), '\n',
-                join(lines, "\n"));
+                place, join(lines, "\n"));
 }
 
 void write_driver_output(const std::string& stem, const BuiltProgram& built, cl_device_id device) {
@@ -175,21 +192,25 @@ bool Dump::is_for(const Problem& problem, const DeviceInfo& device) const {
 }
 
 Recipe Dump::recipe_on(const DeviceInfo& device) const {
+  Recipe recipe{named_programs(), manifest_.launches, manifest_.workspace_bytes, manifest_.paths};
+  require_runnable(recipe, manifest_.problem, device);
+  return recipe;
+}
+
+void Dump::require_runnable(const Recipe& recipe, const Problem& problem, const DeviceInfo& device) const {
   const auto refuse = [&](const auto&... reason) { fail(Status::unsupported, folder_, " needs ", reason...); };
-  for (const Path path : manifest_.paths) {
+  for (const Path path : recipe.paths) {
     if (!device.can_use(path)) refuse(name_of(path), ", but ", device.state(path).obstacle);
   }
-  const int64_t bytes = manifest_.workspace_bytes;
-  if (const int64_t limit = manifest_.problem.workspace_limit.value_or(bytes); bytes > limit) {
+  const int64_t bytes = recipe.workspace_bytes;
+  if (const int64_t limit = problem.workspace_limit.value_or(bytes); bytes > limit) {
     refuse(bytes, " bytes of workspace, more than workspace_limit=", limit);
   }
   if (bytes > device.max_buffer_bytes) refuse(bytes, " bytes of workspace, more than the device's largest buffer");
-  for (const Launch& launch : manifest_.launches) {
+  for (const Launch& launch : recipe.launches) {
     if (launch.group_size <= device.max_group_size) continue;
     refuse("group_size=", launch.group_size, " for ", launch.kernel, ", but the device allows ", device.max_group_size);
   }
-  return {
-      .programs = named_programs(), .launches = manifest_.launches, .workspace_bytes = bytes, .paths = manifest_.paths};
 }
 
 Recipe Dump::recipe_like(Recipe wanted) const {
@@ -214,14 +235,30 @@ Recipe Dump::recipe_like(Recipe wanted) const {
   return wanted;
 }
 
-Recipe Dump::old_recipe_like(Recipe wanted, const Recipe& dumped, const DeviceInfo& device) const {
-  std::optional<std::vector<Launch>> launches = old_launches(manifest_, dumped, wanted);
-  if (!launches || manifest_.device != device.name || !std::ranges::includes(wanted.paths, manifest_.paths)) {
+Recipe Dump::old_recipe_for(const Problem& problem, const DeviceInfo& device) const {
+  // Only the device that it was dumped for tells which programs it has.
+  DeviceInfo original = device;
+  for (const std::string_view name : target_names()) {
+    if (original.name != manifest_.device) original = named_target(name);
+  }
+  if (original.name != manifest_.device) {
+    refuse_argument(description(), " by clconv 0.1.0, and serves other problems only there: dump this one first");
+  }
+  std::vector<std::string> refusals;
+  const std::optional<Recipe> dumped = recipe_for(lower(manifest_.problem), original, manifest_.kernel, refusals);
+  const std::optional<Recipe> wanted = recipe_for(lower(problem), original, manifest_.kernel, refusals);
+  if (!dumped || !wanted) refuse_kernel(refusals);
+  std::optional<std::vector<Launch>> launches = old_launches(manifest_, *dumped, *wanted);
+  if (!launches || !std::ranges::includes(wanted->paths, manifest_.paths)) {
     refuse_argument(description(), ", and this plan needs other programs or launches: dump it first");
   }
-  wanted.launches = std::move(*launches);
-  wanted.programs = named_programs();
-  return wanted;
+  Recipe recipe{named_programs(), std::move(*launches), wanted->workspace_bytes, manifest_.paths};
+  require_runnable(recipe, problem, device);
+  return recipe;
+}
+
+void Dump::refuse_kernel(const std::vector<std::string>& refusals) const {
+  fail(Status::unsupported, description(), ", and its kernel does not apply here (", join(refusals, "; "), ")");
 }
 
 std::string Dump::description() const {

@@ -32,14 +32,17 @@ class Dump {
   /// The launches that the library has made for another problem. Throws unless its programs are the dumped ones.
   Recipe recipe_like(Recipe wanted) const;
 
-  /// The same for a manifest of version 1, given also the library's recipe for the dumped problem. Only on the device
-  /// that it was dumped for does that tell which programs it has.
-  Recipe old_recipe_like(Recipe wanted, const Recipe& dumped, const DeviceInfo& device) const;
+  /// For another problem, from a manifest of version 1, whose programs the library no longer makes.
+  Recipe old_recipe_for(const Problem& problem, const DeviceInfo& device) const;
 
+  /// For a problem that its kernel does not take.
+  [[noreturn]] void refuse_kernel(const std::vector<std::string>& refusals) const;
+
+ private:
   /// Says what it was dumped for, to begin a refusal.
   std::string description() const;
 
- private:
+  void require_runnable(const Recipe& recipe, const Problem& problem, const DeviceInfo& device) const;
   bool open(const std::string& folder);
   void open_subfolder(const Problem& problem, const PlanOptions& options);
   void read_sources();

@@ -199,6 +199,9 @@ Engine::SharedSolution Engine::try_to_choose(const Problem& problem, const PlanO
 Engine::SharedSolution Engine::load_dump(const Problem& problem, const PlanOptions& options) {
   const auto dump = std::make_shared<const Dump>(problem, options);
   Recipe recipe = dumped_recipe(*dump, problem);
+  if (dump->manifest().version > 1 && dump->manifest().launches_edited) {
+    log().warn("the launches in ", options.from_dump, " were edited or cut short, and run as they are");
+  }
   return realise({problem, options, nullptr}, {dump->manifest().kernel, 0, Origin::forced}, std::move(recipe),
                  build(dump->sources()), dump);
 }
@@ -214,21 +217,16 @@ Explanation Engine::explain_dump(const Problem& problem, const PlanOptions& opti
 }
 
 Recipe Engine::dumped_recipe(const Dump& dump, const Problem& problem) {
-  if (dump.is_for(problem, device())) {
-    prover_.prove(dump.manifest().paths);
-    return dump.recipe_on(device());
+  const Manifest& manifest = dump.manifest();
+  const bool is_as_dumped = dump.is_for(problem, device());
+  if (is_as_dumped || manifest.version == 1) {
+    prover_.prove(manifest.paths);
+    return is_as_dumped ? dump.recipe_on(device()) : dump.old_recipe_for(problem, device());
   }
-  const auto recipe_of = [&](const Problem& subject) {
-    std::vector<std::string> refusals;
-    std::optional<Recipe> recipe = proven_recipe(lower(subject), dump.manifest().kernel, refusals);
-    if (!recipe) {
-      fail(Status::unsupported, dump.description(), ", and its kernel does not apply here (", join(refusals, "; "),
-           ")");
-    }
-    return std::move(*recipe);
-  };
-  if (dump.manifest().version > 1) return dump.recipe_like(recipe_of(problem));
-  return dump.old_recipe_like(recipe_of(problem), recipe_of(dump.manifest().problem), device());
+  std::vector<std::string> refusals;
+  std::optional<Recipe> recipe = proven_recipe(lower(problem), manifest.kernel, refusals);
+  if (!recipe) dump.refuse_kernel(refusals);
+  return dump.recipe_like(std::move(*recipe));
 }
 
 std::vector<SharedProgram> Engine::build(const std::vector<Source>& sources) {

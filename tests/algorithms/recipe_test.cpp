@@ -1,6 +1,7 @@
 // What every algorithm promises, checked on the host for cards that need not be here.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <map>
 
 #include "algorithms/registry.hpp"

@@ -1,6 +1,8 @@
 // What all algorithms share: ids, shortlists and declared support.
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include "algorithms/common/algorithm.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"

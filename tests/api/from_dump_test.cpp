@@ -43,13 +43,10 @@ TEST_CASE_FIXTURE(Rig, "from dump: one that clconv 0.1.0 wrote still runs, and c
 TEST_CASE_FIXTURE(Rig, "from dump: one that clconv 0.1.0 wrote serves other sizes, as it did then") {
   const std::filesystem::path manifest = test::source_path("tests/engine/dump_of_0.1.0/manifest.txt");
   const PlanOptions options{.from_dump = manifest.parent_path().generic_string()};
-  const Engine minimal = Engine::for_target("minimal", options_with());
-  const Plan plan(minimal, layer("n=9 in=70x61 pass=bwd-weights bias=1"), options);
-  for (const Plan& resized : {plan, plan.resized(8, {64, 72})}) {
-    const test::ScratchFolder folder;
-    CHECK(fault_of(*this, Plan(engine(), resized.problem(), {.from_dump = resized.dump(folder.path())})) == "");
-  }
-  const auto other_filter = [&] { Plan(minimal, layer("n=8 in=64x64 pass=bwd-weights bias=1 filter=2x2"), options); };
+  const Plan plan(engine(), layer("n=9 in=70x61 pass=bwd-weights bias=1"), options);
+  CHECK(fault_of(*this, plan) == "");
+  CHECK(fault_of(*this, plan.resized(8, {64, 72})) == "");
+  const auto other_filter = [&] { Plan(engine(), layer("n=8 in=64x64 pass=bwd-weights bias=1 filter=2x2"), options); };
   CHECK(has(refusal(Status::invalid_argument, other_filter), "needs other programs"));
 }
 
@@ -66,6 +63,9 @@ TEST_CASE_FIXTURE(Dumped, "from dump: edited launches are used, and serve no oth
   edit_manifest(dump, " groups=4 ", " groups=1 ");
   CHECK(load().workspace_bytes() == 256);
   CHECK(fault_of(*this, load()) != "");
+  Journal journal;
+  const Plan edited(engine(options_with("", &journal)), layer(), {.from_dump = dump});
+  CHECK(has(journal.warnings(), "were edited"));
   CHECK(has(refusal(Status::invalid_argument, [&] { load().resized(3, {7, 7}); }), "edited launches"));
   edit_manifest(dump, "group_size=64", "group_size=65536");
   CHECK(has(refusal(Status::unsupported, [&] { load(); }), "group_size=65536"));
@@ -85,6 +85,8 @@ TEST_CASE_FIXTURE(Dumped, "from dump: a source has one title, and an error gives
   const std::string text = contents_of(source);
   CHECK(text.starts_with(core::concat("// Problem:   ", kLayer, "\n// Kernel id: direct/general\n")));
   CHECK(!has(text, "\n#line "));
+  const size_t kernel_line = core::split(text.substr(0, text.find("\nKERNEL ") + 1), '\n').size();
+  CHECK(has(text, core::concat("\n// Kernel at: line ", kernel_line, '\n')));
   CHECK(contents_of(load().dump(folder.path() + "/again") + "/0-direct_general.cl") == text);
 
   core::write_file(source, text + "oops;\n");

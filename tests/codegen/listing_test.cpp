@@ -49,6 +49,8 @@ TEST_CASE("listing: a parameter must be declared once, with a meaning, and set")
 TEST_CASE("listing: a condition that the host cannot decide is refused with its line") {
   CHECK(program_of({{"main.cl", "\n#if A && B\n#endif\n"}}) == "main.cl:2: #if takes the name of one parameter");
   CHECK(program_of({{"main.cl", "#if A\n#elif B\n#endif\n"}}) == "main.cl:2: #elif is not supported");
+  CHECK(program_of({{"main.cl", "// @param A  a flag\n#if A\n#endif\n"}}, {{"A", "SIZE(a)"}}) ==
+        "main.cl:2: the parameter A is no number");
   CHECK(program_of({{"main.cl", "#endif\n"}}) == "main.cl:1: #endif has no #if");
   CHECK(program_of({{"main.cl", "#if A"}}) == "main.cl:1: an #if has no #endif");
 }
@@ -83,6 +85,12 @@ int no_halves;
     }
     CHECK(count_of("#ifdef cl_khr_fp16\nint halves;\n#else\nint no_halves;\n#endif\n", text) == 1);
   }
+}
+
+TEST_CASE("listing: a file with only parameters keeps its description") {
+  const Texts texts = {{"main.cl", "#include \"words.cl\"\nint rows = ROWS;\n"},
+                       {"words.cl", "// What a row is.\n// @param ROWS  how many\n"}};
+  CHECK(count_of("// words.cl\n// What a row is.\n#define ROWS 2 ", program_of(texts, {{"ROWS", "2"}})) == 1);
 }
 
 TEST_CASE("listing: a file is pasted once, or once for each instance") {

@@ -20,6 +20,7 @@ FAULTS = [
     ("cl_kernels/direct/sum.cl", "// @param IDLE  nothing", "sum.cl: no kernel uses IDLE"),
     ("cl_kernels/direct/sum.cl", 'asm("trap;");', "sum.cl: a vendor's instruction belongs in cl_kernels/arch"),
     ("cl_kernels/arch/wave.cl", 'asm("mma.sync");', "mma.sync is written out in"),
+    ("cl_kernels/arch/wave.cl", 'asm("cp.async.cg");', "cp.async is written out in"),
     ("cl_kernels/direct/orphan.cl", "int orphan;", "orphan.cl: no file includes it"),
     ("cl_kernels/direct/mute.cl", "int mute;", "mute.cl: it must open with a comment"),
 ]

@@ -225,7 +225,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 }  // namespace
 
 // Not dynamic: it has other launches at each size.
-const Algorithm kClblastGemm = {
+constexpr Algorithm kClblastGemm = {
     "clblast", {kEveryPass, Feature::f32, Feature::upsample, Feature::strict_math}, candidates, build};
 
 }  // namespace clconv::core

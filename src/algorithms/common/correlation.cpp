@@ -154,8 +154,8 @@ void add_operands(const Correlation& correlation, KernelBuilder& kernel) {
 }
 
 void describe_phases(const Correlation& correlation, KernelBuilder& kernel) {
-  // Where every number is an argument, this is one too, and then the code for phases stays.
-  kernel.define("HAS_PHASES", std::ranges::any_of(correlation.axes, [](const auto& axis) { return axis.divisor > 1; }));
+  const bool has_phases = std::ranges::any_of(correlation.axes, [](const auto& axis) { return axis.divisor > 1; });
+  kernel.define("HAS_PHASES", has_phases || kernel.varies_all() ? "1" : "0");
   kernel.define("PHASES", correlation.phases());
   kernel.define("ROW_PERIODS", per_axis(correlation, &CorrelationAxis::row_period, 1));
   kernel.define("TERM_PERIODS", per_axis(correlation, &CorrelationAxis::term_period, 1));

@@ -133,7 +133,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 }  // namespace
 }  // namespace cpu
 
-const Algorithm kCpu = {
+constexpr Algorithm kCpu = {
     "cpu",
     {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::dynamic, Feature::strict_math},
     cpu::candidates,

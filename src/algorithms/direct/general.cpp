@@ -67,10 +67,10 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 
 }  // namespace
 
-const Algorithm kGeneralDirect = {"direct",
-                                  {kEveryPass, kFloatTypes, Feature::i8, Feature::groups, Feature::upsample,
-                                   Feature::shift, Feature::dynamic, Feature::strict_math},
-                                  candidates,
-                                  build};
+constexpr Algorithm kGeneralDirect = {"direct",
+                                      {kEveryPass, kFloatTypes, Feature::i8, Feature::groups, Feature::upsample,
+                                       Feature::shift, Feature::dynamic, Feature::strict_math},
+                                      candidates,
+                                      build};
 
 }  // namespace clconv::core

@@ -25,7 +25,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 
 }  // namespace
 
-const Algorithm kDepthwise = {
+constexpr Algorithm kDepthwise = {
     "depthwise",
     {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::dynamic, Feature::strict_math},
     candidates,

@@ -31,7 +31,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 
 }  // namespace
 
-const Algorithm kGrouped = {
+constexpr Algorithm kGrouped = {
     "grouped",
     {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::dynamic, Feature::strict_math},
     candidates,

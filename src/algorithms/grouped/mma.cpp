@@ -8,6 +8,7 @@
 namespace clconv::core {
 namespace {
 
+constexpr int kBaseRegisters = 56;  // of a work-item, for addresses and counters
 constexpr int kWarpSize = 32, kChunk = 8, kChunkBytes = 16;
 constexpr int64_t kBankChunks = 8;
 constexpr int64_t kMostPhases = 9;
@@ -85,7 +86,7 @@ Footprint Mma::footprint(const Stencil& stencil) const {
       to_filter ? 4 * ceil_div(stencil.group_results, 16) + 2 * ceil_div(stencil.group_results, kChunk)
                 : 2 * ceil_div(stencil.group_sources, kChunk);
   const double chunks = product(stages, images, source.image_pitch + (to_filter ? result.image_pitch : 0)) + 1;
-  return footprint_of(warps * kWarpSize, 56 + product(stencil.taps(), tap_registers), chunks * kChunkBytes);
+  return footprint_of(warps * kWarpSize, kBaseRegisters + product(stencil.taps(), tap_registers), chunks * kChunkBytes);
 }
 
 Obstacle Mma::obstacle(const Stencil& stencil, const DeviceInfo& device) const {

@@ -9,6 +9,7 @@
 namespace clconv::core {
 namespace {
 
+constexpr int kBaseRegisters = 24;  // of a work-item, for addresses and counters
 constexpr int kWidestPiece = 4;
 constexpr int kRowRun = 8;  // under a tall filter, a wave with so few rows can skip their padding
 constexpr int64_t kBanks = 32;
@@ -118,7 +119,7 @@ int64_t Tile::work_groups(const Stencil& stencil) const {
 
 Footprint Tile::footprint(const Stencil& stencil, const DeviceInfo& device) const {
   const int64_t row_weights = stencil.width.terms * block_results;
-  double floats = 0, registers = 24 + product(std::min(span, tile_w * stencil.width.terms));
+  double floats = 0, registers = kBaseRegisters + product(std::min(span, tile_w * stencil.width.terms));
   if (stencil.computes_filter) {
     floats = std::max(source.floats() + result.floats(), items(stencil) * product(row_weights | 1));
     // AMD's and Intel's compilers read whole rows of dy before they multiply.

@@ -8,6 +8,7 @@
 namespace clconv::core {
 namespace {
 
+constexpr int kBaseRegisters = 20;         // of a work-item, for addresses and counters
 constexpr int64_t kMostPacks = 64;         // the bits of a mask
 constexpr int64_t kMostWalkTerms = 32768;  // so that a walk's sums stay accurate
 constexpr int64_t kNarrowDilation = 4;     // up to which vectors along a row are worth the columns between the taps
@@ -103,7 +104,7 @@ Footprint Walk::footprint(const Stencil& stencil) const {
   const double packed_bytes = product(layers, lines, packs, std::max(source_vector * bytes_of(stencil.source.type), 4));
   const double unpacked = product(layers, lines, unpacked_columns(), channels);
   const double rows = product(window + (stencil.computes_filter ? tile_h : 0), tile_w, channels);
-  const double registers = 20 + 2 * product(layers) + weights + packed_bytes / 4 + unpacked + rows;
+  const double registers = kBaseRegisters + 2 * product(layers) + weights + packed_bytes / 4 + unpacked + rows;
   const double floats = stencil.computes_filter ? weights * (group_size() + 1) : weights * channel_lanes + group_size();
   return footprint_of(group_size(), registers, floats * 4);
 }

@@ -163,10 +163,10 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
 }  // namespace
 }  // namespace hopper
 
-const Algorithm kHopper = {"hopper",
-                           {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift,
-                            Feature::dynamic, Feature::strict_math},
-                           hopper::candidates,
-                           hopper::build};
+constexpr Algorithm kHopper = {"hopper",
+                               {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift,
+                                Feature::dynamic, Feature::strict_math},
+                               hopper::candidates,
+                               hopper::build};
 
 }  // namespace clconv::core

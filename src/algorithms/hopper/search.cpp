@@ -10,6 +10,7 @@
 namespace clconv::core::hopper {
 namespace {
 
+constexpr double kBoxCountSlack = 1.15;  // over the fewest boxes of about the same size
 constexpr size_t kMostCandidates = 8;
 
 /// The sides worth trying on an axis: for each number of boxes the shortest that covers it, and in bwd-weights, whose
@@ -101,7 +102,7 @@ std::vector<Box> boxes_of(const Job& job, const std::vector<Box>& lines, int row
   }
   std::vector<Box> kept;
   for (const auto& [count, box] : boxes) {
-    if (count <= 1.15 * least.at(ceil_div(box.pixels(), 8))) kept.push_back(box);
+    if (count <= kBoxCountSlack * least.at(ceil_div(box.pixels(), 8))) kept.push_back(box);
   }
   return kept;
 }

@@ -165,10 +165,10 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
 }  // namespace
 }  // namespace igemm
 
-const Algorithm kImplicitGemm = {"igemm",
-                                 {kEveryPass, kFloatTypes, Feature::i8, Feature::groups, Feature::upsample,
-                                  Feature::shift, Feature::dynamic, Feature::strict_math},
-                                 igemm::candidates,
-                                 igemm::build};
+constexpr Algorithm kImplicitGemm = {"igemm",
+                                     {kEveryPass, kFloatTypes, Feature::i8, Feature::groups, Feature::upsample,
+                                      Feature::shift, Feature::dynamic, Feature::strict_math},
+                                     igemm::candidates,
+                                     igemm::build};
 
 }  // namespace clconv::core

@@ -4,6 +4,8 @@
 namespace clconv::core::igemm {
 namespace {
 
+constexpr double kNvidiaDotsPerClock = 64;  // of a compute unit
+constexpr double kHalfRateSlots = 2, kPortableSlots = 10;
 constexpr int kRunTerms = 16;
 
 struct DotProduct {
@@ -13,11 +15,13 @@ struct DotProduct {
 };
 
 DotProduct dot_product_of(const DeviceInfo& device) {
-  if (device.can_use(Path::nvidia_ptx)) return {"arch/dot_nvidia.cl", Path::nvidia_ptx, device.unit_fmas / 64};
+  if (device.can_use(Path::nvidia_ptx))
+    return {"arch/dot_nvidia.cl", Path::nvidia_ptx, device.unit_fmas / kNvidiaDotsPerClock};
   // Intel's compiler finds its own instruction in the plain arithmetic.
-  if (!device.can_use(Path::amd_dot)) return {"arch/dot_portable.cl", {}, device.vendor == Vendor::intel ? 2.0 : 10.0};
+  if (!device.can_use(Path::amd_dot))
+    return {"arch/dot_portable.cl", {}, device.vendor == Vendor::intel ? kHalfRateSlots : kPortableSlots};
   const bool has_signs = device.amd_family == AmdFamily::rdna3 || device.amd_family == AmdFamily::rdna4;
-  return {has_signs ? "arch/dot_amd_rdna3.cl" : "arch/dot_amd.cl", Path::amd_dot, has_signs ? 2.0 : 1.0};
+  return {has_signs ? "arch/dot_amd_rdna3.cl" : "arch/dot_amd.cl", Path::amd_dot, has_signs ? kHalfRateSlots : 1};
 }
 
 class DotUnit : public Unit {

@@ -146,7 +146,7 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
 }  // namespace
 
 // Not dynamic: its workspace grows with the image.
-const Algorithm kRepack = {
+constexpr Algorithm kRepack = {
     "repack",
     {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift, Feature::strict_math},
     candidates,

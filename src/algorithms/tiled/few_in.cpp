@@ -8,6 +8,7 @@ namespace clconv::core {
 namespace tiled {
 namespace {
 
+constexpr int kBaseRegisters = 56;  // of a work-item, for addresses and counters
 constexpr int64_t kMostChannels = 16;
 constexpr int64_t kMostSteps = 128;
 constexpr int64_t kMostUnrolledSteps = 12;
@@ -69,7 +70,7 @@ class FewIn {
   }
 
   ResidentFilters filters(const Tile& tile) const {
-    const Footprint footprint{group_size(tile), tile.warp_height * (tile.columns / 2 + 4) + 56,
+    const Footprint footprint{group_size(tile), tile.warp_height * (tile.columns / 2 + 4) + kBaseRegisters,
                               2 * local_elements(tile) + 64 * steps()};
     return {layer_, box(tile), tile.columns, filter_pitch(), tile.columns * filter_pitch(), footprint};
   }

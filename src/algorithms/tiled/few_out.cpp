@@ -9,6 +9,7 @@ namespace clconv::core {
 namespace tiled {
 namespace {
 
+constexpr int kBaseRegisters = 48;  // of a work-item, for addresses and counters
 constexpr int64_t kMostLines = 64;
 constexpr int64_t kChunk = 32;  // channels, as in few_out.cl
 
@@ -65,7 +66,7 @@ class FewOut {
 
   ResidentFilters filters(const Tile& tile) const {
     const Box box{1, tile.height, static_cast<int>(periods(tile) * layer_.across.row_period())};
-    const int64_t registers = tile.warp_height * lines() / 2 + 8 * window_rows(tile) + 48;
+    const int64_t registers = tile.warp_height * lines() / 2 + 8 * window_rows(tile) + kBaseRegisters;
     const int64_t bytes = 2 * local_elements(tile) + 4 * lines() * slot_pitch(tile) * bands(tile) * round_height(tile);
     return {layer_,
             box,

@@ -9,6 +9,7 @@ namespace clconv::core {
 namespace tiled {
 namespace {
 
+constexpr int kBaseRegisters = 48;  // of a work-item, for addresses and counters
 constexpr int64_t kMostChannels = 16;
 constexpr int64_t kMostTerms = 2048;
 
@@ -56,7 +57,7 @@ class FewWeights {
   int64_t sums(const Tile& tile) const { return term_tiles(tile) * tile.k / 4; }
 
   Footprint footprint(const Tile& tile, const Gradient& gradient) const {
-    const int64_t registers = sums(tile) + tile.k / 4 + 2 * term_tiles(tile) + 48;
+    const int64_t registers = sums(tile) + tile.k / 4 + 2 * term_tiles(tile) + kBaseRegisters;
     return {static_cast<int>(gradient.group_size), static_cast<int>(registers), 2 * gradient.local_elements};
   }
 

@@ -8,8 +8,9 @@ namespace clconv::core {
 namespace tiled {
 namespace {
 
-constexpr int kSpan = 4;        // pixels, as in spans.cl
-constexpr int kMostSums = 160;  // of a work-item
+constexpr int kBaseRegisters = 36;  // of a work-item, for addresses and counters
+constexpr int kSpan = 4;            // pixels, as in spans.cl
+constexpr int kMostSums = 160;      // of a work-item
 constexpr int kMostStripRows = 16;
 
 constexpr double kStripInstructions = 30;                    // besides its products and loads
@@ -66,8 +67,8 @@ class Spans {
 
   Footprint footprint(const Tile& tile, const Gradient& gradient) const {
     const int64_t window_rows = std::min<int64_t>(tile.strip_height, ceil_div(tile.taps_h, down_.row_step));
-    const int64_t registers =
-        tile.sums() + window_rows * tile.item_k * kSpan + std::min<int64_t>(window_width(tile, gradient), 24) + 36;
+    const int64_t registers = tile.sums() + window_rows * tile.item_k * kSpan +
+                              std::min<int64_t>(window_width(tile, gradient), 24) + kBaseRegisters;
     return {static_cast<int>(gradient.group_size), static_cast<int>(registers), 4 * gradient.local_elements};
   }
 

@@ -12,7 +12,8 @@ namespace clconv::core {
 namespace tiled {
 namespace {
 
-constexpr int kMostSums = 128;  // of a work-item
+constexpr int kBaseRegisters = 40;  // of a work-item, for addresses and counters
+constexpr int kMostSums = 128;      // of a work-item
 constexpr double kMostUnrolledFmas = 1400;
 
 // Of a work-item.
@@ -140,7 +141,7 @@ Footprint Tiled::footprint(const Tile& tile, const Patch& patch) const {
   const int64_t stage = patch.elements() + tile.channels * tile.column_lanes() * layer_.across.terms * run_pitch(tile);
   const int64_t stages = chunks(tile) * layer_.deep.terms > 1 ? 2 : 1;
   const int64_t shares = tile.slices > 1 ? group_size(tile) * sums(tile) / tile.item_columns : 0;
-  const int64_t registers = sums(tile) + std::min<int64_t>(window(tile), 32) + 40;
+  const int64_t registers = sums(tile) + std::min<int64_t>(window(tile), 32) + kBaseRegisters;
   return {static_cast<int>(group_size(tile)), static_cast<int>(registers), 4 * std::max(stages * stage, shares)};
 }
 

@@ -153,7 +153,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
 }  // namespace
 
 // Not dynamic: it plans its workspace for one size. Not strict: it transforms its operands.
-const Algorithm kWinograd = {
+constexpr Algorithm kWinograd = {
     "winograd", {kEveryPass, Feature::f32, Feature::groups, Feature::upsample}, candidates, build};
 
 }  // namespace clconv::core
