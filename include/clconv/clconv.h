@@ -1,9 +1,11 @@
 /* clconv: convolution for every OpenCL device. This is the C ABI; clconv.hpp wraps it for C++.
  *
- * Describe a layer as a problem, let an engine make a plan for it, and enqueue the plan as often as you like.
+ * Describe a layer as a problem, let an engine make a plan for it, and enqueue the plan as often as you like. Or record
+ * a whole network as a sequence, and enqueue that.
  *
  * - A function that can fail returns a status, and clconv_last_error() then says why.
- * - Engines and plans may be used from many threads at once. A problem may be read by many, or changed by one.
+ * - Engines, plans and sequences may be used from many threads at once. A problem or a recording may be read by many,
+ *   or changed by one.
  * - Handles may be released in any order, and releasing NULL does nothing.
  * - A struct that starts with `size` may grow in later releases: start from its _INIT macro. NULL options mean the
  *   defaults.
@@ -333,6 +335,87 @@ CLCONV_API clconv_status clconv_plan_enqueue(const clconv_plan* plan, cl_command
                                              const clconv_tensor* tensors, size_t tensor_count, cl_mem workspace,
                                              const clconv_enqueue_options* options, cl_uint wait_count,
                                              const cl_event* wait_list, cl_event* event);
+
+/* ---- Sequences ---- */
+
+/* A list of calls, such as the layers of a network, from which sequences are made. One thread may add to it at a
+ * time. */
+typedef struct clconv_recording clconv_recording;
+
+CLCONV_API clconv_status clconv_recording_create(clconv_engine* engine, clconv_recording** recording);
+CLCONV_API void clconv_recording_release(clconv_recording* recording);
+
+typedef struct clconv_call_options {
+  size_t size;
+  float alpha; /* as in clconv_enqueue_options */
+  float beta;
+  const clconv_plan_options* plan; /* its kernel may also be "chain", or the id of a link */
+} clconv_call_options;
+#define CLCONV_CALL_OPTIONS_INIT {sizeof(clconv_call_options), 1.0f, 0.0f, NULL}
+
+/* Appends a call; they are numbered from 0. The problem and the tensors are checked here, and the buffers retained. A
+ * call that fails is not added. One with no tensors gets them later, from clconv_sequence_rebound. */
+CLCONV_API clconv_status clconv_recording_add(clconv_recording* recording, const clconv_problem* problem,
+                                              const clconv_tensor* tensors, size_t tensor_count,
+                                              const clconv_call_options* options);
+
+/* Recorded calls with their kernels chosen and compiled. Its result is that of the calls in order, and where the device
+ * allows it, small ones share a launch. It never changes, and retains its buffers. */
+typedef struct clconv_sequence clconv_sequence;
+
+typedef struct clconv_sequence_options {
+  size_t size;
+  const char* from_dump; /* a folder that clconv_sequence_dump wrote for the same calls: its sources run */
+} clconv_sequence_options;
+#define CLCONV_SEQUENCE_OPTIONS_INIT {sizeof(clconv_sequence_options), NULL}
+
+CLCONV_API clconv_status clconv_sequence_create(const clconv_recording* recording,
+                                                const clconv_sequence_options* options, clconv_sequence** sequence);
+
+typedef struct clconv_rebinding {
+  size_t call;
+  clconv_tensor tensor; /* in place of that call's tensor of the same role */
+} clconv_rebinding;
+
+/* The same sequence on other buffers or offsets. This never plans or compiles. */
+CLCONV_API clconv_status clconv_sequence_rebound(const clconv_sequence* sequence, const clconv_rebinding* changes,
+                                                 size_t change_count, clconv_sequence** rebound);
+
+/* Work that was enqueued goes on. */
+CLCONV_API void clconv_sequence_release(clconv_sequence* sequence);
+
+typedef struct clconv_sequence_info {
+  size_t size;
+  size_t calls;
+  size_t launches;
+  size_t workspace_bytes;
+} clconv_sequence_info;
+#define CLCONV_SEQUENCE_INFO_INIT {sizeof(clconv_sequence_info), 0, 0, 0}
+
+CLCONV_API clconv_status clconv_sequence_get_info(const clconv_sequence* sequence, clconv_sequence_info* info);
+
+/* The strings live as long as the sequence. */
+typedef struct clconv_call_info {
+  size_t size;
+  const char* kernel;
+  size_t first_launch; /* counted from 0; the calls of a chain have the same one */
+  size_t launches;
+  int chained;
+  const char* chain_refusal; /* why no chain can take the call, or "" */
+  double modelled_us;
+} clconv_call_info;
+#define CLCONV_CALL_INFO_INIT {sizeof(clconv_call_info), NULL, 0, 0, 0, NULL, 0}
+
+CLCONV_API clconv_status clconv_sequence_get_call(const clconv_sequence* sequence, size_t index,
+                                                  clconv_call_info* info);
+
+/* Writes to `dir` a subfolder for each plan, the programs of the chains, and a list of the launches. */
+CLCONV_API clconv_status clconv_sequence_dump(const clconv_sequence* sequence, const char* dir);
+
+/* As clconv_plan_enqueue, for all the calls. Runs that may overlap need a workspace each. */
+CLCONV_API clconv_status clconv_sequence_enqueue(const clconv_sequence* sequence, cl_command_queue queue,
+                                                 cl_mem workspace, size_t workspace_offset, cl_uint wait_count,
+                                                 const cl_event* wait_list, cl_event* event);
 
 /* ---- Why a kernel is chosen ---- */
 

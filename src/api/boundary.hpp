@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <type_traits>
 
@@ -13,7 +14,8 @@
 
 namespace clconv::core {
 class Engine;
-}
+struct PlanOptions;
+}  // namespace clconv::core
 
 struct clconv_problem {
   clconv::core::Problem problem;
@@ -42,6 +44,11 @@ template <typename T>
 T& required(T* pointer, std::string_view name) {
   if (pointer == nullptr) fail(Status::invalid_argument, "the argument `", name, "` is null");
   return *pointer;
+}
+
+template <typename T>
+std::span<const T> array_of(const T* items, size_t count, std::string_view name) {
+  return count == 0 ? std::span<const T>() : std::span(&required(items, name), count);
 }
 
 /// The place for a new handle or text, which holds null if the call goes on to fail.
@@ -85,5 +92,9 @@ void write_info(Info* target, Info value) {
   std::memcpy(&value.size, target, sizeof value.size);
   std::memcpy(target, &value, bytes);
 }
+
+PlanOptions plan_options(const clconv_plan_options* given);
+
+inline constexpr double kMicro = 1e6;
 
 }  // namespace clconv::core

@@ -22,17 +22,9 @@ struct clconv_explanation {
   std::vector<const char*> refusals{};
 };
 
-namespace {
-
 static_assert(CLCONV_WORKSPACE_ALIGNMENT == kWorkspaceAlignment);
-constexpr double kMicro = 1e6;
 
-template <typename T>
-std::span<const T> array_of(const T* items, size_t count, std::string_view name) {
-  return count == 0 ? std::span<const T>() : std::span(&required(items, name), count);
-}
-
-PlanOptions plan_options(const clconv_plan_options* given) {
+PlanOptions clconv::core::plan_options(const clconv_plan_options* given) {
   const clconv_plan_options options = read_options(given, CLCONV_PLAN_OPTIONS_INIT);
   if (options.shifts != nullptr && options.shift_count == 0) {
     fail(Status::invalid_argument, "shifts are given with a shift_count of 0: it must be 2 * c");
@@ -42,8 +34,6 @@ PlanOptions plan_options(const clconv_plan_options* given) {
           {shifts.begin(), shifts.end()},
           std::string(text_or_empty(options.from_dump))};
 }
-
-}  // namespace
 
 clconv_status clconv_plan_create(clconv_engine* engine, const clconv_problem* problem,
                                  const clconv_plan_options* options, clconv_plan** plan) {

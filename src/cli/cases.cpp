@@ -43,8 +43,9 @@ std::vector<Case> read_cases(const Options& options) {
     core::fail(core::Status::invalid_argument,
                "no problem was given; add words such as c=64 k=64 in=56x56 filter=3x3 pad=1, or @FILE");
   }
+  const core::Repeats repeats = options.network ? core::Repeats::kept : core::Repeats::dropped;
   std::vector<Case> cases;
-  for (core::Problem& problem : core::expand_passes(core::read_problems(options.problems))) {
+  for (core::Problem& problem : core::expand_passes(core::read_problems(options.problems, repeats))) {
     cases.emplace_back(std::move(problem));
   }
   return cases;

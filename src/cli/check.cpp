@@ -1,19 +1,10 @@
+#include "cli/check.hpp"
+
 #include "base/text.hpp"
 #include "cli/sweep.hpp"
-#include "cli/table.hpp"
 
 namespace clconv::cli {
 namespace {
-
-/// Exact data over a result full of NaN, then real data blended into an earlier result.
-std::vector<core::TrialOptions> trial_options() {
-  core::TrialOptions exact;
-  exact.data = core::Data::exact;
-  core::TrialOptions rounded;
-  rounded.alpha = 0.75F;
-  rounded.beta = -0.5F;
-  return {exact, rounded};
-}
 
 void demand_same_bits(core::Trial& trial, const core::Subject& subject, int runs) {
   const uint64_t first = trial.digest(subject);
@@ -39,21 +30,38 @@ core::Verdict examine(const Examinee& examinee, int runs) {
 
 }  // namespace
 
+std::vector<core::TrialOptions> check_trials() {
+  core::TrialOptions exact;
+  exact.data = core::Data::exact;
+  core::TrialOptions rounded;
+  rounded.alpha = 0.75F;
+  rounded.beta = -0.5F;
+  return {exact, rounded};
+}
+
+std::vector<Column> verdict_columns(size_t label_width) {
+  return {{"result"}, {"name", label_width}, {"pass", 11}, {"elements", 16, true}, {"L2 error", 0, true}, {"kernel"}};
+}
+
+Cells verdict_cells(const Case& on, const core::Verdict& verdict, bool sampled, const std::string& kernel) {
+  return {"ok",
+          on.label(),
+          on.pass(),
+          core::concat(sampled ? "sample of " : "all ", verdict.checked),
+          scientific(verdict.relative_l2),
+          kernel};
+}
+
 Exit check_command(const Options& options, Console& console) {
   Sweep sweep(options, console);
-  const std::vector<Column> columns = {
-      {"result"}, {"name", sweep.label_width()}, {"pass", 11}, {"elements", 16, true}, {"L2 error", 0, true},
-      {"kernel"}};
+  const std::vector<Column> columns = verdict_columns(sweep.label_width());
   console.print(aligned_line(columns, headings(columns)));
   const auto print_verdict = [&](const Examinee& examinee) {
     const core::Verdict verdict = examine(examinee, options.repeat);
-    const Case& on = *examinee.attempt.on;
-    const std::string elements =
-        core::concat(examinee.trials.back()->sampled() ? "sample of " : "all ", verdict.checked);
-    console.print(aligned_line(
-        columns, {"ok", on.label(), on.pass(), elements, scientific(verdict.relative_l2), examinee.plan.kernel()}));
+    const bool sampled = examinee.trials.back()->sampled();
+    console.print(aligned_line(columns, verdict_cells(*examinee.attempt.on, verdict, sampled, examinee.plan.kernel())));
   };
-  return sweep.run({.trials = trial_options(), .examine = print_verdict});
+  return sweep.run({.trials = check_trials(), .examine = print_verdict});
 }
 
 }  // namespace clconv::cli

@@ -67,7 +67,11 @@ void add_kernel_options(CLI::App& app, Options& options) {
   add(app, "--kernel", "ID", options.kernels, "Force a kernel id, or the best that begins so; may be repeated")
       ->allow_extra_args(false);
   CLI::Option* all = app.add_flag("--all-kernels", options.all_kernels, "Every candidate, or all that --kernel names");
-  add(app, "--top", "N", options.top, "The model's N best candidates")->check(positive())->excludes(all);
+  CLI::Option* top =
+      add(app, "--top", "N", options.top, "The model's N best candidates")->check(positive())->excludes(all);
+  app.add_flag("--network", options.network, "The list is one sequence, with a call for each line and pass")
+      ->excludes(all)
+      ->excludes(top);
 }
 
 void add_jobs(CLI::App& app, Options& options) {
@@ -149,15 +153,19 @@ struct Command {
   const char* summary;
   void (*add_options)(CLI::App&, Options&);
   Exit (*run)(const Options&, Console&);
+  Exit (*run_network)(const Options&, Console&) = nullptr;
 };
 
 constexpr std::array<Command, 8> kCommands = {{
     {"devices", "List the devices, and the paths that each can use", nullptr, devices_command},
     {"run", "Convolve .npy files", add_run_options, run_command},
-    {"check", "Compare results with the float64 reference", add_check_options, check_command},
-    {"bench", "Time problems, and check a sample of each result", add_bench_options, bench_command},
-    {"explain", "Show the chosen kernel, its runners-up, and why others refused", add_explain_options, explain_command},
-    {"dump", "Write a plan's sources, build logs, binaries and manifest", add_dump_options, dump_command},
+    {"check", "Compare results with the float64 reference", add_check_options, check_command, check_network_command},
+    {"bench", "Time problems, and check a sample of each result", add_bench_options, bench_command,
+     bench_network_command},
+    {"explain", "Show the chosen kernel, its runners-up, and why others refused", add_explain_options, explain_command,
+     explain_network_command},
+    {"dump", "Write a plan's sources, build logs, binaries and manifest", add_dump_options, dump_command,
+     dump_network_command},
     {"tune", "Measure candidates and store the winners", add_tune_options, tune_command},
     {"selftest", "Test every path of a device, and print a report for a bug", nullptr, selftest_command},
 }};
@@ -196,7 +204,7 @@ Exit parse_and_run(std::vector<std::string> arguments, Console& console) {
   for (const Command& command : kCommands) {
     if (!app.got_subcommand(command.name)) continue;
     options.problems = app.get_subcommand(command.name)->remaining();
-    return command.run(options, console);
+    return (options.network ? command.run_network : command.run)(options, console);
   }
   console.remark(app.help());
   return Exit::bad_input;

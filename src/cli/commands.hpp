@@ -28,4 +28,9 @@ Exit dump_command(const Options& options, Console& console);
 Exit tune_command(const Options& options, Console& console);
 Exit selftest_command(const Options& options, Console& console);
 
+Exit check_network_command(const Options& options, Console& console);
+Exit bench_network_command(const Options& options, Console& console);
+Exit explain_network_command(const Options& options, Console& console);
+Exit dump_network_command(const Options& options, Console& console);
+
 }  // namespace clconv::cli

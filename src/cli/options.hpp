@@ -22,6 +22,7 @@ struct Options {
 
   std::vector<std::string> kernels;
   bool all_kernels = false;
+  bool network = false;
   size_t top = 0;
   std::string from_dump;
   size_t jobs = 0;  // 0: one for each core

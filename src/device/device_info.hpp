@@ -19,12 +19,13 @@ enum class Path {
   amd_mfma,
   amd_wmma,
   intel_dpas,
-  emulation,  // the matrix instructions in portable code, for tests; off unless asked for
-  clblast,    // off unless asked for
+  emulation,     // the matrix instructions in portable code, for tests; off unless asked for
+  clblast,       // off unless asked for
+  nvidia_chain,  // work-groups that wait for each other, on sm_70 and later
 };
-inline constexpr std::array<std::string_view, 10> kPathNames = {
-    "nvidia-ptx", "nvidia-mma", "nvidia-large-local", "nvidia-wgmma", "amd-dot",
-    "amd-mfma",   "amd-wmma",   "intel-dpas",         "emulation",    "clblast"};
+inline constexpr std::array<std::string_view, 11> kPathNames = {
+    "nvidia-ptx", "nvidia-mma", "nvidia-large-local", "nvidia-wgmma", "amd-dot",     "amd-mfma",
+    "amd-wmma",   "intel-dpas", "emulation",          "clblast",      "nvidia-chain"};
 
 constexpr std::string_view name_of(Path path) { return kPathNames.at(static_cast<size_t>(path)); }
 

@@ -64,8 +64,8 @@ Manifest manifest_of(const Plan& plan, const DeviceInfo& device) {
   return manifest;
 }
 
-/// With the plan's title in place of any earlier one, and without #line, so that errors give the file's own lines.
-std::string text_for_file(const Plan& plan, std::string_view source) {
+/// With a title in place of any earlier one, and without #line, so that errors give the file's own lines.
+std::string text_for_file(const std::string& problem, std::string_view kernel_id, std::string_view source) {
   std::vector<std::string_view> lines = split(source, '\n');
   std::erase_if(lines, [](std::string_view line) {
     return line.starts_with("#line ") || line.starts_with(kProblemTitle) || line.starts_with(kKernelTitle) ||
@@ -75,8 +75,8 @@ std::string text_for_file(const Plan& plan, std::string_view source) {
   const auto kernel = std::ranges::find_if(lines, [](std::string_view line) { return line.starts_with("KERNEL "); });
   const std::string place =
       kernel == lines.end() ? "" : concat(kLineTitle, "line ", kFirstLine + (kernel - lines.begin()), '\n');
-  return concat(kProblemTitle, text_of(plan.problem), '\n', kKernelTitle, percent_encoded(plan.kernel(), "_./+-"), '\n',
-                place, join(lines, "\n"));
+  return concat(kProblemTitle, problem, '\n', kKernelTitle, percent_encoded(kernel_id, "_./+-"), '\n', place,
+                join(lines, "\n"));
 }
 
 void write_driver_output(const std::string& stem, const BuiltProgram& built, cl_device_id device) {
@@ -90,6 +90,9 @@ void write_driver_output(const std::string& stem, const BuiltProgram& built, cl_
     write_file(stem + ".bin", binary);
   }
 }
+
+/// A chain's table fits only the program that it was made for, so the name tells which that is.
+std::string stem_of_chain(const Program& program) { return concat(program.name, '-', variant_of(program)); }
 
 /// A manifest of version 1 lists no paths, but its sources name their parts in #line, and its kernel id the unit.
 std::set<Path> paths_of_version_1(const std::string& kernel, const std::vector<Source>& sources) {
@@ -131,11 +134,54 @@ std::string write_dump(const Plan& plan, const DeviceInfo& device, cl_device_id 
   for (size_t index = 0; index < manifest.programs.size(); ++index) {
     const BuiltProgram& built = *plan.solution->programs[index];
     const std::string file = concat(path, '/', manifest.programs[index].name);
-    write_file(file, text_for_file(plan, built.source.text));
+    write_file(file, text_for_file(text_of(plan.problem), plan.kernel(), built.source.text));
     write_driver_output(file.substr(0, file.rfind('.')), built, id);
   }
   write_file(concat(path, kManifest), text_of(manifest));
   return path;
+}
+
+void write_dump(const Schedule& schedule, std::span<const RecordedCall> calls, const DeviceInfo& device,
+                cl_device_id id, const std::string& folder) {
+  if (folder.empty()) fail(Status::invalid_argument, "the dump folder's path is empty");
+  std::string text = concat("# The launches of a sequence on ", device.name, ", for reading only\nworkspace_bytes ",
+                            schedule.workspace_bytes, '\n');
+  if (schedule.counter_bytes > 0) text += concat("\nclear ", schedule.counter_bytes, " bytes of counters\n");
+  const auto add_call = [&](size_t index, const std::string& kernel) {
+    text += concat("  call ", index, ' ', kernel, ' ', text_of(calls[index].call().problem), '\n');
+  };
+  std::set<std::string> written;
+  for (const Schedule::Step& step : schedule.steps) {
+    if (const auto* plan = std::get_if<Plan>(&step.work)) {
+      const std::string subfolder = subfolder_for(plan->problem, plan->options.kernel);
+      if (written.insert(subfolder).second) write_dump(*plan, device, id, folder);
+      text += concat("\nplan ", subfolder, " launches=", plan->launches(), '\n');
+      add_call(step.first_call, plan->kernel());
+      continue;
+    }
+    const Chain& chain = std::get<Chain>(step.work);
+    const std::string stem = stem_of_chain(chain.recipe.programs.front());
+    if (written.insert(stem).second) {
+      const std::string source = text_for_file("those of sequence.txt", chain::kName, chain.program->source.text);
+      write_file(concat(folder, '/', stem, ".cl"), source);
+      write_driver_output(concat(folder, '/', stem), *chain.program, id);
+    }
+    const Launch& launch = chain.recipe.launches.front();
+    text += concat("\nchain ", stem, ".cl groups=", launch.groups, " group_size=", launch.group_size, '\n');
+    for (size_t link = 0; link < chain.links.size(); ++link) add_call(step.first_call + link, chain.links[link].kernel);
+  }
+  write_file(folder + "/sequence.txt", text);
+}
+
+Source dumped_source(const Program& program, const std::string& folder) {
+  const std::string path = concat(folder, '/', stem_of_chain(program), ".cl");
+  Source source = assemble(program);
+  source.text = without_bom(read_file(path).value_or(""));
+  if (source.text.empty()) {
+    fail(Status::file_error, path,
+         " is missing or empty: dump this sequence there, for this device and with this version");
+  }
+  return source;
 }
 
 Dump::Dump(const Problem& problem, const PlanOptions& options) {

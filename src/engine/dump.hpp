@@ -5,12 +5,19 @@
 #include <vector>
 
 #include "engine/manifest.hpp"
-#include "engine/plan.hpp"
+#include "engine/schedule.hpp"
 
 namespace clconv::core {
 
 /// Writes a subfolder of `folder`, and returns its path.
 std::string write_dump(const Plan& plan, const DeviceInfo& device, cl_device_id id, const std::string& folder);
+
+/// Writes each plan's subfolder, the programs of the chains, and sequence.txt, which lists the launches.
+void write_dump(const Schedule& schedule, std::span<const RecordedCall> calls, const DeviceInfo& device,
+                cl_device_id id, const std::string& folder);
+
+/// A chain's program as it now stands in such a folder.
+Source dumped_source(const Program& program, const std::string& folder);
 
 /// One plan's files, as they were when it read them.
 class Dump {

@@ -115,7 +115,8 @@ Explanation Engine::explain(const Problem& problem, const PlanOptions& options) 
 
   for (size_t path = 0; path < kPathNames.size(); ++path) {
     const auto& [present, obstacle] = device().paths[path];
-    if (present && !obstacle.empty() && !is_opt_in(static_cast<Path>(path))) {
+    if (present && !obstacle.empty() && !is_opt_in(static_cast<Path>(path)) &&
+        static_cast<Path>(path) != Path::nvidia_chain) {
       explanation->refusals.push_back(concat(kPathNames[path], ": ", obstacle));
     }
   }
@@ -231,13 +232,13 @@ Recipe Engine::dumped_recipe(const Dump& dump, const Problem& problem) {
 
 std::vector<SharedProgram> Engine::build(const std::vector<Source>& sources) {
   std::vector<SharedProgram> programs(sources.size());
-  const auto build_one = [&](size_t index) { programs[index] = programs_.get(sources[index]); };
-  if (device().platform == "Oclgrind") {  // its compiler is not thread-safe
-    for (size_t index = 0; index < sources.size(); ++index) build_one(index);
-  } else {
-    side_by_side(sources.size(), build_one);
-  }
+  compile_side_by_side(sources.size(), [&](size_t index) { programs[index] = programs_.get(sources[index]); });
   return programs;
+}
+
+void Engine::compile_side_by_side(size_t count, const std::function<void(size_t)>& job) const {
+  if (device().platform != "Oclgrind") return side_by_side(count, job);
+  for (size_t index = 0; index < count; ++index) job(index);  // its compiler is not thread-safe
 }
 
 Engine::SharedSolution Engine::realise(const Plan& request, Choice choice, Recipe recipe,

@@ -1,6 +1,7 @@
 // Where selection meets the runtime: all that clconv knows and keeps about one device in one context.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,6 +36,11 @@ class Engine {
 
   /// A plan with exactly this kernel, which is not remembered, logged or dumped.
   Plan try_kernel(const Problem& problem, const std::string& kernel);
+
+  std::vector<SharedProgram> build(const std::vector<Source>& sources);
+
+  /// Calls `job` with each index below `count`, on several threads where the driver can compile so.
+  void compile_side_by_side(size_t count, const std::function<void(size_t)>& job) const;
 
   /// The device as it is known now. The reference stays valid, and unchanged, as long as the engine.
   const DeviceInfo& device() const { return prover_.device(); }
@@ -71,7 +77,6 @@ class Engine {
   Recipe dumped_recipe(const Dump& dump, const Problem& problem);
   std::optional<Recipe> proven_recipe(const Conv& conv, const std::string& kernel, std::vector<std::string>& refusals);
   Recipe forced_recipe(const Problem& problem, const std::string& kernel);
-  std::vector<SharedProgram> build(const std::vector<Source>& sources);
   SharedSolution realise(const Plan& request, Choice choice, Recipe recipe, std::vector<SharedProgram> programs,
                          std::shared_ptr<const Dump> dump = {}) const;
   void announce(const Plan& plan) const;

@@ -15,9 +15,14 @@ void Plan::enqueue(const CallArguments& call, const Submission& submission) cons
   if (!solution->launcher) {
     fail(Status::invalid_argument, "a plan for a named target cannot be enqueued: create the engine for a device");
   }
-  Bindings bindings = solution->signature.bind(call);
+  Bindings bindings = solution->signature.bind(call).bindings;
   bindings[Role::shifts].buffer = solution->shifts.get();
   solution->launcher->enqueue(bindings, submission);
+}
+
+void Plan::enqueue(Bindings bindings, Relay& relay) const {
+  bindings[Role::shifts].buffer = solution->shifts.get();
+  solution->launcher->enqueue(bindings, relay);
 }
 
 }  // namespace clconv::core

@@ -45,6 +45,9 @@ struct Plan {
 
   /// Checks everything before it launches anything.
   void enqueue(const CallArguments& call, const Submission& submission) const;
+
+  /// As a part of more work, with buffers that have been checked.
+  void enqueue(Bindings bindings, Relay& relay) const;
 };
 
 }  // namespace clconv::core

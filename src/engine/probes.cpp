@@ -11,6 +11,7 @@
 #include "engine/subject.hpp"
 #include "problem/problem_text.hpp"
 #include "runtime/side_by_side.hpp"
+#include "select/grouping.hpp"
 
 namespace clconv::core {
 namespace {
@@ -25,6 +26,7 @@ constexpr std::array kProbes = {
     Probe{Path::nvidia_wgmma, "type=f16", "hopper"},
     Probe{Path::nvidia_wgmma, "type=f16 pass=bwd-data stride=2", "hopper"},
     Probe{Path::nvidia_wgmma, "type=f16 pass=bwd-weights", "hopper"},
+    Probe{Path::nvidia_chain, "type=f16", "chain"},
     Probe{Path::amd_dot, "type=i8", "igemm/dot"},
     Probe{Path::amd_mfma, "type=f16", "igemm/mfma"},
     Probe{Path::amd_mfma, "type=bf16", "igemm/mfma"},
@@ -38,32 +40,54 @@ constexpr std::array kProbes = {
     Probe{Path::intel_dpas, "type=i8", "igemm/dpas"},
 };
 
+/// Each call needs all of the one before, in other tiles: y = sum, y += sum, y = sum - y, y = 2 * sum + y.
+struct ChainedCall {
+  std::string_view kernel;
+  float alpha, beta;
+};
+constexpr std::array kChainedCalls = {
+    ChainedCall{"chain/tile-64x32x32-share2", 1, 0}, ChainedCall{"chain/direct-32x4", 1, 1},
+    ChainedCall{"chain/tile-32x64x32-split3", 1, -1}, ChainedCall{"chain/tile-32x32x64-share4", 2, 1}};
+
+Subject chained_subject(Engine& engine, const Problem& problem) {
+  std::vector<RecordedCall> calls;
+  for (const auto& [kernel, alpha, beta] : kChainedCalls) {
+    calls.emplace_back(engine, calls.size(), Call{problem, {std::string(kernel)}, alpha, beta},
+                       std::span<const clconv_tensor>());
+  }
+  return subject_of(Sequence(engine, std::move(calls)));
+}
+
 /// All that the probes touch, which a thread that is stuck in the driver keeps alive. Compiling and the reference come
 /// first, so that a slow or busy host is not taken for a device that hangs.
 struct Laboratory {
   Laboratory(cl_device_id device, const ProbeSet& set)
       : engine({create_context(device).get(), device}, set.device, {.probes = {}}),
         testbed(engine.site().context, device),
-        plans(set.cases.size()) {
-    side_by_side(plans.size(), [&](size_t index) {
-      plans[index] = engine.try_kernel(set.cases[index].problem, set.cases[index].kernel);
+        cases(set.cases),
+        subjects(cases.size()) {
+    side_by_side(cases.size(), [&](size_t index) {
+      const auto& [problem, kernel, recipe] = cases[index];
+      subjects[index] =
+          names_link(kernel) ? chained_subject(engine, problem) : subject_of(engine.try_kernel(problem, kernel));
     });
     TrialOptions options;
     options.data = Data::exact;
-    for (const Plan& plan : plans) trials.emplace_back(testbed, plan.problem, options);
+    for (const ProbeCase& one : cases) trials.emplace_back(testbed, one.problem, options);
   }
 
   std::string first_failure() {
-    for (size_t index = 0; index < plans.size(); ++index) {
-      const Verdict verdict = trials[index].verify(subject_of(plans[index]));
-      if (!verdict.passed()) return concat(plans[index].kernel(), " is wrong: ", verdict.failure);
+    for (size_t index = 0; index < cases.size(); ++index) {
+      const Verdict verdict = trials[index].verify(subjects[index]);
+      if (!verdict.passed()) return concat(cases[index].kernel, " is wrong: ", verdict.failure);
     }
     return "";
   }
 
   Engine engine;
   Testbed testbed;
-  std::vector<Plan> plans;
+  std::vector<ProbeCase> cases;
+  std::vector<Subject> subjects;
   std::deque<Trial> trials;
 };
 
@@ -82,6 +106,10 @@ std::span<const Probe> standard_probes() { return kProbes; }
 void ProbeSet::add(std::string_view words, std::string_view prefix, const std::set<Path>& paths) {
   const Problem problem = parse_problem(concat(kSharedWords, words));
   const Conv conv = lower(problem);
+  if (names_link(prefix)) {
+    cases.push_back({problem, std::string(prefix), chain::recipe_of(chain::kind_of(conv, device), {}, device)});
+    return;
+  }
   Ranking ranking = rank_kernels(conv, device, {.forced = std::string(prefix)});
   for (const Choice& choice : ranking.choices) {
     std::optional<Recipe> recipe = recipe_for(conv, device, choice.kernel, ranking.refusals);
@@ -95,7 +123,7 @@ void ProbeSet::add(std::string_view words, std::string_view prefix, const std::s
 ProbeSet probe_set_for(Path path, const DeviceInfo& device, std::span<const Probe> probes) {
   ProbeSet set{device};
   // The fallback must not be judged by a kernel that relies on something undocumented.
-  if (path != Path::nvidia_large_local && path != Path::nvidia_wgmma) {
+  if (path != Path::nvidia_large_local && path != Path::nvidia_wgmma && path != Path::nvidia_chain) {
     set.device.state(Path::nvidia_large_local).obstacle = "another path is on trial";
   }
   for (const Probe& probe : probes) {

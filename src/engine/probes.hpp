@@ -23,7 +23,7 @@ struct Probe {
 /// A path with none needs no proof.
 std::span<const Probe> standard_probes();
 
-/// A probe with its kernel chosen.
+/// A probe with its kernel chosen. That of a chain is several calls, which together do the work of one.
 struct ProbeCase {
   Problem problem;
   std::string kernel;

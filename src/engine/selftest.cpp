@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "clconv/clconv.h"
 #include "problem/problem_text.hpp"
+#include "select/grouping.hpp"
 
 namespace clconv::core {
 namespace {
@@ -25,7 +26,8 @@ void add_result(SelftestReport& report, std::string_view name, const ProbeSet& s
   report.passed = report.passed && failure.empty();
   report.text += concat(name, ": ", failure.empty() ? "passed" : "FAILED: ", failure, '\n');
   for (const ProbeCase& one : set.cases) {
-    report.text += concat("  clconv check ", text_of(one.problem), " --kernel ", one.kernel, '\n');
+    report.text += concat("  clconv check ", text_of(one.problem), names_link(one.kernel) ? " --network" : "",
+                          " --kernel ", one.kernel, '\n');
   }
 }
 

@@ -22,20 +22,25 @@ Region region_of(const TensorShape& shape) {
   return region;
 }
 
-/// A C caller may have put any number there.
+}  // namespace
+
 size_t role_number(const clconv_tensor& tensor) {
   std::underlying_type_t<clconv_role> number{};
   std::memcpy(&number, &tensor.role, sizeof number);
   return static_cast<size_t>(number);
 }
 
-}  // namespace
+Signature::Signature(int64_t workspace_bytes, cl_context context, const DeviceInfo& device)
+    : context_(context), uses_host_memory_(device.is_cpu) {
+  Need& workspace = needs_[static_cast<size_t>(Role::workspace)];
+  workspace = {true, true, 1, workspace_bytes, kWorkspaceAlignment, {}};
+  workspace.region.runs[0] = {1, workspace_bytes - 1};
+}
 
 Signature::Signature(const Problem& problem, int64_t workspace_bytes, cl_context context, const DeviceInfo& device)
-    : result_(result_role(problem)),
-      blends_(result_type(problem) != Type::i32),
-      context_(context),
-      uses_host_memory_(device.is_cpu) {
+    : Signature(workspace_bytes, context, device) {
+  result_ = result_role(problem);
+  blends_ = result_type(problem) != Type::i32;
   for (size_t role = 0; role < kCallerRoleCount; ++role) {
     const std::optional<TensorShape> shape = shape_of(problem, static_cast<Role>(role));
     if (!shape) continue;
@@ -43,29 +48,32 @@ Signature::Signature(const Problem& problem, int64_t workspace_bytes, cl_context
     const Region region = shape->bytes > 0 ? region_of(*shape) : Region{};
     needs_[role] = {true, shape->written, element, shape->bytes, std::max(problem.align, element), region};
   }
-  Need& workspace = needs_[static_cast<size_t>(Role::workspace)];
-  workspace = {true, true, 1, workspace_bytes, kWorkspaceAlignment, {}};
-  workspace.region.runs[0] = {1, workspace_bytes - 1};
 }
 
-Bindings Signature::bind(const CallArguments& call) const {
-  if (!blends_ && (call.alpha != 1 || call.beta != 0)) {
-    refuse_argument("alpha=", call.alpha, " and beta=", call.beta,
-                    " cannot apply to an i32 result, which is exact: leave them ", "at 1 and 0, or set out_type=f32");
-  }
+bool Signature::needs_tensors() const {
+  return std::any_of(needs_.begin(), needs_.begin() + kCallerRoleCount, [](const Need& one) { return one.bytes > 0; });
+}
+
+void Signature::check_blend(float alpha, float beta) const {
+  if (blends_ || (alpha == 1 && beta == 0)) return;
+  refuse_argument("alpha=", alpha, " and beta=", beta,
+                  " cannot apply to an i32 result, which is exact: leave them at 1 and 0, or set out_type=f32");
+}
+
+BoundCall Signature::bind(const CallArguments& call) const {
+  check_blend(call.alpha, call.beta);
   check_roles(call.tensors);
 
-  Bindings bindings{.alpha = call.alpha, .beta = call.beta};
-  Places places;
+  BoundCall bound{{.alpha = call.alpha, .beta = call.beta}};
   const auto place = [&](Role role, cl_mem buffer, size_t offset) {
     if (need(role).bytes == 0) return;
-    places[static_cast<size_t>(role)] = locate(role, buffer, offset);
-    bindings[role] = {buffer, static_cast<int64_t>(offset) * need(role).unit_bytes};
+    bound.extents[static_cast<size_t>(role)] = locate(role, buffer, offset);
+    bound.bindings[role] = {buffer, static_cast<int64_t>(offset) * need(role).unit_bytes};
   };
   for (const clconv_tensor& tensor : call.tensors) place(static_cast<Role>(tensor.role), tensor.buffer, tensor.offset);
   place(Role::workspace, call.workspace, call.workspace_offset);
-  check_overlaps(places);
-  return bindings;
+  check_overlaps(bound.extents);
+  return bound;
 }
 
 void Signature::check_roles(std::span<const clconv_tensor> tensors) const {
@@ -86,7 +94,7 @@ void Signature::check_roles(std::span<const clconv_tensor> tensors) const {
   }
 }
 
-Signature::Place Signature::locate(Role role, cl_mem buffer, size_t offset) const {
+Extent Signature::locate(Role role, cl_mem buffer, size_t offset) const {
   const Need& wanted = need(role);
   const std::string_view name = name_of(role);
   if (buffer == nullptr) refuse_argument("the buffer of ", name, " is null, but must hold ", wanted.bytes, " bytes");
@@ -106,9 +114,10 @@ Signature::Place Signature::locate(Role role, cl_mem buffer, size_t offset) cons
                     ": create it with CL_MEM_READ_WRITE");
   }
 
-  Place place{buffer, static_cast<int64_t>(offset) * wanted.unit_bytes};
+  Extent place{buffer, static_cast<int64_t>(offset) * wanted.unit_bytes, &wanted.region, wanted.written};
   if (auto* const parent = cl_info<cl_mem>(buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) {
-    place = {parent, place.byte + static_cast<int64_t>(cl_info<size_t>(buffer, CL_MEM_OFFSET))};
+    place.allocation = parent;
+    place.byte += static_cast<int64_t>(cl_info<size_t>(buffer, CL_MEM_OFFSET));
   }
   auto address = static_cast<uintptr_t>(place.byte);
   const bool in_host_memory = uses_host_memory_ && (flags & CL_MEM_USE_HOST_PTR) != 0;
@@ -121,15 +130,14 @@ Signature::Place Signature::locate(Role role, cl_mem buffer, size_t offset) cons
   return place;
 }
 
-void Signature::check_overlaps(const Places& places) const {
-  for (size_t written = 0; written < places.size(); ++written) {
-    if (!needs_[written].written || places[written].allocation == nullptr) continue;
-    for (size_t other = 0; other < places.size(); ++other) {
-      if (other == written || places[other].allocation != places[written].allocation) continue;
-      const Region &a = needs_[written].region, &b = needs_[other].region;
-      const int64_t distance = places[other].byte - places[written].byte;
+void Signature::check_overlaps(const Extents& extents) const {
+  for (size_t written = 0; written < extents.size(); ++written) {
+    if (!extents[written].written) continue;
+    for (size_t other = 0; other < extents.size(); ++other) {
+      const Extent &a = extents[written], &b = extents[other];
+      if (other == written || !a.overlaps(b)) continue;
       const bool is_residual = static_cast<Role>(written) == result_ && static_cast<Role>(other) == Role::residual;
-      if ((is_residual && distance == 0 && a == b) || !overlap(a, b, distance)) continue;
+      if (is_residual && a.byte == b.byte && *a.region == *b.region) continue;
       refuse_argument(kRoleNames[written], " is written, but shares memory with ", kRoleNames[other],
                       ": give each its own", is_residual ? ", or the very same elements" : "");
     }

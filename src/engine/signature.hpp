@@ -19,12 +19,35 @@ struct CallArguments {
   float alpha = 1, beta = 0;
 };
 
+/// The memory that a tensor covers, past any sub-buffer.
+struct Extent {
+  cl_mem allocation = nullptr;  // null if it has none
+  int64_t byte = 0;
+  const Region* region = nullptr;  // the signature's
+  bool written = false;
+
+  bool overlaps(const Extent& other) const {
+    return allocation != nullptr && allocation == other.allocation &&
+           overlap(*region, *other.region, other.byte - byte);
+  }
+};
+
+struct BoundCall {
+  Bindings bindings;
+  std::array<Extent, kRoleNames.size()> extents{};
+};
+
 class Signature {
  public:
+  /// For a call with no tensors.
+  Signature(int64_t workspace_bytes, cl_context context, const DeviceInfo& device);
   Signature(const Problem& problem, int64_t workspace_bytes, cl_context context, const DeviceInfo& device);
 
   /// Throws Status::invalid_argument unless the kernels are safe to launch with these. Allocates nothing otherwise.
-  Bindings bind(const CallArguments& call) const;
+  BoundCall bind(const CallArguments& call) const;
+
+  void check_blend(float alpha, float beta) const;
+  bool needs_tensors() const;
 
  private:
   struct Need {
@@ -34,24 +57,21 @@ class Signature {
     int64_t align = 1;
     Region region;
   };
-
-  /// Where a tensor starts, past any sub-buffer.
-  struct Place {
-    cl_mem allocation = nullptr;
-    int64_t byte = 0;
-  };
-  using Places = std::array<Place, kRoleNames.size()>;
+  using Extents = decltype(BoundCall::extents);
 
   const Need& need(Role role) const { return needs_[static_cast<size_t>(role)]; }
   void check_roles(std::span<const clconv_tensor> tensors) const;
-  Place locate(Role role, cl_mem buffer, size_t offset) const;
-  void check_overlaps(const Places& places) const;
+  Extent locate(Role role, cl_mem buffer, size_t offset) const;
+  void check_overlaps(const Extents& extents) const;
 
   std::array<Need, kRoleNames.size()> needs_;
-  Role result_;
-  bool blends_;
+  Role result_ = Role::y;
+  bool blends_ = true;
   cl_context context_;
   bool uses_host_memory_;  // the device works in the very memory of a CL_MEM_USE_HOST_PTR buffer
 };
+
+/// A C caller may have put any number there.
+size_t role_number(const clconv_tensor& tensor);
 
 }  // namespace clconv::core

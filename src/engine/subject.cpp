@@ -5,7 +5,7 @@
 namespace clconv::core {
 
 Subject subject_of(const Plan& plan) {
-  const auto enqueue = [&plan](const TrialCall& call) {
+  const auto enqueue = [plan](const TrialCall& call) {
     std::array<clconv_tensor, kRoleNames.size()> tensors{};
     size_t count = 0;
     for (const auto& [role, buffer, offset] : call.tensors) {
@@ -14,6 +14,19 @@ Subject subject_of(const Plan& plan) {
     plan.enqueue({{tensors.data(), count}, call.workspace, call.workspace_offset, call.alpha, call.beta}, {call.queue});
   };
   return {enqueue, static_cast<size_t>(plan.workspace_bytes()), summation_of(plan.kernel())};
+}
+
+Subject subject_of(const Sequence& sequence) {
+  const auto enqueue = [sequence](const TrialCall& call) {
+    std::vector<clconv_rebinding> changes;
+    for (size_t index = 0; index < sequence.calls().size(); ++index) {
+      for (const auto& [role, buffer, offset] : call.tensors) {
+        changes.push_back({index, {static_cast<clconv_role>(role), buffer, offset}});
+      }
+    }
+    sequence.rebound(changes).enqueue(call.workspace, call.workspace_offset, {call.queue});
+  };
+  return {enqueue, static_cast<size_t>(sequence.schedule().workspace_bytes)};
 }
 
 }  // namespace clconv::core

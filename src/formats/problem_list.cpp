@@ -81,6 +81,8 @@ Problem completed(ListedProblem listed, std::string_view words) {
 
 class ListReader {
  public:
+  explicit ListReader(Repeats repeats) : repeats_(repeats) {}
+
   /// `outer` are the words of the lines that include this one, and they override its own.
   void read_line(const Words& words, const std::string& outer) {
     const auto driver = std::ranges::find_if(words, is_miopen_driver);
@@ -118,7 +120,7 @@ class ListReader {
     }
     for (ListedProblem& listed : read_miopen_command(command)) {
       Problem problem = completed(std::move(listed), own + outer);
-      if (miopen_calls_.insert(text_of(problem)).second) add(std::move(problem));
+      if (repeats_ == Repeats::kept || miopen_calls_.insert(text_of(problem)).second) add(std::move(problem));
     }
   }
 
@@ -193,8 +195,9 @@ class ListReader {
     problems_.push_back(std::move(problem));
   }
 
+  Repeats repeats_;
   std::vector<Problem> problems_;
-  std::set<std::string> miopen_calls_;  // a log repeats each call at every step
+  std::set<std::string> miopen_calls_;
   BenchdnnOptions benchdnn_;
   std::string last_option_;
   bool read_descriptor_ = false;
@@ -205,8 +208,8 @@ class ListReader {
 
 }  // namespace
 
-std::vector<Problem> read_problems(std::span<const std::string> arguments) {
-  ListReader reader;
+std::vector<Problem> read_problems(std::span<const std::string> arguments, Repeats repeats) {
+  ListReader reader(repeats);
   reader.read_line(words_of_arguments(arguments), "");
   std::vector<Problem> problems = std::move(reader).finish();
   if (problems.empty()) {

@@ -49,7 +49,14 @@ struct SizesArgument {
   bool operator==(const SizesArgument&) const = default;
 };
 
-using Argument = std::variant<BufferArgument, AbsentBuffer, Blend, SizesArgument>;
+/// So many global pointers, which each enqueue lists. Those that it leaves out are null.
+struct ListedBuffers {
+  int count = 0;
+
+  bool operator==(const ListedBuffers&) const = default;
+};
+
+using Argument = std::variant<BufferArgument, AbsentBuffer, Blend, SizesArgument, ListedBuffers>;
 
 /// An f32 matrix in one of a call's buffers.
 struct GemmMatrix {

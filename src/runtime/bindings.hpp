@@ -18,6 +18,7 @@ struct BoundBuffer {
 struct Bindings {
   std::array<BoundBuffer, kRoleNames.size()> buffers{};
   float alpha = 1, beta = 0;
+  std::span<const cl_mem> listed{};  // for ListedBuffers
 
   BoundBuffer& operator[](Role role) { return buffers[static_cast<size_t>(role)]; }
   const BoundBuffer& operator[](Role role) const { return buffers[static_cast<size_t>(role)]; }

@@ -1,5 +1,6 @@
 #include "runtime/launcher.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "base/error.hpp"
@@ -32,7 +33,10 @@ ClKernel create_kernel(cl_program program, const std::string& name) {
 cl_uint parameter_count(const Launch& launch) {
   cl_uint count = 0;
   for (const Argument& argument : launch.arguments) {
-    count += std::holds_alternative<BufferArgument>(argument) || std::holds_alternative<AbsentBuffer>(argument) ? 2 : 1;
+    const bool is_pair =
+        std::holds_alternative<BufferArgument>(argument) || std::holds_alternative<AbsentBuffer>(argument);
+    const auto* listed = std::get_if<ListedBuffers>(&argument);
+    count += listed != nullptr ? static_cast<cl_uint>(listed->count) : is_pair ? 2 : 1;
   }
   return count;
 }
@@ -62,13 +66,6 @@ void check_resources(const Launch& launch, cl_kernel kernel, cl_device_id id, co
   }
 }
 
-void enqueue_marker(const Submission& submission) {
-  if (submission.event == nullptr && submission.wait_list.empty()) return;
-  check_cl(clEnqueueMarkerWithWaitList(submission.queue, submission.wait_count(), submission.wait_events(),
-                                       submission.event),
-           "clEnqueueMarkerWithWaitList");
-}
-
 }  // namespace
 
 Launcher::KernelStep::KernelStep(const Launch& launch, cl_program program)
@@ -86,6 +83,9 @@ Launcher::KernelStep::KernelStep(const Launch& launch, cl_program program)
     } else if (const auto* sizes = std::get_if<SizesArgument>(&argument)) {
       const size_t bytes = sizes->values.size() * sizeof(cl_long);
       check_cl(clSetKernelArg(kernel.get(), index++, bytes, sizes->values.data()), "clSetKernelArg");
+    } else if (const auto* list = std::get_if<ListedBuffers>(&argument)) {
+      first_listed = index;
+      for (int i = 0; i < list->count; ++i) set_argument(kernel, index++, cl_mem{nullptr});
     } else {
       set_argument(kernel, index++, cl_mem{nullptr});
       set_argument(kernel, index++, cl_long{0});
@@ -105,6 +105,12 @@ void Launcher::KernelStep::bind(const Bindings& bindings) {
     update_argument(kernel, index, std::bit_cast<uint32_t>(blend == Blend::alpha ? bindings.alpha : bindings.beta),
                     held);
   }
+  listed = std::max(listed, bindings.listed.size());
+  for (size_t i = 0; i < listed; ++i) {
+    set_argument(kernel, first_listed + static_cast<cl_uint>(i),
+                 i < bindings.listed.size() ? bindings.listed[i] : nullptr);
+  }
+  listed = bindings.listed.size();
 }
 
 void Launcher::KernelStep::enqueue(const Submission& submission) const {
@@ -128,40 +134,22 @@ Launcher::Launcher(const Site& site, const DeviceInfo& device, const Recipe& rec
   }
 }
 
-bool Launcher::runs_in_order(cl_command_queue queue) const {
-  if (queue == nullptr) fail(Status::invalid_argument, "the queue is null");
-  if (cl_info<cl_context>(queue, CL_QUEUE_CONTEXT) != site_.context) {
-    fail(Status::invalid_argument, "the queue belongs to another context than the plan: use an engine of its context");
+void Launcher::enqueue(const Bindings& bindings, Relay& relay) const {
+  const std::scoped_lock lock(mutex_);
+  for (auto& step : steps_) {
+    if (auto* kernel = std::get_if<KernelStep>(&step)) {
+      kernel->bind(bindings);
+      kernel->enqueue(relay.next());
+    } else if (clblast_) {
+      clblast_->enqueue(std::get<Gemm>(step), bindings, relay.next());
+    }
   }
-  if (cl_info<cl_device_id>(queue, CL_QUEUE_DEVICE) != site_.device) {
-    fail(Status::invalid_argument, "the queue belongs to another device than the plan: use an engine of its device");
-  }
-  const auto properties = cl_info<cl_command_queue_properties>(queue, CL_QUEUE_PROPERTIES);
-  return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
 }
 
 void Launcher::enqueue(const Bindings& bindings, const Submission& submission) const {
-  const bool in_order = runs_in_order(submission.queue);
-  if (steps_.empty()) return enqueue_marker(submission);
-
-  const std::scoped_lock lock(mutex_);
-  // An event costs device time, so there is one only where it orders launches or the caller wants it.
-  std::span<const cl_event> wait_list = submission.wait_list;
-  ClEvent previous;
-  for (auto& step : steps_) {
-    const bool wanted = &step == &steps_.back() ? submission.event != nullptr : !in_order;
-    ClEvent done;
-    const Submission part{submission.queue, wait_list, wanted ? done.out() : nullptr};
-    if (auto* kernel = std::get_if<KernelStep>(&step)) {
-      kernel->bind(bindings);
-      kernel->enqueue(part);
-    } else if (clblast_) {
-      clblast_->enqueue(std::get<Gemm>(step), bindings, part);
-    }
-    previous = std::move(done);
-    wait_list = {previous.out(), wanted ? 1U : 0U};
-  }
-  if (submission.event != nullptr) *submission.event = previous.release();
+  Relay relay(site_, submission, commands());
+  enqueue(bindings, relay);
+  relay.finish();
 }
 
 }  // namespace clconv::core

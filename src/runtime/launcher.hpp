@@ -13,6 +13,7 @@
 #include "runtime/bindings.hpp"
 #include "runtime/clblast.hpp"
 #include "runtime/program_cache.hpp"
+#include "runtime/relay.hpp"
 
 namespace clconv::core {
 
@@ -23,6 +24,10 @@ class Launcher {
 
   /// Allocates nothing, and may be called from many threads.
   void enqueue(const Bindings& bindings, const Submission& submission) const;
+
+  /// The same as a part of more work, for which it takes commands() turns of the relay.
+  void enqueue(const Bindings& bindings, Relay& relay) const;
+  size_t commands() const { return steps_.size(); }
 
  private:
   // Each remembers the value that the kernel object holds.
@@ -46,10 +51,9 @@ class Launcher {
     size_t items, group_size;
     std::vector<BufferParameter> buffers;
     std::vector<BlendParameter> blends;
+    cl_uint first_listed = 0;
+    size_t listed = 0;  // buffers that are not null
   };
-
-  /// Checks that the queue is ours, and says whether it keeps commands in order.
-  bool runs_in_order(cl_command_queue queue) const;
 
   Site site_;
   mutable std::mutex mutex_;  // a kernel object holds its arguments from setting them until its launch

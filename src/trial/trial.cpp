@@ -14,10 +14,10 @@ namespace {
 
 constexpr double kMostCalls = 10000;  // in a batch: a subject may take no time at all
 
-double batch_us(const Subject& subject, const TrialCall& call, int calls) {
+double batch_us(cl_command_queue queue, const std::function<void()>& enqueue, int calls) {
   const auto start = std::chrono::steady_clock::now();
-  for (int done = 0; done < calls; ++done) subject.enqueue(call);
-  check_cl(clFinish(call.queue), "clFinish");
+  for (int done = 0; done < calls; ++done) enqueue();
+  check_cl(clFinish(queue), "clFinish");
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
 }
 
@@ -154,17 +154,27 @@ uint64_t Trial::digest(const Subject& subject) {
 
 Timing Trial::time(const Subject& subject, const TimingOptions& options) {
   const TrialCall call = state_->prepare(subject);
-  batch_us(subject, call, 1);
+  return time_calls(call.queue, [&] { subject.enqueue(call); }, options);
+}
+
+TrialCall Trial::prepare() { return state_->prepare({}); }
+
+Verdict Trial::examine(Summation summation) { return state_->examine(summation); }
+
+uint64_t Trial::digest() const { return state_->digest(); }
+
+Timing time_calls(cl_command_queue queue, const std::function<void()>& enqueue, const TimingOptions& options) {
+  batch_us(queue, enqueue, 1);
 
   // Batches that are too short serve as further warm-up.
   int calls = std::max(options.calls, 1);
-  double elapsed = batch_us(subject, call, calls);
+  double elapsed = batch_us(queue, enqueue, calls);
   while (elapsed < options.batch_us && calls < kMostCalls) {
     calls = static_cast<int>(std::min(std::ceil(1.2 * calls * options.batch_us / std::max(elapsed, 1e-3)), kMostCalls));
-    elapsed = batch_us(subject, call, calls);
+    elapsed = batch_us(queue, enqueue, calls);
   }
   std::vector<double> times = {elapsed / calls};
-  while (std::ssize(times) < options.batches) times.push_back(batch_us(subject, call, calls) / calls);
+  while (std::ssize(times) < options.batches) times.push_back(batch_us(queue, enqueue, calls) / calls);
 
   std::ranges::sort(times);
   const double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;

@@ -57,6 +57,9 @@ struct Timing {
   int calls = 0;  // in a batch
 };
 
+/// Warms up, then times batches of back-to-back calls by the host's clock, so that every launch and gap counts.
+Timing time_calls(cl_command_queue queue, const std::function<void()>& enqueue, const TimingOptions& options);
+
 /// Made once for a problem, and used for any number of subjects by one thread at a time.
 class Trial {
  public:
@@ -72,8 +75,12 @@ class Trial {
   /// Runs it in the same way, and hashes every bit of what it should write.
   uint64_t digest(const Subject& subject);
 
-  /// Warms up, then times batches of back-to-back calls by the host's clock, so that every launch and gap counts.
   Timing time(const Subject& subject, const TimingOptions& options = {});
+
+  // The steps of verify() and digest(), for a run that covers several trials and brings its own workspace.
+  TrialCall prepare();
+  Verdict examine(Summation summation);
+  uint64_t digest() const;
 
   bool sampled() const;
 

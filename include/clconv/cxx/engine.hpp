@@ -205,6 +205,7 @@ class Engine {
 
  private:
   friend class Plan;
+  friend class Recording;
 
   template <typename Create, typename... Where>
   Engine(const EngineOptions& options, Create function, Where... where) : log_(std::make_shared<Log>(options.log)) {

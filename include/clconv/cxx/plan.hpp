@@ -51,6 +51,23 @@ struct Tensors {
   }
 };
 
+namespace detail {
+
+/// The tensors that have a buffer, as C takes them.
+struct TensorList {
+  explicit TensorList(Tensors tensors) {
+    for (size_t role = 0; role < items.size(); ++role) {
+      const Tensor& tensor = tensors[static_cast<Role>(role)];
+      if (tensor.buffer != nullptr) items[count++] = {static_cast<clconv_role>(role), tensor.buffer, tensor.offset};
+    }
+  }
+
+  std::array<clconv_tensor, CLCONV_RESIDUAL + 1> items{};
+  size_t count = 0;
+};
+
+}  // namespace detail
+
 /// result = act(alpha * scale * sum + bias + pre residual) + post residual + beta * result
 struct EnqueueOptions {
   float alpha = 1;
@@ -102,16 +119,11 @@ class Plan {
  private:
   clconv_plan_info info() const { return detail::info<clconv_plan_info>(clconv_plan_get_info, get()); }
 
-  void start(cl_command_queue queue, Tensors tensors, cl_mem workspace, List<cl_event> wait_list,
+  void start(cl_command_queue queue, const Tensors& tensors, cl_mem workspace, List<cl_event> wait_list,
              const EnqueueOptions& options, cl_event* event) const {
-    std::array<clconv_tensor, CLCONV_RESIDUAL + 1> listed{};
-    size_t count = 0;
-    for (size_t role = 0; role < listed.size(); ++role) {
-      const Tensor& tensor = tensors[static_cast<Role>(role)];
-      if (tensor.buffer != nullptr) listed[count++] = {static_cast<clconv_role>(role), tensor.buffer, tensor.offset};
-    }
+    const detail::TensorList listed(tensors);
     const clconv_enqueue_options given{sizeof(given), options.alpha, options.beta, options.workspace_offset};
-    detail::check(clconv_plan_enqueue(get(), queue, listed.data(), count, workspace, &given,
+    detail::check(clconv_plan_enqueue(get(), queue, listed.items.data(), listed.count, workspace, &given,
                                       static_cast<cl_uint>(wait_list.size()), wait_list.data(), event));
   }
 

@@ -1,0 +1,33 @@
+// A part's step on NVIDIA's tensor cores.
+//
+// @param IS_TF32  whether the operands are f32, which are rounded as they are loaded
+
+#include "arch/nvidia_ldmatrix.cl"
+#include "chain/part.cl"
+#include "matrix/row_pairs.cl"
+
+#if IS_TF32
+#include "arch/nvidia_tf32.cl"
+#endif
+
+INLINE void load_fragment(Wave wave, uint words[4], const local char* line) {
+  load_matrices(wave, words, line, false);
+#if IS_TF32
+  UNROLL for (int i = 0; i < 4; ++i) words[i] = round_to_tf32(words[i]);
+#endif
+}
+
+// A's quarters come lines first, and B's terms first, as the instruction takes them.
+INLINE void multiply_step(Wave wave, Sums sums, const local char* a, const local char* b, int pitch_bytes) {
+  const int own = lane();
+  uint a_words[2][4], b_words[2][4];
+  UNROLL for (int i = 0; i < 2; ++i) {
+    load_fragment(wave, a_words[i], a + (i * 16 + own % 16) * pitch_bytes + own / 16 * 16);
+    load_fragment(wave, b_words[i], b + (i * 16 + own / 16 * 8 + own % 8) * pitch_bytes + own / 8 % 2 * 16);
+  }
+  UNROLL for (int j = 0; j < ITEM_N; j += 2) {
+    UNROLL for (int i = 0; i < ITEM_M; i += 2) {
+      multiply_rows(wave, &sums[i][j], &sums[i + 1][j], a_words[i / 2], b_words[j / 4] + j % 4);
+    }
+  }
+}

@@ -1,0 +1,67 @@
+// The epilogue of common/epilogue.cl with its choices as data, for a program that serves many layers.
+//
+// @param RESULT_TYPE  common/types/*.cl
+
+#include "common/activations.cl"
+#include "common/operands.cl"
+#include RESULT_TYPE  // @as result_
+
+// As in clconv.h.
+enum { NO_RESIDUAL, PRE_RESIDUAL, POST_RESIDUAL };
+enum { NO_ACTIVATION, RELU, RELU6, LEAKY_RELU, PRELU, GELU, GELU_TANH, SILU, SIGMOID, TANH };
+
+enum { NO_BIAS, F32_BIAS, OPERAND_BIAS };
+
+typedef struct {
+  float alpha, beta, slope;
+  int has_scales, bias, residual, activation;
+} Epilogue;
+
+// One channel's numbers as they are read. Nothing looks at them yet, so nothing waits for them.
+typedef struct {
+  float scale, bias, slope;
+  operand_t operand_bias;
+} Reading;
+
+INLINE Reading read_channel(Epilogue epilogue, const global float* scales, const global void* bias,
+                            const global float* slopes, index_t index) {
+  Reading reading = {1.0f, -0.0f, epilogue.slope};  // adding -0 changes nothing
+  if (epilogue.has_scales) reading.scale = scales[index];
+  if (epilogue.bias == F32_BIAS) reading.bias = ((const global float*)bias)[index];
+  if (epilogue.bias == OPERAND_BIAS) reading.operand_bias = ((const global operand_t*)bias)[index];
+  if (epilogue.activation == PRELU) reading.slope = slopes[index];
+  return reading;
+}
+
+INLINE float bias_of(Epilogue epilogue, Reading reading) {
+  return epilogue.bias == OPERAND_BIAS ? operand_to_sum(reading.operand_bias) : reading.bias;
+}
+
+#define ACTIVATE(function)                                                                           \
+  (float4)(function(values.x, slopes.x), function(values.y, slopes.y), function(values.z, slopes.z), \
+           function(values.w, slopes.w))
+
+INLINE float4 activate(int activation, float4 values, float4 slopes) {
+  if (activation == NO_ACTIVATION) return values;
+  switch (activation) {
+    case RELU: return ACTIVATE(act_relu);
+    case RELU6: return ACTIVATE(act_relu6);
+    case GELU: return ACTIVATE(act_gelu);
+    case GELU_TANH: return ACTIVATE(act_gelu_tanh);
+    case SILU: return ACTIVATE(act_silu);
+    case SIGMOID: return ACTIVATE(act_sigmoid);
+    case TANH: return ACTIVATE(act_tanh);
+    case LEAKY_RELU: return ACTIVATE(act_leaky_relu);
+    default: return ACTIVATE(act_prelu);
+  }
+}
+
+// Everything but beta, for four channels. The scales include alpha.
+INLINE float4 finish_sums(Epilogue epilogue, float4 sums, float4 scales, float4 biases, float4 slopes,
+                          float4 residuals) {
+  float4 values = scales * sums + biases;
+  if (epilogue.residual == PRE_RESIDUAL) values += residuals;
+  values = activate(epilogue.activation, values, slopes);
+  if (epilogue.residual == POST_RESIDUAL) values += residuals;
+  return values;
+}

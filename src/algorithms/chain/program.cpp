@@ -1,0 +1,109 @@
+#include "algorithms/chain/program.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "algorithms/chain/piece.hpp"
+#include "algorithms/common/conv_kernel.hpp"
+#include "base/arithmetic.hpp"
+
+namespace clconv::core::chain {
+namespace {
+
+constexpr int kLargestGroup = 512, kSmallestGroup = 128;
+constexpr int kStageBytesPerItem = 72;  // four vectors, and the padding of their lines
+constexpr int kRegisters = 128;
+constexpr int kManyBuffers = 256, kFewBuffers = 64;  // the latter fit the 1 KiB of arguments that every device has
+constexpr int64_t kEmulatedLocalBytes = 56 << 10;
+constexpr int kEmulatedMailboxBytes = 32;
+
+bool is_emulated(const DeviceInfo& device) { return device.is_cpu && device.can_use(Path::emulation); }
+
+/// The sizes of Bench and Agenda, and a little for their padding.
+int64_t local_bytes_of(const Room& room, const DeviceInfo& device) {
+  constexpr int64_t kRowBytes = 16, kColumnBytes = 24, kTermBytes = 16, kOtherBytes = 64;
+  const int64_t item_bytes = kRowBytes + (is_emulated(device) ? kEmulatedMailboxBytes : 0);
+  return int64_t{kStages} * room.stage_bytes + item_bytes * room.group_size + kColumnBytes * room.most_n +
+         kTermBytes * room.most_terms + int64_t{2 * sizeof(Piece)} + int64_t{8} * room.most_buffers +
+         int64_t{4} * room.most_pieces + kOtherBytes;
+}
+
+void describe_unit(const Kind& kind, const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe) {
+  kernel.define("UNIT", kind.has_matrix_unit ? "chain/unit_mma.cl" : "chain/unit_fma.cl");
+  if (!kind.has_matrix_unit) {
+    kernel.define("WAVE_SIZE", kWaveSize);
+    kernel.define("IS_EMULATED", false);
+    return;
+  }
+  kernel.define("IS_TF32", kind.operand == Type::f32);
+  if (kind.operand == Type::f32) kernel.define("TF32_TIES_TO_EVEN", device.architecture == "sm_90");
+  describe(nvidia_matrix_unit(device, kind.operand), kernel, recipe);
+}
+
+}  // namespace
+
+Kind kind_of(const Conv& conv, const DeviceInfo& device) {
+  if (!is_emulated(device)) require_path(device, Path::nvidia_chain);
+  const bool suits_matrix_unit = conv.operand_type() != Type::f32 || conv.math == Math::tf32;
+  return {conv.operand_type(), conv.result().type,
+          suits_matrix_unit && (is_emulated(device) || device.can_use(Path::nvidia_mma))};
+}
+
+Room room_on(const DeviceInfo& device) {
+  const int64_t limit = device.is_cpu ? kEmulatedLocalBytes : device.most_local_bytes();
+  Room room;
+  for (int items = kLargestGroup; items >= kSmallestGroup; items /= 2) {
+    const int buffers = device.is_cpu ? kFewBuffers : kManyBuffers;
+    room = {items, kStageBytesPerItem * items, 2 * items, items / 2, buffers / 2, buffers};
+    if (local_bytes_of(room, device) <= limit) break;
+  }
+  if (const char* forced = std::getenv("XGROUP")) room.group_size = std::atoi(forced);  // EXPERIMENT
+  for (Room longer = room; longer.most_terms <= 5 * room.group_size && local_bytes_of(longer, device) <= limit;) {
+    room = longer;
+    longer.most_terms += kWaveSize;
+  }
+  return room;
+}
+
+AsyncCopy copy_of(const Kind& kind, const DeviceInfo& device) {
+  return kind.has_matrix_unit ? async_copy(nvidia_matrix_unit(device, kind.operand), device) : async_copy(device);
+}
+
+Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& device) {
+  const Room room = room_on(device);
+  const Footprint footprint{room.group_size, kRegisters, local_bytes_of(room, device)};
+  const AsyncCopy copy = copy_of(kind, device);
+  Recipe recipe;
+  recipe.paths.insert(is_emulated(device) ? Path::emulation : Path::nvidia_chain);
+  claim(footprint, device, recipe);
+
+  KernelBuilder kernel("chain", "chain/chain.cl");
+  kernel.define("OPERAND_TYPE", file_of(kind.operand));
+  kernel.define("SUM_TYPE", file_of(Type::f32));
+  kernel.define("RESULT_TYPE", file_of(kind.result));
+  kernel.define("COUNTERS", is_emulated(device) ? "arch/counters_emulated.cl" : "arch/counters_nvidia.cl");
+  describe_unit(kind, device, kernel, recipe);
+  describe(copy, kernel, recipe);
+  kernel.define("COPIES_VECTORS_AHEAD", copy != AsyncCopy::none);
+  kernel.define("COPIES_ELEMENTS_AHEAD", can_copy(copy, bytes_of(kind.operand)));
+  kernel.define("STAGES", kStages);
+  kernel.define("STAGE_BYTES", room.stage_bytes);
+  kernel.define("MOST_TERMS", room.most_terms);
+  kernel.define("MOST_N", room.most_n);
+  kernel.define("MOST_PIECES", room.most_pieces);
+  kernel.define("HAS_MANY_BUFFERS", room.most_buffers == kManyBuffers);
+  kernel.define("PIECE_BYTES", int64_t{sizeof(Piece)});
+  kernel.size("PIECES", extent.pieces);
+  kernel.size("TILES", extent.tiles);
+  limit_registers(footprint, device, kernel);
+
+  kernel.argument(BufferArgument{Role::workspace, Type::i32, extent.counters_offset});
+  kernel.argument(BufferArgument{Role::workspace, Type::f32, extent.partials_offset});
+  kernel.argument(ListedBuffers{1 + room.most_buffers});
+  // An emulation launches more groups than can be resident, which must do no harm.
+  const int64_t groups = int64_t{device.compute_units} * (is_emulated(device) ? 2 : 1);
+  kernel.launch(recipe, std::min(groups, extent.tiles), room.group_size);
+  return recipe;
+}
+
+}  // namespace clconv::core::chain

@@ -1,0 +1,21 @@
+// What `check` does and prints, with or without --network.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/cases.hpp"
+#include "cli/table.hpp"
+#include "trial/trial.hpp"
+
+namespace clconv::cli {
+
+/// Exact data over a result full of NaN, then real data blended into an earlier result.
+std::vector<core::TrialOptions> check_trials();
+
+std::vector<Column> verdict_columns(size_t label_width);
+
+/// Of a case that has passed.
+Cells verdict_cells(const Case& on, const core::Verdict& verdict, bool sampled, const std::string& kernel);
+
+}  // namespace clconv::cli

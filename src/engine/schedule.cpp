@@ -1,0 +1,148 @@
+#include "engine/schedule.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "base/arithmetic.hpp"
+#include "engine/dump.hpp"
+#include "engine/engine.hpp"
+#include "problem/problem_text.hpp"
+#include "select/grouping.hpp"
+
+namespace clconv::core {
+namespace {
+
+class Scheduler {
+ public:
+  Scheduler(Engine& engine, std::span<const Call> calls, const std::string& from_dump)
+      : engine_(engine), calls_(calls), from_dump_(from_dump) {}
+
+  Schedule run() {
+    while (!lay_out() || !build_chains()) {
+    }
+    make_plans();
+    return std::move(schedule_);
+  }
+
+ private:
+  const Ways& ways_for(size_t index) {
+    const Call& call = calls_[index];
+    const std::string key = concat(key_of(call.problem), '\n', call.options.kernel, '\n', call.options.from_dump);
+    if (const auto known = ways_.find(key); known != ways_.end()) return known->second;
+    return ways_[key] = for_call(index, call.problem, [&]() -> Ways {
+             if (!call.options.from_dump.empty()) return {0.0, {}, "it runs from a dump"};
+             if (!build_failure_.empty()) return {0.0, {}, build_failure_};
+             return ways_of(lower(call.problem), *device_, call.options.kernel);
+           });
+  }
+
+  Chain chain_of(const Group& group, int64_t counters_offset) {
+    Chain chain{{}, chain::room_on(*device_), {}};
+    chain::Extent extent{.counters_offset = counters_offset, .partials_offset = schedule_.counter_bytes};
+    for (size_t index = group.first; index < group.first + group.count; ++index) {
+      const chain::Link& link = chain.links.emplace_back(ways_for(index).link.value());
+      for (const chain::Piece& piece : link.pieces) extent.tiles += piece.tiles;
+      extent.pieces += std::ssize(link.pieces);
+      schedule_.workspace_bytes = std::max(schedule_.workspace_bytes, schedule_.counter_bytes + link.partial_bytes);
+    }
+    chain.recipe = chain::recipe_of(chain.links.front().kind, extent, *device_);
+    return chain;
+  }
+
+  /// False if a probe has changed what is known of the device.
+  bool lay_out() {
+    device_ = &engine_.device();
+    ways_.clear();
+    std::vector<const Ways*> ways(calls_.size());
+    for (size_t index = 0; index < calls_.size(); ++index) ways[index] = &ways_for(index);
+    const std::vector<Group> groups = group_calls(ways, *device_);
+
+    schedule_ = {};
+    schedule_.counter_bytes = std::ranges::count(groups, true, &Group::is_chain) * chain::kCounterBytes;
+    int64_t chains = 0;
+    for (const Group& group : groups) {
+      Schedule::Step& step = schedule_.steps.emplace_back(Schedule::Step{group.first, {}, ways[group.first]->refusal});
+      if (!group.is_chain) continue;
+      engine_.prover().prove(step.work.emplace<Chain>(chain_of(group, chains++ * chain::kCounterBytes)).recipe.paths);
+      if (&engine_.device() != device_) return false;
+    }
+    return true;
+  }
+
+  void build(Chain& chain) const {
+    const Program& program = chain.recipe.programs.front();
+    chain.program =
+        engine_.build({from_dump_.empty() ? assemble(program) : dumped_source(program, from_dump_)}).front();
+    if (engine_.site().context == nullptr) return;
+    chain.launcher = std::make_unique<Launcher>(engine_.site(), *device_, chain.recipe, std::span(&chain.program, 1));
+  }
+
+  /// False if the calls must do without.
+  bool build_chains() {
+    try {
+      for (Schedule::Step& step : schedule_.steps) {
+        if (auto* chain = std::get_if<Chain>(&step.work)) build(*chain);
+      }
+      return true;
+    } catch (const Error& error) {
+      const bool is_forced =
+          std::ranges::any_of(calls_, [](const Call& call) { return names_link(call.options.kernel); });
+      if (error.status() != Status::build_failed || is_forced || !from_dump_.empty()) throw;
+      engine_.log().warn("a chain gives way to plain launches: ", error.what());
+      build_failure_ = "its program does not build";
+      return false;
+    }
+  }
+
+  void make_plans() {
+    std::vector<Schedule::Step*> alone;
+    for (Schedule::Step& step : schedule_.steps) {
+      if (std::holds_alternative<Plan>(step.work)) alone.push_back(&step);
+    }
+    engine_.compile_side_by_side(alone.size(), [&](size_t index) {
+      Schedule::Step& step = *alone[index];
+      const Call& call = calls_[step.first_call];
+      PlanOptions options = call.options;
+      if (options.from_dump.empty()) options.from_dump = from_dump_;
+      step.work = for_call(step.first_call, call.problem, [&] { return engine_.plan(call.problem, options); });
+    });
+    for (const Schedule::Step* step : alone) {
+      const int64_t bytes = schedule_.counter_bytes + std::get<Plan>(step->work).workspace_bytes();
+      schedule_.workspace_bytes = std::max(schedule_.workspace_bytes, bytes);
+    }
+  }
+
+  Engine& engine_;
+  std::span<const Call> calls_;
+  const std::string& from_dump_;
+  const DeviceInfo* device_ = nullptr;  // as it was known when the steps were laid out
+  std::map<std::string, Ways> ways_;    // networks repeat their layers
+  std::string build_failure_;
+  Schedule schedule_;
+};
+
+}  // namespace
+
+size_t Schedule::Step::calls() const {
+  const auto* chain = std::get_if<Chain>(&work);
+  return chain != nullptr ? chain->links.size() : 1;
+}
+
+size_t Schedule::Step::launches() const {
+  const auto* plan = std::get_if<Plan>(&work);
+  return plan != nullptr ? plan->launches() : 1;
+}
+
+size_t Schedule::launches() const {
+  size_t count = counter_bytes > 0 ? 1 : 0;
+  for (const Step& step : steps) count += step.launches();
+  return count;
+}
+
+Schedule schedule_of(Engine& engine, std::span<const Call> calls, const std::string& from_dump) {
+  static_assert(chain::kCounterBytes % kWorkspaceAlignment == 0);
+  return Scheduler(engine, calls, from_dump).run();
+}
+
+}  // namespace clconv::core

@@ -1,0 +1,46 @@
+// The costly part of a sequence, which no buffer enters into: its calls' plans and its chains.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "algorithms/chain/link.hpp"
+#include "engine/recording.hpp"
+
+namespace clconv::core {
+
+/// Calls that share a launch.
+struct Chain {
+  std::vector<chain::Link> links;
+  chain::Room room;
+  Recipe recipe;
+  SharedProgram program{};
+  std::unique_ptr<Launcher> launcher{};  // none on a named target
+};
+
+struct Schedule {
+  struct Step {
+    size_t first_call = 0;
+    std::variant<Plan, Chain> work;
+    std::string chain_refusal{};  // why a call with a plan can be in no chain, if it cannot
+
+    size_t calls() const;
+    size_t launches() const;
+  };
+
+  std::vector<Step> steps;
+
+  // The workspace begins with the counters of all chains. The rest serves each step in turn.
+  int64_t counter_bytes = 0, workspace_bytes = 0;
+
+  /// Counting the command that clears the counters, which comes first.
+  size_t launches() const;
+};
+
+/// With `from_dump`, the programs come from a folder that write_dump() filled from the same calls.
+Schedule schedule_of(Engine& engine, std::span<const Call> calls, const std::string& from_dump = {});
+
+}  // namespace clconv::core

@@ -1,0 +1,134 @@
+#include "engine/sequence.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "algorithms/chain/table.hpp"
+#include "engine/engine.hpp"
+
+namespace clconv::core {
+namespace {
+
+std::vector<Call> calls_of(const std::vector<RecordedCall>& recorded) {
+  std::vector<Call> calls;
+  calls.reserve(recorded.size());
+  for (const RecordedCall& one : recorded) calls.push_back(one.call());
+  return calls;
+}
+
+bool writes_to(const BoundCall& call, const Extent& extent) {
+  return std::ranges::any_of(call.extents, [&](const Extent& own) { return own.written && own.overlaps(extent); });
+}
+
+void clear_counters(const BoundBuffer& workspace, int64_t bytes, const Submission& submission) {
+  const cl_uint zero = 0;
+  check_cl(clEnqueueFillBuffer(submission.queue, workspace.buffer, &zero, sizeof zero,
+                               static_cast<size_t>(workspace.offset_bytes), static_cast<size_t>(bytes),
+                               submission.wait_count(), submission.wait_events(), submission.event),
+           "clEnqueueFillBuffer");
+}
+
+}  // namespace
+
+Sequence::Sequence(Engine& engine, std::vector<RecordedCall> calls, const std::string& from_dump)
+    : site_(engine.site()),
+      calls_(std::move(calls)),
+      schedule_(std::make_shared<const Schedule>(schedule_of(engine, calls_of(calls_), from_dump))),
+      workspace_signature_(schedule_->workspace_bytes, site_.context, engine.device()),
+      chains_(schedule_->steps.size()) {
+  bind_chains();
+}
+
+Sequence Sequence::rebound(std::span<const clconv_rebinding> changes) const {
+  std::map<size_t, std::vector<clconv_tensor>> by_call;
+  for (const auto& [call, tensor] : changes) {
+    if (call >= calls_.size()) refuse_argument("there is no call ", call, " of ", calls_.size());
+    by_call[call].push_back(tensor);
+  }
+  Sequence other = *this;
+  for (const auto& [call, tensors] : by_call) other.calls_[call] = calls_[call].rebound(tensors);
+  other.bind_chains();
+  return other;
+}
+
+void Sequence::bind_chains() {
+  if (std::ranges::count(calls_, nullptr, &RecordedCall::bound) > 0) return;
+  for (size_t index = 0; index < chains_.size(); ++index) {
+    const Schedule::Step& step = schedule_->steps[index];
+    if (const auto* chain = std::get_if<Chain>(&step.work))
+      chains_[index] = bind(*chain, step.first_call, chains_[index]);
+  }
+}
+
+// One kernel must not reach the same memory through two buffers, so a sub-buffer gives way to its parent.
+Sequence::BoundChain Sequence::bind(const Chain& chain, size_t first_call, const BoundChain& earlier) const {
+  const std::span calls = std::span(calls_).subspan(first_call, chain.links.size());
+  std::vector<cl_mem> buffers;
+  std::vector<chain::BoundLink> links(calls.size());
+  for (size_t index = 0; index < calls.size(); ++index) {
+    const BoundCall& call = *calls[index].bound();
+    chain::BoundLink& link = links[index];
+    link = {.link = &chain.links[index], .alpha = call.bindings.alpha, .beta = call.bindings.beta};
+    for (size_t role = 0; role < call.extents.size(); ++role) {
+      const Extent& extent = call.extents[role];
+      if (extent.allocation == nullptr) continue;
+      const auto place = static_cast<size_t>(std::ranges::find(buffers, extent.allocation) - buffers.begin());
+      if (place == buffers.size()) buffers.push_back(extent.allocation);
+      link.tensors[role] = {place, extent.byte};
+    }
+    const Extent& factor = call.extents[static_cast<size_t>(link.link->layer.roles[chain::Piece::kFactor])];
+    link.factor_is_ready = std::ranges::none_of(
+        calls.first(index), [&](const RecordedCall& before) { return writes_to(*before.bound(), factor); });
+  }
+
+  std::shared_ptr<const Table> table = earlier.table;
+  if (std::vector<uint32_t> words = chain::table_of(links, chain.room); !table || table->words != words) {
+    ClBuffer buffer = create_buffer(site_.context, words.size() * sizeof(uint32_t), words.data());
+    table = std::make_shared<const Table>(Table{std::move(words), std::move(buffer)});
+  }
+  buffers.insert(buffers.begin(), table->buffer.get());
+  return {std::move(table), std::move(buffers)};
+}
+
+BoundBuffer Sequence::check_workspace(cl_mem workspace, size_t offset) const {
+  const BoundCall own = workspace_signature_.bind({.tensors = {}, .workspace = workspace, .workspace_offset = offset});
+  const Extent& extent = own.extents[static_cast<size_t>(Role::workspace)];
+  for (size_t index = 0; index < calls_.size(); ++index) {
+    const BoundCall* call = calls_[index].bound();
+    for_call(index, calls_[index].call().problem, [&] {
+      if (call == nullptr) refuse_argument("it was recorded without tensors: rebind the sequence with them");
+      for (size_t role = 0; role < call->extents.size(); ++role) {
+        if (!extent.overlaps(call->extents[role])) continue;
+        refuse_argument("workspace is written, but shares memory with ", kRoleNames[role], ": give each its own");
+      }
+    });
+  }
+  return own.bindings[Role::workspace];
+}
+
+void Sequence::enqueue(cl_mem workspace, size_t workspace_offset, const Submission& submission) const {
+  if (site_.context == nullptr) {
+    refuse_argument("a sequence for a named target cannot be enqueued: create the engine for a device");
+  }
+  const BoundBuffer whole = check_workspace(workspace, workspace_offset);
+  const int64_t counter_bytes = schedule_->counter_bytes;
+  Relay relay(site_, submission, schedule_->launches());
+  if (counter_bytes > 0) clear_counters(whole, counter_bytes, relay.next());
+
+  for (size_t index = 0; index < chains_.size(); ++index) {
+    const Schedule::Step& step = schedule_->steps[index];
+    if (const auto* chain = std::get_if<Chain>(&step.work)) {
+      Bindings bindings{.listed = chains_[index].listed};
+      bindings[Role::workspace] = whole;
+      chain->launcher->enqueue(bindings, relay);
+    } else {
+      Bindings bindings = calls_[step.first_call].bound()->bindings;
+      bindings[Role::workspace] = {whole.buffer, whole.offset_bytes + counter_bytes};
+      std::get<Plan>(step.work).enqueue(bindings, relay);
+    }
+  }
+  relay.finish();
+}
+
+}  // namespace clconv::core

@@ -1,0 +1,51 @@
+// Calls that are planned together, and enqueued as one.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/schedule.hpp"
+
+namespace clconv::core {
+
+/// It never changes, so many threads may use it. The engine that made it must outlive it.
+class Sequence {
+ public:
+  Sequence(Engine& engine, std::vector<RecordedCall> calls, const std::string& from_dump = {});
+
+  /// With the same schedule.
+  Sequence rebound(std::span<const clconv_rebinding> changes) const;
+
+  const Schedule& schedule() const { return *schedule_; }
+  const std::vector<RecordedCall>& calls() const { return calls_; }
+
+  /// Checks everything before it launches anything. Allocates nothing.
+  void enqueue(cl_mem workspace, size_t workspace_offset, const Submission& submission) const;
+
+ private:
+  struct Table {
+    std::vector<uint32_t> words;
+    ClBuffer buffer;
+  };
+
+  /// A chain's arguments.
+  struct BoundChain {
+    std::shared_ptr<const Table> table;
+    std::vector<cl_mem> listed;
+  };
+
+  /// Keeps the table of `earlier` if that is the same.
+  BoundChain bind(const Chain& chain, size_t first_call, const BoundChain& earlier) const;
+  void bind_chains();
+  BoundBuffer check_workspace(cl_mem workspace, size_t offset) const;
+
+  Site site_;
+  std::vector<RecordedCall> calls_;
+  std::shared_ptr<const Schedule> schedule_;
+  Signature workspace_signature_;
+  std::vector<BoundChain> chains_;  // one for each step, once all calls have their tensors
+};
+
+}  // namespace clconv::core
