@@ -1,9 +1,12 @@
 // Counters in global memory, through which work-groups wait for each other. OpenCL 1.2 does not promise that this
 // works. One work-item acts for its group: a barrier comes before it counts, and after it has looked.
 //
-//   look_at(counter)        its value. What was written before it got there can then be read
-//   count_up(counter)       adds 1, after all that was written so far
-//   count_and_look(counter) both at once, and gives the value from before
+//   glance_at(counter)       its value, with no promise about other memory
+//   look_at(counter)         the same, and what was written before it got there can then be read
+//   count_up(counter)        adds 1, after all that was written so far
+//   count_and_look(counter)  both at once, and gives the value from before
+//
+// A mark is a number of 64 bits, for which look_at_mark(), leave_mark() and swap_mark() do the like.
 //
 // @param COUNTERS  arch/counters_*.cl
 

@@ -2,7 +2,13 @@
 
 #include "common/basics.cl"
 
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+INLINE uint glance_at(global uint* counter) { return atomic_or(counter, 0); }
 INLINE uint look_at(global uint* counter) { return atomic_or(counter, 0); }
 INLINE void count_up(global uint* counter) { atomic_inc(counter); }
 INLINE uint count_and_look(global uint* counter) { return atomic_inc(counter); }
+INLINE ulong look_at_mark(global ulong* place) { return atom_add(place, 0); }
+INLINE void leave_mark(global ulong* place, ulong mark) { atom_xchg(place, mark); }
+INLINE ulong swap_mark(global ulong* place, ulong mark) { return atom_xchg(place, mark); }
 INLINE void fetch_ahead(const global void* line) {}

@@ -2,6 +2,13 @@
 
 #include "common/basics.cl"
 
+INLINE uint glance_at(global uint* counter) {
+  uint value;
+  asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+  return value;
+}
+
+// This empties the first-level cache, which other groups are using, so it is not for a loop.
 INLINE uint look_at(global uint* counter) {
   uint value;
   asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
@@ -16,6 +23,21 @@ INLINE uint count_and_look(global uint* counter) {
   uint value;
   asm volatile("atom.acq_rel.gpu.global.add.u32 %0, [%1], 1;" : "=r"(value) : "l"(counter) : "memory");
   return value;
+}
+
+INLINE ulong look_at_mark(global ulong* place) {
+  ulong mark;
+  asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(mark) : "l"(place) : "memory");
+  return mark;
+}
+
+INLINE void leave_mark(global ulong* place, ulong mark) {
+  asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(place), "l"(mark) : "memory");
+}
+
+INLINE ulong swap_mark(global ulong* place, ulong mark) {
+  asm volatile("atom.relaxed.gpu.global.exch.b64 %0, [%1], %0;" : "+l"(mark) : "l"(place) : "memory");
+  return mark;
 }
 
 // Brings a line into the last-level cache, where it stays up to date whoever writes it.

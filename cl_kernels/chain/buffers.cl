@@ -1,36 +1,43 @@
-// The buffers of all of a chain's calls. A buffer's address holds for one launch only, so each is an argument.
+// The buffers of all of a chain's calls. A buffer's address holds for one launch only, so each is an argument. Their
+// names end in digits of base 4, and they come in blocks of 16.
 //
 // @param HAS_MANY_BUFFERS  whether the kernel takes 256, and not 64
 
 #include "arch/wave.cl"
 
-// EACH(MACRO, name, index) for a run of buffers, whose names end in digits of base 4.
-#define EACH_OF_4(EACH, name, first) \
+#define FOUR_BUFFERS(EACH, name, first) \
   EACH(name##0, first) EACH(name##1, first + 1) EACH(name##2, first + 2) EACH(name##3, first + 3)
-#define EACH_OF_16(EACH, name, first) \
-  EACH_OF_4(EACH, name##0, first)     \
-  EACH_OF_4(EACH, name##1, first + 4) EACH_OF_4(EACH, name##2, first + 8) EACH_OF_4(EACH, name##3, first + 12)
-#define EACH_OF_64(EACH, name, first) \
-  EACH_OF_16(EACH, name##0, first)    \
-  EACH_OF_16(EACH, name##1, first + 16) EACH_OF_16(EACH, name##2, first + 32) EACH_OF_16(EACH, name##3, first + 48)
+#define BUFFERS_OF_BLOCK(EACH, name) \
+  FOUR_BUFFERS(EACH, name##0, 0)     \
+  FOUR_BUFFERS(EACH, name##1, 4) FOUR_BUFFERS(EACH, name##2, 8) FOUR_BUFFERS(EACH, name##3, 12)
+#define FOUR_BLOCKS(EACH, name, first) \
+  EACH(name##0, first) EACH(name##1, first + 1) EACH(name##2, first + 2) EACH(name##3, first + 3)
 
 #if HAS_MANY_BUFFERS
-#define BUFFERS 256
-#define EACH_BUFFER(EACH)      \
-  EACH_OF_64(EACH, buffer0, 0) \
-  EACH_OF_64(EACH, buffer1, 64) EACH_OF_64(EACH, buffer2, 128) EACH_OF_64(EACH, buffer3, 192)
+#define BLOCKS 16
+#define EACH_BLOCK(EACH)        \
+  FOUR_BLOCKS(EACH, buffer0, 0) \
+  FOUR_BLOCKS(EACH, buffer1, 4) FOUR_BLOCKS(EACH, buffer2, 8) FOUR_BLOCKS(EACH, buffer3, 12)
 #else
-#define BUFFERS 64
-#define EACH_BUFFER(EACH) EACH_OF_64(EACH, buffer, 0)
+#define BLOCKS 4
+#define EACH_BLOCK(EACH) FOUR_BLOCKS(EACH, buffer, 0)
 #endif
 
-#define AS_PARAMETER(name, index) global char *name,
-
-// Arguments cannot be indexed, so the waves share the work of listing them in `buffers`.
-#define LIST_BUFFER(name, index) \
-  if (get_local_id(0) == (index) * (GROUP_SIZE / WAVE_SIZE) / BUFFERS * WAVE_SIZE) buffers[index] = name;
-
 typedef global char* Buffer;
+
+#define DECLARE_BUFFER(name, index) global char *name,
+#define DECLARE_BLOCK(name, index) BUFFERS_OF_BLOCK(DECLARE_BUFFER, name)
+#define BUFFER_PARAMETERS EACH_BLOCK(DECLARE_BLOCK)
+
+// Arguments cannot be indexed, so the waves share the work of listing them in local memory.
+#define LIST_BUFFER(name, index) listed[index] = name;
+#define LIST_BLOCK(name, index) \
+  case index: BUFFERS_OF_BLOCK(LIST_BUFFER, name) break;
+#define LIST_BUFFERS(buffers)                                                                                \
+  NO_UNROLL for (int block = wave_index(); block < BLOCKS && lane() == 0; block += GROUP_SIZE / WAVE_SIZE) { \
+    local Buffer* const listed = (buffers) + block * 16;                                                     \
+    switch (block) { EACH_BLOCK(LIST_BLOCK) }                                                                \
+  }
 
 INLINE global void* tensor_at(const local Buffer* buffers, ulong where) {
   return buffers[where >> 56] + (where & ((1ul << 56) - 1));

@@ -1,6 +1,6 @@
-// Several calls in one launch. Work-groups draw tiles from one counter, in order, and a tile waits until all tiles of
-// the calls before it are done. Those have been drawn by groups that are running, so it does not matter how many groups
-// are resident.
+// Several calls in one launch. A tile waits until all tiles of the calls before it are done. Those have been drawn by
+// groups that are running, so it does not matter how many groups are resident. Where two fit a compute unit, one can
+// get ready while the other works.
 //
 // The table has the end of each piece's tiles, and then the pieces.
 //
@@ -8,131 +8,117 @@
 // @param PIECES       of this chain
 // @param TILES        of all its pieces
 
-#include "arch/counters.cl"
 #include "chain/buffers.cl"
+#include "chain/direct.cl"
+#include "chain/pipeline.cl"
 #include "chain/store.cl"
-#include "chain/sums.cl"
-
-// The counters, which start at 0. Each of the first two has a line of the cache to itself.
-#define LINE_BYTES 128
-#define DRAWN 0
-#define DONE (LINE_BYTES / 4)
-#define ARRIVED (2 * LINE_BYTES / 4)  // for each tile of a split sum
-
-#define PIECE_WORDS (PIECE_BYTES / 4)
-#define LOOKS_BETWEEN_DOUBTS 4096
+#include "chain/turns.cl"
 
 typedef struct {
-  uint tile, piece;
-} Turn;
-
-// Pieces and turns come in pairs, so that the next one arrives while this one is in use.
-typedef struct {
-  Piece pieces[2];
-  Turn turns[2];
-  Buffer buffers[BUFFERS];
+  Piece piece;
+  Buffer buffers[BLOCKS * 16];
   uint ends[MOST_PIECES];
-  int is_last_split;
+  uint tile, piece_index;
+  int is_chosen;  // to clear the counters, or to add up a tile's splits
 } Agenda;
 
-INLINE Turn turn_of(const local Agenda* agenda, uint tile, uint piece, const Sizes sizes) {
-  while (piece + 1 < PIECES && tile >= agenda->ends[piece]) ++piece;
-  const Turn turn = {tile, piece};
-  return turn;
-}
+INLINE const global Piece* pieces_of(const global uint* table) { return (const global Piece*)(table + MOST_PIECES); }
 
-INLINE uint read_piece_word(const global uint* table, Turn turn) {
-  return get_local_id(0) < PIECE_WORDS ? table[MOST_PIECES + turn.piece * PIECE_WORDS + get_local_id(0)] : 0;
-}
-
-INLINE void leave_piece_word(local Piece* piece, uint word) {
-  if (get_local_id(0) < PIECE_WORDS) ((local uint*)piece)[get_local_id(0)] = word;
+// For one work-item.
+INLINE void take_turn(local Agenda* agenda, const global uint* table, uint tile, const Sizes sizes) {
+  uint index = agenda->piece_index;
+  while (index + 1 < PIECES && tile >= agenda->ends[index]) ++index;
+  agenda->tile = tile;
+  agenda->piece_index = index;
+  const global uint4* from = (const global uint4*)(pieces_of(table) + index);
+#pragma unroll 16
+  for (int i = 0; i < PIECE_BYTES / 16; ++i) ((local uint4*)&agenda->piece)[i] = from[i];
 }
 
 // `count` lines, shared among `takers` groups of which this is the `taker`-th.
-INLINE void fetch_lines(const global char* first, uint count, uint taker, uint takers) {
+INLINE void fetch_lines(const global void* first, uint count, uint taker, uint takers) {
   NO_UNROLL for (uint line = get_local_id(0) * takers + taker; line < count; line += GROUP_SIZE * takers) {
-    fetch_ahead(first + (ulong)line * LINE_BYTES);
+    fetch_ahead((const global char*)first + (ulong)line * LINE_BYTES);
   }
 }
 
-// If another run that wrongly shares the workspace has cleared the counters, this gives up. The device must not hang.
-INLINE void await_tiles(global uint* counters, uint count, uint own_tile) {
-  for (uint looks = 1; look_at(counters + DONE) < count; ++looks) {
-    if (looks % LOOKS_BETWEEN_DOUBTS == 0 && look_at(counters + DRAWN) <= own_tile) return;
-  }
-}
+#define TENSOR(slot) tensor_at(agenda->buffers, piece->tensors[slot])
 
-// Whether all other splits of the tile have stored their partial sums. The last leaves the counter at 0.
-INLINE bool arrives_last(global uint* counter, uint splits) {
-  const bool is_last = count_and_look(counter) == splits - 1;
-  if (is_last) atomic_xchg(counter, 0);
-  return is_last;
-}
-
-KERNEL chain(BUFFER(uint, counters), BUFFER(float, partials), const global uint* table,
-             EACH_BUFFER(AS_PARAMETER) const Sizes sizes) {
-  local Bench bench;
-  local Agenda agenda;
-  local Buffer* const buffers = agenda.buffers;
-  const int item = get_local_id(0);
-  counters += counters_offset;
-
-  uint drawn = item == 0 ? atomic_inc(counters + DRAWN) : 0;
-  for (int piece = item; piece < PIECES; piece += GROUP_SIZE) agenda.ends[piece] = table[piece];
-  fetch_lines((const global char*)(table + MOST_PIECES), CEIL_DIV(PIECES * PIECE_BYTES, LINE_BYTES), get_group_id(0),
-              get_num_groups(0));
-  EACH_BUFFER(LIST_BUFFER)
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (item == 0) agenda.turns[0] = turn_of(&agenda, drawn, 0, sizes);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  leave_piece_word(&agenda.pieces[0], read_piece_word(table, agenda.turns[0]));
-  barrier(CLK_LOCAL_MEM_FENCE);
+// Gives the next tile to work-item 0.
+INLINE uint work_on_tile(local Bench* bench, local Agenda* agenda, global Counters* counters, global float4* partials) {
+  const bool speaks = get_local_id(0) == 0;  // for the group
+  const local Piece* piece = &agenda->piece;
+  const Tile tile = find_tile(piece, agenda->tile - piece->first_tile);
+  make_lists(bench, piece, tile);
+  fetch_lines(TENSOR(NEXT_FACTOR), piece->next_factor_lines, tile.index, piece->tiles);
+  if (speaks) await_tiles(counters, piece->tiles_before_constants, agenda->tile);
+  barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
 
   Copies copies = {0};
-  for (int now = 0; agenda.turns[now].tile < TILES; now ^= 1) {
-    const Turn turn = agenda.turns[now];
-    const local Piece* piece = &agenda.pieces[now];
-    const Tile tile = find_tile(piece, turn.tile - piece->first_tile);
-    make_lists(&bench, piece, tile);
-    fetch_lines(tensor_at(buffers, piece->tensors[NEXT_FACTOR]), piece->next_factor_lines, tile.index, piece->tiles);
-    const Pipeline pipeline = open_pipeline(&bench, piece, tile, tensor_at(buffers, piece->tensors[SOURCE]),
-                                            tensor_at(buffers, piece->tensors[FACTOR]));
-    barrier(CLK_LOCAL_MEM_FENCE);
+  Pipeline pipeline = open_pipeline(&copies, bench, piece, tile, TENSOR(SOURCE), TENSOR(FACTOR));
+  if (piece->is_direct) stage_whole_factor(bench, piece, tile, TENSOR(FACTOR));
+  list_channels(bench, piece, tile, TENSOR(SCALES), TENSOR(BIAS), TENSOR(SLOPES));
+  const Quads quads = find_quads(piece);
+  const Storer storer = open_storer(piece, tile, TENSOR(RESULT), TENSOR(RESIDUAL));
+  if (speaks) await_tiles(counters, piece->awaited_tiles, agenda->tile);
+  barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
 
-    stage_ready_factor(&copies, &bench, pipeline, tile);
-    if (item == 0) await_tiles(counters, piece->awaited_tiles, turn.tile);
+  fill_pipeline(&copies, bench, &pipeline);
+  if (piece->is_direct) sum_directly(bench, piece, tile, quads, pipeline.source.tensor);
+  run_pipeline(&copies, bench, piece, tile, &pipeline);
+  // To draw any earlier would take tiles from groups that are idle.
+  const uint next = speaks ? draw(counters) : 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  Storer last = storer;
+  if (storer.splits > 1) {
+    const uint first_split = agenda->tile - piece->awaited_tiles - tile.split;  // counted within the call
+    partials += first_split * partial_quads(piece);
+    store_partials(bench, piece, tile, quads, storer, partials);
     barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-
-    // These two arrive while the tile is summed. To draw any earlier would take tiles from groups that are idle.
-    if (item == 0) drawn = atomic_inc(counters + DRAWN);
-    Reading reading = {0};
-    if (item < tile.columns) {
-      reading = read_channel(piece->epilogue, tensor_at(buffers, piece->tensors[SCALES]),
-                             tensor_at(buffers, piece->tensors[BIAS]), tensor_at(buffers, piece->tensors[SLOPES]),
-                             tile.first_channel + item);
-    }
-    sum_tile(&copies, &bench, piece, pipeline, tile);
-    if (item < ROUND_UP(tile.columns, 4)) leave_channel(&bench, piece->epilogue, reading);
-    if (item == 0) agenda.turns[now ^ 1] = turn_of(&agenda, drawn, turn.piece, sizes);
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    const uint next_word = read_piece_word(table, agenda.turns[now ^ 1]);
-    const uint splits = piece->tile_radix.extents.x;
-    const uint first_split = turn.tile - piece->awaited_tiles - tile.split;  // counted within the call
-    global float4* tile_partials = (global float4*)(partials + partials_offset) + first_split * partial_quads(piece);
-    if (splits > 1) {
-      store_partials(&bench, piece, tile, tile_partials);
-      barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-      if (item == 0) agenda.is_last_split = arrives_last(counters + ARRIVED + first_split, splits);
-      barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-    }
-    if (splits == 1 || agenda.is_last_split) {
-      store_tile(&bench, piece, tile, tile_partials, tensor_at(buffers, piece->tensors[RESULT]),
-                 tensor_at(buffers, piece->tensors[RESIDUAL]));
-    }
-    leave_piece_word(&agenda.pieces[now ^ 1], next_word);
+    if (speaks) agenda->is_chosen = arrives_last(&counters->arrived[first_split], storer.splits);
     barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-    if (item == GROUP_SIZE - 1) count_up(counters + DONE);
+    if (!agenda->is_chosen) return next;
+    add_up_partials(bench, piece, tile, quads, storer, partials);
+    last.shares = 1;
+  }
+  store_tile(bench, tile, quads, last);
+  return next;
+}
+
+KERNEL chain(BUFFER(uint, workspace), ulong ticket, const global uint* table, BUFFER_PARAMETERS const Sizes sizes) {
+  local struct {
+    Bench bench;
+    Agenda agenda;
+  } memory[1];
+  // NVIDIA's compiler would ask the hardware for this address again and again, if it knew that the index is 0.
+  local Bench* const bench = &memory[TILES == 0].bench;
+  local Agenda* const agenda = &memory[TILES == 0].agenda;
+  global Counters* const counters = (global Counters*)(workspace + workspace_offset);
+  const int item = get_local_id(0);
+
+  const bool is_first = item == 0 && claim(counters, ticket);
+  const uint end = item < PIECES ? table[item] : 0;
+  fetch_lines(pieces_of(table), CEIL_DIV(PIECES * PIECE_BYTES, LINE_BYTES), get_group_id(0), get_num_groups(0));
+  LIST_BUFFERS(agenda->buffers)
+  if (item < PIECES) agenda->ends[item] = end;
+  if (item == 0) agenda->is_chosen = is_first, agenda->piece_index = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (agenda->is_chosen) clear(counters);
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  uint next = 0;
+  if (item == 0) {
+    if (is_first) leave_mark(&counters->cleared, ticket);
+    if (!is_first) await_clearing(counters, ticket);
+    next = draw(counters);
+  }
+
+  for (;;) {
+    if (item == 0) take_turn(agenda, table, next, sizes);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (agenda->tile >= TILES) return;
+    next = work_on_tile(bench, agenda, counters, (global float4*)(counters + 1));
+    barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
+    if (item == GROUP_SIZE - 1) count_up(&counters->done);
   }
 }

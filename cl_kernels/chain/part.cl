@@ -1,7 +1,8 @@
 // A wave's part of a tile: 32 x 32 sums, over its share of the terms. Both operands are staged in lines of terms, a
 // pitch apart. A unit's file has
 //
-//   multiply_step(wave, sums, a, b, pitch_bytes)   for STEP_BYTES of terms, from the corners of the part's lines
+//   a_offset(pitch_bytes), b_offset(pitch_bytes)   where a lane starts to read, from the corner of the part's lines
+//   multiply_step(wave, sums, a, b, pitch_bytes)   for STEP_BYTES of terms, from there
 
 #include "chain/tile.cl"
 
@@ -17,7 +18,8 @@ INLINE int sum_n(int j) { return j / 2 * 8 + (int)lane() % 4 * 2 + j % 2; }
 
 typedef struct {
   int m, n, share;
-  bool is_idle;  // the tile has no work for this wave
+  bool is_idle;               // the tile has no work for this wave
+  int first_sum, sums_pitch;  // the lane's, in local memory
 } Part;
 
 INLINE Part find_part(const local Piece* piece, Tile tile) {
@@ -27,16 +29,14 @@ INLINE Part find_part(const local Piece* piece, Tile tile) {
   part.n = (wave >> piece->m_bits & ((1 << piece->n_bits) - 1)) * PART;
   part.share = share & (piece->shares - 1);
   part.is_idle = piece->is_direct || share != part.share || part.m >= tile.rows || part.n >= tile.columns;
+  part.sums_pitch = piece->sums_pitch;
+  part.first_sum = (part.share * piece->tile_m + part.m + sum_m(0)) * part.sums_pitch + part.n + sum_n(0);
   return part;
 }
 
-INLINE void leave_sums(local Bench* bench, const local Piece* piece, Tile tile, Part part, Sums sums) {
-  const int pitch = piece->sums_pitch;
-  local float* corner = sums_of(bench) + (part.share * piece->tile_m + part.m) * pitch + part.n;
+INLINE void leave_sums(local Bench* bench, Part part, Sums sums) {
   UNROLL for (int i = 0; i < ITEM_M; ++i) {
-    if (part.m + sum_m(i) >= tile.rows) continue;
-    UNROLL for (int j = 0; j < ITEM_N; j += 2) {
-      *(local float2*)(corner + sum_m(i) * pitch + sum_n(j)) = (float2)(sums[i][j], sums[i][j + 1]);
-    }
+    local float* row = sums_of(bench) + part.first_sum + i * 8 * part.sums_pitch;
+    UNROLL for (int j = 0; j < ITEM_N; j += 2) * (local float2*)(row + j * 4) = (float2)(sums[i][j], sums[i][j + 1]);
   }
 }

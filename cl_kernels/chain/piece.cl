@@ -37,16 +37,17 @@ typedef struct {
   uint rows, terms, columns, columns_reciprocal, band_channels;
   uint source_group_stride, factor_group_stride, factor_column_stride, result_column_stride, residual_column_stride;
 
-  uint first_tile, awaited_tiles;
-  uint next_factor_lines, tiles;  // which the tiles fetch ahead between them
-  int factor_is_ready;            // no earlier call of the chain writes it
+  // Tiles are counted through the chain. The constants are the factor and what the epilogue has for each channel.
+  uint first_tile, tiles;
+  uint awaited_tiles, tiles_before_constants;
+  uint next_factor_lines;  // which the tiles fetch ahead between them
 
   int is_direct;
   int tile_m, tile_n, tile_k, split_terms;
   int pitch_bytes, sums_pitch;
   int m_bits, n_bits, shares;  // 2^m_bits x 2^n_bits waves cover the tile, and `shares` such sets share its terms
   Staging source_staging, factor_staging;
-  int quads_go_down, quad_bits;  // see quad_at()
+  int quads_go_down, quad_bits;  // see Quads
   int source_has_quads, result_has_quads;
   Epilogue epilogue;
 } Piece;

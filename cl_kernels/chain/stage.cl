@@ -1,5 +1,7 @@
-// Copies one operand's tile to local memory: 16 bytes at a time where its terms lie so, and else element by element.
+// Copies one operand's tiles to local memory: 16 bytes at a time where its terms lie so, and else element by element.
+// Lines beyond the tile's edge keep what they held, which reaches only sums that are never stored.
 //
+// @param ITEM_VECTORS           that a work-item copies of one operand for a stage, at most
 // @param COPIES_VECTORS_AHEAD   whether vectors are copied asynchronously
 // @param COPIES_ELEMENTS_AHEAD  whether single elements are too
 
@@ -7,86 +9,87 @@
 #include "chain/tile.cl"
 #include "common/input.cl"
 
-#define LOADS_IN_FLIGHT 8
+#define ELEMENTS_AT_ONCE (COPIES_ELEMENTS_AHEAD ? 4 : 8)
 
-// An operand, with the lists of its rows or columns and of its terms.
-typedef struct {
-  Staging staging;
-  const global operand_t* tensor;
-  const local Place *lines, *terms;
-  int line_count;
-} Operand;
-
-// What one work-item copies: `own` plus every step-th of `places`.
+// A work-item's share of an operand. It has one place across the tile, and walks down the other way.
 typedef struct {
   const global operand_t* tensor;
-  Place own;
-  const local Place* places;
-  int first, step, end;
-  local char* to;
-  int bytes;  // from one place's copy to the next's
-} Walk;
+  Guard guard;
+  bool has_vectors, across_is_terms;
+  const local Place* terms;  // the next stage's, from the work-item's first on
+  int stage_terms;           // entries of that list for a stage
+  const local Place* lines;  // rows or columns, from the work-item's first on
+  Place own_lines[ITEM_VECTORS];
+  int copies;                  // for a stage
+  int step;                    // from one copy to the next, in the list that is walked
+  int first_byte, step_bytes;  // and in a stage
+} Stager;
 
-INLINE void start_copies(Copies* copies, Walk walk, Guard guard, int bytes) {
-#pragma unroll 2
-  for (int i = walk.first; i < walk.end; i += walk.step) {
-    const Place place = walk.own + walk.places[i];
-    start_copy(copies, walk.to + i * walk.bytes, walk.tensor + place.y, bytes, exists(guard, place));
-  }
+INLINE Stager open_stager(Staging how, const global operand_t* tensor, Guard guard, const local Place* lines,
+                          int line_count, const local Place* terms, int tile_k, int first_byte) {
+  const int item = get_local_id(0), across = item & ((1 << how.across_bits) - 1), walked = item >> how.across_bits;
+  const int line = how.across_is_terms ? walked : across;
+  Stager stager = {tensor, guard, how.vector_bits > 0, how.across_is_terms};
+  stager.terms = terms + (how.across_is_terms ? across : walked);
+  stager.stage_terms = tile_k >> how.vector_bits;
+  stager.lines = lines + line;
+  stager.step = GROUP_SIZE >> how.across_bits;
+  const int left = line >= line_count ? 0 : (how.across_is_terms ? line_count : tile_k) - walked;
+  stager.copies = (left + stager.step - 1) >> (31 - clz(stager.step));
+  stager.first_byte = first_byte + across * how.across_bytes + walked * how.walk_bytes;
+  stager.step_bytes = stager.step * how.walk_bytes;
+  UNROLL for (int i = 0; i < ITEM_VECTORS; ++i) stager.own_lines[i] =
+      lines[min(line + i * stager.step, line_count - 1)];
+  return stager;
 }
 
-INLINE void copy_vectors(Walk walk, Guard guard) {
-#pragma unroll 4
-  for (int i = walk.first; i < walk.end; i += walk.step) {
-    const Place place = walk.own + walk.places[i];
-    uint4 bits = INPUT_GAP;
-    if (exists(guard, place)) bits = *(const global uint4*)(walk.tensor + place.y);
-    *(local uint4*)(walk.to + i * walk.bytes) = bits;
-  }
-}
-
-INLINE void copy_elements(Walk walk, Guard guard) {
-  NO_UNROLL for (int first = walk.first; first < walk.end; first += LOADS_IN_FLIGHT * walk.step) {
-    BITS(operand, 1) bits[LOADS_IN_FLIGHT];
-    UNROLL for (int j = 0; j < LOADS_IN_FLIGHT; ++j) {
-      const int i = first + j * walk.step;
-      const Place place = walk.own + walk.places[min(i, walk.end - 1)];
-      LOAD_INPUT(bits[j], 1, walk.tensor + place.y, i < walk.end && exists(guard, place));
-    }
-    UNROLL for (int j = 0; j < LOADS_IN_FLIGHT; ++j) {
-      const int i = first + j * walk.step;
-      if (i < walk.end) *(local BITS(operand, 1)*)(walk.to + i * walk.bytes) = bits[j];
-    }
-  }
-}
-
-// Lines beyond the tile's edge keep what they held, which reaches only sums that are never stored.
-INLINE void stage(Copies* copies, Operand operand, Guard guard, int first_term, int terms, local char* tile) {
-  const Staging how = operand.staging;
-  const int item = get_local_id(0), across = item & ((1 << how.across_bits) - 1);
-  const local Place* term_places = operand.terms + (first_term >> how.vector_bits);
-  const int term_count = terms >> how.vector_bits;
-  if (across >= (how.across_is_terms ? term_count : operand.line_count)) return;
-
-  const Walk walk = {operand.tensor,
-                     (how.across_is_terms ? term_places : operand.lines)[across],
-                     how.across_is_terms ? operand.lines : term_places,
-                     item >> how.across_bits,
-                     GROUP_SIZE >> how.across_bits,
-                     how.across_is_terms ? operand.line_count : term_count,
-                     tile + across * how.across_bytes,
-                     how.walk_bytes};
-  if (how.vector_bits > 0) {
+// Vectors always lie across the terms.
+INLINE void copy_vectors(Copies* copies, Stager stager, local char* to) {
+  const Place term = *stager.terms;
+  UNROLL for (int i = 0; i < ITEM_VECTORS; ++i) {
+    const Place place = stager.own_lines[i] + term;
+    const global uint4* from = (const global uint4*)(stager.tensor + place.y);
+    if (i >= stager.copies) break;
 #if COPIES_VECTORS_AHEAD
-    start_copies(copies, walk, guard, sizeof(uint4));
+    start_copy(copies, to + i * stager.step_bytes, from, sizeof(uint4), exists(stager.guard, place));
 #else
-    copy_vectors(walk, guard);
-#endif
-  } else {
-#if COPIES_ELEMENTS_AHEAD
-    start_copies(copies, walk, guard, sizeof(operand_t));
-#else
-    copy_elements(walk, guard);
+    *(local uint4*)(to + i * stager.step_bytes) = exists(stager.guard, place) ? *from : INPUT_GAP;
 #endif
   }
+}
+
+// The last copy is repeated to fill up a batch, and a gap reads the tensor's first element. So nothing branches, and a
+// batch's loads overlap.
+INLINE void copy_elements(Copies* copies, Stager stager, local char* to) {
+  const Place own = stager.across_is_terms ? *stager.terms : stager.own_lines[0];
+  const local Place* walked = stager.across_is_terms ? stager.lines : stager.terms;
+  NO_UNROLL for (int first = 0; first < stager.copies; first += ELEMENTS_AT_ONCE) {
+    int index[ELEMENTS_AT_ONCE];
+    Place places[ELEMENTS_AT_ONCE];
+    UNROLL for (int i = 0; i < ELEMENTS_AT_ONCE; ++i) {
+      index[i] = min(first + i, stager.copies - 1);
+      places[i] = own + walked[index[i] * stager.step];
+    }
+#if COPIES_ELEMENTS_AHEAD
+    UNROLL for (int i = 0; i < ELEMENTS_AT_ONCE; ++i) {
+      start_copy(copies, to + index[i] * stager.step_bytes, stager.tensor + places[i].y, sizeof(operand_t),
+                 exists(stager.guard, places[i]));
+    }
+#else
+    operand_t values[ELEMENTS_AT_ONCE];
+    UNROLL for (int i = 0; i < ELEMENTS_AT_ONCE; ++i) values[i] = stager.tensor[safe_offset(stager.guard, places[i])];
+    UNROLL for (int i = 0; i < ELEMENTS_AT_ONCE; ++i) {
+      *(local operand_t*)(to + index[i] * stager.step_bytes) = exists(stager.guard, places[i]) ? values[i] : INPUT_GAP;
+    }
+#endif
+  }
+}
+
+INLINE void stage_next(Copies* copies, Stager* stager, local char* stage) {
+  if (stager->has_vectors) {
+    copy_vectors(copies, *stager, stage + stager->first_byte);
+  } else {
+    copy_elements(copies, *stager, stage + stager->first_byte);
+  }
+  stager->terms += stager->stage_terms;
 }

@@ -2,6 +2,8 @@
 
 #include "chain/tile.cl"
 
+#define SPLITS_AT_ONCE 6  // whose loads overlap
+
 typedef PACK(result, 4) Results;
 
 // Four columns of a row, of which the first `count` exist.
@@ -37,62 +39,101 @@ INLINE void store_strip(global result_t* tensor, Strip strip, float4 values) {
   }
 }
 
-// Work-item i has read column i's.
-INLINE void leave_channel(local Bench* bench, Epilogue epilogue, Reading reading) {
+// Those that fill up the last quad repeat the last column.
+INLINE void list_channels(local Bench* bench, const local Piece* piece, Tile tile, const global float* scales,
+                          const global void* bias, const global float* slopes) {
   const int column = get_local_id(0);
-  ((local float*)bench->scales)[column] = epilogue.alpha * reading.scale;
-  ((local float*)bench->biases)[column] = bias_of(epilogue, reading);
-  ((local float*)bench->slopes)[column] = reading.slope;
+  if (column >= ROUND_UP(tile.columns, 4)) return;
+  const Channel channel =
+      load_channel(piece->epilogue, scales, bias, slopes, tile.first_channel + min(column, tile.columns - 1));
+  ((local float*)bench->scales)[column] = channel.scale;
+  ((local float*)bench->biases)[column] = channel.bias;
+  ((local float*)bench->slopes)[column] = channel.slope;
 }
 
-INLINE float4 sum_of_shares(local Bench* bench, const local Piece* piece, int2 quad) {
-  const local float* first = sums_of(bench) + quad.x * piece->sums_pitch + quad.y;
-  const int shares = piece->shares, pitch = piece->tile_m * piece->sums_pitch;
-  float4 sum = *(const local float4*)first;
-#pragma unroll 4
-  for (int share = 1; share < shares; ++share) sum += *(const local float4*)(first + share * pitch);
+// What the stores need of the piece, which is read while the operands are on their way.
+typedef struct {
+  global result_t* result;
+  const global result_t* residual;
+  uint result_stride, residual_stride;  // of a column
+  bool has_vectors;
+  Epilogue epilogue;
+  int sums_pitch, shares, share_pitch;
+  int splits;
+} Storer;
+
+INLINE Storer open_storer(const local Piece* piece, Tile tile, global result_t* result,
+                          const global result_t* residual) {
+  const Storer storer = {result + tile.first_channel * piece->result_column_stride,
+                         residual + tile.first_channel * piece->residual_column_stride,
+                         piece->result_column_stride,
+                         piece->residual_column_stride,
+                         piece->result_has_quads,
+                         piece->epilogue,
+                         piece->sums_pitch,
+                         piece->shares,
+                         piece->tile_m * piece->sums_pitch,
+                         piece->tile_radix.extents.x};
+  return storer;
+}
+
+INLINE local float4* first_share(local Bench* bench, Storer storer, int2 quad) {
+  return (local float4*)(sums_of(bench) + quad.x * storer.sums_pitch + quad.y);
+}
+
+INLINE float4 sum_of_shares(local Bench* bench, Storer storer, int2 quad) {
+  const local float* share = (const local float*)first_share(bench, storer, quad);
+  float4 sum = *(const local float4*)share;
+  if (storer.shares > 1) sum += *(const local float4*)(share + storer.share_pitch);
+  NO_UNROLL for (int done = 2; done < storer.shares; done += 2) {
+    share += 2 * storer.share_pitch;
+    sum += *(const local float4*)share + *(const local float4*)(share + storer.share_pitch);
+  }
   return sum;
 }
 
-// The quads of one split's partial sums. Those of a tile's other splits follow.
+// A split's partial sums lie in the order in which work-items take quads. Those of the tile's next split follow.
 INLINE int partial_quads(const local Piece* piece) { return piece->tile_m * piece->tile_n / 4; }
 
-INLINE void store_partials(local Bench* bench, const local Piece* piece, Tile tile, global float4* partials) {
-  NO_UNROLL for (int index = get_local_id(0); index < quads_of(piece, tile); index += GROUP_SIZE) {
-    const int2 quad = quad_at(piece, index);
-    if (has_quad(tile, quad)) partials[tile.split * partial_quads(piece) + index] = sum_of_shares(bench, piece, quad);
+INLINE void store_partials(local Bench* bench, const local Piece* piece, Tile tile, Quads quads, Storer storer,
+                           global float4* partials) {
+  partials += tile.split * partial_quads(piece) + get_local_id(0);
+  FOR_EACH_QUAD(quad, quads, tile) {
+    *partials = sum_of_shares(bench, storer, quad);
+    partials += GROUP_SIZE;
   }
 }
 
-// In the order of the splits, whichever of them adds them up.
-INLINE float4 sum_of_splits(const local Piece* piece, const global float4* first) {
-  const int splits = piece->tile_radix.extents.x, pitch = partial_quads(piece);
-  float4 sum = 0;
-#pragma unroll 4
-  for (int split = 0; split < splits; ++split) sum += first[split * pitch];
-  return sum;
+// In the order of the splits, whichever of them adds them up. The totals take the place of the first share's sums.
+INLINE void add_up_partials(local Bench* bench, const local Piece* piece, Tile tile, Quads quads, Storer storer,
+                            const global float4* partials) {
+  const int pitch = partial_quads(piece);
+  partials += get_local_id(0);
+  FOR_EACH_QUAD(quad, quads, tile) {
+    float4 sum = 0;
+    NO_UNROLL for (int first = 0; first < storer.splits; first += SPLITS_AT_ONCE) {
+      float4 values[SPLITS_AT_ONCE];
+      UNROLL for (int i = 0; i < SPLITS_AT_ONCE; ++i) values[i] = partials[min(first + i, storer.splits - 1) * pitch];
+      UNROLL for (int i = 0; i < SPLITS_AT_ONCE; ++i) sum += first + i < storer.splits ? values[i] : 0;
+    }
+    *first_share(bench, storer, quad) = sum;
+    partials += GROUP_SIZE;
+  }
 }
 
-INLINE void store_tile(local Bench* bench, const local Piece* piece, Tile tile, const global float4* partials,
-                       global result_t* result, const global result_t* residual) {
-  const Epilogue epilogue = piece->epilogue;
-  const int quads = quads_of(piece, tile);
-  NO_UNROLL for (int index = get_local_id(0); index < quads; index += GROUP_SIZE) {
-    const int2 quad = quad_at(piece, index);
-    if (!has_quad(tile, quad)) continue;
+INLINE void store_tile(local Bench* bench, Tile tile, Quads quads, Storer storer) {
+  const Epilogue epilogue = storer.epilogue;
+  FOR_EACH_QUAD(quad, quads, tile) {
     const uint2 row = bench->row_results[quad.x];
-    const uint channel = tile.first_channel + quad.y;
-    const Strip to = {row.x + channel * piece->result_column_stride, piece->result_column_stride, tile.columns - quad.y,
-                      piece->result_has_quads};
-    const Strip added = {row.y + channel * piece->residual_column_stride, piece->residual_column_stride, to.count,
-                         to.is_vector};
+    const uint at = (uint)quad.y / 4;
+    const float4 scales = bench->scales[at], biases = bench->biases[at], slopes = bench->slopes[at];
+    const int count = tile.columns - quad.y;
+    const Strip to = {row.x + quad.y * storer.result_stride, storer.result_stride, count, storer.has_vectors};
+    const Strip added = {row.y + quad.y * storer.residual_stride, storer.residual_stride, count, storer.has_vectors};
 
-    const float4 residuals = epilogue.residual == NO_RESIDUAL ? 0 : load_strip(residual, added);
-    const float4 sums =
-        piece->tile_radix.extents.x == 1 ? sum_of_shares(bench, piece, quad) : sum_of_splits(piece, partials + index);
-    const int at = quad.y / 4;
-    float4 values = finish_sums(epilogue, sums, bench->scales[at], bench->biases[at], bench->slopes[at], residuals);
-    if (epilogue.beta != 0.0f) values += epilogue.beta * load_strip(result, to);
-    store_strip(result, to, values);
+    const float4 residuals = epilogue.residual == NO_RESIDUAL ? 0 : load_strip(storer.residual, added);
+    float4 values = finish_sums(epilogue, sum_of_shares(bench, storer, quad), scales, biases, slopes, residuals);
+    if (epilogue.beta != 0.0f) values += epilogue.beta * load_strip(storer.result, to);
+    store_strip(storer.result, to, values);
   }
 }

@@ -14,7 +14,7 @@
 
 typedef uint2 Place;  // position and offset
 
-// The position of the terms that fill up the last step.
+// The position of the terms that fill up the last stage.
 #define NOWHERE 0x80000000u
 
 // Each field of `bits` is the top bit of an axis's. It is set in a position below 0, and in the distance to the last
@@ -24,6 +24,8 @@ typedef struct {
 } Guard;
 
 INLINE bool exists(Guard guard, Place place) { return ((place.x | (guard.last - place.x)) & guard.bits) == 0; }
+
+INLINE uint safe_offset(Guard guard, Place place) { return exists(guard, place) ? place.y : 0; }
 
 typedef struct {
   uint4 stages[STAGES][STAGE_BYTES / 16];  // the sums take the place of all but the first
@@ -39,14 +41,13 @@ typedef struct {
   uint index, split, band;
   uint first_row, first_channel, first_term;
   int rows, columns, terms;
-  int padded_terms;  // so that all shares take as many steps
+  int stages;  // of tile_k terms each, which are all listed
 } Tile;
 
 // `index` counts from the piece's first tile.
 INLINE Tile find_tile(const local Piece* piece, uint index) {
   const uint4 digits = digits_of(index, piece->tile_radix);
   const uint first_column = digits.y * piece->tile_n;
-  const int round = piece->is_direct ? 1 : piece->shares * STEP_TERMS;
   Tile tile = {index, digits.x, digits.w};
   tile.first_row = digits.z * piece->tile_m;
   tile.first_channel = tile.band * piece->band_channels + first_column;
@@ -54,7 +55,7 @@ INLINE Tile find_tile(const local Piece* piece, uint index) {
   tile.rows = min(piece->tile_m, (int)(piece->rows - tile.first_row));
   tile.columns = min(piece->tile_n, (int)(piece->band_channels - first_column));
   tile.terms = min(piece->split_terms, (int)(piece->terms - tile.first_term));
-  tile.padded_terms = (tile.terms + round - 1) & -round;
+  tile.stages = piece->is_direct ? 0 : (tile.terms + piece->tile_k - 1) >> (31 - clz(piece->tile_k));
   return tile;
 }
 
@@ -95,24 +96,35 @@ INLINE void make_lists(local Bench* bench, const local Piece* piece, Tile tile) 
   const int bits = min(piece->source_staging.vector_bits, piece->factor_staging.vector_bits);
   if (row < tile.rows) list_row(bench, piece, tile, row);
   if (column < ROUND_UP(tile.columns, 4)) list_column(bench, piece, tile, column);
-  NO_UNROLL for (int term = item << bits; term < tile.padded_terms; term += GROUP_SIZE << bits) {
+  const int terms = max(tile.stages, piece->is_direct) * piece->tile_k;
+  NO_UNROLL for (int term = item << bits; term < terms; term += GROUP_SIZE << bits) {
     list_term(bench, piece, tile, term);
   }
 }
 
-// A quad is four neighbouring columns of a row. This gives the row and the first column of the tile's index-th.
-// Neighbouring work-items take quads that lie side by side in the result.
-INLINE int2 quad_at(const local Piece* piece, int index) {
-  const int fast = index & ((1 << piece->quad_bits) - 1), slow = index >> piece->quad_bits;
-  return piece->quads_go_down ? (int2)(fast, slow * 4) : (int2)(slow, fast * 4);
+// A quad is four neighbouring columns of a row. Neighbouring work-items take quads that lie side by side in the result:
+// 2^quad_bits of them along a row, or else down the rows. Each then walks the other way.
+typedef struct {
+  int2 first, step;  // row and first column
+} Quads;
+
+INLINE Quads find_quads(const local Piece* piece) {
+  const int item = get_local_id(0), bits = piece->quad_bits;
+  const int across = item & ((1 << bits) - 1), walked = item >> bits, step = GROUP_SIZE >> bits;
+  const Quads down = {(int2)(across, walked * 4), (int2)(0, step * 4)},
+              along = {(int2)(walked, across * 4), (int2)(step, 0)};
+  return piece->quads_go_down ? down : along;
 }
 
-// The quads from which on all are beyond the tile's edge.
-INLINE int quads_of(const local Piece* piece, Tile tile) {
-  return (piece->quads_go_down ? CEIL_DIV(tile.columns, 4) : tile.rows) << piece->quad_bits;
+typedef PACK(operand, 4) OperandQuad;
+
+INLINE float4 widen(OperandQuad quad) {
+  return (float4)(operand_to_sum(quad.at[0]), operand_to_sum(quad.at[1]), operand_to_sum(quad.at[2]),
+                  operand_to_sum(quad.at[3]));
 }
 
-INLINE bool has_quad(Tile tile, int2 quad) { return quad.x < tile.rows && quad.y < tile.columns; }
+#define FOR_EACH_QUAD(quad, quads, tile) \
+  NO_UNROLL for (int2 quad = (quads).first; quad.x < (tile).rows && quad.y < (tile).columns; quad += (quads).step)
 
 // Each share has a tile of sums, row by row.
 INLINE local float* sums_of(local Bench* bench) { return (local float*)bench->stages[1]; }

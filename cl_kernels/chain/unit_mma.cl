@@ -18,12 +18,14 @@ INLINE void load_fragment(Wave wave, uint words[4], const local char* line) {
 }
 
 // A's quarters come lines first, and B's terms first, as the instruction takes them.
+INLINE int a_offset(int pitch_bytes) { return lane() % 16 * pitch_bytes + lane() / 16 * 16; }
+INLINE int b_offset(int pitch_bytes) { return (lane() / 16 * 8 + lane() % 8) * pitch_bytes + lane() / 8 % 2 * 16; }
+
 INLINE void multiply_step(Wave wave, Sums sums, const local char* a, const local char* b, int pitch_bytes) {
-  const int own = lane();
   uint a_words[2][4], b_words[2][4];
   UNROLL for (int i = 0; i < 2; ++i) {
-    load_fragment(wave, a_words[i], a + (i * 16 + own % 16) * pitch_bytes + own / 16 * 16);
-    load_fragment(wave, b_words[i], b + (i * 16 + own / 16 * 8 + own % 8) * pitch_bytes + own / 8 % 2 * 16);
+    load_fragment(wave, a_words[i], a + i * 16 * pitch_bytes);
+    load_fragment(wave, b_words[i], b + i * 16 * pitch_bytes);
   }
   UNROLL for (int j = 0; j < ITEM_N; j += 2) {
     UNROLL for (int i = 0; i < ITEM_M; i += 2) {

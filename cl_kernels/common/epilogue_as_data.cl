@@ -17,24 +17,19 @@ typedef struct {
   int has_scales, bias, residual, activation;
 } Epilogue;
 
-// One channel's numbers as they are read. Nothing looks at them yet, so nothing waits for them.
+// All that the epilogue needs of one channel of the result.
 typedef struct {
   float scale, bias, slope;
-  operand_t operand_bias;
-} Reading;
+} Channel;
 
-INLINE Reading read_channel(Epilogue epilogue, const global float* scales, const global void* bias,
+INLINE Channel load_channel(Epilogue epilogue, const global float* scales, const global void* bias,
                             const global float* slopes, index_t index) {
-  Reading reading = {1.0f, -0.0f, epilogue.slope};  // adding -0 changes nothing
-  if (epilogue.has_scales) reading.scale = scales[index];
-  if (epilogue.bias == F32_BIAS) reading.bias = ((const global float*)bias)[index];
-  if (epilogue.bias == OPERAND_BIAS) reading.operand_bias = ((const global operand_t*)bias)[index];
-  if (epilogue.activation == PRELU) reading.slope = slopes[index];
-  return reading;
-}
-
-INLINE float bias_of(Epilogue epilogue, Reading reading) {
-  return epilogue.bias == OPERAND_BIAS ? operand_to_sum(reading.operand_bias) : reading.bias;
+  Channel channel = {epilogue.alpha, -0.0f, epilogue.slope};  // adding -0 changes nothing
+  if (epilogue.has_scales) channel.scale *= scales[index];
+  if (epilogue.bias == F32_BIAS) channel.bias = ((const global float*)bias)[index];
+  if (epilogue.bias == OPERAND_BIAS) channel.bias = operand_to_sum(((const global operand_t*)bias)[index]);
+  if (epilogue.activation == PRELU) channel.slope = slopes[index];
+  return channel;
 }
 
 #define ACTIVATE(function)                                                                           \
@@ -56,7 +51,7 @@ INLINE float4 activate(int activation, float4 values, float4 slopes) {
   }
 }
 
-// Everything but beta, for four channels. The scales include alpha.
+// Everything but beta, for four channels.
 INLINE float4 finish_sums(Epilogue epilogue, float4 sums, float4 scales, float4 biases, float4 slopes,
                           float4 residuals) {
   float4 values = scales * sums + biases;

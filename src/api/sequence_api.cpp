@@ -20,7 +20,7 @@ struct clconv_sequence {
 namespace {
 
 clconv_call_info info_of(const Schedule& schedule, size_t call) {
-  size_t launch = schedule.counter_bytes > 0 ? 1 : 0;
+  size_t launch = 0;
   auto step = schedule.steps.begin();
   for (; call >= step->first_call + step->calls(); ++step) launch += step->launches();
   if (const auto* chain = std::get_if<Chain>(&step->work)) {

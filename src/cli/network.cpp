@@ -168,7 +168,6 @@ Exit explain_network_command(const Options& options, Console& console) {
                              sequence.launches(), sequence.launches() == 1 ? " launch, " : " launches, ",
                              sequence.workspace_bytes(), " bytes of workspace, modelled ", fixed(modelled_us(calls), 1),
                              " us"));
-  if (calls.front().first_launch > 0) console.print("Launch 1 clears the counters of the chains.");
 
   const std::vector<Column> columns = {
       {"launch", 7, true}, {"call", 0, true},         {"name", label_width(network.cases)},

@@ -146,7 +146,6 @@ void write_dump(const Schedule& schedule, std::span<const RecordedCall> calls, c
   if (folder.empty()) fail(Status::invalid_argument, "the dump folder's path is empty");
   std::string text = concat("# The launches of a sequence on ", device.name, ", for reading only\nworkspace_bytes ",
                             schedule.workspace_bytes, '\n');
-  if (schedule.counter_bytes > 0) text += concat("\nclear ", schedule.counter_bytes, " bytes of counters\n");
   const auto add_call = [&](size_t index, const std::string& kernel) {
     text += concat("  call ", index, ' ', kernel, ' ', text_of(calls[index].call().problem), '\n');
   };

@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 
-#include "base/arithmetic.hpp"
 #include "engine/dump.hpp"
 #include "engine/engine.hpp"
 #include "problem/problem_text.hpp"
@@ -37,16 +36,17 @@ class Scheduler {
            });
   }
 
-  Chain chain_of(const Group& group, int64_t counters_offset) {
+  Chain chain_of(const Group& group) {
     Chain chain{{}, chain::room_on(*device_), {}};
-    chain::Extent extent{.counters_offset = counters_offset, .partials_offset = schedule_.counter_bytes};
+    chain::Extent extent;
     for (size_t index = group.first; index < group.first + group.count; ++index) {
       const chain::Link& link = chain.links.emplace_back(ways_for(index).link.value());
       for (const chain::Piece& piece : link.pieces) extent.tiles += piece.tiles;
       extent.pieces += std::ssize(link.pieces);
-      schedule_.workspace_bytes = std::max(schedule_.workspace_bytes, schedule_.counter_bytes + link.partial_bytes);
+      extent.partial_bytes = std::max(extent.partial_bytes, link.partial_bytes);
     }
     chain.recipe = chain::recipe_of(chain.links.front().kind, extent, *device_);
+    schedule_.workspace_bytes = std::max(schedule_.workspace_bytes, chain.recipe.workspace_bytes);
     return chain;
   }
 
@@ -59,12 +59,10 @@ class Scheduler {
     const std::vector<Group> groups = group_calls(ways, *device_);
 
     schedule_ = {};
-    schedule_.counter_bytes = std::ranges::count(groups, true, &Group::is_chain) * chain::kCounterBytes;
-    int64_t chains = 0;
     for (const Group& group : groups) {
       Schedule::Step& step = schedule_.steps.emplace_back(Schedule::Step{group.first, {}, ways[group.first]->refusal});
       if (!group.is_chain) continue;
-      engine_.prover().prove(step.work.emplace<Chain>(chain_of(group, chains++ * chain::kCounterBytes)).recipe.paths);
+      engine_.prover().prove(step.work.emplace<Chain>(chain_of(group)).recipe.paths);
       if (&engine_.device() != device_) return false;
     }
     return true;
@@ -108,8 +106,7 @@ class Scheduler {
       step.work = for_call(step.first_call, call.problem, [&] { return engine_.plan(call.problem, options); });
     });
     for (const Schedule::Step* step : alone) {
-      const int64_t bytes = schedule_.counter_bytes + std::get<Plan>(step->work).workspace_bytes();
-      schedule_.workspace_bytes = std::max(schedule_.workspace_bytes, bytes);
+      schedule_.workspace_bytes = std::max(schedule_.workspace_bytes, std::get<Plan>(step->work).workspace_bytes());
     }
   }
 
@@ -135,13 +132,12 @@ size_t Schedule::Step::launches() const {
 }
 
 size_t Schedule::launches() const {
-  size_t count = counter_bytes > 0 ? 1 : 0;
+  size_t count = 0;
   for (const Step& step : steps) count += step.launches();
   return count;
 }
 
 Schedule schedule_of(Engine& engine, std::span<const Call> calls, const std::string& from_dump) {
-  static_assert(chain::kCounterBytes % kWorkspaceAlignment == 0);
   return Scheduler(engine, calls, from_dump).run();
 }
 

@@ -32,11 +32,8 @@ struct Schedule {
   };
 
   std::vector<Step> steps;
+  int64_t workspace_bytes = 0;  // which serve each step in turn
 
-  // The workspace begins with the counters of all chains. The rest serves each step in turn.
-  int64_t counter_bytes = 0, workspace_bytes = 0;
-
-  /// Counting the command that clears the counters, which comes first.
   size_t launches() const;
 };
 

@@ -21,12 +21,15 @@ bool writes_to(const BoundCall& call, const Extent& extent) {
   return std::ranges::any_of(call.extents, [&](const Extent& own) { return own.written && own.overlaps(extent); });
 }
 
-void clear_counters(const BoundBuffer& workspace, int64_t bytes, const Submission& submission) {
-  const cl_uint zero = 0;
-  check_cl(clEnqueueFillBuffer(submission.queue, workspace.buffer, &zero, sizeof zero,
-                               static_cast<size_t>(workspace.offset_bytes), static_cast<size_t>(bytes),
-                               submission.wait_count(), submission.wait_events(), submission.event),
-           "clEnqueueFillBuffer");
+/// How many of the calls before it must end before a call's constants can be read. A gradient is no constant.
+size_t calls_before_constants(std::span<const RecordedCall> before, const BoundCall& call, Role factor) {
+  const auto writes_one = [&](const RecordedCall& earlier) {
+    return std::ranges::any_of(std::array{Role::w, Role::bias, Role::scales, Role::slopes}, [&](Role role) {
+      return writes_to(*earlier.bound(), call.extents[static_cast<size_t>(role)]);
+    });
+  };
+  if (factor != Role::w) return before.size();
+  return static_cast<size_t>(before.rend() - std::find_if(before.rbegin(), before.rend(), writes_one));
 }
 
 }  // namespace
@@ -77,9 +80,8 @@ Sequence::BoundChain Sequence::bind(const Chain& chain, size_t first_call, const
       if (place == buffers.size()) buffers.push_back(extent.allocation);
       link.tensors[role] = {place, extent.byte};
     }
-    const Extent& factor = call.extents[static_cast<size_t>(link.link->layer.roles[chain::Piece::kFactor])];
-    link.factor_is_ready = std::ranges::none_of(
-        calls.first(index), [&](const RecordedCall& before) { return writes_to(*before.bound(), factor); });
+    link.calls_before_constants =
+        calls_before_constants(calls.first(index), call, link.link->layer.roles[chain::Piece::kFactor]);
   }
 
   std::shared_ptr<const Table> table = earlier.table;
@@ -112,10 +114,7 @@ void Sequence::enqueue(cl_mem workspace, size_t workspace_offset, const Submissi
     refuse_argument("a sequence for a named target cannot be enqueued: create the engine for a device");
   }
   const BoundBuffer whole = check_workspace(workspace, workspace_offset);
-  const int64_t counter_bytes = schedule_->counter_bytes;
   Relay relay(site_, submission, schedule_->launches());
-  if (counter_bytes > 0) clear_counters(whole, counter_bytes, relay.next());
-
   for (size_t index = 0; index < chains_.size(); ++index) {
     const Schedule::Step& step = schedule_->steps[index];
     if (const auto* chain = std::get_if<Chain>(&step.work)) {
@@ -124,7 +123,7 @@ void Sequence::enqueue(cl_mem workspace, size_t workspace_offset, const Submissi
       chain->launcher->enqueue(bindings, relay);
     } else {
       Bindings bindings = calls_[step.first_call].bound()->bindings;
-      bindings[Role::workspace] = {whole.buffer, whole.offset_bytes + counter_bytes};
+      bindings[Role::workspace] = whole;
       std::get<Plan>(step.work).enqueue(bindings, relay);
     }
   }

@@ -49,6 +49,11 @@ struct SizesArgument {
   bool operator==(const SizesArgument&) const = default;
 };
 
+/// A `ulong` that no earlier launch has had, and that memory holds by no likely accident.
+struct Ticket {
+  bool operator==(const Ticket&) const = default;
+};
+
 /// So many global pointers, which each enqueue lists. Those that it leaves out are null.
 struct ListedBuffers {
   int count = 0;
@@ -56,7 +61,7 @@ struct ListedBuffers {
   bool operator==(const ListedBuffers&) const = default;
 };
 
-using Argument = std::variant<BufferArgument, AbsentBuffer, Blend, SizesArgument, ListedBuffers>;
+using Argument = std::variant<BufferArgument, AbsentBuffer, Blend, SizesArgument, Ticket, ListedBuffers>;
 
 /// An f32 matrix in one of a call's buffers.
 struct GemmMatrix {

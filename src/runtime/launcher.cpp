@@ -1,7 +1,9 @@
 #include "runtime/launcher.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <random>
 
 #include "base/error.hpp"
 
@@ -20,6 +22,15 @@ void update_argument(const ClKernel& kernel, cl_uint index, T value, std::option
   held.reset();
   set_argument(kernel, index, value);
   held = value;
+}
+
+/// Memory that other processes have used may come back to this one, so the first is random.
+cl_ulong next_ticket() {
+  static std::atomic<cl_ulong> next = [] {
+    std::random_device entropy;
+    return std::uniform_int_distribution<cl_ulong>()(entropy);
+  }();
+  return next++;
 }
 
 ClKernel create_kernel(cl_program program, const std::string& name) {
@@ -83,6 +94,8 @@ Launcher::KernelStep::KernelStep(const Launch& launch, cl_program program)
     } else if (const auto* sizes = std::get_if<SizesArgument>(&argument)) {
       const size_t bytes = sizes->values.size() * sizeof(cl_long);
       check_cl(clSetKernelArg(kernel.get(), index++, bytes, sizes->values.data()), "clSetKernelArg");
+    } else if (std::holds_alternative<Ticket>(argument)) {
+      ticket = index++;
     } else if (const auto* list = std::get_if<ListedBuffers>(&argument)) {
       first_listed = index;
       for (int i = 0; i < list->count; ++i) set_argument(kernel, index++, cl_mem{nullptr});
@@ -105,6 +118,7 @@ void Launcher::KernelStep::bind(const Bindings& bindings) {
     update_argument(kernel, index, std::bit_cast<uint32_t>(blend == Blend::alpha ? bindings.alpha : bindings.beta),
                     held);
   }
+  if (ticket) set_argument(kernel, *ticket, next_ticket());
   listed = std::max(listed, bindings.listed.size());
   for (size_t i = 0; i < listed; ++i) {
     set_argument(kernel, first_listed + static_cast<cl_uint>(i),

@@ -51,6 +51,7 @@ class Launcher {
     size_t items, group_size;
     std::vector<BufferParameter> buffers;
     std::vector<BlendParameter> blends;
+    std::optional<cl_uint> ticket;
     cl_uint first_listed = 0;
     size_t listed = 0;  // buffers that are not null
   };

@@ -78,14 +78,9 @@ Ways ways_of(const Conv& conv, const DeviceInfo& device, const std::string& forc
 
 std::vector<Group> group_calls(std::span<const Ways* const> calls, const DeviceInfo& device) {
   const std::vector<Route> routes = routes_through(calls, device);
-  double unchained_seconds = 0;
-  for (const Ways* call : calls) unchained_seconds += call->alone_seconds.value_or(kNever);
-  // With any chain, one more launch clears the counters of all.
-  const bool chains_pay = routes.back().seconds + device.launch_seconds < unchained_seconds;
-
   std::vector<Group> groups;
   for (size_t end = calls.size(); end > 0; end = groups.back().first) {
-    groups.push_back(chains_pay ? routes[end].last : Group{end - 1, 1, false});
+    groups.push_back(routes[end].last);
   }
   std::ranges::reverse(groups);
   return groups;

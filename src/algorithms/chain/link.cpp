@@ -56,7 +56,7 @@ void offer_direct(const Request& request, Shortlist& list) {
     // The fewest rows with which the tiles fill the device a whole number of times, or a part of it once.
     const int64_t across = ceil_div(channels, n) * std::ssize(layer.phases);
     int previous = 0;
-    for (const int quarters : {1, 2, 4, 8, 12, 16}) {
+    for (const int quarters : {1, 2, 4, 8, 16, 24}) {
       const int64_t down = std::max<int64_t>(request.device.compute_units * quarters / 4 / across, 1);
       const auto m = static_cast<int>(std::min<int64_t>(ceil_div(layer.rows, down), request.room.group_size));
       if (m != std::exchange(previous, m)) request.offer({true, m, n}, list);
@@ -68,9 +68,8 @@ void offer_direct(const Request& request, Shortlist& list) {
 void offer_deepest(const Request& request, Tiling tiling, Shortlist& list) {
   const TiledLayer tiled{request.layer, tiling};
   const int64_t terms = tiled.split_terms(request.layer.terms);
-  const int line_bytes = request.room.stage_bytes / (tiling.m + tiling.n) - kVectorBytes;
-  tiling.k = static_cast<int>(std::min(std::bit_floor(static_cast<uint64_t>(line_bytes / request.layer.operand_bytes)),
-                                       std::bit_ceil(static_cast<uint64_t>(terms))));
+  tiling.k = static_cast<int>(std::bit_ceil(static_cast<uint64_t>(std::min<int64_t>(terms, request.room.group_size))));
+  while (tiling.k * request.layer.operand_bytes > kStepBytes && request.obstacle(tiling)) tiling.k /= 2;
   request.offer(tiling, list);
 }
 
@@ -85,7 +84,7 @@ void offer_staged(const Request& request, Shortlist& list) {
       const int64_t tiles = tiled.tiles(), units = device.compute_units;
       const int64_t listed =
           int64_t{room.most_terms} * std::min(tiled.vector(layer.source), tiled.vector(layer.factor));
-      const int64_t fewest = ceil_div(layer.terms, listed);
+      const int64_t fewest = ceil_div(layer.terms, listed - room.group_size / 2);
       std::set<int64_t> splits;
       for (const int64_t count : {fewest, units / 2 / tiles, units / tiles, 2 * units / tiles}) {
         splits.insert(std::clamp<int64_t>(std::max(count, fewest), 1, std::min<int64_t>(steps, kMostSplitTiles)));

@@ -36,9 +36,9 @@ struct alignas(16) Piece {
   uint32_t rows, terms, columns, columns_reciprocal, band_channels;
   uint32_t source_group_stride, factor_group_stride, factor_column_stride, result_column_stride, residual_column_stride;
 
-  uint32_t first_tile, awaited_tiles;
-  uint32_t next_factor_lines, tiles;
-  int32_t factor_is_ready;
+  uint32_t first_tile, tiles;
+  uint32_t awaited_tiles, tiles_before_constants;
+  uint32_t next_factor_lines;
 
   int32_t is_direct;
   int32_t tile_m, tile_n, tile_k, split_terms;

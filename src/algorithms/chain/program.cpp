@@ -10,9 +10,12 @@
 namespace clconv::core::chain {
 namespace {
 
-constexpr int kLargestGroup = 512, kSmallestGroup = 128;
+constexpr int kLargestGroup = 256, kSmallestGroup = 128;
 constexpr int kStageBytesPerItem = 72;  // four vectors, and the padding of their lines
 constexpr int kRegisters = 128;
+constexpr int kMostTerms = 2048;
+constexpr int64_t kTermBytes = 16;
+constexpr int64_t kReservedBytes = 1024;             // of local memory, which NVIDIA's driver takes for each group
 constexpr int kManyBuffers = 256, kFewBuffers = 64;  // the latter fit the 1 KiB of arguments that every device has
 constexpr int64_t kEmulatedLocalBytes = 56 << 10;
 constexpr int kEmulatedMailboxBytes = 32;
@@ -21,10 +24,10 @@ bool is_emulated(const DeviceInfo& device) { return device.is_cpu && device.can_
 
 /// The sizes of Bench and Agenda, and a little for their padding.
 int64_t local_bytes_of(const Room& room, const DeviceInfo& device) {
-  constexpr int64_t kRowBytes = 16, kColumnBytes = 24, kTermBytes = 16, kOtherBytes = 64;
+  constexpr int64_t kRowBytes = 16, kColumnBytes = 24, kOtherBytes = 64;
   const int64_t item_bytes = kRowBytes + (is_emulated(device) ? kEmulatedMailboxBytes : 0);
   return int64_t{kStages} * room.stage_bytes + item_bytes * room.group_size + kColumnBytes * room.most_n +
-         kTermBytes * room.most_terms + int64_t{2 * sizeof(Piece)} + int64_t{8} * room.most_buffers +
+         kTermBytes * room.most_terms + int64_t{sizeof(Piece)} + int64_t{8} * room.most_buffers +
          int64_t{4} * room.most_pieces + kOtherBytes;
 }
 
@@ -50,18 +53,20 @@ Kind kind_of(const Conv& conv, const DeviceInfo& device) {
 }
 
 Room room_on(const DeviceInfo& device) {
-  const int64_t limit = device.is_cpu ? kEmulatedLocalBytes : device.most_local_bytes();
+  int64_t limit = device.is_cpu ? kEmulatedLocalBytes : device.most_local_bytes();
+  const int buffers = device.is_cpu ? kFewBuffers : kManyBuffers;
   Room room;
   for (int items = kLargestGroup; items >= kSmallestGroup; items /= 2) {
-    const int buffers = device.is_cpu ? kFewBuffers : kManyBuffers;
     room = {items, kStageBytesPerItem * items, 2 * items, items / 2, buffers / 2, buffers};
     if (local_bytes_of(room, device) <= limit) break;
   }
-  if (const char* forced = std::getenv("XGROUP")) room.group_size = std::atoi(forced);  // EXPERIMENT
-  for (Room longer = room; longer.most_terms <= 5 * room.group_size && local_bytes_of(longer, device) <= limit;) {
-    room = longer;
-    longer.most_terms += kWaveSize;
+  if (const int64_t half = device.unit_local_bytes / 2 - kReservedBytes; local_bytes_of(room, device) <= half) {
+    limit = std::min(limit, half);
+    room.resident = 2;  // an emulation thus launches more groups than can run, which must do no harm
   }
+  if (const char* forced = std::getenv("XRES")) room.resident = std::atoi(forced);  // EXPERIMENT
+  room.most_terms += static_cast<int>(std::max<int64_t>(limit - local_bytes_of(room, device), 0) / kTermBytes);
+  room.most_terms = std::min(room.most_terms, kMostTerms) / kWaveSize * kWaveSize;
   return room;
 }
 
@@ -76,6 +81,7 @@ Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& devic
   Recipe recipe;
   recipe.paths.insert(is_emulated(device) ? Path::emulation : Path::nvidia_chain);
   claim(footprint, device, recipe);
+  recipe.reserve(kCounterBytes + extent.partial_bytes);
 
   KernelBuilder kernel("chain", "chain/chain.cl");
   kernel.define("OPERAND_TYPE", file_of(kind.operand));
@@ -86,6 +92,9 @@ Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& devic
   describe(copy, kernel, recipe);
   kernel.define("COPIES_VECTORS_AHEAD", copy != AsyncCopy::none);
   kernel.define("COPIES_ELEMENTS_AHEAD", can_copy(copy, bytes_of(kind.operand)));
+  kernel.define("ITEM_VECTORS", kItemVectors);
+  kernel.define("TERMS_AT_ONCE", kTermsAtOnce);
+  kernel.define("SPLIT_TILES", kMostSplitTiles);
   kernel.define("STAGES", kStages);
   kernel.define("STAGE_BYTES", room.stage_bytes);
   kernel.define("MOST_TERMS", room.most_terms);
@@ -97,11 +106,10 @@ Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& devic
   kernel.size("TILES", extent.tiles);
   limit_registers(footprint, device, kernel);
 
-  kernel.argument(BufferArgument{Role::workspace, Type::i32, extent.counters_offset});
-  kernel.argument(BufferArgument{Role::workspace, Type::f32, extent.partials_offset});
+  kernel.argument(BufferArgument{Role::workspace, Type::i32});
+  kernel.argument(Ticket{});
   kernel.argument(ListedBuffers{1 + room.most_buffers});
-  // An emulation launches more groups than can be resident, which must do no harm.
-  const int64_t groups = int64_t{device.compute_units} * (is_emulated(device) ? 2 : 1);
+  const int64_t groups = int64_t{device.compute_units} * room.resident;
   kernel.launch(recipe, std::min(groups, extent.tiles), room.group_size);
   return recipe;
 }

@@ -13,11 +13,13 @@ inline constexpr int kStages = 4;
 inline constexpr int kPart = 32;       // rows and columns of a wave's sums
 inline constexpr int kStepBytes = 32;  // of terms, that a wave multiplies at once
 inline constexpr int kWaveSize = 32;
+inline constexpr int kItemVectors = 2;  // that a work-item copies of one operand for a stage, at most
+inline constexpr int kTermsAtOnce = 9;  // in a direct tile
 
-/// The counters of one chain, which must be 0 when it starts.
+/// A chain's workspace begins with its counters. The partial sums of one call follow.
 inline constexpr int kLineBytes = 128;
-inline constexpr int kMostSplitTiles = 960;  // in one call
-inline constexpr int64_t kCounterBytes = 2 * kLineBytes + 4 * kMostSplitTiles;
+inline constexpr int kMostSplitTiles = 928;  // in one call
+inline constexpr int64_t kCounterBytes = 3 * kLineBytes + 4 * kMostSplitTiles;
 
 /// What calls must agree on to share a program.
 struct Kind {
@@ -36,6 +38,7 @@ struct Room {
   int stage_bytes = 0;
   int most_terms = 0;  // copies of a row or a column in one tile
   int most_n = 0, most_pieces = 0, most_buffers = 0;
+  int resident = 1;  // groups on a compute unit
 
   int waves() const { return group_size / kWaveSize; }
   int sums_bytes() const { return (kStages - 1) * stage_bytes; }
@@ -48,7 +51,7 @@ AsyncCopy copy_of(const Kind& kind, const DeviceInfo& device);
 
 struct Extent {
   int64_t pieces = 0, tiles = 0;
-  int64_t counters_offset = 0, partials_offset = 0;  // in the workspace
+  int64_t partial_bytes = 0;
 };
 
 /// One launch, whose listed buffers are the table and then those of the calls.

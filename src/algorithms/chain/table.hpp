@@ -19,7 +19,7 @@ struct BoundLink {
   const Link* link = nullptr;
   std::array<Address, kRoleNames.size()> tensors{};
   float alpha = 1, beta = 0;
-  bool factor_is_ready = false;  // no earlier call of the chain writes it
+  size_t calls_before_constants = 0;  // of the chain: after so many, none writes its factor, bias, scales or slopes
 };
 
 std::vector<uint32_t> table_of(std::span<const BoundLink> links, const Room& room);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace clconv::core::chain {
 namespace {
@@ -59,7 +60,12 @@ int64_t TiledLayer::tiles() const {
 }
 
 int64_t TiledLayer::split_terms(int64_t terms) const {
-  return round_up(ceil_div(std::max<int64_t>(terms, 1), tiling.splits), round_terms());
+  return round_up(ceil_div(std::max<int64_t>(terms, 1), tiling.splits),
+                  tiling.is_direct ? 1 : tiling.shares * kStepBytes / layer.operand_bytes);
+}
+
+int64_t TiledLayer::listed_terms() const {
+  return round_up(split_terms(layer.terms), tiling.is_direct ? kTermsAtOnce : tiling.k);
 }
 
 int TiledLayer::vector(const Access& access) const {
@@ -78,10 +84,15 @@ int64_t TiledLayer::partial_bytes() const { return tiling.splits > 1 ? tiles() *
 
 Obstacle TiledLayer::obstacle(const Room& room, int64_t most_terms) const {
   if (Obstacle obstacle = shape_obstacle(tiling, layer, room)) return obstacle;
-  const int64_t terms = split_terms(layer.terms);
+  const int64_t terms = listed_terms();
   const int64_t stage_bytes =
-      tiling.is_direct ? terms * tiling.n * layer.operand_bytes : int64_t{tiling.m + tiling.n} * pitch_bytes();
+      tiling.is_direct ? terms * tiling.n * kSumBytes : int64_t{tiling.m + tiling.n} * pitch_bytes();
   if (stage_bytes > room.stage_bytes) return "has no room for its operands";
+  for (const auto& [access, lines] : {std::pair(layer.source, tiling.m), std::pair(layer.factor, tiling.n)}) {
+    if (vector(access) > 1 && lines * tiling.k / vector(access) > kItemVectors * room.group_size) {
+      return concat("copies at most ", kItemVectors * room.group_size, " vectors of an operand for a stage");
+    }
+  }
   if (tiling.shares * tiling.m * sums_pitch() * kSumBytes > room.sums_bytes()) return "has no room for its sums";
   if (terms > int64_t{room.most_terms} * std::min(vector(layer.source), vector(layer.factor))) {
     return "has no room to list its terms";
@@ -112,8 +123,7 @@ std::vector<Piece> TiledLayer::pieces(const Room& room) const {
     piece.source_has_quads = layer.source_has_quads ? 1 : 0;
     piece.result_has_quads = result_has_quads() ? 1 : 0;
     if (tiling.is_direct) {
-      piece.tile_k = piece.split_terms;
-      piece.factor_staging = {0, 0, bits_of(tiling.n), layer.operand_bytes, tiling.n * layer.operand_bytes};
+      piece.tile_k = static_cast<int32_t>(round_up(terms, kTermsAtOnce));
       continue;
     }
     piece.tile_k = tiling.k;

@@ -29,9 +29,9 @@ struct TiledLayer {
   int64_t tiles(const Piece& phase) const;
   int64_t tiles() const;
 
-  /// The terms that all shares take in one step each, and that a split has at most.
-  int64_t round_terms() const { return tiling.is_direct ? 1 : tiling.shares * kStepBytes / layer.operand_bytes; }
+  /// The most terms that a split takes, and as many as fill its last stage.
   int64_t split_terms(int64_t terms) const;
+  int64_t listed_terms() const;
 
   /// The terms of one copy of an operand.
   int vector(const Access& access) const;
