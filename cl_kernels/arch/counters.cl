@@ -3,6 +3,7 @@
 //
 //   glance_at(counter)       its value, with no promise about other memory
 //   look_at(counter)         the same, and what was written before it got there can then be read
+//   take_number(counter)     adds 1 and gives the value from before, with no such promise either
 //   count_up(counter)        adds 1, after all that was written so far
 //   count_and_look(counter)  both at once, and gives the value from before
 //

@@ -6,6 +6,7 @@
 
 INLINE uint glance_at(global uint* counter) { return atomic_or(counter, 0); }
 INLINE uint look_at(global uint* counter) { return atomic_or(counter, 0); }
+INLINE uint take_number(global uint* counter) { return atomic_inc(counter); }
 INLINE void count_up(global uint* counter) { atomic_inc(counter); }
 INLINE uint count_and_look(global uint* counter) { return atomic_inc(counter); }
 INLINE ulong look_at_mark(global ulong* place) { return atom_add(place, 0); }

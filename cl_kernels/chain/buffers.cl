@@ -1,7 +1,7 @@
 // The buffers of all of a chain's calls. A buffer's address holds for one launch only, so each is an argument. Their
 // names end in digits of base 4, and they come in blocks of 16.
 //
-// @param HAS_MANY_BUFFERS  whether the kernel takes 256, and not 64
+// @param HAS_MANY_BUFFERS  whether the kernel takes 256, and not 32
 
 #include "arch/wave.cl"
 
@@ -10,17 +10,17 @@
 #define BUFFERS_OF_BLOCK(EACH, name) \
   FOUR_BUFFERS(EACH, name##0, 0)     \
   FOUR_BUFFERS(EACH, name##1, 4) FOUR_BUFFERS(EACH, name##2, 8) FOUR_BUFFERS(EACH, name##3, 12)
-#define FOUR_BLOCKS(EACH, name, first) \
-  EACH(name##0, first) EACH(name##1, first + 1) EACH(name##2, first + 2) EACH(name##3, first + 3)
 
 #if HAS_MANY_BUFFERS
 #define BLOCKS 16
+#define FOUR_BLOCKS(EACH, name, first) \
+  EACH(name##0, first) EACH(name##1, first + 1) EACH(name##2, first + 2) EACH(name##3, first + 3)
 #define EACH_BLOCK(EACH)        \
   FOUR_BLOCKS(EACH, buffer0, 0) \
   FOUR_BLOCKS(EACH, buffer1, 4) FOUR_BLOCKS(EACH, buffer2, 8) FOUR_BLOCKS(EACH, buffer3, 12)
 #else
-#define BLOCKS 4
-#define EACH_BLOCK(EACH) FOUR_BLOCKS(EACH, buffer, 0)
+#define BLOCKS 2
+#define EACH_BLOCK(EACH) EACH(buffer0, 0) EACH(buffer1, 1)
 #endif
 
 typedef global char* Buffer;

@@ -1,8 +1,7 @@
-// A wave's part of a tile: 32 x 32 sums, over its share of the terms. Both operands are staged in lines of terms, a
-// pitch apart. A unit's file has
+// A wave's part of a tile: 32 x 32 sums, over its share of the terms. A unit's file has
 //
-//   a_offset(pitch_bytes), b_offset(pitch_bytes)   where a lane starts to read, from the corner of the part's lines
-//   multiply_step(wave, sums, a, b, pitch_bytes)   for STEP_BYTES of terms, from there
+//   Reader, open_reader(layout, a, b)                where a lane reads, from the corners of the part's lines in a
+//   stage multiply_step(wave, sums, stage, reader, byte)   for STEP_BYTES of terms, from `byte` of each line on
 
 #include "chain/tile.cl"
 
@@ -18,7 +17,7 @@ INLINE int sum_n(int j) { return j / 2 * 8 + (int)lane() % 4 * 2 + j % 2; }
 
 typedef struct {
   int m, n, share;
-  bool is_idle;               // the tile has no work for this wave
+  int is_idle;                // the tile has no work for this wave
   int first_sum, sums_pitch;  // the lane's, in local memory
 } Part;
 

@@ -22,6 +22,15 @@ typedef struct {
   int across_bytes, walk_bytes;  // from one copy to the next in local memory
 } Staging;
 
+// An operand's tile is staged in lines of terms, with no padding, which would slow the copies. Instead the vectors of a
+// line trade places, so that those of eight lines meet all banks.
+typedef struct {
+  int line_bytes, swizzle_shift, swizzle_mask;
+} Layout;
+
+// Steps of eight lines can be added to the result, and steps within a line can be applied with ^.
+INLINE int swizzled(Layout layout, int byte) { return byte ^ (byte >> layout.swizzle_shift & layout.swizzle_mask); }
+
 enum { SOURCE, FACTOR, RESULT, RESIDUAL, BIAS, SCALES, SLOPES, NEXT_FACTOR, TENSORS };
 
 typedef struct {
@@ -44,11 +53,12 @@ typedef struct {
 
   int is_direct;
   int tile_m, tile_n, tile_k, split_terms;
-  int pitch_bytes, sums_pitch;
+  Layout layout;
+  int sums_pitch;
   int m_bits, n_bits, shares;  // 2^m_bits x 2^n_bits waves cover the tile, and `shares` such sets share its terms
   Staging source_staging, factor_staging;
   int quads_go_down, quad_bits;  // see Quads
-  int source_has_quads, result_has_quads;
+  int source_has_quads, result_has_quads, rereads_source;
   Epilogue epilogue;
 } Piece;
 

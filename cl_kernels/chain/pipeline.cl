@@ -12,21 +12,21 @@ typedef struct {
 
 INLINE local char* stage_at(local Bench* bench, int index) { return (local char*)bench->stages[(uint)index % STAGES]; }
 
-INLINE int factor_byte(const local Piece* piece) { return piece->tile_m * piece->pitch_bytes; }
+INLINE int factor_byte(const local Piece* piece) { return piece->tile_m * piece->layout.line_bytes; }
 
 // The factor's first stages can travel while the call before is still running.
-INLINE Pipeline open_pipeline(Copies* copies, local Bench* bench, const local Piece* piece, Tile tile,
-                              const global operand_t* source, const global operand_t* factor) {
+INLINE void open_pipeline(Copies* copies, local Bench* bench, const local Piece* piece, Tile tile, Pipeline* pipeline,
+                          const global operand_t* source, const global operand_t* factor) {
   const Guard padding = {piece->last_position, piece->guard_bits}, last_term = {0, NOWHERE};
-  Pipeline pipeline = {open_stager(piece->source_staging, source, padding, bench->rows, tile.rows, bench->source_terms,
-                                   piece->tile_k, 0),
-                       open_stager(piece->factor_staging, factor, last_term, bench->columns, tile.columns,
-                                   bench->factor_terms, piece->tile_k, factor_byte(piece)),
-                       min(tile.stages, STAGES - 1)};
-  NO_UNROLL for (int index = 0; index < pipeline.first_stages; ++index) {
-    stage_next(copies, &pipeline.factor, stage_at(bench, index));
+  pipeline->source.tensor = source, pipeline->source.guard = padding, pipeline->source.rereads = piece->rereads_source;
+  pipeline->factor.tensor = factor, pipeline->factor.guard = last_term, pipeline->factor.rereads = false;
+  open_stager(&pipeline->source, piece->source_staging, piece, bench->rows, tile.rows, bench->source_terms, 0);
+  open_stager(&pipeline->factor, piece->factor_staging, piece, bench->columns, tile.columns, bench->factor_terms,
+              factor_byte(piece));
+  pipeline->first_stages = min(tile.stages, STAGES - 1);
+  NO_UNROLL for (int index = 0; index < pipeline->first_stages; ++index) {
+    stage_next(copies, &pipeline->factor, stage_at(bench, index));
   }
-  return pipeline;
 }
 
 INLINE void fill_pipeline(Copies* copies, local Bench* bench, Pipeline* pipeline) {
@@ -36,17 +36,15 @@ INLINE void fill_pipeline(Copies* copies, local Bench* bench, Pipeline* pipeline
   }
 }
 
-INLINE void run_pipeline(Copies* copies, local Bench* bench, const local Piece* piece, Tile tile, Pipeline* pipeline) {
+INLINE void run_pipeline(Copies* copies, local Bench* bench, const local Piece* piece, Tile tile, Part part,
+                         Pipeline* pipeline, Sums sums) {
   const Wave wave = open_wave(bench->mailboxes + MAILBOX_BYTES / 4);
-  const Part part = find_part(piece, tile);
-  const int pitch = piece->pitch_bytes, round_bytes = piece->shares * STEP_BYTES;
-  const int a = part.m * pitch + part.share * STEP_BYTES + a_offset(pitch);
-  const int b = part.n * pitch + part.share * STEP_BYTES + b_offset(pitch) + factor_byte(piece);
-  const int stage_bytes = piece->tile_k * sizeof(operand_t);
+  const int line_bytes = piece->layout.line_bytes, round_bytes = piece->shares * STEP_BYTES;
+  const Reader reader = open_reader(piece->layout, part.m * line_bytes + part.share * STEP_BYTES,
+                                    part.n * line_bytes + part.share * STEP_BYTES + factor_byte(piece));
   int bytes_left = IS_EMULATED || !part.is_idle ? tile.terms * sizeof(operand_t) : 0;  // an emulation needs every wave
 
-  Sums sums = {0};
-  NO_UNROLL for (int index = 0; index < tile.stages; ++index, bytes_left -= stage_bytes) {
+  NO_UNROLL for (int index = 0; index < tile.stages; ++index, bytes_left -= line_bytes) {
     AWAIT_BATCHES(copies, STAGES - 2);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (index + STAGES - 1 < tile.stages) {
@@ -54,10 +52,8 @@ INLINE void run_pipeline(Copies* copies, local Bench* bench, const local Piece* 
       stage_next(copies, &pipeline->factor, stage_at(bench, index + STAGES - 1));
     }
     end_batch(copies);
-    NO_UNROLL for (int byte = 0; byte < min(bytes_left, stage_bytes); byte += round_bytes) {
-      multiply_step(wave, sums, stage_at(bench, index) + a + byte, stage_at(bench, index) + b + byte, pitch);
+    NO_UNROLL for (int byte = 0; byte < min(bytes_left, line_bytes); byte += round_bytes) {
+      multiply_step(wave, sums, stage_at(bench, index), reader, byte);
     }
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (!part.is_idle) leave_sums(bench, part, sums);
 }

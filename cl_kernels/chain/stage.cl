@@ -9,13 +9,16 @@
 #include "chain/tile.cl"
 #include "common/input.cl"
 
+#define GROUP_BITS (31 - clz(GROUP_SIZE))
 #define ELEMENTS_AT_ONCE (COPIES_ELEMENTS_AHEAD ? 4 : 8)
 
 // A work-item's share of an operand. It has one place across the tile, and walks down the other way.
 typedef struct {
   const global operand_t* tensor;
   Guard guard;
-  bool has_vectors, across_is_terms;
+  int rereads;  // neighbouring taps read the same elements, which the first-level cache should keep
+  Layout layout;
+  int has_vectors, across_is_terms;
   const local Place* terms;  // the next stage's, from the work-item's first on
   int stage_terms;           // entries of that list for a stage
   const local Place* lines;  // rows or columns, from the work-item's first on
@@ -25,61 +28,63 @@ typedef struct {
   int first_byte, step_bytes;  // and in a stage
 } Stager;
 
-INLINE Stager open_stager(Staging how, const global operand_t* tensor, Guard guard, const local Place* lines,
-                          int line_count, const local Place* terms, int tile_k, int first_byte) {
+INLINE void open_stager(Stager* stager, Staging how, const local Piece* piece, const local Place* lines, int line_count,
+                        const local Place* terms, int first_byte) {
   const int item = get_local_id(0), across = item & ((1 << how.across_bits) - 1), walked = item >> how.across_bits;
-  const int line = how.across_is_terms ? walked : across;
-  Stager stager = {tensor, guard, how.vector_bits > 0, how.across_is_terms};
-  stager.terms = terms + (how.across_is_terms ? across : walked);
-  stager.stage_terms = tile_k >> how.vector_bits;
-  stager.lines = lines + line;
-  stager.step = GROUP_SIZE >> how.across_bits;
-  const int left = line >= line_count ? 0 : (how.across_is_terms ? line_count : tile_k) - walked;
-  stager.copies = (left + stager.step - 1) >> (31 - clz(stager.step));
-  stager.first_byte = first_byte + across * how.across_bytes + walked * how.walk_bytes;
-  stager.step_bytes = stager.step * how.walk_bytes;
-  UNROLL for (int i = 0; i < ITEM_VECTORS; ++i) stager.own_lines[i] =
-      lines[min(line + i * stager.step, line_count - 1)];
-  return stager;
+  const int line = how.across_is_terms ? walked : across, step = GROUP_SIZE >> how.across_bits;
+  const int left = line >= line_count ? 0 : (how.across_is_terms ? line_count : piece->tile_k) - walked;
+  first_byte += across * how.across_bytes + walked * how.walk_bytes;
+  stager->layout = piece->layout;
+  stager->has_vectors = how.vector_bits;
+  stager->across_is_terms = how.across_is_terms;
+  stager->terms = terms + (how.across_is_terms ? across : walked);
+  stager->stage_terms = piece->tile_k >> how.vector_bits;
+  stager->lines = lines + line;
+  UNROLL for (int i = 0; i < ITEM_VECTORS; ++i) stager->own_lines[i] = lines[min(line + i * step, line_count - 1)];
+  stager->copies = (left + step - 1) >> (GROUP_BITS - how.across_bits);
+  stager->step = step;
+  stager->first_byte = stager->has_vectors ? swizzled(piece->layout, first_byte) : first_byte;
+  stager->step_bytes = step * how.walk_bytes;
 }
 
-// Vectors always lie across the terms.
-INLINE void copy_vectors(Copies* copies, Stager stager, local char* to) {
-  const Place term = *stager.terms;
+// Vectors always lie across the terms, and a work-item's are a multiple of eight lines apart.
+INLINE void copy_vectors(Copies* copies, const Stager* stager, local char* stage) {
+  local char* const to = stage + stager->first_byte;
+  const Place term = *stager->terms;
   UNROLL for (int i = 0; i < ITEM_VECTORS; ++i) {
-    const Place place = stager.own_lines[i] + term;
-    const global uint4* from = (const global uint4*)(stager.tensor + place.y);
-    if (i >= stager.copies) break;
+    const Place place = stager->own_lines[i] + term;
+    const global uint4* from = (const global uint4*)(stager->tensor + place.y);
+    if (i >= stager->copies) break;
 #if COPIES_VECTORS_AHEAD
-    start_copy(copies, to + i * stager.step_bytes, from, sizeof(uint4), exists(stager.guard, place));
+    start_vector_copy(copies, to + i * stager->step_bytes, from, exists(stager->guard, place), stager->rereads);
 #else
-    *(local uint4*)(to + i * stager.step_bytes) = exists(stager.guard, place) ? *from : INPUT_GAP;
+    *(local uint4*)(to + i * stager->step_bytes) = exists(stager->guard, place) ? *from : INPUT_GAP;
 #endif
   }
 }
 
 // The last copy is repeated to fill up a batch, and a gap reads the tensor's first element. So nothing branches, and a
 // batch's loads overlap.
-INLINE void copy_elements(Copies* copies, Stager stager, local char* to) {
-  const Place own = stager.across_is_terms ? *stager.terms : stager.own_lines[0];
-  const local Place* walked = stager.across_is_terms ? stager.lines : stager.terms;
-  NO_UNROLL for (int first = 0; first < stager.copies; first += ELEMENTS_AT_ONCE) {
-    int index[ELEMENTS_AT_ONCE];
+INLINE void copy_elements(Copies* copies, const Stager* stager, local char* stage) {
+  const Place own = stager->across_is_terms ? *stager->terms : stager->own_lines[0];
+  const local Place* walked = stager->across_is_terms ? stager->lines : stager->terms;
+  NO_UNROLL for (int first = 0; first < stager->copies; first += ELEMENTS_AT_ONCE) {
+    local operand_t* to[ELEMENTS_AT_ONCE];
     Place places[ELEMENTS_AT_ONCE];
     UNROLL for (int i = 0; i < ELEMENTS_AT_ONCE; ++i) {
-      index[i] = min(first + i, stager.copies - 1);
-      places[i] = own + walked[index[i] * stager.step];
+      const int index = min(first + i, stager->copies - 1);
+      places[i] = own + walked[index * stager->step];
+      to[i] = (local operand_t*)(stage + swizzled(stager->layout, stager->first_byte + index * stager->step_bytes));
     }
 #if COPIES_ELEMENTS_AHEAD
     UNROLL for (int i = 0; i < ELEMENTS_AT_ONCE; ++i) {
-      start_copy(copies, to + index[i] * stager.step_bytes, stager.tensor + places[i].y, sizeof(operand_t),
-                 exists(stager.guard, places[i]));
+      start_copy(copies, to[i], stager->tensor + places[i].y, sizeof(operand_t), exists(stager->guard, places[i]));
     }
 #else
     operand_t values[ELEMENTS_AT_ONCE];
-    UNROLL for (int i = 0; i < ELEMENTS_AT_ONCE; ++i) values[i] = stager.tensor[safe_offset(stager.guard, places[i])];
+    UNROLL for (int i = 0; i < ELEMENTS_AT_ONCE; ++i) values[i] = stager->tensor[safe_offset(stager->guard, places[i])];
     UNROLL for (int i = 0; i < ELEMENTS_AT_ONCE; ++i) {
-      *(local operand_t*)(to + index[i] * stager.step_bytes) = exists(stager.guard, places[i]) ? values[i] : INPUT_GAP;
+      *to[i] = exists(stager->guard, places[i]) ? values[i] : INPUT_GAP;
     }
 #endif
   }
@@ -87,9 +92,9 @@ INLINE void copy_elements(Copies* copies, Stager stager, local char* to) {
 
 INLINE void stage_next(Copies* copies, Stager* stager, local char* stage) {
   if (stager->has_vectors) {
-    copy_vectors(copies, *stager, stage + stager->first_byte);
+    copy_vectors(copies, stager, stage);
   } else {
-    copy_elements(copies, *stager, stage + stager->first_byte);
+    copy_elements(copies, stager, stage);
   }
   stager->terms += stager->stage_terms;
 }

@@ -10,7 +10,7 @@ typedef PACK(result, 4) Results;
 typedef struct {
   uint first, stride;
   int count;
-  bool is_vector;
+  int is_vector;
 } Strip;
 
 INLINE float4 load_strip(const global result_t* tensor, Strip strip) {
@@ -27,16 +27,17 @@ INLINE float4 load_strip(const global result_t* tensor, Strip strip) {
 }
 
 INLINE void store_strip(global result_t* tensor, Strip strip, float4 values) {
-  Results results;
-  results.at[0] = result_from_float(values.x), results.at[1] = result_from_float(values.y);
-  results.at[2] = result_from_float(values.z), results.at[3] = result_from_float(values.w);
+  const result_t x = result_from_float(values.x), y = result_from_float(values.y), z = result_from_float(values.z),
+                 w = result_from_float(values.w);
   if (strip.is_vector) {
+    const Results results = {.at = {x, y, z, w}};
     *(global BITS(result, 4)*)(tensor + strip.first) = results.bits;
-  } else {
-    UNROLL for (int i = 0; i < 4; ++i) {
-      if (i < strip.count) tensor[strip.first + i * strip.stride] = results.at[i];
-    }
+    return;
   }
+  tensor[strip.first] = x;
+  if (strip.count > 1) tensor[strip.first + strip.stride] = y;
+  if (strip.count > 2) tensor[strip.first + 2 * strip.stride] = z;
+  if (strip.count > 3) tensor[strip.first + 3 * strip.stride] = w;
 }
 
 // Those that fill up the last quad repeat the last column.
@@ -56,7 +57,7 @@ typedef struct {
   global result_t* result;
   const global result_t* residual;
   uint result_stride, residual_stride;  // of a column
-  bool has_vectors;
+  int has_vectors, is_plain;
   Epilogue epilogue;
   int sums_pitch, shares, share_pitch;
   int splits;
@@ -64,12 +65,15 @@ typedef struct {
 
 INLINE Storer open_storer(const local Piece* piece, Tile tile, global result_t* result,
                           const global result_t* residual) {
+  const Epilogue epilogue = piece->epilogue;
   const Storer storer = {result + tile.first_channel * piece->result_column_stride,
                          residual + tile.first_channel * piece->residual_column_stride,
                          piece->result_column_stride,
                          piece->residual_column_stride,
                          piece->result_has_quads,
-                         piece->epilogue,
+                         piece->result_has_quads && !piece->quads_go_down && epilogue.beta == 0.0f &&
+                             epilogue.residual == NO_RESIDUAL && epilogue.activation <= RELU,
+                         epilogue,
                          piece->sums_pitch,
                          piece->shares,
                          piece->tile_m * piece->sums_pitch,
@@ -121,8 +125,22 @@ INLINE void add_up_partials(local Bench* bench, const local Piece* piece, Tile t
   }
 }
 
+// Many layers need no more than this, which takes a third of the instructions.
+INLINE void store_plain_tile(local Bench* bench, Tile tile, Quads quads, Storer storer) {
+  if (quads.first.y >= tile.columns) return;
+  const float4 scales = bench->scales[(uint)quads.first.y / 4], biases = bench->biases[(uint)quads.first.y / 4];
+  const bool has_relu = storer.epilogue.activation == RELU;
+#pragma unroll 2
+  for (int2 quad = quads.first; quad.x < tile.rows; quad.x += quads.step.x) {
+    const Strip to = {bench->row_results[quad.x].x + quad.y, 1, 4, true};
+    const float4 values = scales * sum_of_shares(bench, storer, quad) + biases;
+    store_strip(storer.result, to, has_relu ? activate(RELU, values, 0) : values);
+  }
+}
+
 INLINE void store_tile(local Bench* bench, Tile tile, Quads quads, Storer storer) {
   const Epilogue epilogue = storer.epilogue;
+  if (storer.is_plain) return store_plain_tile(bench, tile, quads, storer);
   FOR_EACH_QUAD(quad, quads, tile) {
     const uint2 row = bench->row_results[quad.x];
     const uint at = (uint)quad.y / 4;

@@ -40,7 +40,7 @@ INLINE void await_tiles(global Counters* counters, uint count, uint own_tile) {
   look_at(&counters->done);
 }
 
-INLINE uint draw(global Counters* counters) { return atomic_inc(&counters->drawn); }
+INLINE uint draw(global Counters* counters) { return take_number(&counters->drawn); }
 
 // Whether all other splits of a tile have stored their partial sums. The last leaves the counter at 0.
 INLINE bool arrives_last(global uint* arrived, uint splits) {

@@ -17,15 +17,23 @@ INLINE void load_fragment(Wave wave, uint words[4], const local char* line) {
 #endif
 }
 
-// A's quarters come lines first, and B's terms first, as the instruction takes them.
-INLINE int a_offset(int pitch_bytes) { return lane() % 16 * pitch_bytes + lane() / 16 * 16; }
-INLINE int b_offset(int pitch_bytes) { return (lane() / 16 * 8 + lane() % 8) * pitch_bytes + lane() / 8 % 2 * 16; }
+typedef struct {
+  int a, b, fragment_bytes;
+} Reader;
 
-INLINE void multiply_step(Wave wave, Sums sums, const local char* a, const local char* b, int pitch_bytes) {
+// A's quarters come lines first, and B's terms first, as the instruction takes them.
+INLINE Reader open_reader(Layout layout, int a, int b) {
+  const int own = lane(), line = layout.line_bytes;
+  const Reader reader = {swizzled(layout, a + own % 16 * line + own / 16 * 16),
+                         swizzled(layout, b + (own / 16 * 8 + own % 8) * line + own / 8 % 2 * 16), 16 * line};
+  return reader;
+}
+
+INLINE void multiply_step(Wave wave, Sums sums, const local char* stage, Reader reader, int byte) {
   uint a_words[2][4], b_words[2][4];
   UNROLL for (int i = 0; i < 2; ++i) {
-    load_fragment(wave, a_words[i], a + i * 16 * pitch_bytes);
-    load_fragment(wave, b_words[i], b + i * 16 * pitch_bytes);
+    load_fragment(wave, a_words[i], stage + (reader.a ^ byte) + i * reader.fragment_bytes);
+    load_fragment(wave, b_words[i], stage + (reader.b ^ byte) + i * reader.fragment_bytes);
   }
   UNROLL for (int j = 0; j < ITEM_N; j += 2) {
     UNROLL for (int i = 0; i < ITEM_M; i += 2) {

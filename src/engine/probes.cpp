@@ -49,9 +49,13 @@ constexpr std::array kChainedCalls = {
     ChainedCall{"chain/tile-64x32x32-share2", 1, 0}, ChainedCall{"chain/direct-32x4", 1, 1},
     ChainedCall{"chain/tile-32x64x32-split3", 1, -1}, ChainedCall{"chain/tile-32x32x64-share4", 2, 1}};
 
+// So many that the program is the one for whole networks, which the driver may then have at hand.
+constexpr size_t kChainedRounds = 3;
+
 Subject chained_subject(Engine& engine, const Problem& problem) {
   std::vector<RecordedCall> calls;
-  for (const auto& [kernel, alpha, beta] : kChainedCalls) {
+  for (size_t index = 0; index < kChainedRounds * kChainedCalls.size(); ++index) {
+    const auto& [kernel, alpha, beta] = kChainedCalls.at(index % kChainedCalls.size());
     calls.emplace_back(engine, calls.size(), Call{problem, {std::string(kernel)}, alpha, beta},
                        std::span<const clconv_tensor>());
   }
@@ -107,7 +111,9 @@ void ProbeSet::add(std::string_view words, std::string_view prefix, const std::s
   const Problem problem = parse_problem(concat(kSharedWords, words));
   const Conv conv = lower(problem);
   if (names_link(prefix)) {
-    cases.push_back({problem, std::string(prefix), chain::recipe_of(chain::kind_of(conv, device), {}, device)});
+    cases.push_back(
+        {problem, std::string(prefix),
+         chain::recipe_of(chain::kind_of(conv, device), {.buffers = chain::room_on(device).most_buffers}, device)});
     return;
   }
   Ranking ranking = rank_kernels(conv, device, {.forced = std::string(prefix)});

@@ -42,6 +42,7 @@ class Scheduler {
     for (size_t index = group.first; index < group.first + group.count; ++index) {
       const chain::Link& link = chain.links.emplace_back(ways_for(index).link.value());
       for (const chain::Piece& piece : link.pieces) extent.tiles += piece.tiles;
+      extent.buffers += link.layer.tensors;
       extent.pieces += std::ssize(link.pieces);
       extent.partial_bytes = std::max(extent.partial_bytes, link.partial_bytes);
     }

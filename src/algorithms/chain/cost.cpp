@@ -57,9 +57,8 @@ double link_seconds(const TiledLayer& tiled, const Kind& kind, const Room& room,
   const double split =
       tiling.splits == 1 ? 0 : kSplitClocks + (1 + tiling.splits) * rows * columns * kWordBytes / kUnitBytesPerClock;
   const double rounds = product(ceil_div(tiled.tiles(), device.compute_units));
-  const double turns = product(ceil_div(tiled.tiles(), device.compute_units * room.resident));
   return kHandoverClocks / device.clock_hz +
-         longest_of({(turns * (kTileClocks + split) + rounds * (sums + store)) / device.clock_hz,
+         longest_of({rounds * (kTileClocks + sums + store + split) / device.clock_hz,
                      layer.memory_bytes / device.memory_bytes_per_second});
 }
 

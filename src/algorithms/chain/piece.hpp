@@ -16,6 +16,10 @@ struct Staging {
   int32_t vector_bits, across_is_terms, across_bits, across_bytes, walk_bytes;
 };
 
+struct Layout {
+  int32_t line_bytes, swizzle_shift, swizzle_mask;
+};
+
 struct EpilogueData {
   enum Bias : int32_t { kNoBias, kF32Bias, kOperandBias };
 
@@ -42,13 +46,13 @@ struct alignas(16) Piece {
 
   int32_t is_direct;
   int32_t tile_m, tile_n, tile_k, split_terms;
-  int32_t pitch_bytes, sums_pitch;
+  Layout layout;
+  int32_t sums_pitch;
   int32_t m_bits, n_bits, shares;
   Staging source_staging, factor_staging;
   int32_t quads_go_down, quad_bits;
-  int32_t source_has_quads, result_has_quads;
+  int32_t source_has_quads, result_has_quads, rereads_source;
   EpilogueData epilogue;
-  std::array<int32_t, 3> padding;
 };
 
 constexpr uint32_t reciprocal_of(uint32_t extent) { return UINT32_MAX / extent; }

@@ -11,12 +11,10 @@ namespace clconv::core::chain {
 namespace {
 
 constexpr int kLargestGroup = 256, kSmallestGroup = 128;
-constexpr int kStageBytesPerItem = 72;  // four vectors, and the padding of their lines
-constexpr int kRegisters = 128;
+constexpr int kStageBytesPerItem = 2 * kItemVectors * 16;
 constexpr int kMostTerms = 2048;
 constexpr int64_t kTermBytes = 16;
-constexpr int64_t kReservedBytes = 1024;             // of local memory, which NVIDIA's driver takes for each group
-constexpr int kManyBuffers = 256, kFewBuffers = 64;  // the latter fit the 1 KiB of arguments that every device has
+constexpr int kManyBuffers = 256, kFewBuffers = 32;
 constexpr int64_t kEmulatedLocalBytes = 56 << 10;
 constexpr int kEmulatedMailboxBytes = 32;
 
@@ -24,11 +22,10 @@ bool is_emulated(const DeviceInfo& device) { return device.is_cpu && device.can_
 
 /// The sizes of Bench and Agenda, and a little for their padding.
 int64_t local_bytes_of(const Room& room, const DeviceInfo& device) {
-  constexpr int64_t kRowBytes = 16, kColumnBytes = 24, kOtherBytes = 64;
+  constexpr int64_t kRowBytes = 16, kColumnBytes = 24, kOtherBytes = 256;
   const int64_t item_bytes = kRowBytes + (is_emulated(device) ? kEmulatedMailboxBytes : 0);
   return int64_t{kStages} * room.stage_bytes + item_bytes * room.group_size + kColumnBytes * room.most_n +
-         kTermBytes * room.most_terms + int64_t{sizeof(Piece)} + int64_t{8} * room.most_buffers +
-         int64_t{4} * room.most_pieces + kOtherBytes;
+         kTermBytes * room.most_terms + int64_t{2 * sizeof(Piece)} + int64_t{8} * room.most_buffers + kOtherBytes;
 }
 
 void describe_unit(const Kind& kind, const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe) {
@@ -53,18 +50,13 @@ Kind kind_of(const Conv& conv, const DeviceInfo& device) {
 }
 
 Room room_on(const DeviceInfo& device) {
-  int64_t limit = device.is_cpu ? kEmulatedLocalBytes : device.most_local_bytes();
+  const int64_t limit = device.is_cpu ? kEmulatedLocalBytes : device.most_local_bytes();
   const int buffers = device.is_cpu ? kFewBuffers : kManyBuffers;
   Room room;
   for (int items = kLargestGroup; items >= kSmallestGroup; items /= 2) {
     room = {items, kStageBytesPerItem * items, 2 * items, items / 2, buffers / 2, buffers};
     if (local_bytes_of(room, device) <= limit) break;
   }
-  if (const int64_t half = device.unit_local_bytes / 2 - kReservedBytes; local_bytes_of(room, device) <= half) {
-    limit = std::min(limit, half);
-    room.resident = 2;  // an emulation thus launches more groups than can run, which must do no harm
-  }
-  if (const char* forced = std::getenv("XRES")) room.resident = std::atoi(forced);  // EXPERIMENT
   room.most_terms += static_cast<int>(std::max<int64_t>(limit - local_bytes_of(room, device), 0) / kTermBytes);
   room.most_terms = std::min(room.most_terms, kMostTerms) / kWaveSize * kWaveSize;
   return room;
@@ -74,9 +66,11 @@ AsyncCopy copy_of(const Kind& kind, const DeviceInfo& device) {
   return kind.has_matrix_unit ? async_copy(nvidia_matrix_unit(device, kind.operand), device) : async_copy(device);
 }
 
+int buffer_parameters(int64_t buffers) { return buffers > kFewBuffers ? kManyBuffers : kFewBuffers; }
+
 Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& device) {
   const Room room = room_on(device);
-  const Footprint footprint{room.group_size, kRegisters, local_bytes_of(room, device)};
+  const Footprint footprint{room.group_size, 128, local_bytes_of(room, device)};
   const AsyncCopy copy = copy_of(kind, device);
   Recipe recipe;
   recipe.paths.insert(is_emulated(device) ? Path::emulation : Path::nvidia_chain);
@@ -100,7 +94,7 @@ Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& devic
   kernel.define("MOST_TERMS", room.most_terms);
   kernel.define("MOST_N", room.most_n);
   kernel.define("MOST_PIECES", room.most_pieces);
-  kernel.define("HAS_MANY_BUFFERS", room.most_buffers == kManyBuffers);
+  kernel.define("HAS_MANY_BUFFERS", buffer_parameters(extent.buffers) == kManyBuffers);
   kernel.define("PIECE_BYTES", int64_t{sizeof(Piece)});
   kernel.size("PIECES", extent.pieces);
   kernel.size("TILES", extent.tiles);
@@ -108,8 +102,9 @@ Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& devic
 
   kernel.argument(BufferArgument{Role::workspace, Type::i32});
   kernel.argument(Ticket{});
-  kernel.argument(ListedBuffers{1 + room.most_buffers});
-  const int64_t groups = int64_t{device.compute_units} * room.resident;
+  kernel.argument(ListedBuffers{1 + buffer_parameters(extent.buffers)});
+  // An emulation launches more groups than can be resident, which must do no harm.
+  const int64_t groups = int64_t{device.compute_units} * (is_emulated(device) || std::getenv("XRES") ? 2 : 1);
   kernel.launch(recipe, std::min(groups, extent.tiles), room.group_size);
   return recipe;
 }

@@ -38,7 +38,6 @@ struct Room {
   int stage_bytes = 0;
   int most_terms = 0;  // copies of a row or a column in one tile
   int most_n = 0, most_pieces = 0, most_buffers = 0;
-  int resident = 1;  // groups on a compute unit
 
   int waves() const { return group_size / kWaveSize; }
   int sums_bytes() const { return (kStages - 1) * stage_bytes; }
@@ -50,9 +49,12 @@ Room room_on(const DeviceInfo& device);
 AsyncCopy copy_of(const Kind& kind, const DeviceInfo& device);
 
 struct Extent {
-  int64_t pieces = 0, tiles = 0;
+  int64_t pieces = 0, tiles = 0, buffers = 0;
   int64_t partial_bytes = 0;
 };
+
+/// How many the kernel takes that lists so many. Each costs the host time at every launch, even if it is null.
+int buffer_parameters(int64_t buffers);
 
 /// One launch, whose listed buffers are the table and then those of the calls.
 Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& device);

@@ -29,13 +29,19 @@ Obstacle shape_obstacle(const Tiling& tiling, const Layer& layer, const Room& ro
   return {};
 }
 
+/// Lines of less than a row of banks share one, and a swizzle.
+Layout layout_of(int line_bytes) {
+  return {line_bytes, bits_of(std::max(line_bytes, kLineBytes) / kVectorBytes),
+          std::min(line_bytes, kLineBytes) - kVectorBytes};
+}
+
 Staging staging_of(const TiledLayer& tiled, const Access& access, int lines, const Room& room) {
   const int vector = tiled.vector(access), copies = tiled.tiling.k / vector;
   const int copy_bytes = vector * tiled.layer.operand_bytes;
   if ((vector > 1 || access.terms_are_near) && copies <= room.group_size) {
-    return {bits_of(vector), 1, bits_of(copies), copy_bytes, tiled.pitch_bytes()};
+    return {bits_of(vector), 1, bits_of(copies), copy_bytes, tiled.line_bytes()};
   }
-  return {bits_of(vector), 0, bits_of(lines), tiled.pitch_bytes(), copy_bytes};
+  return {bits_of(vector), 0, bits_of(lines), tiled.line_bytes(), copy_bytes};
 }
 
 }  // namespace
@@ -72,9 +78,6 @@ int TiledLayer::vector(const Access& access) const {
   return access.has_vectors && !tiling.is_direct ? kVectorBytes / layer.operand_bytes : 1;
 }
 
-// Lines are an odd number of vectors apart, so that eight of them meet all banks.
-int TiledLayer::pitch_bytes() const { return tiling.k * layer.operand_bytes + kVectorBytes; }
-
 int TiledLayer::sums_pitch() const {
   if (layer.result_goes_down) return tiling.n | kQuad;
   return tiling.is_direct ? tiling.n : tiling.n + 2 * kQuad;
@@ -86,7 +89,7 @@ Obstacle TiledLayer::obstacle(const Room& room, int64_t most_terms) const {
   if (Obstacle obstacle = shape_obstacle(tiling, layer, room)) return obstacle;
   const int64_t terms = listed_terms();
   const int64_t stage_bytes =
-      tiling.is_direct ? terms * tiling.n * kSumBytes : int64_t{tiling.m + tiling.n} * pitch_bytes();
+      tiling.is_direct ? terms * tiling.n * kSumBytes : int64_t{tiling.m + tiling.n} * line_bytes();
   if (stage_bytes > room.stage_bytes) return "has no room for its operands";
   for (const auto& [access, lines] : {std::pair(layer.source, tiling.m), std::pair(layer.factor, tiling.n)}) {
     if (vector(access) > 1 && lines * tiling.k / vector(access) > kItemVectors * room.group_size) {
@@ -127,7 +130,8 @@ std::vector<Piece> TiledLayer::pieces(const Room& room) const {
       continue;
     }
     piece.tile_k = tiling.k;
-    piece.pitch_bytes = pitch_bytes();
+    piece.rereads_source = layer.source_reuse > 1 && !std::getenv("XNOCA") ? 1 : 0;  // EXPERIMENT
+    piece.layout = layout_of(line_bytes());
     piece.m_bits = bits_of(tiling.m / kPart);
     piece.n_bits = bits_of(tiling.n / kPart);
     piece.source_staging = staging_of(*this, layer.source, tiling.m, room);

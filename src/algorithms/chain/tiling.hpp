@@ -37,7 +37,7 @@ struct TiledLayer {
   int vector(const Access& access) const;
   bool result_has_quads() const { return layer.result_has_quads && band_channels() % kQuad == 0; }
 
-  int pitch_bytes() const;
+  int line_bytes() const { return tiling.k * layer.operand_bytes; }
   int sums_pitch() const;
   int64_t partial_bytes() const;
 
