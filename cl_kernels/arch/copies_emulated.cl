@@ -31,10 +31,6 @@ INLINE void start_copy(Copies* copies, local void* to, const global void* from, 
   NO_UNROLL for (int i = 0; i < copy.words; ++i) copy.to[i] = 0xffffffff;  // a NaN in every type
 }
 
-INLINE void start_vector_copy(Copies* copies, local void* to, const global void* from, bool exists, bool read_again) {
-  start_copy(copies, to, from, 16, exists);
-}
-
 INLINE void end_batch(Copies* copies) { ++copies->batch; }
 
 INLINE void land_before(Copies* copies, int batch) {

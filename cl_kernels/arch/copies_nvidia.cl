@@ -15,13 +15,6 @@ INLINE void start_copy(Copies* copies, local void* to, const global void* from, 
   if (bytes == 4) CP_ASYNC("ca", 4);
 }
 
-// 16 bytes, which the first-level cache keeps if they are `read_again` soon.
-INLINE void start_vector_copy(Copies* copies, local void* to, const global void* from, bool exists, bool read_again) {
-  const uint address = (uint)(ulong)to, read = exists ? 16 : 0;
-  if (read_again) CP_ASYNC("ca", 16);
-  if (!read_again) CP_ASYNC("cg", 16);
-}
-
 INLINE void end_batch(Copies* copies) { asm volatile("cp.async.commit_group;" ::: "memory"); }
 
 // Waits until all but the newest `left` batches have landed.

@@ -15,20 +15,20 @@ INLINE uint look_at(global uint* counter) {
   return value;
 }
 
-// For atomic_inc, the compiler would pool the lanes' requests, and wait for the answer at once.
+// This is no `add`, for which the compiler would pool the lanes' requests, and wait for the answer at once.
 INLINE uint take_number(global uint* counter) {
   uint value;
-  asm volatile("atom.relaxed.gpu.global.inc.u32 %0, [%1], 0xffffffff;" : "=r"(value) : "l"(counter));
+  asm volatile("atom.relaxed.gpu.global.inc.u32 %0, [%1], 0x7fffffff;" : "=r"(value) : "l"(counter));
   return value;
 }
 
 INLINE void count_up(global uint* counter) {
-  asm volatile("red.release.gpu.global.inc.u32 [%0], 0xffffffff;" ::"l"(counter) : "memory");
+  asm volatile("red.release.gpu.global.inc.u32 [%0], 0x7fffffff;" ::"l"(counter) : "memory");
 }
 
 INLINE uint count_and_look(global uint* counter) {
   uint value;
-  asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], 0xffffffff;" : "=r"(value) : "l"(counter) : "memory");
+  asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], 0x7fffffff;" : "=r"(value) : "l"(counter) : "memory");
   return value;
 }
 

@@ -58,7 +58,7 @@ typedef struct {
   int m_bits, n_bits, shares;  // 2^m_bits x 2^n_bits waves cover the tile, and `shares` such sets share its terms
   Staging source_staging, factor_staging;
   int quads_go_down, quad_bits;  // see Quads
-  int source_has_quads, result_has_quads, rereads_source;
+  int source_has_quads, result_has_quads;
   Epilogue epilogue;
 } Piece;
 

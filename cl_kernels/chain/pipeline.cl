@@ -18,8 +18,8 @@ INLINE int factor_byte(const local Piece* piece) { return piece->tile_m * piece-
 INLINE void open_pipeline(Copies* copies, local Bench* bench, const local Piece* piece, Tile tile, Pipeline* pipeline,
                           const global operand_t* source, const global operand_t* factor) {
   const Guard padding = {piece->last_position, piece->guard_bits}, last_term = {0, NOWHERE};
-  pipeline->source.tensor = source, pipeline->source.guard = padding, pipeline->source.rereads = piece->rereads_source;
-  pipeline->factor.tensor = factor, pipeline->factor.guard = last_term, pipeline->factor.rereads = false;
+  pipeline->source.tensor = source, pipeline->source.guard = padding;
+  pipeline->factor.tensor = factor, pipeline->factor.guard = last_term;
   open_stager(&pipeline->source, piece->source_staging, piece, bench->rows, tile.rows, bench->source_terms, 0);
   open_stager(&pipeline->factor, piece->factor_staging, piece, bench->columns, tile.columns, bench->factor_terms,
               factor_byte(piece));

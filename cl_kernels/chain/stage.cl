@@ -12,11 +12,11 @@
 #define GROUP_BITS (31 - clz(GROUP_SIZE))
 #define ELEMENTS_AT_ONCE (COPIES_ELEMENTS_AHEAD ? 4 : 8)
 
-// A work-item's share of an operand. It has one place across the tile, and walks down the other way.
+// A work-item's share of an operand. It has one place across the tile, and walks down the other way. This is filled in
+// place and has no bool, or NVIDIA's compiler would keep it byte by byte.
 typedef struct {
   const global operand_t* tensor;
   Guard guard;
-  int rereads;  // neighbouring taps read the same elements, which the first-level cache should keep
   Layout layout;
   int has_vectors, across_is_terms;
   const local Place* terms;  // the next stage's, from the work-item's first on
@@ -56,7 +56,7 @@ INLINE void copy_vectors(Copies* copies, const Stager* stager, local char* stage
     const global uint4* from = (const global uint4*)(stager->tensor + place.y);
     if (i >= stager->copies) break;
 #if COPIES_VECTORS_AHEAD
-    start_vector_copy(copies, to + i * stager->step_bytes, from, exists(stager->guard, place), stager->rereads);
+    start_copy(copies, to + i * stager->step_bytes, from, sizeof(uint4), exists(stager->guard, place));
 #else
     *(local uint4*)(to + i * stager->step_bytes) = exists(stager->guard, place) ? *from : INPUT_GAP;
 #endif

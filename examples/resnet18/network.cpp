@@ -37,6 +37,7 @@ ResNet18::ResNet18(const cl::Device& device, std::map<std::string, Weights> weig
       queue_(context_, device),
       pooling_(context_, kPooling, true),
       engine_(context_(), device()),
+      recording_(engine_),
       input_(allocate(3, kSide)) {
   Features x = conv_norm(input_, "conv1", "bn1", 2, Activation::relu);
   x = pool(x, "max_pool", x.side / 2);
@@ -51,6 +52,7 @@ ResNet18::ResNet18(const cl::Device& device, std::map<std::string, Weights> weig
   const Weights& classifier = tensor("fc.weight");
   output_ =
       convolve(x, clconv::Problem().k(classifier.shape.at(0)).filter(1), classifier.values, tensor("fc.bias").values);
+  end_sequence();
   workspace_ = cl::Buffer(context_, CL_MEM_READ_WRITE, workspace_bytes_);
   weights_.clear();
 }
@@ -93,21 +95,24 @@ ResNet18::Features ResNet18::convolve(const Features& x, clconv::Problem problem
                                       std::vector<float> bias, const Features* residual) {
   problem.c(x.channels).in({x.side, x.side}).bias(true);
   if (residual != nullptr) problem.residual(clconv::Residual::pre);
-  const clconv::Plan plan(engine_, problem);
-  workspace_bytes_ = std::max(workspace_bytes_, plan.workspace_bytes());
 
   const std::vector<int64_t> sizes = problem.tensor(clconv::Role::y).sizes;
   Features y = allocate(sizes[1], sizes[2]);
   const cl::Buffer w(context_, filters.begin(), filters.end(), true), b(context_, bias.begin(), bias.end(), true);
-  steps_.emplace_back([this, plan, x, w, y, b, added = residual != nullptr ? residual->buffer : cl::Buffer()] {
-    clconv::Tensors tensors{x.buffer(), w(), y.buffer(), b()};
-    tensors.residual = added();
-    plan.submit(queue_(), tensors, workspace_());
-  });
+  clconv::Tensors tensors{x.buffer(), w(), y.buffer(), b()};
+  if (residual != nullptr) tensors.residual = residual->buffer();
+  recording_.add(problem, tensors);  // which retains the buffers
   return y;
 }
 
+void ResNet18::end_sequence() {
+  const clconv::Sequence sequence(std::exchange(recording_, clconv::Recording(engine_)));
+  workspace_bytes_ = std::max(workspace_bytes_, sequence.workspace_bytes());
+  steps_.emplace_back([this, sequence] { sequence.submit(queue_(), workspace_()); });
+}
+
 ResNet18::Features ResNet18::pool(const Features& x, const char* kernel_name, int64_t side) {
+  end_sequence();
   Features y = allocate(x.channels, side);
   steps_.emplace_back(
       [this, x, y, kernel = cl::KernelFunctor<cl::Buffer, cl::Buffer, cl_int>(pooling_, kernel_name)]() mutable {

@@ -32,13 +32,16 @@ class ResNet18 {
     int64_t channels = 0, side = 0;
   };
 
-  // Each appends its steps, and returns what they will write.
+  // Each records its work, and returns what that will write.
   Features block(const Features& x, const std::string& name, int stride);
   Features conv_norm(const Features& x, const std::string& conv, const std::string& norm, int stride,
                      clconv::Activation act, const Features* residual = nullptr);
   Features convolve(const Features& x, clconv::Problem problem, std::vector<float> filters, std::vector<float> bias,
                     const Features* residual = nullptr);
   Features pool(const Features& x, const char* kernel_name, int64_t side);
+
+  /// Makes one step of the convolutions that were recorded since the last.
+  void end_sequence();
 
   Features allocate(int64_t channels, int64_t side) const;
   const Weights& tensor(const std::string& name) const;
@@ -48,8 +51,9 @@ class ResNet18 {
   cl::CommandQueue queue_;
   cl::Program pooling_;
   clconv::Engine engine_;
+  clconv::Recording recording_;
   std::vector<std::function<void()>> steps_;
   size_t workspace_bytes_ = 1;  // OpenCL has no empty buffer
-  cl::Buffer workspace_;        // one serves all layers, since the queue is in order
+  cl::Buffer workspace_;        // one serves all sequences, since the queue is in order
   Features input_, output_;
 };

@@ -216,6 +216,10 @@ typedef enum clconv_log_level { CLCONV_LOG_WARNING, CLCONV_LOG_INFO } clconv_log
 /* Called from any thread, until the engine and its last plan are released. It must not call clconv. */
 typedef void (*clconv_log_callback)(clconv_log_level level, const char* line, void* user_data);
 
+/* With a quick start, a plan whose kernels are in no cache runs on a general, slow program while they are compiled in
+ * the background, and then takes them up. The last bits of its results may change at that moment. */
+enum { CLCONV_START_FULL, CLCONV_START_QUICK };
+
 typedef struct clconv_engine_options {
   size_t size;
   const char* cache_dir;      /* NULL: CLCONV_CACHE_DIR, or the platform's cache folder. "": nothing on disk */
@@ -225,8 +229,9 @@ typedef struct clconv_engine_options {
   const char* enabled_paths;  /* paths that are off unless named here, such as "clblast" */
   clconv_log_callback log;    /* NULL: standard error if CLCONV_LOG is set */
   void* log_user_data;
+  int64_t start; /* CLCONV_START_FULL or CLCONV_START_QUICK */
 } clconv_engine_options;
-#define CLCONV_ENGINE_OPTIONS_INIT {sizeof(clconv_engine_options), NULL, 0, NULL, NULL, NULL, NULL, NULL}
+#define CLCONV_ENGINE_OPTIONS_INIT {sizeof(clconv_engine_options), NULL, 0, NULL, NULL, NULL, NULL, NULL, 0}
 
 /* The engine retains the context until it and its last plan are released. */
 CLCONV_API clconv_status clconv_engine_create(cl_context context, cl_device_id device,
@@ -235,7 +240,13 @@ CLCONV_API clconv_status clconv_engine_create(cl_context context, cl_device_id d
 /* An engine for an absent card, such as "gfx942". Its plans can be explained and dumped, but not enqueued. */
 CLCONV_API clconv_status clconv_engine_create_for_target(const char* target, const clconv_engine_options* options,
                                                          clconv_engine** engine);
+
+/* During a quick start, the last release of the engine or its plans waits for at most one compilation. */
 CLCONV_API void clconv_engine_release(clconv_engine* engine);
+
+/* Whether the plans that have been made so far have their final kernels, as they always do after a full start. */
+CLCONV_API clconv_status clconv_engine_start_is_over(const clconv_engine* engine, int* over);
+CLCONV_API clconv_status clconv_engine_wait_for_start(const clconv_engine* engine);
 
 /* The strings live as long as the engine. */
 typedef struct clconv_engine_info {

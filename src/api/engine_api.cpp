@@ -73,6 +73,14 @@ clconv_status clconv_engine_create_for_target(const char* target, const clconv_e
 
 void clconv_engine_release(clconv_engine* engine) { delete engine; }
 
+clconv_status clconv_engine_start_is_over(const clconv_engine* engine, int* over) {
+  return guarded([&] { required(over, "over") = required(engine, "engine").engine->background().is_idle() ? 1 : 0; });
+}
+
+clconv_status clconv_engine_wait_for_start(const clconv_engine* engine) {
+  return guarded([&] { required(engine, "engine").engine->background().wait_until_idle(); });
+}
+
 clconv_status clconv_engine_get_info(const clconv_engine* engine, clconv_engine_info* info) {
   return guarded([&] {
     const Engine& self = *required(engine, "engine").engine;

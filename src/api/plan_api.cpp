@@ -58,9 +58,8 @@ void clconv_plan_release(clconv_plan* plan) { delete plan; }
 clconv_status clconv_plan_get_info(const clconv_plan* plan, clconv_plan_info* info) {
   return guarded([&] {
     const Plan& self = required(plan, "plan").plan;
-    write_info(info,
-               {0, &plan->problem, self.kernel().c_str(), static_cast<clconv_origin>(self.solution->choice.origin),
-                static_cast<size_t>(self.workspace_bytes()), self.launches()});
+    write_info(info, {0, &plan->problem, self.kernel().c_str(), static_cast<clconv_origin>(self.active().choice.origin),
+                      static_cast<size_t>(self.workspace_bytes()), self.launches()});
   });
 }
 

@@ -27,7 +27,7 @@ clconv_call_info info_of(const Schedule& schedule, size_t call) {
     const chain::Link& link = chain->links[call - step->first_call];
     return {0, link.kernel.c_str(), launch, 1, 1, "", link.seconds * kMicro};
   }
-  const Choice& choice = std::get<Plan>(step->work).solution->choice;
+  const Choice& choice = std::get<Plan>(step->work).active().choice;
   return {0, choice.kernel.c_str(), launch, step->launches(), 0, step->chain_refusal.c_str(), choice.seconds * kMicro};
 }
 

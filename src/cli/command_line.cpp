@@ -83,6 +83,11 @@ void add_from_dump(CLI::App& app, Options& options) {
            "Take the sources and launches that `dump` wrote there, edited or not");
 }
 
+void add_start(CLI::App& app, Options& options) {
+  add(app, "--start", "HOW", options.start, "quick: run on general programs while the fast ones compile; default: full")
+      ->check(CLI::IsMember({"full", "quick"}).description(""));
+}
+
 void add_target(CLI::App& app, Options& options) {
   add(app, "--target", "CARD", options.target, "An absent card, such as gfx942; `devices` lists them")
       ->excludes("--device");
@@ -109,12 +114,14 @@ void add_run_options(CLI::App& app, Options& options) {
       ->expected(1)
       ->allow_extra_args(false);
   add_from_dump(app, options);
+  add_start(app, options);
 }
 
 void add_check_options(CLI::App& app, Options& options) {
   add_kernel_options(app, options);
   add_jobs(app, options);
   add_from_dump(app, options);
+  add_start(app, options);
   add(app, "--repeat", "N", options.repeat, "Demand the same bits from N runs")->check(positive());
 }
 
@@ -122,6 +129,7 @@ void add_bench_options(CLI::App& app, Options& options) {
   add_kernel_options(app, options);
   add_jobs(app, options);
   add_from_dump(app, options);
+  add_start(app, options);
   CLI::Option* json = app.add_flag("--json", options.json, "A line of JSON for each case");
   app.add_flag("--csv", options.csv, "Comma-separated values")->excludes(json);
   app.add_flag("--quick", options.quick, "Fewer and shorter batches, for sweeps");

@@ -103,9 +103,10 @@ Exit check_network_command(const Options& options, Console& console) {
   for (const core::TrialOptions& data : check_trials()) {
     console.progress("checking");
     NetworkTrial trial(session.engine, testbed, network.calls, data, network.sequence_options);
-    const std::vector<CallInfo> calls = trial.sequence().calls();
+    if (!session.engine.start_is_over()) failures.verify(trial);
+    session.engine.wait_for_start();
     const std::vector<core::Verdict> verdicts = failures.verify(trial);
-    // WAIT
+    const std::vector<CallInfo> calls = trial.sequence().calls();
     failures.demand_same_bits(trial, data.data, options.repeat);
     for (size_t call = 0; call < rows.size(); ++call) {
       rows[call] = verdict_cells(network.cases[call], verdicts[call], trial.sampled(call), calls[call].kernel);
@@ -127,7 +128,7 @@ Exit bench_network_command(const Options& options, Console& console) {
   const Clock::time_point start = Clock::now();
   const Sequence planned = network.plan(session.engine, console);
   const double plan_seconds = seconds_since(start);
-  // WAIT
+  session.engine.wait_for_start();
 
   core::Testbed testbed(session.context.get(), session.device);
   NetworkTrial trial(session.engine, testbed, network.calls, core::TrialOptions::for_timing(),

@@ -36,8 +36,8 @@ void NetworkTrial::run_afresh() {
 }
 
 std::vector<core::Verdict> NetworkTrial::verify() {
-  const std::vector<CallInfo> calls = sequence_.calls();
   run_afresh();
+  const std::vector<CallInfo> calls = sequence_.calls();
   std::vector<core::Verdict> verdicts;
   for (core::Trial& trial : trials_)
     verdicts.push_back(trial.examine(core::summation_of(calls[verdicts.size()].kernel)));

@@ -19,6 +19,7 @@ struct Options {
   std::string device, target;
   std::optional<std::string> cache_dir, disable;
   std::string enable;
+  std::string start = "full";
 
   std::vector<std::string> kernels;
   bool all_kernels = false;

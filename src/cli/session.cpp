@@ -9,6 +9,7 @@ namespace {
 EngineOptions engine_options(const Options& options, Console& console) {
   EngineOptions engine{.cache_dir = options.cache_dir, .disabled_paths = options.disable};
   engine.enabled_paths = options.enable.empty() ? "clblast" : "clblast," + options.enable;
+  engine.start = options.start == "quick" ? Start::quick : Start::full;
   const std::string verbose = core::environment("CLCONV_LOG").value_or("");
   if (verbose.empty() || verbose == "0") {  // otherwise the library prints everything itself
     engine.log = [&console](LogLevel level, std::string_view line) {

@@ -90,6 +90,7 @@ void Sweep::run_group(const Method& method) {
     console_.progress(core::concat(++done_, " of ", total, ": ", attempt.on->label()));
     try {
       const Plan plan = pool.take(index);
+      rig_->session.engine.wait_for_start();
       kernel = plan.kernel();
       rig_->prepare(*attempt.on, method);
       method.examine({attempt, plan, subject_for(plan), rig_->trials});

@@ -40,8 +40,7 @@ std::string variant_of(const Program& program) {
   return digest_of(code);
 }
 
-Manifest manifest_of(const Plan& plan, const DeviceInfo& device) {
-  const Solution& solution = *plan.solution;
+Manifest manifest_of(const Plan& plan, const Solution& solution, const DeviceInfo& device) {
   const Recipe& recipe = solution.recipe;
   Manifest manifest;
   if (solution.dump) {
@@ -54,7 +53,7 @@ Manifest manifest_of(const Plan& plan, const DeviceInfo& device) {
     }
   }
   manifest.problem = plan.problem;
-  manifest.kernel = plan.kernel();
+  manifest.kernel = solution.choice.kernel;
   manifest.device = device.name;
   manifest.driver = device.driver;
   manifest.architecture = device.architecture;
@@ -130,11 +129,12 @@ bool uses_builtins(Path path) {
 std::string write_dump(const Plan& plan, const DeviceInfo& device, cl_device_id id, const std::string& folder) {
   if (folder.empty()) fail(Status::invalid_argument, "the dump folder's path is empty");
   std::string path = concat(folder, '/', subfolder_for(plan.problem, plan.options.kernel));
-  const Manifest manifest = manifest_of(plan, device);
+  const Solution& solution = plan.active();
+  const Manifest manifest = manifest_of(plan, solution, device);
   for (size_t index = 0; index < manifest.programs.size(); ++index) {
-    const BuiltProgram& built = *plan.solution->programs[index];
+    const BuiltProgram& built = *solution.programs[index];
     const std::string file = concat(path, '/', manifest.programs[index].name);
-    write_file(file, text_for_file(text_of(plan.problem), plan.kernel(), built.source.text));
+    write_file(file, text_for_file(text_of(plan.problem), manifest.kernel, built.source.text));
     write_driver_output(file.substr(0, file.rfind('.')), built, id);
   }
   write_file(concat(path, kManifest), text_of(manifest));

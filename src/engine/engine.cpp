@@ -20,12 +20,6 @@ std::string subfolder(const std::string& folder, std::string_view name) {
   return folder.empty() ? "" : concat(folder, '/', name);
 }
 
-std::vector<Source> sources_of(const Recipe& recipe) {
-  std::vector<Source> sources(recipe.programs.size());
-  std::transform(recipe.programs.begin(), recipe.programs.end(), sources.begin(), assemble);
-  return sources;
-}
-
 /// The programs of `recipe` from among those of `solution`, if it has them all.
 std::optional<std::vector<SharedProgram>> programs_from(const Solution& solution, const Recipe& recipe) {
   const std::vector<Program>& known = solution.recipe.programs;
@@ -64,13 +58,21 @@ void Engine::require_device(std::string_view verb) const {
 }
 
 Plan Engine::plan(const Problem& problem, const PlanOptions& options) {
-  const std::string key = concat(key_of(problem), '\n', join(options.shifts, ","), '\n', options.kernel);
   if (!options.shifts.empty()) validate_shifts(problem, options.shifts);
   Plan plan{problem, options, nullptr};
-  plan.solution = options.from_dump.empty() ? solutions_.get(key, [&] { return choose(problem, options); })
-                                            : load_dump(problem, options);
+  if (!options.from_dump.empty()) {
+    plan.solution = load_dump(problem, options);
+  } else if (settings_.starts_quickly && options.kernel.empty() && site_.context != nullptr) {
+    plan.solution = solve_quickly(problem, options);
+  } else {
+    plan.solution = solve(problem, options);
+  }
   announce(plan);
   return plan;
+}
+
+Engine::SharedSolution Engine::solve(const Problem& problem, const PlanOptions& options) {
+  return solutions_.get(key_of(problem, options), [&] { return choose(problem, options); });
 }
 
 Plan Engine::resize(const Plan& plan, int64_t n, std::span<const int64_t> in) {
@@ -82,8 +84,8 @@ Plan Engine::resize(const Plan& plan, int64_t n, std::span<const int64_t> in) {
   resized.problem.n = n;
   resized.problem.in.assign(in.begin(), in.end());
 
-  const Solution& known = *plan.solution;
-  resized.solution = known.dump ? resize_dumped(known, resized) : resize_chosen(known, resized);
+  const Solution& known = plan.active();
+  if (!known.succession) resized.solution = known.dump ? resize_dumped(known, resized) : resize_chosen(known, resized);
   if (!resized.solution) return this->plan(resized.problem, plan.options);
   announce(resized);
   return resized;
@@ -95,12 +97,13 @@ Engine::SharedSolution Engine::resize_chosen(const Solution& known, const Plan& 
   if (!recipe) return nullptr;
   std::optional<std::vector<SharedProgram>> programs = programs_from(known, *recipe);
   if (!programs) programs = build(sources_of(*recipe));
-  return realise(request, known.choice, std::move(*recipe), std::move(*programs));
+  return share(realise(request, known.choice, std::move(*recipe), std::move(*programs)));
 }
 
 Engine::SharedSolution Engine::resize_dumped(const Solution& known, const Plan& request) {
   try {
-    return realise(request, known.choice, dumped_recipe(*known.dump, request.problem), known.programs, known.dump);
+    return share(
+        realise(request, known.choice, dumped_recipe(*known.dump, request.problem), known.programs, known.dump));
   } catch (const Error& error) {
     if (error.status() != Status::unsupported && error.status() != Status::invalid_argument) throw;
     return nullptr;  // the folder may hold a dump of the new size too
@@ -139,7 +142,7 @@ std::optional<Explanation> Engine::try_to_explain(const Problem& problem, const 
 Plan Engine::try_kernel(const Problem& problem, const std::string& kernel) {
   Plan plan{problem, {.kernel = kernel}, nullptr};
   const Recipe recipe = forced_recipe(problem, kernel);
-  plan.solution = realise(plan, {kernel, 0, Origin::forced}, recipe, build(sources_of(recipe)));
+  plan.solution = share(realise(plan, {kernel, 0, Origin::forced}, recipe, build(sources_of(recipe))));
   return plan;
 }
 
@@ -184,7 +187,7 @@ Engine::SharedSolution Engine::try_to_choose(const Problem& problem, const PlanO
     if (&device() != ranked_for) return nullptr;
     if (!recipe) continue;
     try {
-      return realise({problem, options, nullptr}, choice, *recipe, build(sources_of(*recipe)));
+      return share(realise({problem, options, nullptr}, choice, *recipe, build(sources_of(*recipe))));
     } catch (const Error& error) {
       if (error.status() != Status::build_failed) throw;
       if (first_failure.empty()) first_failure = concat(choice.kernel, ": ", error.what());
@@ -203,8 +206,8 @@ Engine::SharedSolution Engine::load_dump(const Problem& problem, const PlanOptio
   if (dump->manifest().version > 1 && dump->manifest().launches_edited) {
     log().warn("the launches in ", options.from_dump, " were edited or cut short, and run as they are");
   }
-  return realise({problem, options, nullptr}, {dump->manifest().kernel, 0, Origin::forced}, std::move(recipe),
-                 build(dump->sources()), dump);
+  return share(realise({problem, options, nullptr}, {dump->manifest().kernel, 0, Origin::forced}, std::move(recipe),
+                       build(dump->sources()), dump));
 }
 
 Explanation Engine::explain_dump(const Problem& problem, const PlanOptions& options) {
@@ -241,8 +244,8 @@ void Engine::compile_side_by_side(size_t count, const std::function<void(size_t)
   for (size_t index = 0; index < count; ++index) job(index);  // its compiler is not thread-safe
 }
 
-Engine::SharedSolution Engine::realise(const Plan& request, Choice choice, Recipe recipe,
-                                       std::vector<SharedProgram> programs, std::shared_ptr<const Dump> dump) const {
+Solution Engine::realise(const Plan& request, Choice choice, Recipe recipe, std::vector<SharedProgram> programs,
+                         std::shared_ptr<const Dump> dump) const {
   const Signature signature(request.problem, recipe.workspace_bytes, site_.context, device());
   Solution solution{std::move(choice), std::move(recipe), std::move(programs), signature, std::move(dump)};
   if (site_.context != nullptr) {
@@ -253,7 +256,7 @@ Engine::SharedSolution Engine::realise(const Plan& request, Choice choice, Recip
         request.options.shifts.empty() ? default_shifts(request.problem) : request.options.shifts;
     if (!shifts.empty()) solution.shifts = create_buffer(site_.context, shifts.size() * sizeof(int32_t), shifts.data());
   }
-  return std::make_shared<const Solution>(std::move(solution));
+  return solution;
 }
 
 void Engine::announce(const Plan& plan) const {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/background.hpp"
 #include "engine/plan.hpp"
 #include "engine/prover.hpp"
 #include "engine/settings.hpp"
@@ -53,10 +54,14 @@ class Engine {
   const ProgramCache& programs() const { return programs_; }
   const EngineSettings& settings() const { return settings_; }
   Prover& prover() { return prover_; }
+  Background& background() { return background_; }
   TuningStore& tuning() { return tuning_; }
 
   /// Makes later plans choose again.
-  void forget_plans() { solutions_.clear(); }
+  void forget_plans() {
+    solutions_.clear();
+    first_solutions_.clear();
+  }
 
  private:
   using SharedSolution = std::shared_ptr<const Solution>;
@@ -70,15 +75,22 @@ class Engine {
   SharedSolution resize_chosen(const Solution& known, const Plan& request);
   SharedSolution resize_dumped(const Solution& known, const Plan& request);
 
+  // Those of a quick start, in quick_start.cpp.
+  SharedSolution solve_quickly(const Problem& problem, const PlanOptions& options);
+  SharedSolution stand_in(const Problem& problem, const PlanOptions& options);
+  void find_successor(const Problem& problem, const PlanOptions& options, int64_t workspace_bytes,
+                      Succession& succession);
+
   Ranking rank(const Problem& problem, const Conv& conv, const std::string& forced) const;
   SharedSolution choose(const Problem& problem, const PlanOptions& options);
+  SharedSolution solve(const Problem& problem, const PlanOptions& options);
   SharedSolution load_dump(const Problem& problem, const PlanOptions& options);
   Explanation explain_dump(const Problem& problem, const PlanOptions& options);
   Recipe dumped_recipe(const Dump& dump, const Problem& problem);
   std::optional<Recipe> proven_recipe(const Conv& conv, const std::string& kernel, std::vector<std::string>& refusals);
   Recipe forced_recipe(const Problem& problem, const std::string& kernel);
-  SharedSolution realise(const Plan& request, Choice choice, Recipe recipe, std::vector<SharedProgram> programs,
-                         std::shared_ptr<const Dump> dump = {}) const;
+  Solution realise(const Plan& request, Choice choice, Recipe recipe, std::vector<SharedProgram> programs,
+                   std::shared_ptr<const Dump> dump = {}) const;
   void announce(const Plan& plan) const;
 
   Site site_;
@@ -90,6 +102,8 @@ class Engine {
   ProgramCache programs_;
   TuningStore tuning_;
   OnceCache<Solution> solutions_{kRememberedPlans};
+  OnceCache<Solution> first_solutions_{kRememberedPlans};  // of a quick start
+  Background background_;                                  // last, since its thread uses the rest
 };
 
 }  // namespace clconv::core

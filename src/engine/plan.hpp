@@ -1,10 +1,12 @@
 // A problem with its kernels chosen and compiled.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/signature.hpp"
@@ -22,6 +24,27 @@ struct PlanOptions {
   std::string from_dump{};
 };
 
+/// Equal for requests that the same solution serves, unless they are for a dump.
+std::string key_of(const Problem& problem, const PlanOptions& options);
+
+struct Solution;
+
+/// Where a quick start leaves the fast solution that takes over from a general one.
+class Succession {
+ public:
+  /// Once at most.
+  void appoint(std::shared_ptr<const Solution> successor) {
+    owner_ = std::move(successor);
+    successor_ = owner_.get();
+  }
+
+  const Solution* successor() const { return successor_; }
+
+ private:
+  std::shared_ptr<const Solution> owner_;
+  std::atomic<const Solution*> successor_ = nullptr;
+};
+
 /// The costly part of a plan, which all plans for one problem and the same options share.
 struct Solution {
   Choice choice;
@@ -30,8 +53,13 @@ struct Solution {
   Signature signature;
   std::shared_ptr<const Dump> dump{};  // that it was loaded from, if any
   ClBuffer shifts{};
-  std::unique_ptr<Launcher> launcher{};  // none on a named target
+  std::unique_ptr<Launcher> launcher{};      // none on a named target
+  std::shared_ptr<Succession> succession{};  // if it stands in. Its workspace then has room for the successor's
 };
+
+inline std::shared_ptr<const Solution> share(Solution solution) {
+  return std::make_shared<const Solution>(std::move(solution));
+}
 
 /// The engine that made it must outlive it.
 struct Plan {
@@ -39,7 +67,10 @@ struct Plan {
   PlanOptions options;
   std::shared_ptr<const Solution> solution;
 
-  const std::string& kernel() const { return solution->choice.kernel; }
+  /// The one that runs now. It lives as long as the plan.
+  const Solution& active() const;
+
+  const std::string& kernel() const { return active().choice.kernel; }
   int64_t workspace_bytes() const { return solution->recipe.workspace_bytes; }
   size_t launches() const;
 
@@ -47,7 +78,7 @@ struct Plan {
   void enqueue(const CallArguments& call, const Submission& submission) const;
 
   /// As a part of more work, with buffers that have been checked.
-  void enqueue(Bindings bindings, Relay& relay) const;
+  void enqueue(Bindings bindings, Relay& relay, bool is_last) const;
 };
 
 }  // namespace clconv::core

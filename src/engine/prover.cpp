@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "problem/problem_text.hpp"
+#include "runtime/compile_gate.hpp"
 #include "runtime/files.hpp"
 #include "runtime/program_cache.hpp"
 
@@ -62,6 +63,7 @@ std::string Prover::verdict_key(const ProbeSet& set) const {
 }
 
 std::string Prover::run_and_record(const ProbeSet& set) {
+  CompileGate::pass();
   const ProbeResult result = run_probes(id_, set, settings_.probe_patience);
   if (result.lasting) disk_.store({verdict_key(set), result.failure, ""});
   return result.failure;

@@ -18,6 +18,7 @@ class Scheduler {
       : engine_(engine), calls_(calls), from_dump_(from_dump) {}
 
   Schedule run() {
+    const Background::Pause pause(engine_.background());
     while (!lay_out() || !build_chains()) {
     }
     make_plans();

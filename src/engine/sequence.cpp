@@ -114,17 +114,18 @@ void Sequence::enqueue(cl_mem workspace, size_t workspace_offset, const Submissi
     refuse_argument("a sequence for a named target cannot be enqueued: create the engine for a device");
   }
   const BoundBuffer whole = check_workspace(workspace, workspace_offset);
-  Relay relay(site_, submission, schedule_->launches());
+  Relay relay(site_, submission);
   for (size_t index = 0; index < chains_.size(); ++index) {
     const Schedule::Step& step = schedule_->steps[index];
+    const bool is_last = index + 1 == chains_.size();
     if (const auto* chain = std::get_if<Chain>(&step.work)) {
       Bindings bindings{.listed = chains_[index].listed};
       bindings[Role::workspace] = whole;
-      chain->launcher->enqueue(bindings, relay);
+      chain->launcher->enqueue(bindings, relay, is_last);
     } else {
       Bindings bindings = calls_[step.first_call].bound()->bindings;
       bindings[Role::workspace] = whole;
-      std::get<Plan>(step.work).enqueue(bindings, relay);
+      std::get<Plan>(step.work).enqueue(bindings, relay, is_last);
     }
   }
   relay.finish();

@@ -55,6 +55,10 @@ EngineSettings settings_from(const clconv_engine_options& options) {
   if (options.cache_limit_bytes != 0) settings.cache_limit_bytes = options.cache_limit_bytes;
   settings.dump_dir = option_or_variable(options.dump_dir, "CLCONV_DUMP_DIR");
   settings.log = log_from(options);
+  if (options.start != CLCONV_START_FULL && options.start != CLCONV_START_QUICK) {
+    refuse_argument("start is ", options.start, ", which is neither CLCONV_START_FULL nor CLCONV_START_QUICK");
+  }
+  settings.starts_quickly = options.start == CLCONV_START_QUICK;
   return settings;
 }
 

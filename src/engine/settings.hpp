@@ -19,6 +19,7 @@ struct EngineSettings {
   uint64_t cache_limit_bytes = uint64_t{512} << 20;
   std::string dump_dir{};
   Log log{};
+  bool starts_quickly = false;
   std::span<const Probe> probes = standard_probes();
   std::chrono::milliseconds probe_patience = std::chrono::seconds(30);
 };

@@ -37,6 +37,12 @@ Source assemble(const Program& program) {
           program.retarget_to_sm90a};
 }
 
+std::vector<Source> sources_of(const Recipe& recipe) {
+  std::vector<Source> sources(recipe.programs.size());
+  std::ranges::transform(recipe.programs, sources.begin(), assemble);
+  return sources;
+}
+
 std::string key_of(const Source& source) {
   return concat(source.options, source.retarget_to_sm90a ? "\nsm_90a\n" : "\n\n", source.text);
 }

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/opencl.hpp"
 #include "recipe/recipe.hpp"
@@ -23,6 +24,7 @@ struct Source {
 };
 
 Source assemble(const Program& program);
+std::vector<Source> sources_of(const Recipe& recipe);
 
 /// A text that is equal for equal sources only.
 std::string key_of(const Source& source);

@@ -148,22 +148,17 @@ Launcher::Launcher(const Site& site, const DeviceInfo& device, const Recipe& rec
   }
 }
 
-void Launcher::enqueue(const Bindings& bindings, Relay& relay) const {
+void Launcher::enqueue(const Bindings& bindings, Relay& relay, bool is_last) const {
   const std::scoped_lock lock(mutex_);
   for (auto& step : steps_) {
+    const Submission part = relay.next(is_last && &step == &steps_.back());
     if (auto* kernel = std::get_if<KernelStep>(&step)) {
       kernel->bind(bindings);
-      kernel->enqueue(relay.next());
+      kernel->enqueue(part);
     } else if (clblast_) {
-      clblast_->enqueue(std::get<Gemm>(step), bindings, relay.next());
+      clblast_->enqueue(std::get<Gemm>(step), bindings, part);
     }
   }
-}
-
-void Launcher::enqueue(const Bindings& bindings, const Submission& submission) const {
-  Relay relay(site_, submission, commands());
-  enqueue(bindings, relay);
-  relay.finish();
 }
 
 }  // namespace clconv::core

@@ -22,12 +22,10 @@ class Launcher {
   /// `programs` are the recipe's, built. Throws Status::build_failed if a kernel cannot be launched on the device.
   Launcher(const Site& site, const DeviceInfo& device, const Recipe& recipe, std::span<const SharedProgram> programs);
 
-  /// Allocates nothing, and may be called from many threads.
-  void enqueue(const Bindings& bindings, const Submission& submission) const;
+  /// Allocates nothing, and may be called from many threads. `is_last` of all that the relay orders.
+  void enqueue(const Bindings& bindings, Relay& relay, bool is_last) const;
 
-  /// The same as a part of more work, for which it takes commands() turns of the relay.
-  void enqueue(const Bindings& bindings, Relay& relay) const;
-  size_t commands() const { return steps_.size(); }
+  const Site& site() const { return site_; }
 
  private:
   // Each remembers the value that the kernel object holds.

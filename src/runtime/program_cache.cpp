@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "runtime/compile_gate.hpp"
 
 namespace clconv::core {
 
@@ -37,6 +38,7 @@ SharedProgram ProgramCache::load(const Source& source, const std::string& key) {
 }
 
 SharedProgram ProgramCache::compile_and_store(const Source& source, const std::string& key) {
+  CompileGate::pass();
   SharedProgram program = std::make_shared<const BuiltProgram>(compile(site_, source));
   ++compiled_;
   if (!disk_.enabled()) return program;

@@ -21,25 +21,25 @@ bool runs_in_order(const Site& site, cl_command_queue queue) {
 
 }  // namespace
 
-Relay::Relay(const Site& site, const Submission& whole, size_t commands)
-    : whole_(whole), in_order_(runs_in_order(site, whole.queue)), commands_(commands) {}
+Relay::Relay(const Site& site, const Submission& whole) : whole_(whole), in_order_(runs_in_order(site, whole.queue)) {}
 
 // An event costs device time, so there is one only where it orders commands or the caller wants it.
-Submission Relay::next() {
+Submission Relay::next(bool is_last) {
   previous_ = std::exchange(latest_, {});
   const std::span<const cl_event> after_previous(previous_.out(), previous_ ? 1U : 0U);
-  const std::span<const cl_event> wait_list = started_++ == 0 ? whole_.wait_list : after_previous;
-  const bool wanted = started_ == commands_ ? whole_.event != nullptr : !in_order_;
+  const std::span<const cl_event> wait_list = std::exchange(has_started_, true) ? after_previous : whole_.wait_list;
+  has_ended_ = is_last;
+  const bool wanted = is_last ? whole_.event != nullptr : !in_order_;
   return {whole_.queue, wait_list, wanted ? latest_.out() : nullptr};
 }
 
 void Relay::finish() {
-  if (commands_ > 0) {
-    if (whole_.event != nullptr) *whole_.event = latest_.release();
-  } else if (whole_.event != nullptr || !whole_.wait_list.empty()) {
-    check_cl(clEnqueueMarkerWithWaitList(whole_.queue, whole_.wait_count(), whole_.wait_events(), whole_.event),
+  if (!has_ended_ && (whole_.event != nullptr || (!has_started_ && !whole_.wait_list.empty()))) {
+    const Submission marker = next(true);
+    check_cl(clEnqueueMarkerWithWaitList(marker.queue, marker.wait_count(), marker.wait_events(), marker.event),
              "clEnqueueMarkerWithWaitList");
   }
+  if (whole_.event != nullptr) *whole_.event = latest_.release();
 }
 
 }  // namespace clconv::core

@@ -8,11 +8,11 @@ namespace clconv::core {
 
 class Relay {
  public:
-  /// Throws unless the queue is one of the site's. `commands` is how often next() will be called.
-  Relay(const Site& site, const Submission& whole, size_t commands);
+  /// Throws unless the queue is one of the site's.
+  Relay(const Site& site, const Submission& whole);
 
   /// For the next command, which must be enqueued before this is called again.
-  Submission next();
+  Submission next(bool is_last);
 
   /// Hands the caller the event that covers all.
   void finish();
@@ -20,7 +20,7 @@ class Relay {
  private:
   Submission whole_;
   bool in_order_;
-  size_t commands_, started_ = 0;
+  bool has_started_ = false, has_ended_ = false;
   ClEvent previous_, latest_;
 };
 

@@ -6,6 +6,8 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/compile_gate.hpp"
+
 namespace clconv::core {
 
 size_t host_threads() { return std::clamp(std::thread::hardware_concurrency(), 1U, 16U); }
@@ -27,7 +29,8 @@ void side_by_side(size_t count, const std::function<void(size_t)>& job) {
 
   std::vector<std::thread> helpers;
   try {
-    while (helpers.size() + 1 < std::min(count, host_threads())) helpers.emplace_back(work);
+    while (helpers.size() + 1 < std::min(count, CompileGate::applies() ? 1 : host_threads()))
+      helpers.emplace_back(work);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): with fewer threads it only takes longer
   }
   work();

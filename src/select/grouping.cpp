@@ -1,7 +1,6 @@
 #include "select/grouping.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <limits>
 
 #include "algorithms/chain/cost.hpp"
@@ -10,6 +9,8 @@
 namespace clconv::core {
 namespace {
 
+// Kernels are modelled on operands that are in the cache, and links on those of a network, which mostly are not.
+constexpr double kColdShare = 1.25;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 chain::Link best_link(const Conv& conv, const DeviceInfo& device, std::string_view forced) {
@@ -71,8 +72,7 @@ Ways ways_of(const Conv& conv, const DeviceInfo& device, const std::string& forc
   }
   if (!forced.empty()) return ways;
   const std::vector<Choice> choices = rank_kernels(conv, device).choices;
-  if (!choices.empty()) ways.alone_seconds = choices.front().seconds;
-  if (const char* x = std::getenv("XALONE")) *ways.alone_seconds += std::atof(x) * 1e-6;  // EXPERIMENT
+  if (!choices.empty()) ways.alone_seconds = kColdShare * choices.front().seconds;
   return ways;
 }
 

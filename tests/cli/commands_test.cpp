@@ -50,6 +50,35 @@ TEST_CASE_FIXTURE(Tool, "tool: version, help and devices") {
   CHECK(has(devices, "gfx942"));
 }
 
+TEST_CASE_FIXTURE(Tool, "tool: --network makes one sequence of a list, with its repeats") {
+  const std::string command = "MIOpenDriver conv -n 2 -c 3 -H 6 -W 5 -k 4 -y 3 -x 3 -F 1\n";
+  write("net.txt", core::concat(kLayer, '\n', command, command));
+  const std::string list = " --network @~/net.txt --kernel direct/general-any";
+  const Outcome checked = expect(Exit::success, "check --repeat 2" + list);
+  CHECK(checked.lines().size() == 1 + 5);
+  CHECK(has(checked.err, "5 passed, 0 failed, in 5 launches"));
+
+  const std::vector<std::string> timed = expect(Exit::success, "bench --json --quick --start quick" + list).lines();
+  REQUIRE(timed.size() == 1);
+  CHECK(has(timed[0], R"("calls": 5, "launches": 5, "plan_ms": )"));
+  CHECK(has(timed[0], R"("median_us": )"));
+
+  const std::string explained = expect(Exit::success, "explain --network @~/net.txt pass=fwd --target sm_90").out;
+  CHECK(has(explained, "3 calls in 1 launch"));
+  CHECK(has(expect(Exit::bad_input, "check --all-kernels" + list).err, "--network"));
+  CHECK(has(expect(Exit::bad_input, "check --kernel igemm" + list).err, "one --kernel"));
+
+  expect(Exit::success, "dump --out ~/dump" + list);
+  for (const core::FolderEntry& entry : core::list_folder(path("dump"))) {
+    if (has(entry.name, "bwd-data"))
+      edit(path("dump/" + entry.name + "/0-direct_general.cl"), "sum.blocks + sum.block", "1");
+  }
+  const Outcome spoilt = expect(Exit::failure, "check --from-dump ~/dump" + list);
+  CHECK(has(spoilt.err, "FAILED call 1, "));
+  CHECK(has(spoilt.err, "4 passed, 1 failed"));
+  CHECK(expect(Exit::failure, "bench --json --from-dump ~/dump" + list).out == "");
+}
+
 TEST_CASE_FIXTURE(Tool, "tool: bad input is named, and nothing is printed as a result") {
   write("list.txt", "c=1 k=1 in=4 filter=1\nc=1 k=1 in=4 filtre=1\n");
   const std::vector<std::pair<std::string, std::string>> refusals = {

@@ -42,6 +42,9 @@ inline std::vector<std::string> target_names() {
 /// Called from any thread. It must not throw.
 using Log = std::function<void(LogLevel level, std::string_view line)>;
 
+/// With `quick`, plans run on general, slow programs until their own are compiled. Bits may change at that moment.
+enum class Start { full, quick };
+
 /// What is unset here comes from the environment, as clconv_engine_options describes.
 struct EngineOptions {
   std::optional<std::string> cache_dir{};  // "" keeps nothing on disk
@@ -50,6 +53,7 @@ struct EngineOptions {
   std::optional<std::string> disabled_paths{};
   std::optional<std::string> enabled_paths{};
   Log log{};
+  Start start = Start::full;
 };
 
 struct PathInfo {
@@ -162,6 +166,15 @@ class Engine {
     return all;
   }
 
+  /// Whether the plans that have been made so far have their final kernels, as they always do after a full start.
+  bool start_is_over() const {
+    int over = 0;
+    detail::check(clconv_engine_start_is_over(get(), &over));
+    return over != 0;
+  }
+
+  void wait_for_start() const { detail::check(clconv_engine_wait_for_start(get())); }
+
   SelftestResult selftest() const {
     int passed = 0;
     std::string report = detail::text(clconv_engine_selftest, get(), &passed);
@@ -216,7 +229,8 @@ class Engine {
                                       detail::or_null(options.disabled_paths),
                                       detail::or_null(options.enabled_paths),
                                       options.log ? relay_log : nullptr,
-                                      log_.get()};
+                                      log_.get(),
+                                      static_cast<int64_t>(options.start)};
     handle_ = detail::create(clconv_engine_release, function, where..., &given);
   }
 

@@ -237,9 +237,6 @@ Layer layer_of(const Conv& conv) {
   layer.operand_bytes = bytes_of(conv.operand_type());
   layer.result_bytes = bytes_of(conv.result().type);
   layer.filter_bytes = sum.taps_are_rows || conv.w.span() > 2 * conv.w.elements() ? 0 : conv.w.bytes();
-  for (const CorrelationAxis& axis : sum.axes) {
-    layer.source_reuse *= std::max(ratio(std::min(axis.terms, axis.rows), std::max(axis.row_step, axis.divisor)), 1.0);
-  }
   layer.memory_bytes = tensor_bytes(conv);
 
   const int64_t vector = kVectorBytes / layer.operand_bytes;

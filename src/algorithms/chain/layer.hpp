@@ -28,7 +28,6 @@ struct Layer {
   double memory_bytes = 0;
 
   Access source, factor;
-  double source_reuse = 1;        // how many taps read one element of the source
   bool source_has_quads = false;  // four neighbouring groups are an aligned vector
   bool result_has_quads = false;  // and so are four neighbouring columns of the result and the residual
   bool result_goes_down = false;  // its rows lie closer together than its columns

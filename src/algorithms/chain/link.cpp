@@ -56,7 +56,7 @@ void offer_direct(const Request& request, Shortlist& list) {
     // The fewest rows with which the tiles fill the device a whole number of times, or a part of it once.
     const int64_t across = ceil_div(channels, n) * std::ssize(layer.phases);
     int previous = 0;
-    for (const int quarters : {1, 2, 4, 8, 16, 24}) {
+    for (const int quarters : {1, 2, 3, 4, 8, 12}) {
       const int64_t down = std::max<int64_t>(request.device.compute_units * quarters / 4 / across, 1);
       const auto m = static_cast<int>(std::min<int64_t>(ceil_div(layer.rows, down), request.room.group_size));
       if (m != std::exchange(previous, m)) request.offer({true, m, n}, list);

@@ -51,8 +51,9 @@ struct alignas(16) Piece {
   int32_t m_bits, n_bits, shares;
   Staging source_staging, factor_staging;
   int32_t quads_go_down, quad_bits;
-  int32_t source_has_quads, result_has_quads, rereads_source;
+  int32_t source_has_quads, result_has_quads;
   EpilogueData epilogue;
+  int32_t padding;
 };
 
 constexpr uint32_t reciprocal_of(uint32_t extent) { return UINT32_MAX / extent; }

@@ -1,7 +1,6 @@
 #include "algorithms/chain/program.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "algorithms/chain/piece.hpp"
 #include "algorithms/common/conv_kernel.hpp"
@@ -70,7 +69,7 @@ int buffer_parameters(int64_t buffers) { return buffers > kFewBuffers ? kManyBuf
 
 Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& device) {
   const Room room = room_on(device);
-  const Footprint footprint{room.group_size, 128, local_bytes_of(room, device)};
+  const Footprint footprint{room.group_size, device.item_registers, local_bytes_of(room, device)};
   const AsyncCopy copy = copy_of(kind, device);
   Recipe recipe;
   recipe.paths.insert(is_emulated(device) ? Path::emulation : Path::nvidia_chain);
@@ -104,7 +103,7 @@ Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& devic
   kernel.argument(Ticket{});
   kernel.argument(ListedBuffers{1 + buffer_parameters(extent.buffers)});
   // An emulation launches more groups than can be resident, which must do no harm.
-  const int64_t groups = int64_t{device.compute_units} * (is_emulated(device) || std::getenv("XRES") ? 2 : 1);
+  const int64_t groups = int64_t{device.compute_units} * (is_emulated(device) ? 2 : 1);
   kernel.launch(recipe, std::min(groups, extent.tiles), room.group_size);
   return recipe;
 }

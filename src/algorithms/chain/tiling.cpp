@@ -130,7 +130,6 @@ std::vector<Piece> TiledLayer::pieces(const Room& room) const {
       continue;
     }
     piece.tile_k = tiling.k;
-    piece.rereads_source = layer.source_reuse > 1 && !std::getenv("XNOCA") ? 1 : 0;  // EXPERIMENT
     piece.layout = layout_of(line_bytes());
     piece.m_bits = bits_of(tiling.m / kPart);
     piece.n_bits = bits_of(tiling.n / kPart);

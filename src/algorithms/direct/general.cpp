@@ -17,9 +17,14 @@ constexpr double kLoadsPerMiss = 4;      // the others find their line in the fi
 constexpr double kTermCacheBytes = 2;    // from the last-level cache
 constexpr double kDynamicHandicap = 10;  // it wins only on the smallest sizes, and a dynamic plan would keep it for all
 
-struct Config {};
+struct Config {
+  bool takes_any_size = false;
+};
 
-void spell(IdCodec& id, Config& /*config*/) { id.word("general"); }
+void spell(IdCodec& id, Config& config) {
+  id.word("general");
+  id.flag("-any", config.takes_any_size);
+}
 
 int group_size_of(const DeviceInfo& device) { return std::min(64, device.max_group_size); }
 
@@ -47,7 +52,7 @@ const char* sum_file(const Conv& conv) {
 }
 
 void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  read_id<Config>(config);
+  const bool takes_any_size = read_id<Config>(config).takes_any_size;
 
   const Correlation sum = correlation_of(conv);
   const Dim& columns = sum.result.dims[kChannel];
@@ -58,10 +63,11 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   kernel.size("ELEMENTS", elements);
   kernel.define("COLUMNS_ARE_FASTEST", columns.stride == 1 && !columns.stride_varies);
   kernel.define("SUM_TERMS", sum_file(conv));
-  describe(sum, kernel);
   add_operands(sum, kernel);
   describe_any_shifts(conv, kernel);
   add_output(output_of(conv), kernel);
+  if (takes_any_size) kernel.vary_all();
+  describe(sum, kernel);
   kernel.launch(recipe, ceil_div(elements, group_size), group_size);
 }
 
