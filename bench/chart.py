@@ -81,6 +81,6 @@ def draw(comparisons: list[Comparison]) -> str:
         parts.append(text(12, row_middle(row) + 4, name))
     for index, comparison in enumerate(comparisons):
         parts += panel(comparison, layers, Axis(left + index * (PANEL + GAP), powers))
-    for index, name in enumerate(PASSES):
+    for index, name in enumerate(PASSES if len({case.pass_name for case in cases}) > 1 else ()):
         parts += [mark(left + 100 * index, height - 16, name), text(left + 100 * index + 10, height - 12, name)]
     return "\n".join([*parts, "</svg>\n"])

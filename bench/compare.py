@@ -67,7 +67,7 @@ def measure(args: argparse.Namespace) -> tuple[Comparison, bool]:
     # The peer goes first, so that no tuning is wasted where it cannot run.
     theirs, peer_succeeded = timed_rows(peer, library=PEERS[args.peer], setting=setting)
     if args.tune:
-        precompile(clconv, workload, [*args.words, *engine, "--top", args.top])
+        precompile(clconv, [workload], [*args.words, *engine, "--top", args.top])
     tune = [clconv, "tune", *problems, *engine, "--seconds", args.seconds, "--top", args.top]
     tuned = not args.tune or subprocess.run(tune, stdout=sys.stderr, check=False).returncode == 0
     ours, succeeded = timed_rows(bench, library="clconv", setting=setting)

@@ -107,7 +107,7 @@ def measure(goals: list[Goal], tool: str, options: list[str]) -> dict[Run, float
             lines = [f"name={index} {run.words}\n" for index, run in enumerate(runs) if run.kernel == kernel]
             workload.write_text("".join(lines), encoding="utf-8")
             chosen = [*options, "--kernel", kernel] if kernel else options
-            precompile(tool, workload, chosen)
+            precompile(tool, [workload], chosen)
             try:
                 rows, _ = timed_rows([tool, "bench", "--json", f"@{workload}", *chosen])
             except ValueError as error:

@@ -28,14 +28,17 @@ def timed_rows(command: list[str], **labels: str) -> tuple[list[Row], bool]:
     return rows, done.returncode == 0
 
 
-def precompile(tool: str, workload: Path, arguments: list[str]) -> None:
+def precompile(tool: str, workloads: list[Path], arguments: list[str]) -> None:
     """Fills the program cache from a process on each core, since NVIDIA's driver compiles one program at a time."""
 
-    def dump(line: str) -> None:
+    def dump(lines: list[str]) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            command = [tool, "dump", *line.split(), *arguments, "--jobs", "1", "--out", folder]
+            (Path(folder) / "part.txt").write_text("\n".join(lines), encoding="utf-8")
+            command = [tool, "dump", f"@{folder}/part.txt", *arguments, "--jobs", "1", "--out", folder]
             subprocess.run(command, capture_output=True, check=False)  # what fails here fails again when it is timed
 
-    print("compiling", workload, file=sys.stderr, flush=True)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(dump, problem_lines(workload)))
+    print("compiling", *workloads, file=sys.stderr, flush=True)
+    lines = sorted({line for workload in workloads for line in problem_lines(workload)})
+    parts = min(os.cpu_count() or 1, len(lines))
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(dump, (lines[part::parts] for part in range(parts))))

@@ -46,6 +46,25 @@ void describe_by_fields() {
   std::cout << stem.text() << " writes " << y.bytes << " bytes\n";
 }
 
+void run_a_sequence(const cl::Context& context, const clconv::Engine& engine, const cl::CommandQueue& queue) {
+  const clconv::Problem layer("n=2 c=16 k=16 in=28x28 filter=3x3 pad=1 act=relu");
+  const auto make = [&](Role role) { return allocate(context, layer.tensor(role).bytes); };
+  const cl::Buffer x = make(Role::x), next_x = make(Role::x), hidden = make(Role::y), y = make(Role::y);
+  const cl::Buffer w1 = make(Role::w), w2 = make(Role::w);
+
+  clconv::Recording recording(engine);
+  recording.add(layer, {x(), w1(), hidden()});
+  recording.add(layer, {hidden(), w2(), y()});
+  const clconv::Sequence sequence(recording);  // chooses and compiles
+
+  const cl::Buffer workspace = allocate(context, sequence.workspace_bytes());
+  sequence.enqueue(queue(), workspace()).wait();
+
+  clconv::Tensors changed;
+  changed.x = next_x();
+  sequence.rebound({{0, changed}}).enqueue(queue(), workspace()).wait();  // call 0 reads next_x
+}
+
 void write_into_a_view(const cl::Context& context, const clconv::Engine& engine, const cl::CommandQueue& queue) {
   const cl::Buffer w = allocate(context, sizeof(float) * 8 * 16);
   const cl::Buffer features = allocate(context, sizeof(float) * 2 * 24 * 10 * 10);
@@ -97,6 +116,7 @@ void tour() {
   options.cache_dir = "";  // keeps nothing on disk
   options.log = [](clconv::LogLevel, std::string_view line) { std::clog << line << '\n'; };
   const clconv::Engine engine(context(), device(), options);
+  run_a_sequence(context, engine, queue);
   write_into_a_view(context, engine, queue);
   resize(engine);
   choose_a_kernel(engine);

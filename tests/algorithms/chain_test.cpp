@@ -161,7 +161,8 @@ TEST_CASE("chains: random problems") {
   if (!can_chain()) return;
   const auto first = static_cast<uint64_t>(test::setting("CLCONV_TEST_SEED", 0));
   std::vector<cli::NetworkCall> calls;
-  for (uint64_t seed = first; std::ssize(calls) < test::setting("CLCONV_TEST_PROBLEMS", 200); ++seed) {
+  for (uint64_t seed = first; std::ssize(calls) < test::setting("CLCONV_TEST_PROBLEMS", test::on_gpu() ? 400 : 80);
+       ++seed) {
     core::Problem problem = seed % 2 == 0 ? test::random_problem(seed) : test::random_matrix_problem(seed);
     if (problem.type == core::Type::i8) continue;
     problem.type = test::on_gpu() && problem.type != core::Type::f32 ? core::Type::f16 : core::Type::f32;

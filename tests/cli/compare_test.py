@@ -1,4 +1,4 @@
-"""bench/compare.py, run as a user runs it. CLCONV_BUILD_DIR is the folder of the clconv command."""
+"""The scripts of bench/, run as a user does. CLCONV_BUILD_DIR is the folder of the clconv command."""
 
 import json
 import os
@@ -31,8 +31,8 @@ class CompareTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
-    def compare(self, *arguments, status=0):
-        command = [sys.executable, "-B", ROOT / "bench/compare.py", *arguments]
+    def compare(self, *arguments, status=0, script="compare.py"):
+        command = [sys.executable, "-B", ROOT / "bench" / script, *arguments]
         environment = os.environ | {"CLCONV_CACHE_DIR": str(self.folder / "cache")}
         done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, status, done.stderr)
@@ -60,6 +60,17 @@ class CompareTest(unittest.TestCase):
         self.assertIn("<thin>", [text.text for text in chart.iter(SVG + "text")])
         fastest, faster, slow = [float(mark.attrib["x"]) for mark in chart.iter(SVG + "use")][:3]
         self.assertAlmostEqual((fastest - faster) / (faster - slow), 2 / 5, places=2)
+
+    def test_networks_are_paired_by_name_and_setting(self):
+        ours = {"library": "clconv", "setting": "f16 NHWC", "device": "d", "calls": 9, "launches": 2}
+        rows = [ours | {"name": "a", "median_us": 100}, ours | {"name": "b", "median_us": 100}]
+        rows += [ours | {"library": "cuDNN", "name": name, "median_us": us} for name, us in (("b", 50), ("a", 800))]
+        (self.folder / "all").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        (self.folder / "part").write_text("".join(json.dumps(row) + "\n" for row in rows[1:]))
+        report = self.compare("--load", "all", script="networks.py")
+        self.assertIn("a 100 800 8.00 9 calls, 2 launches", report)
+        self.assertIn("geometric mean 2.00", report)
+        self.assertIn("only one side has timed a", self.compare("--load", "part", script="networks.py", status=2))
 
     def test_a_saved_run_reports_the_same(self):
         (self.folder / "layers.txt").write_text("name=tiny c=1 k=1 in=8 filter=1\n")
