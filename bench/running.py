@@ -20,7 +20,7 @@ def problem_lines(workload: Path) -> list[str]:
 
 def timed_rows(command: list[str], **labels: str) -> tuple[list[Row], bool]:
     """The JSON lines that a command prints, and whether it succeeded."""
-    print("running", *command, file=sys.stderr, flush=True)
+    sys.stderr.write(f"running {' '.join(command)}\n")
     done = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", errors="replace", check=False)
     rows = [json.loads(line) | labels for line in done.stdout.splitlines() if line.startswith("{")]
     if not rows:
@@ -37,7 +37,7 @@ def precompile(tool: str, workloads: list[Path], arguments: list[str]) -> None:
             command = [tool, "dump", f"@{folder}/part.txt", *arguments, "--jobs", "1", "--out", folder]
             subprocess.run(command, capture_output=True, check=False)  # what fails here fails again when it is timed
 
-    print("compiling", *workloads, file=sys.stderr, flush=True)
+    sys.stderr.write(f"compiling {', '.join(path.name for path in workloads)}\n")
     lines = sorted({line for workload in workloads for line in problem_lines(workload)})
     parts = min(os.cpu_count() or 1, len(lines))
     with ThreadPoolExecutor() as pool:

@@ -26,7 +26,7 @@ constexpr std::array kProbes = {
     Probe{Path::nvidia_wgmma, "type=f16", "hopper"},
     Probe{Path::nvidia_wgmma, "type=f16 pass=bwd-data stride=2", "hopper"},
     Probe{Path::nvidia_wgmma, "type=f16 pass=bwd-weights", "hopper"},
-    Probe{Path::nvidia_chain, "type=f16", "chain"},
+    Probe{Path::nvidia_chain, "type=f16 c=16", "chain"},  // whose terms fit the smallest local memory
     Probe{Path::amd_dot, "type=i8", "igemm/dot"},
     Probe{Path::amd_mfma, "type=f16", "igemm/mfma"},
     Probe{Path::amd_mfma, "type=bf16", "igemm/mfma"},
@@ -111,6 +111,7 @@ void ProbeSet::add(std::string_view words, std::string_view prefix, const std::s
   const Problem problem = parse_problem(concat(kSharedWords, words));
   const Conv conv = lower(problem);
   if (names_link(prefix)) {
+    for (const ChainedCall& call : kChainedCalls) ways_of(conv, device, std::string(call.kernel));  // refuses a misfit
     cases.push_back(
         {problem, std::string(prefix),
          chain::recipe_of(chain::kind_of(conv, device), {.buffers = chain::room_on(device).most_buffers}, device)});

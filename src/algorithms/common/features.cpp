@@ -61,7 +61,7 @@ Features features_of(const Axis& axis) {
 }
 
 Features features_of(const Epilogue& epilogue) {
-  // Every kernel stores through common/epilogue.cl, which does all of these.
+  // Every kernel stores through common/epilogue.cl or common/epilogue_as_data.cl, which do all of these.
   [[maybe_unused]] const auto& [blends, bias, scales, residual, act, act_param] = epilogue;
   return {};
 }
