@@ -39,6 +39,7 @@ std::vector<core::Verdict> NetworkTrial::verify() {
   run_afresh();
   const std::vector<CallInfo> calls = sequence_.calls();
   std::vector<core::Verdict> verdicts;
+  verdicts.reserve(trials_.size());
   for (core::Trial& trial : trials_)
     verdicts.push_back(trial.examine(core::summation_of(calls[verdicts.size()].kernel)));
   if (!verdicts.empty() && verdicts.back().passed()) verdicts.back().failure = workspace_.guard_damage("the workspace");
@@ -48,6 +49,7 @@ std::vector<core::Verdict> NetworkTrial::verify() {
 std::vector<uint64_t> NetworkTrial::digests() {
   run_afresh();
   std::vector<uint64_t> all;
+  all.reserve(trials_.size());
   for (const core::Trial& trial : trials_) all.push_back(trial.digest());
   return all;
 }

@@ -156,15 +156,16 @@ void check_overlapping_runs(const Rig& rig, const Engine& engine, const std::str
   for (int run = 0; run < kRuns; ++run) repeated.insert(repeated.end(), flow.begin(), flow.end());
   const std::vector<float> wanted = outcome_of(rig, engine, repeated);
   const Sequence first(Arena(rig).record(engine, flow, kernel));
-  CHECK(on_threads(kThreads, [&](size_t /*thread*/) -> std::string {
-          Arena arena(rig);
-          const Sequence own = first.rebound(arena.rebindings(flow));
-          const core::ClBuffer workspace = workspace_for(rig, own);
-          const core::ClQueue queue = core::create_queue(rig.context.get(), rig.device);
-          for (int run = 1; run < kRuns; ++run) own.submit(queue.get(), workspace.get());
-          own.enqueue(queue.get(), workspace.get()).wait();
-          return arena.read() == wanted ? "" : "a thread's result is wrong";
-        }) == "");
+  const auto run_apart = [&](size_t /*thread*/) -> std::string {
+    Arena arena(rig);
+    const Sequence own = first.rebound(arena.rebindings(flow));
+    const core::ClBuffer workspace = workspace_for(rig, own);
+    const core::ClQueue queue = core::create_queue(rig.context.get(), rig.device);
+    for (int run = 1; run < kRuns; ++run) own.submit(queue.get(), workspace.get());
+    own.enqueue(queue.get(), workspace.get()).wait();
+    return arena.read() == wanted ? "" : "a thread's result is wrong";
+  };
+  CHECK(on_threads(kThreads, run_apart) == "");
 }
 
 void check_many_runs(const Rig& rig, const Engine& engine, const std::string& kernel) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <span>
 
 #include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/features.hpp"
