@@ -19,9 +19,9 @@ struct clconv_sequence {
 
 namespace {
 
-clconv_call_info info_of(const Schedule& schedule, size_t call) {
+clconv_call_info info_of(const Timetable& timetable, size_t call) {
   size_t launch = 0;
-  auto step = schedule.steps.begin();
+  auto step = timetable.steps.begin();
   for (; call >= step->first_call + step->calls(); ++step) launch += step->launches();
   if (const auto* chain = std::get_if<Chain>(&step->work)) {
     const chain::Link& link = chain->links[call - step->first_call];
@@ -77,8 +77,8 @@ void clconv_sequence_release(clconv_sequence* sequence) { delete sequence; }
 clconv_status clconv_sequence_get_info(const clconv_sequence* sequence, clconv_sequence_info* info) {
   return guarded([&] {
     const Sequence& self = required(sequence, "sequence").sequence;
-    write_info(info, {0, self.calls().size(), self.schedule().launches(),
-                      static_cast<size_t>(self.schedule().workspace_bytes)});
+    write_info(info, {0, self.calls().size(), self.timetable().launches(),
+                      static_cast<size_t>(self.timetable().workspace_bytes)});
   });
 }
 
@@ -86,14 +86,14 @@ clconv_status clconv_sequence_get_call(const clconv_sequence* sequence, size_t i
   return guarded([&] {
     const Sequence& self = required(sequence, "sequence").sequence;
     if (index >= self.calls().size()) refuse_argument("there is no call ", index, " of ", self.calls().size());
-    write_info(info, info_of(self.schedule(), index));
+    write_info(info, info_of(self.timetable(), index));
   });
 }
 
 clconv_status clconv_sequence_dump(const clconv_sequence* sequence, const char* dir) {
   return guarded([&] {
     const auto& [engine, self] = required(sequence, "sequence");
-    write_dump(self.schedule(), self.calls(), engine->device(), engine->site().device, &required(dir, "dir"));
+    write_dump(self.timetable(), self.calls(), engine->device(), engine->site().device, &required(dir, "dir"));
   });
 }
 

@@ -141,16 +141,16 @@ std::string write_dump(const Plan& plan, const DeviceInfo& device, cl_device_id 
   return path;
 }
 
-void write_dump(const Schedule& schedule, std::span<const RecordedCall> calls, const DeviceInfo& device,
+void write_dump(const Timetable& timetable, std::span<const RecordedCall> calls, const DeviceInfo& device,
                 cl_device_id id, const std::string& folder) {
   if (folder.empty()) fail(Status::invalid_argument, "the dump folder's path is empty");
   std::string text = concat("# The launches of a sequence on ", device.name, ", for reading only\nworkspace_bytes ",
-                            schedule.workspace_bytes, '\n');
+                            timetable.workspace_bytes, '\n');
   const auto add_call = [&](size_t index, const std::string& kernel) {
     text += concat("  call ", index, ' ', kernel, ' ', text_of(calls[index].call().problem), '\n');
   };
   std::set<std::string> written;
-  for (const Schedule::Step& step : schedule.steps) {
+  for (const Timetable::Step& step : timetable.steps) {
     if (const auto* plan = std::get_if<Plan>(&step.work)) {
       const std::string subfolder = subfolder_for(plan->problem, plan->options.kernel);
       if (written.insert(subfolder).second) write_dump(*plan, device, id, folder);

@@ -37,9 +37,9 @@ size_t calls_before_constants(std::span<const RecordedCall> before, const BoundC
 Sequence::Sequence(Engine& engine, std::vector<RecordedCall> calls, const std::string& from_dump)
     : site_(engine.site()),
       calls_(std::move(calls)),
-      schedule_(std::make_shared<const Schedule>(schedule_of(engine, calls_of(calls_), from_dump))),
-      workspace_signature_(schedule_->workspace_bytes, site_.context, engine.device()),
-      chains_(schedule_->steps.size()) {
+      timetable_(std::make_shared<const Timetable>(timetable_of(engine, calls_of(calls_), from_dump))),
+      workspace_signature_(timetable_->workspace_bytes, site_.context, engine.device()),
+      chains_(timetable_->steps.size()) {
   bind_chains();
 }
 
@@ -58,7 +58,7 @@ Sequence Sequence::rebound(std::span<const clconv_rebinding> changes) const {
 void Sequence::bind_chains() {
   if (std::ranges::count(calls_, nullptr, &RecordedCall::bound) > 0) return;
   for (size_t index = 0; index < chains_.size(); ++index) {
-    const Schedule::Step& step = schedule_->steps[index];
+    const Timetable::Step& step = timetable_->steps[index];
     if (const auto* chain = std::get_if<Chain>(&step.work))
       chains_[index] = bind(*chain, step.first_call, chains_[index]);
   }
@@ -116,7 +116,7 @@ void Sequence::enqueue(cl_mem workspace, size_t workspace_offset, const Submissi
   const BoundBuffer whole = check_workspace(workspace, workspace_offset);
   Relay relay(site_, submission);
   for (size_t index = 0; index < chains_.size(); ++index) {
-    const Schedule::Step& step = schedule_->steps[index];
+    const Timetable::Step& step = timetable_->steps[index];
     const bool is_last = index + 1 == chains_.size();
     if (const auto* chain = std::get_if<Chain>(&step.work)) {
       Bindings bindings{.listed = chains_[index].listed};

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/schedule.hpp"
+#include "engine/timetable.hpp"
 
 namespace clconv::core {
 
@@ -15,10 +15,10 @@ class Sequence {
  public:
   Sequence(Engine& engine, std::vector<RecordedCall> calls, const std::string& from_dump = {});
 
-  /// With the same schedule.
+  /// With the same timetable.
   Sequence rebound(std::span<const clconv_rebinding> changes) const;
 
-  const Schedule& schedule() const { return *schedule_; }
+  const Timetable& timetable() const { return *timetable_; }
   const std::vector<RecordedCall>& calls() const { return calls_; }
 
   /// Checks everything before it launches anything. Allocates nothing.
@@ -43,7 +43,7 @@ class Sequence {
 
   Site site_;
   std::vector<RecordedCall> calls_;
-  std::shared_ptr<const Schedule> schedule_;
+  std::shared_ptr<const Timetable> timetable_;
   Signature workspace_signature_;
   std::vector<BoundChain> chains_;  // one for each step, once all calls have their tensors
 };

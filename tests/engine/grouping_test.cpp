@@ -3,7 +3,7 @@
 #include "device/discovery.hpp"
 #include "device/targets.hpp"
 #include "engine/engine.hpp"
-#include "engine/schedule.hpp"
+#include "engine/timetable.hpp"
 #include "problem/problem_text.hpp"
 
 namespace clconv::app {
@@ -82,9 +82,9 @@ TEST_CASE("grouping: a device that fails the probe of chains gets plain launches
   claimed.state(core::Path::nvidia_ptx).obstacle = "it is not on trial";
   core::Engine engine({test::context(), test::device()}, claimed);
   const std::vector<core::Call> calls(20, {core::parse_problem(kLayer)});
-  const core::Schedule schedule = core::schedule_of(engine, calls);
-  CHECK(schedule.steps.size() == calls.size());
-  CHECK(has(schedule.steps[0].chain_refusal, "failed its probe"));
+  const core::Timetable timetable = core::timetable_of(engine, calls);
+  CHECK(timetable.steps.size() == calls.size());
+  CHECK(has(timetable.steps[0].chain_refusal, "failed its probe"));
 }
 
 }  // namespace clconv::app

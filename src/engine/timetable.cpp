@@ -1,4 +1,4 @@
-#include "engine/schedule.hpp"
+#include "engine/timetable.hpp"
 
 #include <algorithm>
 #include <map>
@@ -17,12 +17,12 @@ class Scheduler {
   Scheduler(Engine& engine, std::span<const Call> calls, const std::string& from_dump)
       : engine_(engine), calls_(calls), from_dump_(from_dump) {}
 
-  Schedule run() {
+  Timetable run() {
     const Background::Pause pause(engine_.background());
     while (!lay_out() || !build_chains()) {
     }
     make_plans();
-    return std::move(schedule_);
+    return std::move(timetable_);
   }
 
  private:
@@ -48,7 +48,7 @@ class Scheduler {
       extent.partial_bytes = std::max(extent.partial_bytes, link.partial_bytes);
     }
     chain.recipe = chain::recipe_of(chain.links.front().kind, extent, *device_);
-    schedule_.workspace_bytes = std::max(schedule_.workspace_bytes, chain.recipe.workspace_bytes);
+    timetable_.workspace_bytes = std::max(timetable_.workspace_bytes, chain.recipe.workspace_bytes);
     return chain;
   }
 
@@ -60,9 +60,10 @@ class Scheduler {
     for (size_t index = 0; index < calls_.size(); ++index) ways[index] = &ways_for(index);
     const std::vector<Group> groups = group_calls(ways, *device_);
 
-    schedule_ = {};
+    timetable_ = {};
     for (const Group& group : groups) {
-      Schedule::Step& step = schedule_.steps.emplace_back(Schedule::Step{group.first, {}, ways[group.first]->refusal});
+      Timetable::Step& step =
+          timetable_.steps.emplace_back(Timetable::Step{group.first, {}, ways[group.first]->refusal});
       if (!group.is_chain) continue;
       engine_.prover().prove(step.work.emplace<Chain>(chain_of(group)).recipe.paths);
       if (&engine_.device() != device_) return false;
@@ -81,7 +82,7 @@ class Scheduler {
   /// False if the calls must do without.
   bool build_chains() {
     try {
-      for (Schedule::Step& step : schedule_.steps) {
+      for (Timetable::Step& step : timetable_.steps) {
         if (auto* chain = std::get_if<Chain>(&step.work)) build(*chain);
       }
       return true;
@@ -96,19 +97,19 @@ class Scheduler {
   }
 
   void make_plans() {
-    std::vector<Schedule::Step*> alone;
-    for (Schedule::Step& step : schedule_.steps) {
+    std::vector<Timetable::Step*> alone;
+    for (Timetable::Step& step : timetable_.steps) {
       if (std::holds_alternative<Plan>(step.work)) alone.push_back(&step);
     }
     engine_.compile_side_by_side(alone.size(), [&](size_t index) {
-      Schedule::Step& step = *alone[index];
+      Timetable::Step& step = *alone[index];
       const Call& call = calls_[step.first_call];
       PlanOptions options = call.options;
       if (options.from_dump.empty()) options.from_dump = from_dump_;
       step.work = for_call(step.first_call, call.problem, [&] { return engine_.plan(call.problem, options); });
     });
-    for (const Schedule::Step* step : alone) {
-      schedule_.workspace_bytes = std::max(schedule_.workspace_bytes, std::get<Plan>(step->work).workspace_bytes());
+    for (const Timetable::Step* step : alone) {
+      timetable_.workspace_bytes = std::max(timetable_.workspace_bytes, std::get<Plan>(step->work).workspace_bytes());
     }
   }
 
@@ -118,28 +119,28 @@ class Scheduler {
   const DeviceInfo* device_ = nullptr;  // as it was known when the steps were laid out
   std::map<std::string, Ways> ways_;    // networks repeat their layers
   std::string build_failure_;
-  Schedule schedule_;
+  Timetable timetable_;
 };
 
 }  // namespace
 
-size_t Schedule::Step::calls() const {
+size_t Timetable::Step::calls() const {
   const auto* chain = std::get_if<Chain>(&work);
   return chain != nullptr ? chain->links.size() : 1;
 }
 
-size_t Schedule::Step::launches() const {
+size_t Timetable::Step::launches() const {
   const auto* plan = std::get_if<Plan>(&work);
   return plan != nullptr ? plan->launches() : 1;
 }
 
-size_t Schedule::launches() const {
+size_t Timetable::launches() const {
   size_t count = 0;
   for (const Step& step : steps) count += step.launches();
   return count;
 }
 
-Schedule schedule_of(Engine& engine, std::span<const Call> calls, const std::string& from_dump) {
+Timetable timetable_of(Engine& engine, std::span<const Call> calls, const std::string& from_dump) {
   return Scheduler(engine, calls, from_dump).run();
 }
 

@@ -21,7 +21,7 @@ struct Chain {
   std::unique_ptr<Launcher> launcher{};  // none on a named target
 };
 
-struct Schedule {
+struct Timetable {
   struct Step {
     size_t first_call = 0;
     std::variant<Plan, Chain> work;
@@ -38,6 +38,6 @@ struct Schedule {
 };
 
 /// With `from_dump`, the programs come from a folder that write_dump() filled from the same calls.
-Schedule schedule_of(Engine& engine, std::span<const Call> calls, const std::string& from_dump = {});
+Timetable timetable_of(Engine& engine, std::span<const Call> calls, const std::string& from_dump = {});
 
 }  // namespace clconv::core
