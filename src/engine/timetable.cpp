@@ -6,7 +6,6 @@
 
 #include "engine/dump.hpp"
 #include "engine/engine.hpp"
-#include "problem/problem_text.hpp"
 #include "select/grouping.hpp"
 
 namespace clconv::core {
@@ -28,7 +27,7 @@ class Scheduler {
  private:
   const Ways& ways_for(size_t index) {
     const Call& call = calls_[index];
-    const std::string key = concat(key_of(call.problem), '\n', call.options.kernel, '\n', call.options.from_dump);
+    const std::string key = concat(key_of(call.problem, call.options), '\n', call.options.from_dump);
     if (const auto known = ways_.find(key); known != ways_.end()) return known->second;
     return ways_[key] = for_call(index, call.problem, [&]() -> Ways {
              if (!call.options.from_dump.empty()) return {0.0, {}, "it runs from a dump"};
@@ -37,11 +36,11 @@ class Scheduler {
            });
   }
 
-  Chain chain_of(const Group& group) {
+  Chain chain_of(std::span<const Ways* const> calls) {
     Chain chain{{}, chain::room_on(*device_), {}};
     chain::Extent extent;
-    for (size_t index = group.first; index < group.first + group.count; ++index) {
-      const chain::Link& link = chain.links.emplace_back(ways_for(index).link.value());
+    for (const Ways* call : calls) {
+      const chain::Link& link = chain.links.emplace_back(call->link.value());
       for (const chain::Piece& piece : link.pieces) extent.tiles += piece.tiles;
       extent.buffers += link.layer.tensors;
       extent.pieces += std::ssize(link.pieces);
@@ -65,7 +64,8 @@ class Scheduler {
       Timetable::Step& step =
           timetable_.steps.emplace_back(Timetable::Step{group.first, {}, ways[group.first]->refusal});
       if (!group.is_chain) continue;
-      engine_.prover().prove(step.work.emplace<Chain>(chain_of(group)).recipe.paths);
+      const Chain& chain = step.work.emplace<Chain>(chain_of(std::span(ways).subspan(group.first, group.count)));
+      engine_.prover().prove(chain.recipe.paths);
       if (&engine_.device() != device_) return false;
     }
     return true;
