@@ -7,7 +7,8 @@
 //   count_up(counter)        adds 1, after all that was written so far
 //   count_and_look(counter)  both at once, and gives the value from before
 //
-// A mark is a number of 64 bits, for which look_at_mark(), leave_mark() and swap_mark() do the like.
+// A mark is a number of 64 bits, for which glance_at_mark(), look_at_mark(), leave_mark(), swap_mark() and
+// count_on_mark() do the like. replace_mark() writes only over the value that it expects.
 //
 // @param COUNTERS  arch/counters_*.cl
 

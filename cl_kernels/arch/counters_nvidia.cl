@@ -32,6 +32,12 @@ INLINE uint count_and_look(global uint* counter) {
   return value;
 }
 
+INLINE ulong glance_at_mark(global ulong* place) {
+  ulong mark;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(mark) : "l"(place) : "memory");
+  return mark;
+}
+
 INLINE ulong look_at_mark(global ulong* place) {
   ulong mark;
   asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(mark) : "l"(place) : "memory");
@@ -44,6 +50,16 @@ INLINE void leave_mark(global ulong* place, ulong mark) {
 
 INLINE ulong swap_mark(global ulong* place, ulong mark) {
   asm volatile("atom.relaxed.gpu.global.exch.b64 %0, [%1], %0;" : "+l"(mark) : "l"(place) : "memory");
+  return mark;
+}
+
+INLINE void replace_mark(global ulong* place, ulong expected, ulong mark) {
+  asm volatile("atom.relaxed.gpu.global.cas.b64 %0, [%1], %0, %2;" : "+l"(expected) : "l"(place), "l"(mark) : "memory");
+}
+
+INLINE ulong count_on_mark(global ulong* place) {
+  ulong mark;
+  asm volatile("atom.acq_rel.gpu.global.add.u64 %0, [%1], 1;" : "=l"(mark) : "l"(place) : "memory");
   return mark;
 }
 

@@ -5,6 +5,20 @@
 INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 INLINE void sync_warpgroup(uint index) { asm volatile("bar.sync %0, 128;" ::"r"(index + 1) : "memory"); }
 
+// Also tells whether any of its work-items brought `true`.
+INLINE bool sync_warpgroup_on_any(uint index, bool value) {
+  uint any;
+  asm volatile(
+      "{ .reg .pred own, any;\n"
+      "  setp.ne.u32 own, %2, 0;\n"
+      "  bar.red.or.pred any, %1, 128, own;\n"
+      "  selp.u32 %0, 1, 0, any; }"
+      : "=r"(any)
+      : "r"(index + 1), "r"((uint)value)
+      : "memory");
+  return any;
+}
+
 // Among `items` work-items, a constant, on the barrier after those of the warpgroups.
 #define SYNC_ITEMS(items) asm volatile("bar.sync 4, %0;" ::"n"(items) : "memory")
 

@@ -23,4 +23,11 @@ INLINE void store_box(uint from, const global uchar* map, index_t channel, index
       : "memory");
 }
 
+// Brings a multiple of 16 bytes into the last-level cache.
+INLINE void fetch_bytes_ahead(const global uchar* from, uint bytes) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes));
+}
+
+INLINE void fetch_map_ahead(const global uchar* map) { asm volatile("prefetch.tensormap [%0];" ::"l"(map) : "memory"); }
+
 INLINE void await_stores_read(void) { asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory"); }

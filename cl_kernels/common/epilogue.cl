@@ -31,13 +31,24 @@ typedef struct {
   float alpha, beta;
 } Output;
 
+// A tensor that the problem lacks is no parameter.
+#define BUFFER_IF_0(type, name)
+#define BUFFER_IF_1(type, name) BUFFER(const type, name),
+#define BUFFER_IF(is_given, type, name) JOIN(BUFFER_IF_, is_given)(type, name)
+#define START_IF_0(name) 0
+#define START_IF_1(name) (name + name##_offset)
+#define START_IF(is_given, name) JOIN(START_IF_, is_given)(name)
+
 // A kernel lists OUTPUT_PARAMETERS, and starts with `const Output output = OUTPUT_FROM_PARAMETERS`.
-#define OUTPUT_PARAMETERS                                                                                              \
-  BUFFER(result_t, result), BUFFER(const result_t, residual), BUFFER(const bias_t, bias), BUFFER(const float, scales), \
-      BUFFER(const float, slopes), float alpha, float beta
-#define OUTPUT_FROM_PARAMETERS                                                                      \
-  {result + result_offset, residual + residual_offset, bias + bias_offset,  scales + scales_offset, \
-   slopes + slopes_offset, BLENDS ? alpha : 1.0f,      BLENDS ? beta : 0.0f}
+#define OUTPUT_PARAMETERS                                                                        \
+  BUFFER(result_t, result),                                                                      \
+      BUFFER_IF(HAS_RESIDUAL, result_t, residual) BUFFER_IF(HAS_BIAS, bias_t, bias)              \
+          BUFFER_IF(HAS_SCALES, float, scales) BUFFER_IF(HAS_SLOPES, float, slopes) float alpha, \
+      float beta
+#define OUTPUT_FROM_PARAMETERS                                                               \
+  {result + result_offset,       START_IF(HAS_RESIDUAL, residual), START_IF(HAS_BIAS, bias), \
+   START_IF(HAS_SCALES, scales), START_IF(HAS_SLOPES, slopes),     BLENDS ? alpha : 1.0f,    \
+   BLENDS ? beta : 0.0f}
 
 // All that the epilogue needs of one channel of the result.
 typedef struct {

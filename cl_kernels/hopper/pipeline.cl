@@ -18,11 +18,17 @@
 // @param FACTOR_SLICE_BYTES  from one instruction's terms of the factor to the next's
 // @param FACTOR_LAYOUT       the factor's matrix descriptor, but for the address
 // @param STAGING_BYTES       local memory for a warpgroup's sums on their way out
+// @param JOINS               whether the splits are added up in this launch
+// @param SOURCE_FETCH_BYTES  of the source, that each work-group fetches into the cache at its start
+// @param FACTOR_FETCH_BYTES  the same of the factor
 
 #include "hopper/view.cl"
 #include STORE
 #if IS_SHIFTED
 #include "hopper/source_shifted.cl"
+#endif
+#if JOINS
+#include "matrix/join.cl"
 #endif
 
 #define FOR_EACH_TILE(index) NO_UNROLL for (index_t index = get_group_id(0); index < TILES; index += get_num_groups(0))
@@ -84,21 +90,30 @@ INLINE void advance(Step* step, Tile tile) {
   if (step->digits.z == tile.steps.z) step->digits.z = 0, ++step->digits.w;
 }
 
-INLINE void produce_source(Ring ring, const global operand_t* source, Maps maps, const Sizes sizes) {
-  build_maps(maps, SOURCE_MAPS, source_shape(source, lane(), sizes));
+#define STAMP(i)                                              \
+  if (XV & 16 && lane() == 0) {                               \
+    uint t;                                                   \
+    asm volatile("mov.u32 %0, %%clock;" : "=r"(t)::"memory"); \
+    if (stamps[i] == 0) stamps[i] = t;                        \
+  }
+INLINE void produce_source(Ring ring, const global operand_t* source, Maps maps, volatile local uint* stamps,
+                           const Sizes sizes) {
+  if (!(XV & 2)) build_maps(maps, SOURCE_MAPS, source_shape(source, lane(), sizes));
+  STAMP(2);
   if (lane() != 0) return;
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
     NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
       begin_filling(ring, SOURCE_LOAD_BYTES);
       load_source(tile, step.digits, stage_at(ring), maps, full_barrier(ring), sizes);
+      STAMP(3);
       turn(&ring);
     }
   }
 }
 
 INLINE void produce_factor(Ring ring, const global operand_t* factor, Maps maps, const Sizes sizes) {
-  build_maps(maps, 1, factor_shape(factor, sizes));
+  if (!(XV & 2)) build_maps(maps, 1, factor_shape(factor, sizes));
   if (lane() != 0) return;
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
@@ -138,6 +153,7 @@ INLINE void multiply(float sums[ITEM_SUMS], uint factor_at, uint source_at) {
 // What the multiplying warps read from.
 typedef struct {
   Ring source, factor;
+  volatile local uint* stamps;
 #if IS_SHIFTED
   Shifter shifter;
 #endif
@@ -161,6 +177,10 @@ INLINE void sum_steps(float sums[ITEM_SUMS], Feed* feed, Tile tile, Step* step, 
 #endif
     FOR_EACH_USE(use, uses) {
       await_parity(full_barrier(*factor), factor->parity);
+      {
+        volatile local uint* stamps = feed->stamps;
+        STAMP(4);
+      }
       multiply(sums, stage_at(*factor) + factor_part, source_at + use * SOURCE_USE_BYTES);
       hand_back(busy);
       busy.source = use == uses - 1 ? last_use_frees : 0;
@@ -173,11 +193,31 @@ INLINE void sum_steps(float sums[ITEM_SUMS], Feed* feed, Tile tile, Step* step, 
   hand_back(busy);
 }
 
-INLINE void consume(Feed feed, Store store, Output output, const Sizes sizes) {
+#if JOINS
+// Whether this warpgroup is the last of its part's splits, and so now holds the whole sums.
+INLINE bool join_splits(Joint joint, float sums[ITEM_SUMS], const Sizes sizes) {
+  leave_sums(joint, sums);
+  sync_warpgroup(warp() / 4);
+  if (!sync_warpgroup_on_any(warp() / 4, is_elected() && arrives_last(joint, sizes))) return false;
+  add_up(joint, sums, sizes);
+  return true;
+}
+#endif
+
+INLINE void consume(Feed feed, Store store, Output output,
+#if JOINS
+                    global float* joints, ulong ticket,
+#endif
+                    const Sizes sizes) {
+  volatile local uint* stamps = feed.stamps;
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
     Step step = first_step(tile, sizes);
+#if JOINS
+    const Joint joint = open_joint(joints, ticket, index * WARPGROUPS + warp() / 4, tile.index.split, sizes);
+#else
     prepare_store(&store, tile, sizes);
+#endif
 
     float sums[ITEM_SUMS];
 #if BLOCK_STEPS
@@ -192,16 +232,36 @@ INLINE void consume(Feed feed, Store store, Output output, const Sizes sizes) {
     sum_steps(sums, &feed, tile, &step, 0, sizes);
 #endif
 
+    STAMP(5);
+#if JOINS
+    if (!join_splits(joint, sums, sizes)) continue;
+    prepare_store(&store, tile, sizes);
+#endif
+    STAMP(6);
     store_part(&store, output, tile, sums, sizes);
   }
+  STAMP(7);
   close_store();
+  STAMP(8);
+#if IS_SHIFTED
+#else
+  if (XV & 16 && get_local_id(0) == 0 && get_group_id(0) == 37) {
+    uint z = stamps[0];
+    printf("T bar %d maps %d issue %d data %d summed %d joined %d stored %d closed %d\n", stamps[1] - z, stamps[2] - z,
+           stamps[3] - z, stamps[4] - z, stamps[5] - z, stamps[6] ? stamps[6] - z : 0, stamps[7] - z, stamps[8] - z);
+  }
+#endif
 }
 
 KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 #if IS_SHIFTED
               BUFFER(const int, shifts),
 #endif
-              BUFFER(uchar, maps), OUTPUT_PARAMETERS, const Sizes sizes) {
+              BUFFER(uchar, maps),
+#if JOINS
+              BUFFER(float, joints), ulong ticket,
+#endif
+              OUTPUT_PARAMETERS, const Sizes sizes) {
   local uchar memory[BARRIERS_AT + 8 * BARRIERS] __attribute__((aligned(1024)));
   const uint memory_at = (uint)(ulong)memory & 0x3ffff, barriers = memory_at + BARRIERS_AT;
   const Output output = OUTPUT_FROM_PARAMETERS;
@@ -209,9 +269,27 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 
   // A stage is empty once every multiplying warp has handed it back.
   const uint item = get_local_id(0), warpgroup = warp() / 4;
+  volatile local uint stamps[9];
+  if (XV & 16 && item == 0)
+    for (int i = 0; i < 9; ++i) stamps[i] = 0;
+  if (item == 0) STAMP(0);
+  if (XV & 1 && item == 64 && SOURCE_FETCH_BYTES > 0)
+    fetch_bytes_ahead((const global uchar*)(source + source_offset) + get_group_id(0) * SOURCE_FETCH_BYTES,
+                      SOURCE_FETCH_BYTES);
+  if (XV & 1 && item == 96 && FACTOR_FETCH_BYTES > 0)
+    fetch_bytes_ahead((const global uchar*)(factor + factor_offset) + get_group_id(0) * FACTOR_FETCH_BYTES,
+                      FACTOR_FETCH_BYTES);
+  if (XV & 2 && warpgroup == WARPGROUPS) {
+    if (warp() % 4 == 0)
+      build_maps(maps_from(all_maps, FIRST_SOURCE_MAP), SOURCE_MAPS,
+                 source_shape(source + source_offset, lane(), sizes));
+    else
+      build_maps(maps_from(all_maps, FACTOR_MAP), 1, factor_shape(factor + factor_offset, sizes));
+  }
   if (item < BARRIERS) init_barrier(barriers + 8 * item, item < RING_BARRIERS && item % 2 ? 4 * WARPGROUPS : 1);
-  fence_for_copies();
+  if (!(XV & 2) || item < 64) fence_for_copies();
   barrier(CLK_LOCAL_MEM_FENCE);
+  STAMP(1);
 
   const Ring source_ring = {memory_at, SOURCE_STAGE_BYTES, SOURCE_STAGES, barriers, 0, 0};
   const Ring factor_ring = {
@@ -220,13 +298,17 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
     const Store store =
         open_store(output, maps_from(all_maps, FIRST_STORE_MAP + warpgroup * STORE_MAPS),
                    memory + STAGING_AT + warpgroup * STAGING_BYTES, barriers + 8 * (RING_BARRIERS + warpgroup), sizes);
-    Feed feed = {source_ring, factor_ring};
+    Feed feed = {source_ring, factor_ring, stamps};
 #if IS_SHIFTED
     feed.shifter = open_shifter(memory_at + RINGS_END, shifts + shifts_offset);
 #endif
-    consume(feed, store, output, sizes);
+    consume(feed, store, output,
+#if JOINS
+            joints + joints_offset, ticket,
+#endif
+            sizes);
   } else if (warp() % 4 == 0) {
-    produce_source(source_ring, source + source_offset, maps_from(all_maps, FIRST_SOURCE_MAP), sizes);
+    produce_source(source_ring, source + source_offset, maps_from(all_maps, FIRST_SOURCE_MAP), stamps, sizes);
   } else {
     produce_factor(factor_ring, factor + factor_offset, maps_from(all_maps, FACTOR_MAP), sizes);
   }

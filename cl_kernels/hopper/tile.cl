@@ -11,6 +11,7 @@
 // @param CHUNK         channels of the source in one copy
 // @param SOURCE_MAPS   tensor maps of the source
 // @param STORE_MAPS    tensor maps of each warpgroup's store
+// @param XV  experiment
 // @param IS_SHIFTED    whether it is a shift convolution
 
 #include "arch/hopper_boxes.cl"
@@ -36,7 +37,11 @@ typedef struct {
 INLINE TileIndex tile_index(index_t index, const Sizes sizes) {
   TileIndex tile;
   tile.column = take_digit(&index, CEIL_DIV(COLUMNS, TILE_COLUMNS)) * TILE_COLUMNS;
-  tile.row_tile = take_digit(&index, ROW_TILES);
+  if (XV & 4 && GROUPS == 1 && PHASES == 1 && SPLITS == 1) {
+    tile.row_tile = index;
+    index = 0;
+  } else
+    tile.row_tile = take_digit(&index, ROW_TILES);
   tile.group = take_digit(&index, GROUPS);
   tile.phase = take_digit(&index, PHASES);
   tile.split = SPLITS > 1 ? index : 0;
@@ -53,5 +58,6 @@ INLINE index4 digits_of(index_t index, index4 extents) {
 }
 
 INLINE uint warp(void) { return wave_uniform(wave_index()); }
+INLINE bool is_elected(void) { return get_local_id(0) % WARPGROUP == 0; }  // of a warpgroup
 INLINE uint column_part(void) { return warp() / 4 % COLUMN_PARTS; }
 INLINE uint row_part(void) { return warp() / 4 / COLUMN_PARTS; }

@@ -5,6 +5,7 @@
 // @param LOCAL_BYTES  local memory for the stages, and then for the sums on their way out
 // @param M_TILES      tiles along m, in the largest phase
 // @param BLOCK_K      how much of k is summed before the sums are set aside, or 0
+// @param JOINS        whether the splits are added up in this launch
 
 #include "common/split.cl"
 #include "igemm/view.cl"
@@ -15,6 +16,9 @@
 #endif
 #include "igemm/stage.cl"  // @as b_
 #include "igemm/store_tile.cl"
+#if JOINS
+#include "matrix/join.cl"
+#endif
 
 #define STAGE_ELEMENTS (A_ELEMENTS + B_ELEMENTS)
 #define A_STARTS_LATE (A_IS_ASYNC && STAGES > 2)
@@ -25,6 +29,9 @@
 KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 #if IS_SHIFTED
              BUFFER(const int, shifts),
+#endif
+#if JOINS
+             BUFFER(sum_t, joints), ulong ticket,
 #endif
              OUTPUT_PARAMETERS, const Sizes sizes) {
   local uint4 memory[LOCAL_BYTES / 16];
@@ -61,6 +68,9 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
     b_finish(&b_stager, filling + A_ELEMENTS);
   }
 
+#if JOINS
+  const Joint joint = open_joint(joints + joints_offset, ticket, get_group_id(0), split, sizes);
+#endif
   Sums sums;
   FOR_EACH_SUM(i, j) sums[i][j] = 0;
 #if BLOCK_K
@@ -106,6 +116,16 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
   // The copies that ran ahead of the last step must land before their stages are used again.
   UNROLL for (int step = 0; step < STAGES - 2; ++step) end_batch(&copies);
   AWAIT_BATCHES(&copies, STAGES - 2);
+
+#if JOINS
+  local int* is_last = (local int*)memory;
+  leave_sums(joint, &sums[0][0]);
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  if (get_local_id(0) == 0) *is_last = arrives_last(joint, sizes);
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  if (!*is_last) return;
+  add_up(joint, &sums[0][0], sizes);
+#endif
 
   Output output = OUTPUT_FROM_PARAMETERS;
   output.result += split * SPLIT_PITCH;

@@ -22,10 +22,11 @@ enum class Path {
   emulation,     // the matrix instructions in portable code, for tests; off unless asked for
   clblast,       // off unless asked for
   nvidia_chain,  // work-groups that wait for each other, on sm_70 and later
+  nvidia_join,   // work-groups that read each other's sums, likewise
 };
-inline constexpr std::array<std::string_view, 11> kPathNames = {
-    "nvidia-ptx", "nvidia-mma", "nvidia-large-local", "nvidia-wgmma", "amd-dot",     "amd-mfma",
-    "amd-wmma",   "intel-dpas", "emulation",          "clblast",      "nvidia-chain"};
+inline constexpr std::array<std::string_view, 12> kPathNames = {
+    "nvidia-ptx", "nvidia-mma", "nvidia-large-local", "nvidia-wgmma", "amd-dot",      "amd-mfma",
+    "amd-wmma",   "intel-dpas", "emulation",          "clblast",      "nvidia-chain", "nvidia-join"};
 
 constexpr std::string_view name_of(Path path) { return kPathNames.at(static_cast<size_t>(path)); }
 

@@ -32,6 +32,7 @@ std::string text_of(const Argument& argument) {
                   buffer->role == Role::workspace ? concat(" at byte ", buffer->workspace_offset) : "");
   }
   if (const auto* blend = std::get_if<Blend>(&argument)) return *blend == Blend::alpha ? "float alpha" : "float beta";
+  if (std::holds_alternative<Ticket>(argument)) return "ticket";
   const auto* sizes = std::get_if<SizesArgument>(&argument);
   if (sizes == nullptr) return "buffer absent";
   std::string text = "sizes";
@@ -210,6 +211,7 @@ class ManifestReader {
     if (in_.accept("buffer")) return in_.accept("absent") ? Argument(AbsentBuffer{}) : read_buffer();
     if (in_.accept("float")) return in_.choice<Blend>(std::to_array<std::string_view>({"alpha", "beta"}));
     if (in_.accept("sizes")) return read_sizes();
+    if (in_.accept("ticket")) return Ticket{};
     return std::nullopt;
   }
 

@@ -27,6 +27,7 @@ constexpr std::array kProbes = {
     Probe{Path::nvidia_wgmma, "type=f16 pass=bwd-data stride=2", "hopper"},
     Probe{Path::nvidia_wgmma, "type=f16 pass=bwd-weights", "hopper"},
     Probe{Path::nvidia_chain, "type=f16 c=16", "chain"},  // whose terms fit the smallest local memory
+    Probe{Path::nvidia_join, "type=f32", "igemm/fma-64x64x16-w4x4-s2-split5-join"},
     Probe{Path::amd_dot, "type=i8", "igemm/dot"},
     Probe{Path::amd_mfma, "type=f16", "igemm/mfma"},
     Probe{Path::amd_mfma, "type=bf16", "igemm/mfma"},
@@ -133,6 +134,7 @@ ProbeSet probe_set_for(Path path, const DeviceInfo& device, std::span<const Prob
   if (path != Path::nvidia_large_local && path != Path::nvidia_wgmma && path != Path::nvidia_chain) {
     set.device.state(Path::nvidia_large_local).obstacle = "another path is on trial";
   }
+  if (path != Path::nvidia_join) set.device.state(Path::nvidia_join).obstacle = "another path is on trial";
   for (const Probe& probe : probes) {
     if (probe.path == path) set.add(probe.words, probe.kernel, {path});
   }

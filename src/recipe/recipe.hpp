@@ -33,7 +33,7 @@ struct BufferArgument {
   bool operator==(const BufferArgument&) const = default;
 };
 
-/// A null pointer and a zero, in place of a BufferArgument that the problem does not have.
+/// A null pointer and a zero, which a kernel from an earlier release's dump takes for a tensor that the problem lacks.
 struct AbsentBuffer {
   bool operator==(const AbsentBuffer&) const = default;
 };

@@ -17,12 +17,10 @@ constexpr int kManyBuffers = 256, kFewBuffers = 32;
 constexpr int64_t kEmulatedLocalBytes = 56 << 10;
 constexpr int kEmulatedMailboxBytes = 32;
 
-bool is_emulated(const DeviceInfo& device) { return device.is_cpu && device.can_use(Path::emulation); }
-
 /// The sizes of Bench and Agenda, and a little for their padding.
 int64_t local_bytes_of(const Room& room, const DeviceInfo& device) {
   constexpr int64_t kRowBytes = 16, kColumnBytes = 24, kOtherBytes = 256;
-  const int64_t item_bytes = kRowBytes + (is_emulated(device) ? kEmulatedMailboxBytes : 0);
+  const int64_t item_bytes = kRowBytes + (emulates_counters(device) ? kEmulatedMailboxBytes : 0);
   return int64_t{kStages} * room.stage_bytes + item_bytes * room.group_size + kColumnBytes * room.most_n +
          kTermBytes * room.most_terms + int64_t{2 * sizeof(Piece)} + int64_t{8} * room.most_buffers + kOtherBytes;
 }
@@ -42,10 +40,10 @@ void describe_unit(const Kind& kind, const DeviceInfo& device, KernelBuilder& ke
 }  // namespace
 
 Kind kind_of(const Conv& conv, const DeviceInfo& device) {
-  if (!is_emulated(device)) require_path(device, Path::nvidia_chain);
+  if (!emulates_counters(device)) require_path(device, Path::nvidia_chain);
   const bool suits_matrix_unit = conv.operand_type() != Type::f32 || conv.math == Math::tf32;
   return {conv.operand_type(), conv.result().type,
-          suits_matrix_unit && (is_emulated(device) || device.can_use(Path::nvidia_mma))};
+          suits_matrix_unit && (emulates_counters(device) || device.can_use(Path::nvidia_mma))};
 }
 
 Room room_on(const DeviceInfo& device) {
@@ -72,7 +70,6 @@ Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& devic
   const Footprint footprint{room.group_size, device.item_registers, local_bytes_of(room, device)};
   const AsyncCopy copy = copy_of(kind, device);
   Recipe recipe;
-  recipe.paths.insert(is_emulated(device) ? Path::emulation : Path::nvidia_chain);
   claim(footprint, device, recipe);
   recipe.reserve(kCounterBytes + extent.partial_bytes);
 
@@ -80,7 +77,7 @@ Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& devic
   kernel.define("OPERAND_TYPE", file_of(kind.operand));
   kernel.define("SUM_TYPE", file_of(Type::f32));
   kernel.define("RESULT_TYPE", file_of(kind.result));
-  kernel.define("COUNTERS", is_emulated(device) ? "arch/counters_emulated.cl" : "arch/counters_nvidia.cl");
+  describe_counters(Path::nvidia_chain, device, kernel, recipe);
   describe_unit(kind, device, kernel, recipe);
   describe(copy, kernel, recipe);
   kernel.define("COPIES_VECTORS_AHEAD", copy != AsyncCopy::none);
@@ -103,7 +100,7 @@ Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& devic
   kernel.argument(Ticket{});
   kernel.argument(ListedBuffers{1 + buffer_parameters(extent.buffers)});
   // An emulation launches more groups than can be resident, which must do no harm.
-  const int64_t groups = int64_t{device.compute_units} * (is_emulated(device) ? 2 : 1);
+  const int64_t groups = int64_t{device.compute_units} * (emulates_counters(device) ? 2 : 1);
   kernel.launch(recipe, std::min(groups, extent.tiles), room.group_size);
   return recipe;
 }

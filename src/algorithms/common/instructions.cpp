@@ -140,4 +140,11 @@ void describe(AsyncCopy copy, KernelBuilder& kernel, Recipe& recipe) {
   if (copy != AsyncCopy::none) recipe.paths.insert(copy == AsyncCopy::native ? nvidia_mma : emulation);
 }
 
+bool emulates_counters(const DeviceInfo& device) { return device.is_cpu && device.can_use(emulation); }
+
+void describe_counters(Path path, const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe) {
+  kernel.define("COUNTERS", emulates_counters(device) ? "arch/counters_emulated.cl" : "arch/counters_nvidia.cl");
+  recipe.paths.insert(emulates_counters(device) ? emulation : path);
+}
+
 }  // namespace clconv::core

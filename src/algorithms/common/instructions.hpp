@@ -68,4 +68,10 @@ constexpr bool can_copy(AsyncCopy copy, int64_t bytes) { return copy != AsyncCop
 /// Sets the parameter of arch/async_copy.cl, and notes the path.
 void describe(AsyncCopy copy, KernelBuilder& kernel, Recipe& recipe);
 
+/// Whether the counters through which work-groups see each other are emulated, which only a CPU can do.
+bool emulates_counters(const DeviceInfo& device);
+
+/// Sets the parameter of arch/counters.cl, and notes `path` or the emulation.
+void describe_counters(Path path, const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe);
+
 }  // namespace clconv::core

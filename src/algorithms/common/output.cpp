@@ -34,7 +34,6 @@ void add_output(const Output& output, KernelBuilder& kernel, int vector) {
 
   const auto add_optional = [&](bool present, Role role, Type type) {
     if (present) kernel.argument(BufferArgument{role, type});
-    if (!present) kernel.argument(AbsentBuffer{});
   };
   add_buffer(output.tensor, kernel);
   add_optional(epilogue.residual != Residual::none, Role::residual, output.tensor.type);

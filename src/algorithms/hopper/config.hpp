@@ -20,8 +20,10 @@ struct Config {
   bool halo = false;                    // one copy of the source serves several taps of the height
   int blocks = 1;                       // of bwd-weights without a halo: the copies that make a part's rows
   int splits = 1;
+  bool joins = false;  // the splits, in the same launch
 
   int warpgroups() const { return column_parts * row_parts; }
+  int stored_splits() const { return joins ? 1 : splits; }
 };
 
 inline void spell(IdCodec& id, Config& config) {
@@ -31,6 +33,7 @@ inline void spell(IdCodec& id, Config& config) {
   id.flag("-halo", config.halo);
   if (!config.halo) id.unless_one("-blocks#", config.blocks);
   id.unless_one("-split#", config.splits);
+  id.flag("-join", config.joins);
 }
 
 }  // namespace clconv::core::hopper

@@ -45,7 +45,8 @@ double store_clocks(const Job& job, const Layout& layout) {
   // that.
   const Box& box = layout.config.box;
   const Correlation& sum = job.sum;
-  const bool in_runs = layout.config.splits == 1 && sum.result.dims[sum.taps_are_rows ? kOuter : kChannel].stride != 1;
+  const bool in_runs =
+      layout.config.stored_splits() == 1 && sum.result.dims[sum.taps_are_rows ? kOuter : kChannel].stride != 1;
   const bool along_height = sum.axes[2].rows == 1;
   const bool strided = sum.taps_are_rows ? job.conv.taps() > 1 : sum.axes[along_height ? 1 : 2].row_period() > 1;
   const int run = sum.taps_are_rows ? kLargestSide : !along_height ? box.w : box.line() == 1 ? box.h : 1;
@@ -70,7 +71,8 @@ double use_clocks(const Job& job, const Layout& layout, double uses, double copi
 }  // namespace
 
 double estimate_seconds(const Job& job, const Layout& layout, const DeviceInfo& device) {
-  const int splits = layout.config.splits;
+  const int splits = layout.config.splits, stored_splits = layout.config.stored_splits();
+  const bool joins = layout.config.joins;
   const Correlation& sum = job.sum;
 
   // The uses of the longest tile, and the share of them that an average one has where phases have fewer taps.
@@ -83,13 +85,16 @@ double estimate_seconds(const Job& job, const Layout& layout, const DeviceInfo& 
   const double tiles = product(layout.tiles, splits), waves = std::ceil(tiles / device.compute_units);
   const double unit_uses = tile_uses * (1 + (waves - 1) * mean_share);
   const double result_bytes =
-      product(job.conv.result().elements(), splits > 1 ? 4 * splits : bytes_of(sum.result.type));
+      product(job.conv.result().elements(), stored_splits > 1 ? 4 * stored_splits : bytes_of(sum.result.type));
+  const double joint_bytes = joins ? layout.joints().bytes() : 0;
+  const double end_clocks =
+      store_clocks(job, layout) + (joins ? join_clocks(layout.joints(), layout.config.warpgroups()) : 0);
   const Work work{
-      .busy_clocks = unit_uses * use_clocks(job, layout, step_uses, copied_bytes) + waves * store_clocks(job, layout),
-      .cache_bytes = kCacheShare * tiles * tile_uses * mean_share * copied_bytes + result_bytes,
-      .memory_bytes = tensor_bytes(job.conv) + (splits > 1 ? result_bytes : 0)};
+      .busy_clocks = unit_uses * use_clocks(job, layout, step_uses, copied_bytes) + waves * end_clocks,
+      .cache_bytes = kCacheShare * tiles * tile_uses * mean_share * copied_bytes + result_bytes + 2 * joint_bytes,
+      .memory_bytes = tensor_bytes(job.conv) + (stored_splits > 1 ? result_bytes : joint_bytes)};
   return core::estimate_seconds(work, device) + kStartClocks / device.clock_hz +
-         split_sum_seconds(job.conv.result(), splits, device);
+         split_sum_seconds(job.conv.result(), stored_splits, device);
 }
 
 }  // namespace clconv::core::hopper

@@ -13,6 +13,7 @@ namespace hopper {
 namespace {
 
 constexpr int kProducerItems = 64;
+constexpr int64_t kMostFetchedBytes = 5 << 20;  // about what memory can give before the first copies are due
 
 /// An operand in local memory: rows of `row_bytes`, swizzled in groups of eight.
 struct Operand {
@@ -120,13 +121,23 @@ int64_t add_maps(const Job& job, const Layout& layout, const DeviceInfo& device,
   return std::min(tiles, most_groups);
 }
 
+/// Shares out the start of each operand, which the work-groups fetch into the cache while they build their maps.
+void describe_first_reads(const Job& job, int64_t groups, KernelBuilder& kernel) {
+  const auto share = [&](const Tensor& tensor) {
+    const bool is_dense = tensor.span() <= 2 * tensor.elements();
+    return is_dense ? std::min(tensor.bytes(), kMostFetchedBytes) / std::max<int64_t>(groups, 1) / 16 * 16 : 0;
+  };
+  kernel.size("SOURCE_FETCH_BYTES", share(job.sum.source));
+  kernel.size("FACTOR_FETCH_BYTES", share(job.sum.factor));
+}
+
 void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
   const Config config = read_id<Config>(text);
   const Job job = job_of(conv, device);
   Layout layout{config};
   require_no(lay_out(job, layout));
 
-  const SplitSum split_sum(job.conv, output_of(job.conv), config.splits, recipe, kChannelsLast);
+  const SplitSum split_sum(job.conv, output_of(job.conv), config.stored_splits(), recipe, kChannelsLast);
   const Conv partial = split_sum.partial_conv();
   const Correlation sum = correlation_of(partial);
   const Dim& columns = sum.result.dims[kChannel];
@@ -147,11 +158,15 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   describe_phases(sum, kernel);
   describe_any_shifts(job.conv, kernel);
   const int64_t groups = add_maps(job, layout, device, kernel, recipe);
+  kernel.define("JOINS", config.joins);
+  if (config.joins) add_joints(job.conv, layout.joints(), device, kernel, recipe);
+  describe_first_reads(job, groups, kernel);
+  kernel.define("XV", getenv("XV") ? atoi(getenv("XV")) : 0);
   add_output(split_sum.partials(), kernel);
   kernel.define("VIEW", sum.taps_are_rows ? "hopper/view_taps.cl" : "hopper/view_pixels.cl");
   kernel.define("STORE", layout.stores_boxes ? "hopper/store_boxes.cl" : "hopper/store_elements.cl");
   describe_wave(device, kernel);
-  kernel.launch(recipe, groups, config.warpgroups() * 128 + kProducerItems);
+  kernel.launch(recipe, groups, config.warpgroups() * kWarpgroupItems + kProducerItems);
   split_sum.finish(device, recipe);
   recipe.paths.insert({Path::nvidia_large_local, Path::nvidia_wgmma});
 }

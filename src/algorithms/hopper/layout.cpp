@@ -79,7 +79,7 @@ Obstacle lay_out_pixels(const Job& job, Layout& layout) {
   layout.source_part_bytes = box.pixels() * pixel_bytes;
   layout.source_stage_bytes = swizzled_size(layout.source_load_bytes);
   layout.factor_part_bytes = kPartColumns * pixel_bytes;
-  layout.stores_boxes = job.result_is_mappable && config.splits == 1 &&
+  layout.stores_boxes = job.result_is_mappable && config.stored_splits() == 1 &&
                         box_fits(box, box.h, {depth.row_period(), height.row_period(), width.row_period()});
   if (layout.stores_boxes) layout.store_maps = job.conv.epilogue.residual == Residual::none ? 1 : 2;
   return {};

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "algorithms/common/correlation.hpp"
+#include "algorithms/common/joined_sum.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "algorithms/hopper/config.hpp"
 
@@ -12,6 +13,7 @@ namespace clconv::core::hopper {
 
 inline constexpr int kMapBytes = 128;
 inline constexpr int kPartColumns = 64;
+inline constexpr int kWarpgroupItems = 128;
 inline constexpr int kLargestSide = 256;  // of a box, and of a part's rows
 inline constexpr int kSliceBytes = 32;    // of the terms in one wgmma
 
@@ -20,7 +22,7 @@ struct Job {
   Conv conv;
   Correlation sum;
   bool factor_along_columns = false;
-  bool result_is_mappable = false;  // so that an unsplit tile leaves as boxes
+  bool result_is_mappable = false;  // so that a whole sum leaves as boxes
   int64_t local_bytes = 0;
 };
 
@@ -58,6 +60,7 @@ struct Layout {
     return (stages - (shifted_tile_bytes > 0 ? 0 : 1)) * step_uses;
   }
   int longest_run() const { return config.warpgroups() < 3 ? 16 : 8; }  // of pixels that a warp gathers in registers
+  Joints joints() const { return {tiles * config.warpgroups(), config.splits, kWarpgroupItems, part_rows / 2}; }
   int factor_stage_bytes() const { return config.column_parts * factor_part_bytes; }
 };
 

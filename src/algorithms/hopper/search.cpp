@@ -107,6 +107,33 @@ std::vector<Box> boxes_of(const Job& job, const std::vector<Box>& lines, int row
   return kept;
 }
 
+Shortlist::Kind kind_of(const Config& config) {
+  const int sharing = config.joins ? 2 : config.splits > 1 ? 1 : 0;
+  return {config.column_parts,           config.row_parts, config.chunk, config.halo, config.blocks, sharing,
+          (config.box.pixels() - 1) / 64};
+}
+
+/// Offers a configuration whole, and split in each way that fills the device.
+void offer_splits(const Job& job, Config config, const DeviceInfo& device, Shortlist& list) {
+  Layout whole{config};
+  if (lay_out(job, whole)) return;
+  const auto offer = [&](const Layout& layout) {
+    list.offer(kind_of(layout.config), layout.config, estimate_seconds(job, layout, device));
+  };
+  for (const int64_t splits : filling_splits(job.conv, whole.tiles, whole.steps, device.compute_units)) {
+    if (splits == 1) {
+      offer(whole);
+      continue;
+    }
+    config.splits = static_cast<int>(splits);
+    for (const bool joins : {false, true}) {
+      config.joins = joins;
+      Layout layout{config};
+      if (!lay_out(job, layout) && !(joins && join_obstacle(job.conv, layout.joints(), device))) offer(layout);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Candidate> search(const Job& job, const DeviceInfo& device) {
@@ -119,17 +146,7 @@ std::vector<Candidate> search(const Job& job, const DeviceInfo& device) {
     if (!boxes.contains(stacked)) boxes[stacked] = boxes_of(job, lines, stacked);
     for (const Box& box : boxes[stacked]) {
       config.box = box;
-      config.splits = 1;
-      Layout whole{config};
-      if (lay_out(job, whole)) continue;
-      for (const int64_t splits : filling_splits(job.conv, whole.tiles, whole.steps, device.compute_units)) {
-        config.splits = static_cast<int>(splits);
-        Layout layout = splits == 1 ? whole : Layout{config};
-        if (splits > 1 && lay_out(job, layout)) continue;
-        const Shortlist::Kind kind{config.column_parts, config.row_parts, config.chunk,           config.halo,
-                                   config.blocks,       splits > 1,       (box.pixels() - 1) / 64};
-        list.offer(kind, config, estimate_seconds(job, layout, device));
-      }
+      offer_splits(job, config, device, list);
     }
   }
   require(!list.empty(), "has no box for this problem");

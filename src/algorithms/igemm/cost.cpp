@@ -56,11 +56,18 @@ int64_t tile_count(const Correlation& sum, const Tiling& tiling) {
   return ceil_div(sum.phase_rows(), tiling.tile_m) * ceil_div(sum.columns(), tiling.tile_n) * sum.phases() * sum.groups;
 }
 
-double estimate_seconds(const Conv& conv, const View& view, const GroupLayout& layout, int64_t splits,
+Joints joints_of(const Correlation& sum, const GroupLayout& layout, int64_t splits) {
+  const int items = layout.mapping.group_size;
+  return {tile_count(sum, layout.tiling), splits, items, layout.tiling.tile_m * layout.tiling.tile_n / items};
+}
+
+double estimate_seconds(const Conv& conv, const View& view, const GroupLayout& layout, int64_t splits, bool joins,
                         const DeviceInfo& device) {
   const Tiling& tiling = layout.tiling;
   const Mapping& mapping = layout.mapping;
-  const Type operand = conv.operand_type(), result = splits > 1 ? sum_type(operand) : conv.result().type;
+  const int64_t stored_splits = joins ? 1 : splits;
+  const Joints joints = joints_of(view.sum, layout, splits);
+  const Type operand = conv.operand_type(), result = stored_splits > 1 ? sum_type(operand) : conv.result().type;
   const double groups = product(tile_count(view.sum, tiling), splits);
   const double steps = std::ceil(view.sum.mean_terms() / product(tiling.tile_k, splits));
   const double clocks_per_instruction = mapping.group_size * device.vector_floats / device.unit_fmas;
@@ -83,19 +90,21 @@ double estimate_seconds(const Conv& conv, const View& view, const GroupLayout& l
   const double end_instructions = kStartInstructions +
                                   (view.source.row_spacing ? 0 : kRowInstructions * layout.a.mn_turns) +
                                   item_sums * (kSumInstructions + kStoreInstructions / layout.store_vector);
-  const double waiting =
-      steps * (step_alone - step_clocks) + kStartLatencies * kLoadLatencyClocks + kLoneEndClocks * end_instructions;
+  const double waiting = steps * (step_alone - step_clocks) + kStartLatencies * kLoadLatencyClocks +
+                         kLoneEndClocks * end_instructions + (joins ? join_clocks(joints) : 0);
 
-  const double result_bytes = product(conv.result().elements(), splits, bytes_of(result));
+  const double result_bytes = product(conv.result().elements(), stored_splits, bytes_of(result));
   const double result_waste = 1 + kPartialSectorCost * (sector_waste(view.result, result) - 1);
   const double tile_bytes = product(tiling.tile_m + tiling.tile_n, tiling.tile_k, bytes_of(operand));
-  const Work work{.groups = groups,
-                  .footprint = layout.footprint,
-                  .busy_clocks = steps * step_clocks + end_instructions * clocks_per_instruction,
-                  .waiting_clocks = device.is_cpu ? 0 : waiting,
-                  .cache_bytes = groups * steps * tile_bytes + result_bytes * result_waste,
-                  .memory_bytes = tensor_bytes(conv) + result_bytes * (result_waste - (splits > 1 ? 0 : 1))};
-  return core::estimate_seconds(work, device) + split_sum_seconds(conv.result(), splits, device);
+  const Work work{
+      .groups = groups,
+      .footprint = layout.footprint,
+      .busy_clocks = steps * step_clocks + end_instructions * clocks_per_instruction,
+      .waiting_clocks = device.is_cpu ? 0 : waiting,
+      .cache_bytes = groups * steps * tile_bytes + result_bytes * result_waste + (joins ? 2 * joints.bytes() : 0),
+      .memory_bytes = tensor_bytes(conv) + result_bytes * (result_waste - (stored_splits > 1 ? 0 : 1)) +
+                      (joins ? joints.bytes() : 0)};
+  return core::estimate_seconds(work, device) + split_sum_seconds(conv.result(), stored_splits, device);
 }
 
 }  // namespace clconv::core::igemm

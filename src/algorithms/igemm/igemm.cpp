@@ -23,6 +23,7 @@ struct Config {
   Tiling tiling;
   int splits = 1;
   bool atomic = false;  // the splits
+  bool joins = false;   // them
   bool halo = false;
   bool fixed_sizes = false;
 };
@@ -35,6 +36,7 @@ void spell(IdCodec& id, Config& config) {
   id.flag("-halo", config.halo);
   config.atomic = id.optional("-atomic#", config.atomic && config.splits > 1, {&config.splits});
   if (!config.atomic) id.unless_one("-split#", config.splits);
+  if (!config.atomic) id.flag("-join", config.joins);
   id.flag("-fixed", config.fixed_sizes);
 }
 
@@ -62,7 +64,7 @@ Footprint squeezed(Footprint footprint) {
 
 void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& config, Recipe& recipe) {
   if (config.atomic) begin_atomic_sum(conv, device, recipe);
-  const SplitSum split_sum(conv, output_of(conv), config.atomic ? 1 : config.splits, recipe);
+  const SplitSum split_sum(conv, output_of(conv), config.atomic || config.joins ? 1 : config.splits, recipe);
   const Conv partial = split_sum.partial_conv();
   const View view = checked_view(partial, config.halo, config.atomic);
   const std::unique_ptr<Unit> unit = open_unit(config.unit, conv, device);
@@ -80,6 +82,8 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   describe(layout, conv.operand_type(), kernel, recipe);
   describe(conv, view, kernel);
   unit->describe(config.tiling, kernel, recipe);
+  kernel.define("JOINS", config.joins);
+  if (config.joins) add_joints(conv, joints_of(view.sum, layout, config.splits), device, kernel, recipe);
   add_output(split_sum.partials(), kernel, layout.store_vector);
   kernel.define("ADDS_ATOMICALLY", config.atomic);
   if (config.atomic) describe_atomics(device, kernel, recipe);
@@ -111,11 +115,16 @@ void offer_splits(std::string_view unit, const GroupLayout& layout, const Conv& 
 
   const Shortlist::Kind kind = list.new_kind();
   for (const int64_t count : choices(conv, tile_count(view.sum, tiling), steps, slots, device)) {
-    double seconds = estimate_seconds(conv, view, layout, count, device) + shift_seconds(conv, view, layout, device);
-    if (atomic) seconds += atomic_sum_seconds(conv, count, device) - split_sum_seconds(conv.result(), count, device);
-    const bool sets_aside = block_terms(conv, view, layout.mapping, count) > 0;
-    if (sets_aside && device.vendor == Vendor::intel) seconds *= kIntelBlockCost;
-    list.offer(kind, Config{unit, tiling, static_cast<int>(count), atomic, view.halo > 0}, seconds);
+    const auto offer = [&](bool joins) {
+      double seconds =
+          estimate_seconds(conv, view, layout, count, joins, device) + shift_seconds(conv, view, layout, device);
+      if (atomic) seconds += atomic_sum_seconds(conv, count, device) - split_sum_seconds(conv.result(), count, device);
+      const bool sets_aside = block_terms(conv, view, layout.mapping, count) > 0;
+      if (sets_aside && device.vendor == Vendor::intel) seconds *= kIntelBlockCost;
+      list.offer(kind, Config{unit, tiling, static_cast<int>(count), atomic, joins, view.halo > 0}, seconds);
+    };
+    offer(false);
+    if (!atomic && !device.is_cpu && !join_obstacle(conv, joints_of(view.sum, layout, count), device)) offer(true);
   }
 }
 
