@@ -32,23 +32,41 @@ typedef struct {
 } Output;
 
 // A tensor that the problem lacks is no parameter.
-#define BUFFER_IF_0(type, name)
-#define BUFFER_IF_1(type, name) BUFFER(const type, name),
-#define BUFFER_IF(is_given, type, name) JOIN(BUFFER_IF_, is_given)(type, name)
-#define START_IF_0(name) 0
-#define START_IF_1(name) (name + name##_offset)
-#define START_IF(is_given, name) JOIN(START_IF_, is_given)(name)
+#if HAS_RESIDUAL
+#define RESIDUAL_PARAMETER BUFFER(const result_t, residual),
+#define RESIDUAL_START (residual + residual_offset)
+#else
+#define RESIDUAL_PARAMETER
+#define RESIDUAL_START 0
+#endif
+#if HAS_BIAS
+#define BIAS_PARAMETER BUFFER(const bias_t, bias),
+#define BIAS_START (bias + bias_offset)
+#else
+#define BIAS_PARAMETER
+#define BIAS_START 0
+#endif
+#if HAS_SCALES
+#define SCALES_PARAMETER BUFFER(const float, scales),
+#define SCALES_START (scales + scales_offset)
+#else
+#define SCALES_PARAMETER
+#define SCALES_START 0
+#endif
+#if HAS_SLOPES
+#define SLOPES_PARAMETER BUFFER(const float, slopes),
+#define SLOPES_START (slopes + slopes_offset)
+#else
+#define SLOPES_PARAMETER
+#define SLOPES_START 0
+#endif
 
 // A kernel lists OUTPUT_PARAMETERS, and starts with `const Output output = OUTPUT_FROM_PARAMETERS`.
-#define OUTPUT_PARAMETERS                                                                        \
-  BUFFER(result_t, result),                                                                      \
-      BUFFER_IF(HAS_RESIDUAL, result_t, residual) BUFFER_IF(HAS_BIAS, bias_t, bias)              \
-          BUFFER_IF(HAS_SCALES, float, scales) BUFFER_IF(HAS_SLOPES, float, slopes) float alpha, \
-      float beta
-#define OUTPUT_FROM_PARAMETERS                                                               \
-  {result + result_offset,       START_IF(HAS_RESIDUAL, residual), START_IF(HAS_BIAS, bias), \
-   START_IF(HAS_SCALES, scales), START_IF(HAS_SLOPES, slopes),     BLENDS ? alpha : 1.0f,    \
-   BLENDS ? beta : 0.0f}
+#define OUTPUT_PARAMETERS \
+  BUFFER(result_t, result), RESIDUAL_PARAMETER BIAS_PARAMETER SCALES_PARAMETER SLOPES_PARAMETER float alpha, float beta
+#define OUTPUT_FROM_PARAMETERS                                                       \
+  {result + result_offset, RESIDUAL_START,        BIAS_START,          SCALES_START, \
+   SLOPES_START,           BLENDS ? alpha : 1.0f, BLENDS ? beta : 0.0f}
 
 // All that the epilogue needs of one channel of the result.
 typedef struct {
