@@ -243,14 +243,6 @@ INLINE void consume(Feed feed, Store store, Output output,
   STAMP(7);
   close_store();
   STAMP(8);
-#if IS_SHIFTED
-#else
-  if (XV & 16 && get_local_id(0) == 0 && get_group_id(0) == 37) {
-    uint z = stamps[0];
-    printf("T bar %d maps %d issue %d data %d summed %d joined %d stored %d closed %d\n", stamps[1] - z, stamps[2] - z,
-           stamps[3] - z, stamps[4] - z, stamps[5] - z, stamps[6] ? stamps[6] - z : 0, stamps[7] - z, stamps[8] - z);
-  }
-#endif
 }
 
 KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
@@ -307,6 +299,9 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
             joints + joints_offset, ticket,
 #endif
             sizes);
+    if (XV & 16 && item == 0)
+      for (int i = 0; i < 9; ++i)
+        ((global uint*)(maps + (200 << 20)))[get_group_id(0) * 16 + i] = stamps[i] ? stamps[i] - stamps[0] : 0;
   } else if (warp() % 4 == 0) {
     produce_source(source_ring, source + source_offset, maps_from(all_maps, FIRST_SOURCE_MAP), stamps, sizes);
   } else {
