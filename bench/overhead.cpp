@@ -83,7 +83,7 @@ struct EnqueueCost {
   double library_us = 0, driver_us = 0;
 };
 
-EnqueueCost measure_enqueue(const cli::Session& session, const Plan& plan) {
+EnqueueCost measure_enqueue(const cli::Session& session, Plan plan) {
   std::vector<core::ClBuffer> buffers;
   const auto zeros = [&](size_t bytes) -> cl_mem {
     if (bytes == 0) return nullptr;
@@ -96,6 +96,8 @@ EnqueueCost measure_enqueue(const cli::Session& session, const Plan& plan) {
   }
   cl_mem workspace = zeros(plan.workspace_bytes());
   cl_command_queue queue = session.queue.get();
+  if (plan.prepared_w_bytes() > 0)
+    plan = plan.prepared(queue, std::exchange(tensors.w, {}), zeros(plan.prepared_w_bytes()));
   const auto through_library = [&] { plan.submit(queue, tensors, workspace); };
   const auto time_batch = [&](const auto& call) {
     const double us = elapsed_us([&] {

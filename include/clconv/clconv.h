@@ -137,7 +137,8 @@ typedef enum clconv_field {
   CLCONV_FIELD_DETERMINISTIC,
   CLCONV_FIELD_WORKSPACE_LIMIT,
   CLCONV_FIELD_WORK_GROUPS,
-  CLCONV_FIELD_DYNAMIC
+  CLCONV_FIELD_DYNAMIC,
+  CLCONV_FIELD_CONSTANT_W
 } clconv_field;
 
 /* What a tensor is to the layer. A gradient takes the role of its tensor: dy is CLCONV_Y, and dw is CLCONV_W. */
@@ -297,9 +298,19 @@ typedef struct clconv_plan_options {
 CLCONV_API clconv_status clconv_plan_create(clconv_engine* engine, const clconv_problem* problem,
                                             const clconv_plan_options* options, clconv_plan** plan);
 
-/* The same layer at another batch and image size. With dynamic=1 this never compiles, and fails for no valid size. */
+/* The same layer at another batch and image size. With dynamic=1 this never compiles, and fails for no valid size.
+ * A prepared filter is kept if it suits the new size, as it always does with dynamic=1. */
 CLCONV_API clconv_status clconv_plan_resized(const clconv_plan* plan, int64_t n, const int64_t* in, size_t rank,
                                              clconv_plan** resized);
+
+/* For constant_w=1. Enqueues the work that writes the filter to `buffer` in the form that the kernels read, and gives a
+ * plan that retains `buffer` and is enqueued without w. Once that work has ended, w is not read again, and `buffer`
+ * must not change. `w_offset` is in elements, and `offset` in bytes, a multiple of CLCONV_WORKSPACE_ALIGNMENT. The
+ * events are as in clconv_plan_enqueue: on another queue, or one that is out of order, the first call must wait for
+ * `event`. */
+CLCONV_API clconv_status clconv_plan_prepared(const clconv_plan* plan, cl_command_queue queue, cl_mem w,
+                                              size_t w_offset, cl_mem buffer, size_t offset, cl_uint wait_count,
+                                              const cl_event* wait_list, cl_event* event, clconv_plan** prepared);
 
 /* Work that was enqueued goes on. */
 CLCONV_API void clconv_plan_release(clconv_plan* plan);
@@ -314,8 +325,10 @@ typedef struct clconv_plan_info {
   clconv_origin origin;
   size_t workspace_bytes;
   size_t launches;
+  int is_prepared;
+  size_t prepared_w_bytes; /* that clconv_plan_prepared writes; 0 without constant_w=1 */
 } clconv_plan_info;
-#define CLCONV_PLAN_INFO_INIT {sizeof(clconv_plan_info), NULL, NULL, CLCONV_ORIGIN_MODELLED, 0, 0}
+#define CLCONV_PLAN_INFO_INIT {sizeof(clconv_plan_info), NULL, NULL, CLCONV_ORIGIN_MODELLED, 0, 0, 0, 0}
 
 CLCONV_API clconv_status clconv_plan_get_info(const clconv_plan* plan, clconv_plan_info* info);
 
@@ -392,6 +405,13 @@ typedef struct clconv_rebinding {
 CLCONV_API clconv_status clconv_sequence_rebound(const clconv_sequence* sequence, const clconv_rebinding* changes,
                                                  size_t change_count, clconv_sequence** rebound);
 
+/* As clconv_plan_prepared, for the filters of all calls with constant_w=1, which share `buffer`. Those calls must have
+ * their tensors. The new sequence does not retain their w, and cannot be given another. */
+CLCONV_API clconv_status clconv_sequence_prepared(const clconv_sequence* sequence, cl_command_queue queue,
+                                                  cl_mem buffer, size_t offset, cl_uint wait_count,
+                                                  const cl_event* wait_list, cl_event* event,
+                                                  clconv_sequence** prepared);
+
 /* Work that was enqueued goes on. */
 CLCONV_API void clconv_sequence_release(clconv_sequence* sequence);
 
@@ -400,8 +420,9 @@ typedef struct clconv_sequence_info {
   size_t calls;
   size_t launches;
   size_t workspace_bytes;
+  size_t prepared_w_bytes; /* that clconv_sequence_prepared writes; 0 if no call has constant_w=1 */
 } clconv_sequence_info;
-#define CLCONV_SEQUENCE_INFO_INIT {sizeof(clconv_sequence_info), 0, 0, 0}
+#define CLCONV_SEQUENCE_INFO_INIT {sizeof(clconv_sequence_info), 0, 0, 0, 0}
 
 CLCONV_API clconv_status clconv_sequence_get_info(const clconv_sequence* sequence, clconv_sequence_info* info);
 

@@ -52,6 +52,8 @@ Recipe make_recipe(const Conv& conv, const DeviceInfo& device, std::string_view 
           " bytes of workspace, more than workspace_limit=", conv.workspace_limit);
   require(recipe.workspace_bytes <= device.max_buffer_bytes, "needs ", recipe.workspace_bytes,
           " bytes of workspace, more than the device's largest buffer");
+  require(recipe.prepared_bytes <= device.max_buffer_bytes, "needs ", recipe.prepared_bytes,
+          " bytes for the prepared filter, more than the device's largest buffer");
   return recipe;
 }
 

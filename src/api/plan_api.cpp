@@ -53,13 +53,25 @@ clconv_status clconv_plan_resized(const clconv_plan* plan, int64_t n, const int6
   });
 }
 
+clconv_status clconv_plan_prepared(const clconv_plan* plan, cl_command_queue queue, cl_mem w, size_t w_offset,
+                                   cl_mem buffer, size_t offset, cl_uint wait_count, const cl_event* wait_list,
+                                   cl_event* event, clconv_plan** prepared) {
+  return guarded([&] {
+    clconv_plan*& made = cleared(prepared, "prepared");
+    const std::shared_ptr<Engine>& owner = required(plan, "plan").engine;
+    const Submission submission{queue, array_of(wait_list, wait_count, "wait_list"), event};
+    made = new clconv_plan(owner, plan->plan.prepared(w, w_offset, {buffer, offset}, submission));
+  });
+}
+
 void clconv_plan_release(clconv_plan* plan) { delete plan; }
 
 clconv_status clconv_plan_get_info(const clconv_plan* plan, clconv_plan_info* info) {
   return guarded([&] {
     const Plan& self = required(plan, "plan").plan;
     write_info(info, {0, &plan->problem, self.kernel().c_str(), static_cast<clconv_origin>(self.active().choice.origin),
-                      static_cast<size_t>(self.workspace_bytes()), self.launches()});
+                      static_cast<size_t>(self.workspace_bytes()), self.launches(), self.filter ? 1 : 0,
+                      static_cast<size_t>(self.preparation().bytes)});
   });
 }
 

@@ -8,7 +8,7 @@
 
 using namespace clconv::core;
 
-static_assert(CLCONV_FIELD_DYNAMIC + 1 == kFieldCount);
+static_assert(CLCONV_FIELD_CONSTANT_W + 1 == kFieldCount);
 
 clconv_status clconv_problem_create(const char* words, clconv_problem** problem) {
   return guarded([&] {

@@ -72,13 +72,25 @@ clconv_status clconv_sequence_rebound(const clconv_sequence* sequence, const clc
   });
 }
 
+clconv_status clconv_sequence_prepared(const clconv_sequence* sequence, cl_command_queue queue, cl_mem buffer,
+                                       size_t offset, cl_uint wait_count, const cl_event* wait_list, cl_event* event,
+                                       clconv_sequence** prepared) {
+  return guarded([&] {
+    clconv_sequence*& made = cleared(prepared, "prepared");
+    const auto& [engine, known] = required(sequence, "sequence");
+    const Submission submission{queue, array_of(wait_list, wait_count, "wait_list"), event};
+    made = new clconv_sequence{engine, known.prepared({buffer, offset}, submission)};
+  });
+}
+
 void clconv_sequence_release(clconv_sequence* sequence) { delete sequence; }
 
 clconv_status clconv_sequence_get_info(const clconv_sequence* sequence, clconv_sequence_info* info) {
   return guarded([&] {
     const Sequence& self = required(sequence, "sequence").sequence;
-    write_info(info, {0, self.calls().size(), self.timetable().launches(),
-                      static_cast<size_t>(self.timetable().workspace_bytes)});
+    write_info(info,
+               {0, self.calls().size(), self.timetable().launches(),
+                static_cast<size_t>(self.timetable().workspace_bytes), static_cast<size_t>(self.prepared_w_bytes())});
   });
 }
 

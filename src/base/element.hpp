@@ -19,9 +19,9 @@ constexpr bool is_integer(Type type) { return type == Type::i8 || type == Type::
 constexpr Type sum_type(Type operand) { return is_integer(operand) ? Type::i32 : Type::f32; }
 
 /// Up to `residual`, the values are those of clconv_role. The plan owns the shifts.
-enum class Role { x, w, y, bias, scales, slopes, residual, shifts, workspace };
-inline constexpr std::array<std::string_view, 9> kRoleNames = {"x",      "w",        "y",      "bias",     "scales",
-                                                               "slopes", "residual", "shifts", "workspace"};
+enum class Role { x, w, y, bias, scales, slopes, residual, shifts, prepared_w, workspace };
+inline constexpr std::array<std::string_view, 10> kRoleNames = {
+    "x", "w", "y", "bias", "scales", "slopes", "residual", "shifts", "prepared_w", "workspace"};
 
 constexpr std::string_view name_of(Role role) { return kRoleNames.at(static_cast<size_t>(role)); }
 

@@ -10,7 +10,12 @@ NetworkTrial::NetworkTrial(const Engine& engine, core::Testbed& testbed, std::sp
     : testbed_(&testbed),
       sequence_(record(engine, calls, options), sequence_options),
       workspace_(testbed, static_cast<int64_t>(sequence_.workspace_bytes()), CLCONV_WORKSPACE_ALIGNMENT,
-                 options.placement, core::kNanByte) {}
+                 options.placement, core::kNanByte),
+      prepared_w_(testbed, static_cast<int64_t>(sequence_.prepared_w_bytes()), CLCONV_WORKSPACE_ALIGNMENT,
+                  options.placement, core::kNanByte) {
+  if (prepared_w_.bytes() == 0) return;
+  sequence_ = sequence_.prepared(testbed.queue(), prepared_w_.get(), static_cast<size_t>(prepared_w_.offset()));
+}
 
 Recording NetworkTrial::record(const Engine& engine, std::span<const NetworkCall> calls,
                                const core::TrialOptions& options) {
@@ -43,6 +48,8 @@ std::vector<core::Verdict> NetworkTrial::verify() {
   for (core::Trial& trial : trials_)
     verdicts.push_back(trial.examine(core::summation_of(calls[verdicts.size()].kernel)));
   if (!verdicts.empty() && verdicts.back().passed()) verdicts.back().failure = workspace_.guard_damage("the workspace");
+  if (!verdicts.empty() && verdicts.back().passed())
+    verdicts.back().failure = prepared_w_.guard_damage("the prepared filters");
   return verdicts;
 }
 

@@ -42,7 +42,7 @@ class NetworkTrial {
   core::Testbed* testbed_;
   std::deque<core::Trial> trials_;
   Sequence sequence_;
-  core::GuardedBuffer workspace_;
+  core::GuardedBuffer workspace_, prepared_w_;
 };
 
 }  // namespace clconv::cli

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "base/error.hpp"
 #include "cli/commands.hpp"
@@ -112,9 +113,13 @@ class Launch {
       buffers_.push_back(allocate(bytes_of(role), file != nullptr ? contents.data() : nullptr));
       tensors[static_cast<Role>(role)] = buffers_.back().get();
     }
-    const Plan plan(session_.engine, Problem(core::text_of(problem_)),
-                    {core::join(options.kernels, ""), job.shifts, options.from_dump});
+    Plan plan(session_.engine, Problem(core::text_of(problem_)),
+              {core::join(options.kernels, ""), job.shifts, options.from_dump});
     const core::ClBuffer workspace = allocate(plan.workspace_bytes(), nullptr);
+    if (problem_.constant_w) {
+      plan = plan.prepared(session_.queue.get(), std::exchange(tensors.w, {}),
+                           allocate(plan.prepared_w_bytes(), nullptr).get());
+    }
     plan.enqueue(session_.queue.get(), tensors, workspace.get(), {}, {options.alpha, options.beta}).wait();
     summary_ = core::concat(core::name_of(problem_.pass.value_or(core::Pass::fwd)), " by ", plan.kernel(), " on ",
                             session_.engine.info().device);

@@ -59,6 +59,7 @@ Manifest manifest_of(const Plan& plan, const Solution& solution, const DeviceInf
   manifest.architecture = device.architecture;
   manifest.paths = recipe.paths;
   manifest.workspace_bytes = recipe.workspace_bytes;
+  manifest.prepared_bytes = recipe.prepared_bytes;
   manifest.launches = recipe.launches;
   return manifest;
 }
@@ -237,7 +238,8 @@ bool Dump::is_for(const Problem& problem, const DeviceInfo& device) const {
 }
 
 Recipe Dump::recipe_on(const DeviceInfo& device) const {
-  Recipe recipe{named_programs(), manifest_.launches, manifest_.workspace_bytes, manifest_.paths};
+  Recipe recipe{named_programs(), manifest_.launches, manifest_.workspace_bytes, manifest_.paths,
+                manifest_.prepared_bytes};
   require_runnable(recipe, manifest_.problem, device);
   return recipe;
 }
@@ -294,7 +296,7 @@ Recipe Dump::old_recipe_for(const Problem& problem, const DeviceInfo& device) co
   const std::optional<Recipe> wanted = recipe_for(lower(problem), original, manifest_.kernel, refusals);
   if (!dumped || !wanted) refuse_kernel(refusals);
   std::optional<std::vector<Launch>> launches = old_launches(manifest_, *dumped, *wanted);
-  if (!launches || !std::ranges::includes(wanted->paths, manifest_.paths)) {
+  if (!launches || wanted->prepared_bytes > 0 || !std::ranges::includes(wanted->paths, manifest_.paths)) {
     refuse_argument(description(), ", and this plan needs other programs or launches: dump it first");
   }
   Recipe recipe{named_programs(), std::move(*launches), wanted->workspace_bytes, manifest_.paths};

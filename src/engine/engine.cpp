@@ -86,8 +86,15 @@ Plan Engine::resize(const Plan& plan, int64_t n, std::span<const int64_t> in) {
 
   const Solution& known = plan.active();
   if (!known.succession) resized.solution = known.dump ? resize_dumped(known, resized) : resize_chosen(known, resized);
-  if (!resized.solution) return this->plan(resized.problem, plan.options);
-  announce(resized);
+  if (resized.solution) {
+    announce(resized);
+  } else {
+    resized = this->plan(resized.problem, plan.options);
+  }
+  // A dump's recipe has only the names of its programs.
+  const bool same_dump = resized.solution->dump == plan.solution->dump;
+  if (plan.filter && same_dump && prepare_alike(plan.solution->recipe, resized.solution->recipe))
+    resized.filter = plan.filter;
   return resized;
 }
 
@@ -250,6 +257,9 @@ Solution Engine::realise(const Plan& request, Choice choice, Recipe recipe, std:
   Solution solution{std::move(choice), std::move(recipe), std::move(programs), signature, std::move(dump)};
   if (site_.context != nullptr) {
     solution.launcher = std::make_unique<Launcher>(site_, device(), solution.recipe, solution.programs);
+  }
+  if (site_.context != nullptr && solution.recipe.prepared_bytes > 0) {
+    solution.preparer = std::make_unique<Launcher>(site_, device(), solution.recipe, solution.programs, true);
   }
   if (site_.context != nullptr && request.problem.op == Op::shift) {
     const std::vector<int32_t> shifts =

@@ -58,15 +58,18 @@ std::string text_of_launches(const Manifest& manifest) {
       text += text_of(*launch.gemm);
       continue;
     }
-    text += concat("\nlaunch ", manifest.programs.at(launch.program).name, ' ', launch.kernel,
-                   " groups=", launch.groups, " group_size=", launch.group_size, '\n');
+    text +=
+        concat("\nlaunch ", manifest.programs.at(launch.program).name, ' ', launch.kernel, " groups=", launch.groups,
+               " group_size=", launch.group_size, launch.prepares ? " prepares\n" : "\n");
     for (const Argument& argument : launch.arguments) text += concat("  ", text_of(argument), '\n');
   }
   return text;
 }
 
 std::string digest_of_launches(const Manifest& manifest) {
-  return digest_of(concat(manifest.workspace_bytes, text_of_launches(manifest)));
+  return digest_of(concat(manifest.workspace_bytes,
+                          manifest.prepared_bytes > 0 ? concat('+', manifest.prepared_bytes) : "",
+                          text_of_launches(manifest)));
 }
 
 // Reading
@@ -97,6 +100,9 @@ class ManifestReader {
     if (manifest_.launches.empty()) in_.refuse("the manifest ends before any launch: dump the problem again");
     while (!in_.at_end()) {
       if (!read_launch()) in_.expected("launch, clblast, or an argument: buffer, float or sizes");
+    }
+    if (manifest_.prepared_bytes > 0 && std::ranges::none_of(manifest_.launches, &Launch::prepares)) {
+      in_.refuse("prepared_bytes is given, but no launch prepares");
     }
     manifest_.launches_edited = launches_digest_ != digest_of_launches(manifest_);
     return std::move(manifest_);
@@ -132,6 +138,8 @@ class ManifestReader {
       while (in_.has_words()) manifest_.paths.insert(in_.choice<Path>(kPathNames));
     } else if (key == "workspace_bytes") {
       manifest_.workspace_bytes = in_.number(key, 0, kMostBytes);
+    } else if (key == "prepared_bytes") {
+      manifest_.prepared_bytes = in_.number(key, 1, kMostBytes);
     } else if (key == "launches_digest") {
       launches_digest_ = in_.word("a digest");
     } else {
@@ -200,29 +208,40 @@ class ManifestReader {
     launch.kernel = in_.word("a kernel's name");
     launch.groups = in_.keyed_number("groups", 0, kMostGroups);
     launch.group_size = static_cast<int>(in_.keyed_number("group_size", 1, kLargestGroup));
-    for (in_.next_line(); std::optional<Argument> argument = read_argument(); in_.next_line()) {
+    launch.prepares = in_.accept("prepares");
+    if (launch.prepares && (!manifest_.problem.constant_w || manifest_.prepared_bytes == 0)) {
+      in_.refuse("a launch that prepares needs a problem with constant_w=1, and a line that gives prepared_bytes");
+    }
+    for (in_.next_line(); std::optional<Argument> argument = read_argument(launch.prepares); in_.next_line()) {
       launch.arguments.push_back(std::move(*argument));
     }
     return launch;
   }
 
-  std::optional<Argument> read_argument() {
-    if (in_.accept("buffer")) return in_.accept("absent") ? Argument(AbsentBuffer{}) : read_buffer();
+  std::optional<Argument> read_argument(bool prepares) {
+    if (in_.accept("buffer")) return in_.accept("absent") ? Argument(AbsentBuffer{}) : read_buffer(prepares);
     if (in_.accept("float")) return in_.choice<Blend>(std::to_array<std::string_view>({"alpha", "beta"}));
     if (in_.accept("sizes")) return read_sizes();
     return std::nullopt;
   }
 
-  Role read_role() {
+  Role read_role(bool prepares = false) {
     const auto role = in_.choice<Role>(kRoleNames);
+    if (prepares && role != Role::w && role != Role::prepared_w) {
+      in_.refuse("a launch that prepares has only w and prepared_w, and no ", name_of(role));
+    }
+    if (role == Role::prepared_w) {
+      if (!prepares) in_.refuse("only a launch that prepares has prepared_w: to the others it is w");
+      return role;
+    }
     const bool exists = role == Role::shifts ? manifest_.problem.op == Op::shift
                                              : role == Role::workspace || shape_of(manifest_.problem, role);
     if (!exists) in_.refuse("the problem has no ", name_of(role));
     return role;
   }
 
-  BufferArgument read_buffer() {
-    BufferArgument buffer{read_role(), in_.choice<Type>(kTypeNames)};
+  BufferArgument read_buffer(bool prepares) {
+    BufferArgument buffer{read_role(prepares), in_.choice<Type>(kTypeNames)};
     if (buffer.role != Role::workspace) return buffer;
     in_.expect("at byte");
     buffer.workspace_offset = in_.number("a byte of the workspace", 0, manifest_.workspace_bytes);
@@ -283,6 +302,7 @@ class ManifestReader {
 
   int64_t floats_in(Role role) const {
     if (role == Role::workspace) return manifest_.workspace_bytes / kFloat;
+    if (role == Role::w && manifest_.prepared_bytes > 0) return manifest_.prepared_bytes / kFloat;
     const std::optional<TensorShape> shape = shape_of(manifest_.problem, role);
     return shape && shape->type == Type::f32 ? shape->bytes / kFloat : 0;
   }
@@ -329,6 +349,7 @@ std::string text_of(const Manifest& manifest) {
   add("architecture", manifest.architecture);
   add("paths", join(paths, " "));
   add("workspace_bytes", concat(manifest.workspace_bytes));
+  if (manifest.prepared_bytes > 0) add("prepared_bytes", concat(manifest.prepared_bytes));
   if (!manifest.launches_edited) add("launches_digest", digest_of_launches(manifest));
   for (const ProgramFile& program : manifest.programs) {
     text += concat("\noptions ", program.name, ' ', program.options, '\n');

@@ -27,7 +27,7 @@ struct Manifest {
   std::string kernel;
   std::string device, driver, architecture;
   std::set<Path> paths;  // version 1 lists none
-  int64_t workspace_bytes = 0;
+  int64_t workspace_bytes = 0, prepared_bytes = 0;
   std::vector<ProgramFile> programs;
   std::vector<Launch> launches;
   bool launches_edited = false;  // or not known to be as the library made them

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/preparation.hpp"
 #include "engine/signature.hpp"
 #include "problem/problem.hpp"
 #include "runtime/launcher.hpp"
@@ -50,10 +51,11 @@ struct Solution {
   Choice choice;
   Recipe recipe;
   std::vector<SharedProgram> programs;  // the recipe's
-  Signature signature;
-  std::shared_ptr<const Dump> dump{};  // that it was loaded from, if any
+  Signature signature;                  // of a call that brings w
+  std::shared_ptr<const Dump> dump{};   // that it was loaded from, if any
   ClBuffer shifts{};
   std::unique_ptr<Launcher> launcher{};      // none on a named target
+  std::unique_ptr<Launcher> preparer{};      // if launches of the recipe prepare
   std::shared_ptr<Succession> succession{};  // if it stands in. Its workspace then has room for the successor's
 };
 
@@ -61,11 +63,18 @@ inline std::shared_ptr<const Solution> share(Solution solution) {
   return std::make_shared<const Solution>(std::move(solution));
 }
 
+struct PreparedFilter {
+  ClBuffer buffer;
+  size_t offset = 0;  // in bytes
+  int64_t bytes = 0;
+};
+
 /// The engine that made it must outlive it.
 struct Plan {
   Problem problem;
   PlanOptions options;
   std::shared_ptr<const Solution> solution;
+  std::shared_ptr<const PreparedFilter> filter{};
 
   /// The one that runs now. It lives as long as the plan.
   const Solution& active() const;
@@ -74,8 +83,14 @@ struct Plan {
   int64_t workspace_bytes() const { return solution->recipe.workspace_bytes; }
   size_t launches() const;
 
+  /// A quick start does not change it.
+  Preparation preparation() const;
+
+  /// Enqueues the preparation, and returns the plan that reads its result.
+  Plan prepared(cl_mem w, size_t w_offset, PreparedPlace place, const Submission& submission) const;
+
   /// Checks everything before it launches anything.
-  void enqueue(const CallArguments& call, const Submission& submission) const;
+  void enqueue(CallArguments call, const Submission& submission) const;
 
   /// As a part of more work, with buffers that have been checked.
   void enqueue(Bindings bindings, Relay& relay, bool is_last) const;

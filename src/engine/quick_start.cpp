@@ -31,6 +31,7 @@ Engine::SharedSolution Engine::stand_in(const Problem& problem, const PlanOption
   for (const Choice& choice : ranking.choices) {
     const std::optional<Recipe> likely = recipe_for(conv, device(), choice.kernel, ranking.refusals);
     if (!likely) continue;
+    if (likely->prepared_bytes > 0) return solve(problem, options);  // no other kernel can read its filter
     recipe->workspace_bytes = std::max(recipe->workspace_bytes, likely->workspace_bytes);
     break;
   }
@@ -50,8 +51,10 @@ void Engine::find_successor(const Problem& problem, const PlanOptions& options, 
                             Succession& succession) {
   try {
     SharedSolution successor = solve(problem, options);
-    if (successor->recipe.workspace_bytes > workspace_bytes) {  // the likely kernel has failed
+    const Recipe& recipe = successor->recipe;
+    if (recipe.workspace_bytes > workspace_bytes || recipe.prepared_bytes > 0) {  // the likely kernel has failed
       Problem limited = problem;
+      limited.constant_w = false;  // so that it reads the plain copy
       limited.workspace_limit = workspace_bytes;
       successor = solve(limited, options);
     }

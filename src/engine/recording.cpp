@@ -33,13 +33,38 @@ RecordedCall RecordedCall::rebound(std::span<const clconv_tensor> changed) const
   return other;
 }
 
+const std::vector<clconv_tensor>& RecordedCall::tensors() const {
+  if (!operands_) refuse_argument("it was recorded without tensors: rebind the sequence with them");
+  return operands_->tensors;
+}
+
+Bindings RecordedCall::bind_preparation(PreparedPlace place, int64_t bytes) const {
+  return for_call(form_->index, call().problem, [&] {
+    const clconv_tensor& w = *std::ranges::find(tensors(), CLCONV_W, &clconv_tensor::role);
+    return form_->signature.preparing(bytes).bind({.tensors = {&w, 1}, .prepared_w = place}).bindings;
+  });
+}
+
+RecordedCall RecordedCall::prepared(PreparedPlace place, int64_t bytes) const {
+  std::vector<clconv_tensor> kept = tensors();
+  std::erase_if(kept, [](const clconv_tensor& tensor) { return tensor.role == CLCONV_W; });
+  Form form = *form_;
+  form.signature = form.signature.prepared(bytes);
+  form.prepared_w = place;
+  RecordedCall other = *this;
+  other.form_ = std::make_shared<const Form>(std::move(form));
+  other.bind(std::move(kept));
+  return other;
+}
+
 void RecordedCall::bind(std::vector<clconv_tensor> tensors) {
   const Form& form = *form_;
   const BoundCall bound = for_call(form.index, form.call.problem, [&] {
     if (!form.has_device && !tensors.empty()) {
       refuse_argument("a named target takes no tensors: leave them out, or create the engine for a device");
     }
-    return form.signature.bind({.tensors = tensors, .alpha = form.call.alpha, .beta = form.call.beta});
+    return form.signature.bind(
+        {.tensors = tensors, .alpha = form.call.alpha, .beta = form.call.beta, .prepared_w = form.prepared_w});
   });
   Operands operands{bound, std::move(tensors)};
   for (const BoundBuffer& used : bound.bindings.buffers) {

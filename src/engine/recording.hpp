@@ -28,6 +28,12 @@ class RecordedCall {
   /// The same call, with these in place of its tensors of the same roles.
   RecordedCall rebound(std::span<const clconv_tensor> changed) const;
 
+  /// What preparing its filter, into so many bytes at `place`, reads and writes.
+  Bindings bind_preparation(PreparedPlace place, int64_t bytes) const;
+
+  /// The same call after that, which has let go of w.
+  RecordedCall prepared(PreparedPlace place, int64_t bytes) const;
+
   const Call& call() const { return form_->call; }
 
   /// Null until it has its tensors.
@@ -39,6 +45,7 @@ class RecordedCall {
     Call call;
     Signature signature;
     bool has_device;
+    PreparedPlace prepared_w{};  // which the operands retain
   };
   struct Operands {
     BoundCall bound;
@@ -46,6 +53,7 @@ class RecordedCall {
     std::vector<ClBuffer> retained{};
   };
 
+  const std::vector<clconv_tensor>& tensors() const;
   void bind(std::vector<clconv_tensor> tensors);
 
   std::shared_ptr<const Form> form_;

@@ -40,6 +40,7 @@ Sequence::Sequence(Engine& engine, std::vector<RecordedCall> calls, const std::s
       timetable_(std::make_shared<const Timetable>(timetable_of(engine, calls_of(calls_), from_dump))),
       workspace_signature_(timetable_->workspace_bytes, site_.context, engine.device()),
       chains_(timetable_->steps.size()) {
+  check_constant_filters();
   bind_chains();
 }
 
@@ -51,6 +52,7 @@ Sequence Sequence::rebound(std::span<const clconv_rebinding> changes) const {
   }
   Sequence other = *this;
   for (const auto& [call, tensors] : by_call) other.calls_[call] = calls_[call].rebound(tensors);
+  other.check_constant_filters();
   other.bind_chains();
   return other;
 }
@@ -100,6 +102,10 @@ BoundBuffer Sequence::check_workspace(cl_mem workspace, size_t offset) const {
     const BoundCall* call = calls_[index].bound();
     for_call(index, calls_[index].call().problem, [&] {
       if (call == nullptr) refuse_argument("it was recorded without tensors: rebind the sequence with them");
+      if (calls_[index].call().problem.constant_w && !is_prepared_) {
+        refuse_argument(
+            "it has constant_w=1, but no prepared filter: prepare the sequence, and enqueue the one that this gives");
+      }
       for (size_t role = 0; role < call->extents.size(); ++role) {
         if (!extent.overlaps(call->extents[role])) continue;
         refuse_argument("workspace is written, but shares memory with ", kRoleNames[role], ": give each its own");

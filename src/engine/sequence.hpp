@@ -18,6 +18,10 @@ class Sequence {
   /// With the same timetable.
   Sequence rebound(std::span<const clconv_rebinding> changes) const;
 
+  /// Enqueues the preparation of all constant filters, and returns the sequence that reads them.
+  Sequence prepared(PreparedPlace place, const Submission& submission) const;
+  int64_t prepared_w_bytes() const;
+
   const Timetable& timetable() const { return *timetable_; }
   const std::vector<RecordedCall>& calls() const { return calls_; }
 
@@ -39,6 +43,7 @@ class Sequence {
   /// Keeps the table of `earlier` if that is the same.
   BoundChain bind(const Chain& chain, size_t first_call, const BoundChain& earlier) const;
   void bind_chains();
+  void check_constant_filters() const;
   BoundBuffer check_workspace(cl_mem workspace, size_t offset) const;
 
   Site site_;
@@ -46,6 +51,7 @@ class Sequence {
   std::shared_ptr<const Timetable> timetable_;
   Signature workspace_signature_;
   std::vector<BoundChain> chains_;  // one for each step, once all calls have their tensors
+  bool is_prepared_ = false;
 };
 
 }  // namespace clconv::core

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bitset>
 #include <cstring>
+#include <utility>
 
 #include "base/error.hpp"
 #include "problem/shapes.hpp"
@@ -12,9 +13,14 @@ namespace {
 
 constexpr size_t kCallerRoleCount = CLCONV_RESIDUAL + 1;
 
-Region region_of(const TensorShape& shape) {
+Region region_of(int64_t bytes) {
   Region region;
-  region.runs[0] = {1, bytes_of(shape.type) - 1};
+  region.runs[0] = {1, bytes - 1};
+  return region;
+}
+
+Region region_of(const TensorShape& shape) {
+  Region region = region_of(bytes_of(shape.type));
   for (size_t axis = 0; axis < shape.sizes.size(); ++axis) {
     if (shape.sizes[axis] <= 1) continue;
     region.runs.at(axis + 1) = {shape.strides[axis] * bytes_of(shape.type), shape.sizes[axis] - 1};
@@ -32,9 +38,7 @@ size_t role_number(const clconv_tensor& tensor) {
 
 Signature::Signature(int64_t workspace_bytes, cl_context context, const DeviceInfo& device)
     : context_(context), uses_host_memory_(device.is_cpu) {
-  Need& workspace = needs_[static_cast<size_t>(Role::workspace)];
-  workspace = {true, true, 1, workspace_bytes, kWorkspaceAlignment, {}};
-  workspace.region.runs[0] = {1, workspace_bytes - 1};
+  need(Role::workspace) = plain_bytes(workspace_bytes, true);
 }
 
 Signature::Signature(const Problem& problem, int64_t workspace_bytes, cl_context context, const DeviceInfo& device)
@@ -48,6 +52,26 @@ Signature::Signature(const Problem& problem, int64_t workspace_bytes, cl_context
     const Region region = shape->bytes > 0 ? region_of(*shape) : Region{};
     needs_[role] = {true, shape->written, element, shape->bytes, std::max(problem.align, element), region};
   }
+}
+
+Signature::Need Signature::plain_bytes(int64_t bytes, bool written) {
+  return {true, written, 1, bytes, kWorkspaceAlignment, region_of(bytes)};
+}
+
+Signature Signature::preparing(int64_t bytes) const {
+  Signature other = *this;
+  other.needs_ = {};
+  other.need(Role::w) = need(Role::w);
+  other.need(Role::w).region = region_of(need(Role::w).bytes);  // a copy takes a view's gaps along
+  other.need(Role::prepared_w) = plain_bytes(bytes, true);
+  return other;
+}
+
+Signature Signature::prepared(int64_t bytes) const {
+  Signature other = *this;
+  other.need(Role::w) = {};
+  other.need(Role::prepared_w) = plain_bytes(bytes, false);
+  return other;
 }
 
 bool Signature::needs_tensors() const {
@@ -72,7 +96,12 @@ BoundCall Signature::bind(const CallArguments& call) const {
   };
   for (const clconv_tensor& tensor : call.tensors) place(static_cast<Role>(tensor.role), tensor.buffer, tensor.offset);
   place(Role::workspace, call.workspace, call.workspace_offset);
+  place(Role::prepared_w, call.prepared_w.buffer, call.prepared_w.offset);
   check_overlaps(bound.extents);
+  if (reads_prepared_w()) {
+    std::swap(bound.bindings[Role::w], bound.bindings[Role::prepared_w]);
+    std::swap(bound.extents[static_cast<size_t>(Role::w)], bound.extents[static_cast<size_t>(Role::prepared_w)]);
+  }
   return bound;
 }
 
@@ -81,6 +110,9 @@ void Signature::check_roles(std::span<const clconv_tensor> tensors) const {
   for (const clconv_tensor& tensor : tensors) {
     const size_t role = role_number(tensor);
     if (role >= kCallerRoleCount) refuse_argument("a tensor has the role ", role, ", which is not a clconv_role");
+    if (static_cast<Role>(role) == Role::w && reads_prepared_w()) {
+      refuse_argument("the tensor w is given, but the filter is prepared: omit it, or prepare the new one");
+    }
     if (!needs_[role].used) {
       refuse_argument("the tensor ", kRoleNames[role],
                       " is given, but the problem has none: add it to the problem, or omit it");
@@ -97,6 +129,7 @@ void Signature::check_roles(std::span<const clconv_tensor> tensors) const {
 Extent Signature::locate(Role role, cl_mem buffer, size_t offset) const {
   const Need& wanted = need(role);
   const std::string_view name = name_of(role);
+  const bool is_tensor = static_cast<size_t>(role) < kCallerRoleCount;
   if (buffer == nullptr) refuse_argument("the buffer of ", name, " is null, but must hold ", wanted.bytes, " bytes");
   if (cl_info<cl_context>(buffer, CL_MEM_CONTEXT) != context_) {
     refuse_argument("the buffer of ", name, " belongs to another context than the plan");
@@ -105,12 +138,14 @@ Extent Signature::locate(Role role, cl_mem buffer, size_t offset) const {
   const auto size = static_cast<int64_t>(cl_info<size_t>(buffer, CL_MEM_SIZE));
   if (size < wanted.bytes || offset > static_cast<size_t>((size - wanted.bytes) / wanted.unit_bytes)) {
     refuse_argument("the buffer of ", name, " has ", size, " bytes, but must hold ", wanted.bytes,
-                    " after its offset of ", offset, role == Role::workspace ? " bytes" : " elements");
+                    " after its offset of ", offset, is_tensor ? " elements" : " bytes");
   }
 
   const auto flags = cl_info<cl_mem_flags>(buffer, CL_MEM_FLAGS);
-  if ((flags & (wanted.written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) != 0) {
-    refuse_argument("the buffer of ", name, " is ", wanted.written ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY",
+  const bool is_unwritable = wanted.written && (flags & CL_MEM_READ_ONLY) != 0;
+  const bool is_unreadable = (!wanted.written || role == Role::prepared_w) && (flags & CL_MEM_WRITE_ONLY) != 0;
+  if (is_unwritable || is_unreadable) {
+    refuse_argument("the buffer of ", name, " is ", is_unwritable ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY",
                     ": create it with CL_MEM_READ_WRITE");
   }
 
@@ -125,7 +160,7 @@ Extent Signature::locate(Role role, cl_mem buffer, size_t offset) const {
   if (const uintptr_t excess = address % static_cast<uintptr_t>(wanted.align); excess != 0) {
     refuse_argument(name, " at offset ", offset, in_host_memory ? " in its host memory" : "", " starts ", excess,
                     " bytes past a multiple of ", wanted.align, ": move it",
-                    role == Role::workspace ? "" : ", or lower the problem's align");
+                    is_tensor ? ", or lower the problem's align" : "");
   }
   return place;
 }

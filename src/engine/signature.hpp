@@ -12,11 +12,18 @@
 
 namespace clconv::core {
 
+/// Where a prepared filter lies.
+struct PreparedPlace {
+  cl_mem buffer = nullptr;
+  size_t offset = 0;  // in bytes
+};
+
 struct CallArguments {
   std::span<const clconv_tensor> tensors;
   cl_mem workspace = nullptr;
   size_t workspace_offset = 0;  // in bytes
   float alpha = 1, beta = 0;
+  PreparedPlace prepared_w{};
 };
 
 /// The memory that a tensor covers, past any sub-buffer.
@@ -43,6 +50,12 @@ class Signature {
   Signature(int64_t workspace_bytes, cl_context context, const DeviceInfo& device);
   Signature(const Problem& problem, int64_t workspace_bytes, cl_context context, const DeviceInfo& device);
 
+  /// That of the work which reads w, and writes so many bytes of prepared_w.
+  Signature preparing(int64_t bytes) const;
+
+  /// That of the calls after it. They bring prepared_w, which is bound as their w.
+  Signature prepared(int64_t bytes) const;
+
   /// Throws Status::invalid_argument unless the kernels are safe to launch with these. Allocates nothing otherwise.
   BoundCall bind(const CallArguments& call) const;
 
@@ -59,7 +72,10 @@ class Signature {
   };
   using Extents = decltype(BoundCall::extents);
 
+  static Need plain_bytes(int64_t bytes, bool written);
+  Need& need(Role role) { return needs_[static_cast<size_t>(role)]; }
   const Need& need(Role role) const { return needs_[static_cast<size_t>(role)]; }
+  bool reads_prepared_w() const { return need(Role::prepared_w).used && !need(Role::prepared_w).written; }
   void check_roles(std::span<const clconv_tensor> tensors) const;
   Extent locate(Role role, cl_mem buffer, size_t offset) const;
   void check_overlaps(const Extents& extents) const;

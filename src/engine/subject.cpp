@@ -3,9 +3,10 @@
 #include <array>
 
 namespace clconv::core {
+namespace {
 
-Subject subject_of(const Plan& plan) {
-  const auto enqueue = [plan](const TrialCall& call) {
+Enqueue enqueue_of(const Plan& plan) {
+  return [plan](const TrialCall& call) {
     std::array<clconv_tensor, kRoleNames.size()> tensors{};
     size_t count = 0;
     for (const auto& [role, buffer, offset] : call.tensors) {
@@ -13,7 +14,16 @@ Subject subject_of(const Plan& plan) {
     }
     plan.enqueue({{tensors.data(), count}, call.workspace, call.workspace_offset, call.alpha, call.beta}, {call.queue});
   };
-  return {enqueue, static_cast<size_t>(plan.workspace_bytes()), summation_of(plan.kernel())};
+}
+
+}  // namespace
+
+Subject subject_of(const Plan& plan) {
+  const auto prepare_filter = [plan](cl_command_queue queue, const TrialTensor& w, const GuardedBuffer& to) {
+    return enqueue_of(plan.prepared(w.buffer, w.offset, {to.get(), static_cast<size_t>(to.offset())}, {queue}));
+  };
+  return {enqueue_of(plan), static_cast<size_t>(plan.workspace_bytes()), summation_of(plan.kernel()), prepare_filter,
+          static_cast<size_t>(plan.preparation().bytes)};
 }
 
 Subject subject_of(const Sequence& sequence) {

@@ -229,6 +229,7 @@ std::vector<Problem> expand_passes(std::span<const Problem> problems) {
       Problem& gradient = expanded.emplace_back(problem);
       gradient.pass = pass;
       remove_epilogue(gradient);
+      if (pass == Pass::bwd_weights) gradient.constant_w = false;
     }
   }
   return expanded;

@@ -79,6 +79,7 @@ Conv lower(const Problem& problem) {
   conv.workspace_limit = problem.workspace_limit.value_or(conv.workspace_limit);
   conv.work_groups = problem.work_groups;
   conv.dynamic = problem.dynamic;
+  conv.constant_w = problem.constant_w;
   return conv;
 }
 

@@ -54,7 +54,8 @@ struct Conv {
   bool deterministic = true;
   int64_t workspace_limit = std::numeric_limits<int64_t>::max();
   std::optional<int64_t> work_groups;
-  bool dynamic = false;  // the programs must suit every batch and image size
+  bool dynamic = false;     // the programs must suit every batch and image size
+  bool constant_w = false;  // a launch may prepare w once, for all calls
 
   const Axis& depth() const { return axes[0]; }
   const Axis& height() const { return axes[1]; }

@@ -109,6 +109,7 @@ constexpr std::array<Key, kFieldCount> kKeys = {
     numbers<&Problem::workspace_limit>("workspace_limit", 1, "workspace"),
     numbers<&Problem::work_groups>("work_groups", 1),
     choice<&Problem::dynamic>("dynamic", kFlags),
+    choice<&Problem::constant_w>("constant_w", kFlags, "constant const_w constant_weights"),
 };
 
 }  // namespace

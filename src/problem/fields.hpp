@@ -47,8 +47,9 @@ enum class Field {
   workspace_limit,
   work_groups,
   dynamic,
+  constant_w,
 };
-inline constexpr int kFieldCount = static_cast<int>(Field::dynamic) + 1;
+inline constexpr int kFieldCount = static_cast<int>(Field::constant_w) + 1;
 
 /// No values restore the default. Throws Status::invalid_argument for an unknown field, and Status::invalid_problem
 /// for too many values or an unknown flag or enum value; the problem then stays as it was.

@@ -53,6 +53,7 @@ struct Problem {
   bool deterministic = true;
   std::optional<int64_t> workspace_limit, work_groups;
   bool dynamic = false;
+  bool constant_w = false;
 
   bool operator==(const Problem&) const = default;
 };

@@ -104,6 +104,9 @@ void check_operation(const Problem& problem) {
   } else {
     check_neutral(problem, Field::output_pad, 0, Field::transposed, ", or set transposed=1");
   }
+  if (problem.pass == Pass::bwd_weights) {
+    check_neutral(problem, Field::constant_w, 0, Field::pass, ", since that pass writes w");
+  }
   for (const Field field : {Field::c, Field::k}) {
     if (get_field(problem, field).at(0) % problem.groups == 0) continue;
     reject_problem(word(problem, Field::groups), " does not divide ", word(problem, field),

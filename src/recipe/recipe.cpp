@@ -13,6 +13,15 @@ int64_t Recipe::reserve(int64_t bytes) {
   return offset;
 }
 
+void Recipe::prepare_with_last_launch(int64_t bytes) {
+  prepared_bytes = bytes;
+  launches.back().prepares = true;
+  for (Argument& argument : launches.back().arguments) {
+    const auto* buffer = std::get_if<BufferArgument>(&argument);
+    if (buffer != nullptr && buffer->role != Role::w && buffer->role != Role::prepared_w) argument = AbsentBuffer{};
+  }
+}
+
 size_t Recipe::add(Program program) {
   const auto index = static_cast<size_t>(std::find(programs.begin(), programs.end(), program) - programs.begin());
   if (index == programs.size()) programs.push_back(std::move(program));

@@ -93,6 +93,7 @@ struct Launch {
   std::vector<Argument> arguments;
   std::optional<Gemm> gemm{};    // in place of a kernel of the recipe's programs
   SizesArgument unread_sizes{};  // which are not passed, but which a kernel from an earlier release's dump may take
+  bool prepares = false;  // it runs once, and makes Role::prepared_w of w. That is then the w of the other launches
 
   bool operator==(const Launch&) const = default;
 };
@@ -103,10 +104,14 @@ struct Recipe {
   std::vector<Program> programs;
   std::vector<Launch> launches;
   int64_t workspace_bytes = 0;
-  std::set<Path> paths;  // that the engine must prove first
+  std::set<Path> paths;        // that the engine must prove first
+  int64_t prepared_bytes = 0;  // that its preparing launches write; with none, a constant filter is simply copied
 
   /// Sets aside more workspace, and returns its offset.
   int64_t reserve(int64_t bytes);
+
+  /// Makes the last launch one that prepares. It keeps no other buffers than the filter's two.
+  void prepare_with_last_launch(int64_t bytes);
 
   /// Returns the program's index, adding it unless an equal one is there.
   size_t add(Program program);

@@ -134,9 +134,10 @@ void Launcher::KernelStep::enqueue(const Submission& submission) const {
 }
 
 Launcher::Launcher(const Site& site, const DeviceInfo& device, const Recipe& recipe,
-                   std::span<const SharedProgram> programs)
+                   std::span<const SharedProgram> programs, bool prepares)
     : site_(site) {
   for (const Launch& launch : recipe.launches) {
+    if (launch.prepares != prepares) continue;
     if (launch.gemm) {
       if (!clblast_) clblast_.emplace(site);
       steps_.emplace_back(*launch.gemm);

@@ -20,7 +20,9 @@ namespace clconv::core {
 class Launcher {
  public:
   /// `programs` are the recipe's, built. Throws Status::build_failed if a kernel cannot be launched on the device.
-  Launcher(const Site& site, const DeviceInfo& device, const Recipe& recipe, std::span<const SharedProgram> programs);
+  /// It takes either the launches that prepare, or the others.
+  Launcher(const Site& site, const DeviceInfo& device, const Recipe& recipe, std::span<const SharedProgram> programs,
+           bool prepares = false);
 
   /// Allocates nothing, and may be called from many threads. `is_last` of all that the relay orders.
   void enqueue(const Bindings& bindings, Relay& relay, bool is_last) const;

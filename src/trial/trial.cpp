@@ -59,6 +59,7 @@ class Trial::State {
       if (inputs_in_doubt_ || expected(tensor.role()) != nullptr) tensor.restore();
     }
     inputs_in_doubt_ = false;
+    prepared_w_.reset();
 
     const auto bytes = static_cast<int64_t>(subject.workspace_bytes);
     if (workspace_ && workspace_->bytes() != bytes) workspace_.reset();
@@ -71,6 +72,24 @@ class Trial::State {
             .alpha = expectation_.inputs().alpha,
             .beta = expectation_.inputs().beta};
   }
+
+  /// After that, prepares any constant filter. Returns what enqueues one run.
+  std::function<void()> start(const Subject& subject) {
+    TrialCall call = prepare(subject);
+    if (subject.prepared_w_bytes == 0) return [&subject, call] { subject.enqueue(call); };
+    prepared_w_.emplace(*testbed_, static_cast<int64_t>(subject.prepared_w_bytes), kWorkspaceAlignment, placement_,
+                        kNanByte);
+    std::vector<TrialTensor> others = bindings_;
+    const auto w = std::ranges::find(others, Role::w, &TrialTensor::role);
+    const Enqueue enqueue = subject.prepare_filter(call.queue, *w, *prepared_w_);
+    others.erase(w);
+    return [enqueue, call, others]() mutable {
+      call.tensors = others;
+      enqueue(call);
+    };
+  }
+
+  cl_command_queue queue() const { return testbed_->queue(); }
 
   Verdict examine(Summation summation) {
     Verdict verdict;
@@ -89,6 +108,7 @@ class Trial::State {
       if (tensor.role() != Role::bias) verdict.relative_l2 = part.relative_l2;
     }
     if (workspace_) note(workspace_->guard_damage("the workspace"));
+    if (prepared_w_) note(prepared_w_->guard_damage("the prepared filter"));
     inputs_in_doubt_ = !verdict.passed();
     return verdict;
   }
@@ -129,7 +149,7 @@ class Trial::State {
   Expectation expectation_;
   std::vector<DeviceTensor> tensors_;
   std::vector<TrialTensor> bindings_;
-  std::optional<GuardedBuffer> workspace_;
+  std::optional<GuardedBuffer> workspace_, prepared_w_;
   bool inputs_in_doubt_ = false;  // a subject that failed may have written anywhere, and the next must not pay for it
 };
 
@@ -141,20 +161,18 @@ Trial::~Trial() = default;
 bool Trial::sampled() const { return state_->sampled(); }
 
 Verdict Trial::verify(const Subject& subject) {
-  const TrialCall call = state_->prepare(subject);
-  subject.enqueue(call);
-  check_cl(clFinish(call.queue), "clFinish");
+  state_->start(subject)();
+  check_cl(clFinish(state_->queue()), "clFinish");
   return state_->examine(subject.summation);
 }
 
 uint64_t Trial::digest(const Subject& subject) {
-  subject.enqueue(state_->prepare(subject));
+  state_->start(subject)();
   return state_->digest();
 }
 
 Timing Trial::time(const Subject& subject, const TimingOptions& options) {
-  const TrialCall call = state_->prepare(subject);
-  return time_calls(call.queue, [&] { subject.enqueue(call); }, options);
+  return time_calls(state_->queue(), state_->start(subject), options);
 }
 
 TrialCall Trial::prepare() { return state_->prepare({}); }

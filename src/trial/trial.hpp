@@ -30,11 +30,17 @@ struct TrialCall {
   float beta = 0;
 };
 
+using Enqueue = std::function<void(const TrialCall&)>;
+
 /// What is on trial.
 struct Subject {
-  std::function<void(const TrialCall&)> enqueue;  // throws if it fails, and the trial lets that pass
+  Enqueue enqueue;  // throws if it fails, and the trial lets that pass
   size_t workspace_bytes = 0;
   Summation summation = Summation::plain;  // see summation_of
+
+  // With a constant filter, this comes first and is not timed. It returns what runs in place of `enqueue`, without w.
+  std::function<Enqueue(cl_command_queue queue, const TrialTensor& w, const GuardedBuffer& to)> prepare_filter{};
+  size_t prepared_w_bytes = 0;
 };
 
 struct TrialOptions : CheckOptions {

@@ -81,7 +81,7 @@ std::vector<std::string> varied_layers() {
           "c=3 k=5 in=11x10 filter=3 stride=2 pad=1 residual=post scales=1",
           "c=24 k=24 groups=24 in=9x9 filter=5 pad=2 bias=1 residual=pre act=silu",
           "c=6 k=12 groups=6 in=7x6 filter=3 stride=2 pad=1 pass=bwd-data",
-          "c=32 k=16 groups=2 in=19 filter=3 dilation=2 pad=1 act=prelu",
+          "c=32 k=16 groups=2 in=19 filter=3 dilation=2 pad=1 act=prelu constant_w=1",
           "c=8 k=8 in=5x4 filter=2 stride=3 transposed=1 bias=1",
           "c=8 k=6 in=2x3x2 filter=3 pad=1 upsample=2",
           "c=1048 k=20 in=1x2 filter=1",

@@ -84,6 +84,28 @@ TEST_CASE("hopper: a shift convolution loads the window around its box, repacked
   CHECK(core::make_recipe(planar, core::named_target("sm_90"), repacked).launches.size() == 2);
 }
 
+TEST_CASE("hopper: a constant filter is repacked once, and a call then copies only what else needs it") {
+  const auto recipe_of = [](const std::string& words) {
+    const core::Conv conv = core::lower(core::parse_problem("n=4 c=64 k=64 in=28x28 filter=3x3 type=f16 " + words));
+    return core::make_recipe(conv, core::named_target("sm_90"), "repack/channels+hopper/g1x2-b1x1x4x7-c64");
+  };
+  const core::Recipe usual = recipe_of(""), planar = recipe_of("constant_w=1");
+  CHECK(planar.programs == usual.programs);
+  CHECK(planar.prepared_bytes == 64 * 64 * 9 * 2);
+  CHECK(planar.workspace_bytes == usual.workspace_bytes - planar.prepared_bytes);
+  CHECK(planar.launches.at(0).groups + planar.launches.at(1).groups == usual.launches.at(0).groups);
+
+  const core::Recipe only_filter = recipe_of("constant_w=1 layout=nhwc filter_layout=kcrs");
+  REQUIRE(only_filter.launches.size() == 2);
+  CHECK(only_filter.launches.front().prepares);
+  CHECK(recipe_of("constant_w=1 filter_layout=krsc").prepared_bytes == 0);
+
+  for (const char* words : {"c=6 k=10 groups=2 pass=bwd-data", "c=8 k=5 layout=nhwc filter_layout=kcrs type=f16"}) {
+    test::check_kernel(core::concat("n=2 in=7x6 filter=3x2 pad=1 constant_w=1 ", words),
+                       "repack/channels+igemm/fma-32x32x8-w4x4-s2");
+  }
+}
+
 TEST_CASE("hopper: what a tensor map cannot describe is refused") {
   CHECK(obstacle_of("c=64 k=64 in=8x600 filter=1x1 stride=2", "g1x1-b1x1x1x130-c64") ==
         "needs a box that spans at most 256 positions a side");

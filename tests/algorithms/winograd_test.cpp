@@ -69,6 +69,20 @@ TEST_CASE("Winograd takes 5x5 and oblong filters, groups, dilation, any padding,
                      id_of("f3x5"), test::blended());
 }
 
+TEST_CASE("Winograd transforms a constant filter once, with no further program and outside the workspace") {
+  const std::string words = "n=3 c=8 k=12 in=7x13 filter=3x3 pad=1";
+  const Recipe usual = recipe_of(words, "f4x4"), constant = recipe_of(words + " constant_w=1", "f4x4");
+  CHECK(constant.programs == usual.programs);
+  CHECK(constant.prepared_bytes == 36 * 8 * 12 * 4);
+  CHECK(constant.workspace_bytes == usual.workspace_bytes - constant.prepared_bytes);
+  test::check_kernel(words + " constant_w=1", id_of("f4x4"));
+  test::check_kernel(words + " constant_w=1 pass=bwd-data layout=nhwc", id_of("f4x4"));
+
+  const std::string in_chunks = "n=9 c=6 k=10 groups=2 in=7x13 filter=3x3 pad=1 constant_w=1 workspace_limit=80000";
+  CHECK(products_in(recipe_of(in_chunks, "f4x4")) > 1);
+  test::check_kernel(in_chunks, id_of("f4x4"), test::blended());
+}
+
 TEST_CASE("Winograd leaves the depth axis to its product") {
   test::check_kernel("n=2 c=4 k=6 in=5x6x7 filter=3x3x3 stride=2x1x1 pad=1", id_of("f2x3"));
 }

@@ -14,14 +14,15 @@ TEST_CASE("wrapper: each setter is the key of its name, and each getter reads it
       "name=a n=2 c=3 k=4 groups=5 in=6x7 filter=8 stride=9 dilation=10 upsample=11 pad=12x0 pad_end=13 transposed=1 "
       "output_pad=14 op=shift edge=keep pass=bwd-weights type=bf16 out_type=i32 layout=chwn filter_layout=rsck "
       "x_strides=1x2x3 w_strides=4x5x6 y_strides=7x8x9 residual_strides=3x2x1 align=64 bias=1 bias_type=f16 scales=1 "
-      "residual=post act=tanh act_param=0.5 math=tf32 deterministic=0 workspace_limit=0 work_groups=15 dynamic=1");
+      "residual=post act=tanh act_param=0.5 math=tf32 deterministic=0 workspace_limit=0 work_groups=15 dynamic=1 "
+      "constant_w=1");
   Problem typed;
   typed.name("a").n(2).c(3).k(4).groups(5).in({6, 7}).filter(8).stride(9).dilation(10).upsample(11).pad({12, 0});
   typed.pad_end(13).transposed(true).output_pad(14).op(Op::shift).edge(Edge::keep).pass(Pass::bwd_weights);
   typed.type(Type::bf16).out_type(Type::i32).layout(Layout::chwn).filter_layout(FilterLayout::rsck);
   typed.x_strides({1, 2, 3}).w_strides({4, 5, 6}).y_strides({7, 8, 9}).residual_strides({3, 2, 1}).align(64);
   typed.bias(true).bias_type(Type::f16).scales(true).residual(Residual::post).act(Activation::tanh).act_param(0.5F);
-  typed.math(Math::tf32).deterministic(false).workspace_limit(0).work_groups(15).dynamic(true);
+  typed.math(Math::tf32).deterministic(false).workspace_limit(0).work_groups(15).dynamic(true).constant_w(true);
   CHECK(typed.text() == parsed.text());
 
   CHECK(parsed.name() == "a");

@@ -50,6 +50,7 @@ std::vector<Manifest> manifests_for(const Problem& problem, const DeviceInfo& de
     manifest.kernel = choice.kernel;
     manifest.paths = recipe->paths;
     manifest.workspace_bytes = recipe->workspace_bytes;
+    manifest.prepared_bytes = recipe->prepared_bytes;
     manifest.launches = recipe->launches;
     for (size_t index = 0; index < recipe->programs.size(); ++index)
       manifest.programs.push_back({concat(index, ".cl")});
@@ -68,6 +69,32 @@ TEST_CASE("manifest: it is written as it was read, whatever an editor did to its
   CHECK(text_of(parsed(kSample)) == kSample);
   CHECK(text_of(parsed("\xEF\xBB\xBF# mine\n\n" + spaced)) == kSample);
   CHECK(text_of(parsed(kSample.substr(0, kSample.size() - 1))) == kSample);
+}
+
+TEST_CASE("manifest: only a launch that prepares has prepared_w, and it has no other tensor than w") {
+  constexpr std::string_view kPreparing = R"(clconv-manifest 2
+problem c=3 k=4 in=8 filter=1 constant_w=1
+kernel some/kernel
+workspace_bytes 0
+prepared_bytes 64
+
+options 0-first.cl -w
+
+launch 0-first.cl first groups=2 group_size=64 prepares
+  buffer w f32
+  buffer prepared_w f32
+
+launch 0-first.cl second groups=1 group_size=64
+  buffer x f32
+)";
+  CHECK(text_of(parsed(kPreparing)) == kPreparing);
+  const auto edited = [&](std::string_view from, std::string_view to) { parsed(replace_all(kPreparing, from, to)); };
+  CHECK_THROWS_WITH(edited(" constant_w=1", ""), doctest::Contains("needs a problem with constant_w=1"));
+  CHECK_THROWS_WITH(edited("prepared_bytes 64", ""), doctest::Contains("a line that gives prepared_bytes"));
+  CHECK_THROWS_WITH(edited("buffer w ", "buffer y "), doctest::Contains("has only w and prepared_w"));
+  CHECK_THROWS_WITH(edited("buffer x ", "buffer prepared_w "), doctest::Contains("only a launch that prepares"));
+  CHECK_THROWS_WITH(edited(" prepares\n  buffer w f32\n  buffer prepared_w f32", ""),
+                    doctest::Contains("no launch prepares"));
 }
 
 TEST_CASE("manifest: that of every candidate reads back") {

@@ -65,6 +65,11 @@ TEST_CASE("lists: no pass means all three, with the epilogue on fwd alone") {
         "pass=fwd bias=1 residual=pre act=relu | pass=bwd-data | pass=bwd-weights | pass=bwd-data bias=1");
 }
 
+TEST_CASE("lists: a constant filter is for the passes that read it") {
+  CHECK(text_of_all(expand_passes(std::vector{parse_problem("constant_w=1")})) ==
+        "pass=fwd constant_w=1 | pass=bwd-data constant_w=1 | pass=bwd-weights");
+}
+
 TEST_CASE_FIXTURE(ListFiles, "lists: files as people save them") {
   const std::string list = file("list.txt",
                                 "\xEF\xBB\xBF# from an MIOpen log\r\n\r\n"

@@ -121,7 +121,7 @@ TEST_CASE("problem text: every field that has an effect changes the key") {
 }
 
 TEST_CASE("fields: set, get and restore") {
-  static_assert(kFieldCount == CLCONV_FIELD_DYNAMIC + 1);
+  static_assert(kFieldCount == CLCONV_FIELD_CONSTANT_W + 1);
   CHECK(name_of(static_cast<Field>(CLCONV_FIELD_OUTPUT_PAD)) == "output_pad");
   CHECK(name_of(static_cast<Field>(CLCONV_FIELD_RESIDUAL_STRIDES)) == "residual_strides");
   CHECK(name_of(Field::dynamic) == "dynamic");

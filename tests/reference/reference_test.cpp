@@ -102,7 +102,7 @@ TEST_CASE("the reference's activations match tabulated values") {
 TEST_CASE("the reference's three passes are adjoint") {
   for (uint64_t seed = 0; seed < 100; ++seed) {
     Problem problem = test::random_problem(seed);
-    problem.bias = problem.scales = false;
+    problem.bias = problem.scales = problem.constant_w = false;
     problem.residual = Residual::none;
     problem.residual_strides = {};
     problem.act = Activation::none;

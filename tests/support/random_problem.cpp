@@ -161,6 +161,7 @@ Problem complete(Dice& dice, const Problem& start, int64_t unit, int64_t most_ch
     if (!is_valid_and_small(problem)) continue;
     choose_result(dice, problem);
     choose_views(dice, problem, unit);
+    problem.constant_w = problem.pass != Pass::bwd_weights && dice.one_in(4);
     return problem;
   }
 }

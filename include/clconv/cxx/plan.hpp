@@ -90,6 +90,19 @@ class Plan {
     return other;
   }
 
+  /// For constant_w=1. Enqueues the work that writes prepared_w_bytes() to `buffer`, from the byte `offset` on, and
+  /// returns a plan that is enqueued without w. `done`, unless null, receives the event of that work.
+  Plan prepared(cl_command_queue queue, Tensor w, cl_mem buffer, size_t offset = 0, List<cl_event> wait_list = {},
+                Event* done = nullptr) const {
+    cl_event event = nullptr;
+    Plan other = *this;
+    other.handle_ =
+        detail::create(clconv_plan_release, clconv_plan_prepared, get(), queue, w.buffer, w.offset, buffer, offset,
+                       static_cast<cl_uint>(wait_list.size()), wait_list.data(), done != nullptr ? &event : nullptr);
+    if (done != nullptr) *done = Event(event);
+    return other;
+  }
+
   /// Starts the work after the events in `wait_list`, and returns one that covers all of it. This never compiles,
   /// allocates or waits for the device. Calls that may overlap need a workspace each.
   Event enqueue(cl_command_queue queue, const Tensors& tensors, cl_mem workspace = nullptr,
@@ -110,6 +123,8 @@ class Plan {
   Origin origin() const { return static_cast<Origin>(info().origin); }
   size_t workspace_bytes() const { return info().workspace_bytes; }
   size_t launches() const { return info().launches; }
+  size_t prepared_w_bytes() const { return info().prepared_w_bytes; }
+  bool is_prepared() const { return info().is_prepared != 0; }
 
   /// Writes the sources, build logs, binaries and manifest to a subfolder of `dir`, and returns its path.
   std::string dump(const std::string& dir) const { return detail::text(clconv_plan_dump, get(), dir.c_str()); }

@@ -99,6 +99,7 @@ class Problem {
   Problem& workspace_limit(std::optional<int64_t> value) { return set(CLCONV_FIELD_WORKSPACE_LIMIT, value); }
   Problem& work_groups(std::optional<int64_t> value) { return set(CLCONV_FIELD_WORK_GROUPS, value); }
   Problem& dynamic(bool value) { return set(CLCONV_FIELD_DYNAMIC, value); }
+  Problem& constant_w(bool value) { return set(CLCONV_FIELD_CONSTANT_W, value); }
 
   int64_t n() const { return one<int64_t>(CLCONV_FIELD_N); }
   std::optional<int64_t> c() const { return if_set<int64_t>(CLCONV_FIELD_C); }
@@ -135,6 +136,7 @@ class Problem {
   std::optional<int64_t> workspace_limit() const { return if_set<int64_t>(CLCONV_FIELD_WORKSPACE_LIMIT); }
   std::optional<int64_t> work_groups() const { return if_set<int64_t>(CLCONV_FIELD_WORK_GROUPS); }
   bool dynamic() const { return one<bool>(CLCONV_FIELD_DYNAMIC); }
+  bool constant_w() const { return one<bool>(CLCONV_FIELD_CONSTANT_W); }
 
  private:
   friend class Plan;

@@ -82,6 +82,18 @@ class Sequence {
     return other;
   }
 
+  /// As Plan::prepared, for the filters of all calls with constant_w=1, which share `buffer`.
+  Sequence prepared(cl_command_queue queue, cl_mem buffer, size_t offset = 0, List<cl_event> wait_list = {},
+                    Event* done = nullptr) const {
+    cl_event event = nullptr;
+    Sequence other = *this;
+    other.handle_ =
+        detail::create(clconv_sequence_release, clconv_sequence_prepared, get(), queue, buffer, offset,
+                       static_cast<cl_uint>(wait_list.size()), wait_list.data(), done != nullptr ? &event : nullptr);
+    if (done != nullptr) *done = Event(event);
+    return other;
+  }
+
   /// As Plan::enqueue, for all the calls. Runs that may overlap need a workspace each.
   Event enqueue(cl_command_queue queue, cl_mem workspace = nullptr, List<cl_event> wait_list = {},
                 size_t workspace_offset = 0) const {
@@ -98,6 +110,7 @@ class Sequence {
 
   size_t workspace_bytes() const { return info().workspace_bytes; }
   size_t launches() const { return info().launches; }
+  size_t prepared_w_bytes() const { return info().prepared_w_bytes; }
 
   std::vector<CallInfo> calls() const {
     std::vector<CallInfo> all(info().calls);

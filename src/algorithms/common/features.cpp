@@ -99,10 +99,10 @@ std::string names_of(Features features) {
 
 Features features_of(const Conv& conv) {
   // Any rank, sizes, strides and result type are plain. The edge belongs to Feature::shift, the registry adds the bias
-  // gradient and holds the workspace limit, `deterministic=0` is only a permission, and `work_groups` steers
-  // searches.
+  // gradient and holds the workspace limit, `deterministic=0` and `constant_w=1` are only permissions, and
+  // `work_groups` steers searches.
   const auto& [pass, op, edge, rank, n, c, k, groups, axes, x, w, y, residual, epilogue, bias_gradient, math,
-               deterministic, workspace_limit, work_groups, dynamic] = conv;
+               deterministic, workspace_limit, work_groups, dynamic, constant_w] = conv;
   return {features_of(pass),
           features_of(op),
           features_of(conv.operand_type()),

@@ -38,6 +38,17 @@ struct Copy {
   bool needed = false;
   int group_size = kLargestGroup;
 
+  bool is_prepared() const { return to.role == Role::prepared_w; }
+
+  /// For the launch that leaves this copy to the other. It keeps the program the same.
+  Copy skipped() const {
+    Copy other = *this;
+    other.needed = false;
+    other.to.role = from.role;
+    other.to.workspace_offset = from.workspace_offset;
+    return other;
+  }
+
   int vector() const { return kVectorBytes / bytes_of(from.type); }
   int64_t channels() const { return from.dims[contiguous].size; }
   int64_t pitch() const { return round_up(channels(), vector()); }
@@ -58,18 +69,20 @@ struct Repacking {
   Conv packed;
 };
 
-/// Redirects `tensor` to a copy in the workspace if that is `needed`.
-Copy plan_copy(Tensor& tensor, int contiguous, bool needed, const DeviceInfo& device, Recipe& recipe) {
+/// Redirects `tensor` to a copy if that is `needed`. It lies in the workspace, unless the tensor `is_constant`.
+Copy plan_copy(Tensor& tensor, int contiguous, bool needed, bool is_constant, const DeviceInfo& device,
+               Recipe& recipe) {
   const auto group_size = std::bit_floor(static_cast<unsigned>(std::min(kLargestGroup, device.max_group_size)));
   Copy copy{tensor, tensor, contiguous, needed, static_cast<int>(group_size)};
   if (!needed) return copy;
   copy.to.dims[contiguous].size = copy.pitch();
   copy.to = copy.to.packed({kOuter + kChannel - contiguous, kDepth, kHeight, kWidth, contiguous});
   copy.to.dims[contiguous].size = copy.channels();
-  copy.to.role = Role::workspace;
+  copy.to.role = is_constant ? Role::prepared_w : Role::workspace;
   copy.to.align = kWorkspaceAlignment;
-  copy.to.workspace_offset = recipe.reserve(copy.bytes());
+  if (!is_constant) copy.to.workspace_offset = recipe.reserve(copy.bytes());
   tensor = copy.to;
+  if (is_constant) tensor.role = Role::w;
   return copy;
 }
 
@@ -83,11 +96,13 @@ Repacking plan_repacking(const Conv& conv, const DeviceInfo& device, Recipe& rec
 
   Repacking plan{.source = {}, .factor = {}, .packed = conv};
   Conv& packed = plan.packed;
-  plan.source = plan_copy(to_data ? packed.y : packed.x, kChannel, !source_fits, device, recipe);
-  plan.factor =
-      plan_copy(sum.taps_are_rows ? packed.y : packed.w, to_data ? kOuter : kChannel, !factor_fits, device, recipe);
+  plan.source = plan_copy(to_data ? packed.y : packed.x, kChannel, !source_fits, false, device, recipe);
+  plan.factor = plan_copy(sum.taps_are_rows ? packed.y : packed.w, to_data ? kOuter : kChannel, !factor_fits,
+                          conv.constant_w, device, recipe);
   packed.workspace_limit = workspace_budget(conv) - round_up(recipe.workspace_bytes, kWorkspaceAlignment);
-  require(packed.workspace_limit > 0, "needs ", recipe.workspace_bytes, " bytes of workspace for its copies");
+  packed.constant_w = false;
+  require(packed.workspace_limit > 0 || recipe.workspace_bytes == 0, "needs ", recipe.workspace_bytes,
+          " bytes of workspace for its copies");
   return plan;
 }
 
@@ -108,11 +123,7 @@ void describe(std::string_view instance, const Copy& copy, KernelBuilder& kernel
 
 int local_vectors(const Copy& copy) { return copy.tile_pixels() * (copy.tile_vectors() | 1); }
 
-void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  const auto [is_portable, multiplier] = read_id<Config>(config);
-  if (!is_portable) hopper::require_supported(conv, device);
-  const auto [source, factor, packed] = plan_repacking(conv, device, recipe);
-
+void append_copies(const Conv& conv, const DeviceInfo& device, const Copy& source, const Copy& factor, Recipe& recipe) {
   KernelBuilder kernel = start_kernel("repack", "repack/repack.cl", conv, device);
   kernel.define("VECTOR", source.vector());
   kernel.define("LOCAL_VECTORS", std::max(local_vectors(source), local_vectors(factor)));
@@ -120,13 +131,10 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   describe("source_", source, kernel);
   describe("factor_", factor, kernel);
   kernel.launch(recipe, source.tiles() + factor.tiles(), source.group_size);
-  (is_portable ? kImplicitGemm : kHopper).build(packed, device, multiplier, recipe);
 }
 
-std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
-  hopper::require_supported(conv, device);
-  Recipe scratch;
-  const auto [source, factor, packed] = plan_repacking(conv, device, scratch);
+double copy_seconds(const Conv& conv, const DeviceInfo& device, const Copy& source, const Copy& factor) {
+  if (!source.needed && !factor.needed) return 0;
   const double bytes = 2 * product(source.bytes() + factor.bytes());
   const Work work{.groups = product(source.tiles() + factor.tiles()),
                   .footprint = {source.group_size, kRegisters, int64_t{local_vectors(source)} * kVectorBytes},
@@ -134,7 +142,27 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
                   .waiting_clocks = kTileLatencies * kLoadLatencyClocks,
                   .cache_bytes = bytes,
                   .memory_bytes = bytes};
-  const double seconds = estimate_seconds(work, device) + scattered_image_seconds(conv, device);
+  return estimate_seconds(work, device) + scattered_image_seconds(conv, device);
+}
+
+void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
+  const auto [is_portable, multiplier] = read_id<Config>(config);
+  if (!is_portable) hopper::require_supported(conv, device);
+  auto [source, factor, packed] = plan_repacking(conv, device, recipe);
+  if (factor.is_prepared()) {
+    append_copies(conv, device, source.skipped(), factor, recipe);
+    recipe.prepare_with_last_launch(factor.bytes());
+    factor = factor.skipped();
+  }
+  if (source.needed || factor.needed) append_copies(conv, device, source, factor, recipe);
+  (is_portable ? kImplicitGemm : kHopper).build(packed, device, multiplier, recipe);
+}
+
+std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
+  hopper::require_supported(conv, device);
+  Recipe scratch;
+  const auto [source, factor, packed] = plan_repacking(conv, device, scratch);
+  const double seconds = copy_seconds(conv, device, source, factor.is_prepared() ? factor.skipped() : factor);
 
   Shortlist list;
   for (const Candidate& candidate : kHopper.candidates(packed, device)) {

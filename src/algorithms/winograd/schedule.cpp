@@ -71,7 +71,8 @@ Schedule schedule_of(const Conv& conv, const DeviceInfo& device, const WinogradC
   const int64_t partial_bytes = sliced ? round_up(conv.w.elements() * bytes_of(Type::f32), kWorkspaceAlignment) : 0;
   const int64_t room = std::min(workspace_budget(conv), device.max_buffer_bytes) - 4 * kWorkspaceAlignment;
 
-  const int64_t chunks = fewest_chunks(parts, part_bytes, partial_bytes, room - (sliced ? 0 : filter_bytes));
+  const int64_t chunks =
+      fewest_chunks(parts, part_bytes, partial_bytes, room - (sliced || conv.constant_w ? 0 : filter_bytes));
   const int64_t slices = sliced ? ceil_div(parts, chunks) : 1;
   const int64_t slice_tiles = round_up(ceil_div(tiles, chunks * slices), kTileMultiple);
 

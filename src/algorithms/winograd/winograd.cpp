@@ -99,7 +99,7 @@ void offer(WinogradConfig config, const Shortlist::Kind& kind, const Conv& conv,
 
   const double chunk = 2 * device.launch_seconds + transform_seconds(schedule.x, device) + best.seconds +
                        transform_seconds(schedule.y, device);
-  const double filter = transform_seconds(schedule.w, device);
+  const double filter = conv.constant_w ? 0 : transform_seconds(schedule.w, device);
   const double seconds = conv.pass == Pass::bwd_weights ? product(schedule.chunks, chunk + filter) +
                                                               split_sum_seconds(conv.w, schedule.chunks, device)
                                                         : product(schedule.chunks, chunk) + filter;
@@ -124,12 +124,23 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   return list.fastest(kShapesOffered);
 }
 
+/// Transforms a constant filter once, with the program that transforms the source in every call.
+void prepare_filter(const Conv& conv, const DeviceInfo& device, Schedule& schedule, Recipe& recipe) {
+  const Chunk source = conv.pass == Pass::fwd ? Chunk{conv.x, schedule.x, 0, true} : Chunk{conv.y, schedule.y, 0, true};
+  schedule.w.tensor.role = Role::prepared_w;
+  append_to_points(conv, device, source, {conv.w, schedule.w}, recipe);
+  recipe.prepare_with_last_launch(schedule.w.tensor.bytes());
+  schedule.w.tensor.role = Role::w;
+}
+
 void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
   const auto config = read_id<WinogradConfig>(text);
   require_winograd_applies(conv);
 
   Schedule schedule = schedule_of(conv, device, config);
+  if (conv.constant_w) prepare_filter(conv, device, schedule, recipe);
   for (Points* points : {&schedule.x, &schedule.w, &schedule.y}) {
+    if (points->tensor.role != Role::workspace) continue;
     points->tensor.workspace_offset = recipe.reserve(points->tensor.bytes());
   }
   const Conv product = schedule.product(conv);
@@ -140,7 +151,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   Output output = sum.partials();
   for (int64_t chunk = 0; chunk < schedule.chunks; ++chunk) {
     const int64_t first_tile = chunk * schedule.chunk_tiles;
-    const Chunk x{conv.x, schedule.x, first_tile}, w{conv.w, schedule.w, 0, chunk > 0},
+    const Chunk x{conv.x, schedule.x, first_tile}, w{conv.w, schedule.w, 0, chunk > 0 || conv.constant_w},
         y{conv.y, schedule.y, first_tile};
     append_to_points(conv, device, conv.pass == Pass::bwd_data ? y : x, to_weights ? y : w, recipe);
     kImplicitGemm.build(product, device, config.multiplier, recipe);
