@@ -28,6 +28,4 @@ INLINE void fetch_bytes_ahead(const global uchar* from, uint bytes) {
   asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes));
 }
 
-INLINE void fetch_map_ahead(const global uchar* map) { asm volatile("prefetch.tensormap [%0];" ::"l"(map) : "memory"); }
-
 INLINE void await_stores_read(void) { asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory"); }

@@ -66,7 +66,7 @@ INLINE Maps maps_from(Maps maps, int first) {
 
 INLINE const global uchar* map_at(Maps maps, int index) { return maps_from(maps, index).at; }
 
-// The warp that will use the maps builds them. Lane i gives the shape of map i.
+// A warp builds maps for itself, and after a barrier for its work-group. Lane i gives the shape of map i.
 INLINE void build_maps(Maps maps, int count, MapShape shape) {
   if (lane() < count) draft_map(maps_from(maps, lane()).drafts, shape);
   sync_warp();
@@ -79,5 +79,6 @@ INLINE void build_maps(Maps maps, int count, MapShape shape) {
   }
   UNROLL for (int i = 0; i < count; ++i) {
     asm volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map_at(maps, i)) : "memory");
+    if (lane() == 0) asm volatile("prefetch.tensormap [%0];" ::"l"(map_at(maps, i)) : "memory");
   }
 }

@@ -90,33 +90,22 @@ INLINE void advance(Step* step, Tile tile) {
   if (step->digits.z == tile.steps.z) step->digits.z = 0, ++step->digits.w;
 }
 
-#define STAMP(i)                                              \
-  if (XV & 16 && lane() == 0) {                               \
-    uint t;                                                   \
-    asm volatile("mov.u32 %0, %%clock;" : "=r"(t)::"memory"); \
-    if (stamps[i] == 0) stamps[i] = t;                        \
-  }
-INLINE void produce_source(Ring ring, const global operand_t* source, Maps maps, volatile local uint* stamps,
-                           const Sizes sizes) {
-  if (!(XV & 2)) build_maps(maps, SOURCE_MAPS, source_shape(source, lane(), sizes));
-  STAMP(2);
-  if (lane() != 0) return;
+INLINE void produce_source(Ring ring, Maps maps, const Sizes sizes) {
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
+    if (XV & 1 && index == get_group_id(0)) asm volatile("barrier.sync 0;" ::: "memory");
     NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
       begin_filling(ring, SOURCE_LOAD_BYTES);
       load_source(tile, step.digits, stage_at(ring), maps, full_barrier(ring), sizes);
-      STAMP(3);
       turn(&ring);
     }
   }
 }
 
-INLINE void produce_factor(Ring ring, const global operand_t* factor, Maps maps, const Sizes sizes) {
-  if (!(XV & 2)) build_maps(maps, 1, factor_shape(factor, sizes));
-  if (lane() != 0) return;
+INLINE void produce_factor(Ring ring, Maps maps, const Sizes sizes) {
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
+    if (XV & 1 && index == get_group_id(0)) asm volatile("barrier.sync 0;" ::: "memory");
     NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
       FOR_EACH_USE(use, uses_of(tile, step.digits)) {
         begin_filling(ring, FACTOR_STAGE_BYTES);
@@ -153,7 +142,6 @@ INLINE void multiply(float sums[ITEM_SUMS], uint factor_at, uint source_at) {
 // What the multiplying warps read from.
 typedef struct {
   Ring source, factor;
-  volatile local uint* stamps;
 #if IS_SHIFTED
   Shifter shifter;
 #endif
@@ -177,10 +165,6 @@ INLINE void sum_steps(float sums[ITEM_SUMS], Feed* feed, Tile tile, Step* step, 
 #endif
     FOR_EACH_USE(use, uses) {
       await_parity(full_barrier(*factor), factor->parity);
-      {
-        volatile local uint* stamps = feed->stamps;
-        STAMP(4);
-      }
       multiply(sums, stage_at(*factor) + factor_part, source_at + use * SOURCE_USE_BYTES);
       hand_back(busy);
       busy.source = use == uses - 1 ? last_use_frees : 0;
@@ -198,7 +182,7 @@ INLINE void sum_steps(float sums[ITEM_SUMS], Feed* feed, Tile tile, Step* step, 
 INLINE bool join_splits(Joint joint, float sums[ITEM_SUMS], const Sizes sizes) {
   leave_sums(joint, sums);
   sync_warpgroup(warp() / 4);
-  if (!sync_warpgroup_on_any(warp() / 4, is_elected() && arrives_last(joint, sizes))) return false;
+  if (!wave_uniform(sync_warpgroup_on_any(warp() / 4, is_elected() && arrives_last(joint, sizes)))) return false;
   add_up(joint, sums, sizes);
   return true;
 }
@@ -209,7 +193,6 @@ INLINE void consume(Feed feed, Store store, Output output,
                     global float* joints, ulong ticket,
 #endif
                     const Sizes sizes) {
-  volatile local uint* stamps = feed.stamps;
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
     Step step = first_step(tile, sizes);
@@ -232,17 +215,25 @@ INLINE void consume(Feed feed, Store store, Output output,
     sum_steps(sums, &feed, tile, &step, 0, sizes);
 #endif
 
-    STAMP(5);
 #if JOINS
     if (!join_splits(joint, sums, sizes)) continue;
     prepare_store(&store, tile, sizes);
 #endif
-    STAMP(6);
     store_part(&store, output, tile, sums, sizes);
   }
-  STAMP(7);
   close_store();
-  STAMP(8);
+}
+
+// A stage is empty once every multiplying warp has handed it back. One lane sets all barriers up, since the card
+// takes lanes with different barriers in turn, and is slow at it.
+INLINE void init_barriers(uint barriers) {
+  UNROLL for (int i = 0; i < BARRIERS; ++i)
+      init_barrier(barriers + 8 * i, i < RING_BARRIERS && i % 2 ? 4 * WARPGROUPS : 1);
+  fence_for_copies();
+}
+
+INLINE void fetch_share_ahead(const global operand_t* operand, index_t bytes) {
+  if (bytes > 0) fetch_bytes_ahead((const global uchar*)operand + get_group_id(0) * bytes, bytes);
 }
 
 KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
@@ -259,29 +250,23 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
   const Output output = OUTPUT_FROM_PARAMETERS;
   const Maps all_maps = {maps + maps_offset + get_group_id(0) * (MAPS * MAP_BYTES), memory_at + DRAFTS_AT};
 
-  // A stage is empty once every multiplying warp has handed it back.
-  const uint item = get_local_id(0), warpgroup = warp() / 4;
-  volatile local uint stamps[9];
-  if (XV & 16 && item == 0)
-    for (int i = 0; i < 9; ++i) stamps[i] = 0;
-  if (item == 0) STAMP(0);
-  if (XV & 1 && item == 64 && SOURCE_FETCH_BYTES > 0)
-    fetch_bytes_ahead((const global uchar*)(source + source_offset) + get_group_id(0) * SOURCE_FETCH_BYTES,
-                      SOURCE_FETCH_BYTES);
-  if (XV & 1 && item == 96 && FACTOR_FETCH_BYTES > 0)
-    fetch_bytes_ahead((const global uchar*)(factor + factor_offset) + get_group_id(0) * FACTOR_FETCH_BYTES,
-                      FACTOR_FETCH_BYTES);
-  if (XV & 2 && warpgroup == WARPGROUPS) {
-    if (warp() % 4 == 0)
-      build_maps(maps_from(all_maps, FIRST_SOURCE_MAP), SOURCE_MAPS,
-                 source_shape(source + source_offset, lane(), sizes));
-    else
-      build_maps(maps_from(all_maps, FACTOR_MAP), 1, factor_shape(factor + factor_offset, sizes));
+  const Maps source_maps = maps_from(all_maps, FIRST_SOURCE_MAP), factor_map = maps_from(all_maps, FACTOR_MAP);
+  source += source_offset;
+  factor += factor_offset;
+
+  // A small layer is mostly its start, so the four warps of the first warpgroup each take a part of that.
+  const uint warpgroup = warp() / 4;
+  if (warp() == 0 && lane() == 0) {
+    if (!(XV & 2)) fetch_share_ahead(factor, FACTOR_FETCH_BYTES);
+    if (!(XV & 4)) fetch_share_ahead(source, SOURCE_FETCH_BYTES);
   }
-  if (item < BARRIERS) init_barrier(barriers + 8 * item, item < RING_BARRIERS && item % 2 ? 4 * WARPGROUPS : 1);
-  if (!(XV & 2) || item < 64) fence_for_copies();
-  barrier(CLK_LOCAL_MEM_FENCE);
-  STAMP(1);
+  if (warp() == 1) build_maps(source_maps, SOURCE_MAPS, source_shape(source, lane(), sizes));
+  if (warp() == 2) build_maps(factor_map, 1, factor_shape(factor, sizes));
+  if (warp() == 3 && lane() == 0) init_barriers(barriers);
+  if (!(XV & 1))
+    barrier(CLK_LOCAL_MEM_FENCE);
+  else if (warpgroup < WARPGROUPS)
+    asm volatile("barrier.sync 0;" ::: "memory");
 
   const Ring source_ring = {memory_at, SOURCE_STAGE_BYTES, SOURCE_STAGES, barriers, 0, 0};
   const Ring factor_ring = {
@@ -290,7 +275,7 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
     const Store store =
         open_store(output, maps_from(all_maps, FIRST_STORE_MAP + warpgroup * STORE_MAPS),
                    memory + STAGING_AT + warpgroup * STAGING_BYTES, barriers + 8 * (RING_BARRIERS + warpgroup), sizes);
-    Feed feed = {source_ring, factor_ring, stamps};
+    Feed feed = {source_ring, factor_ring};
 #if IS_SHIFTED
     feed.shifter = open_shifter(memory_at + RINGS_END, shifts + shifts_offset);
 #endif
@@ -299,12 +284,9 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
             joints + joints_offset, ticket,
 #endif
             sizes);
-    if (XV & 16 && item == 0)
-      for (int i = 0; i < 9; ++i)
-        ((global uint*)(maps + (200 << 20)))[get_group_id(0) * 16 + i] = stamps[i] ? stamps[i] - stamps[0] : 0;
-  } else if (warp() % 4 == 0) {
-    produce_source(source_ring, source + source_offset, maps_from(all_maps, FIRST_SOURCE_MAP), stamps, sizes);
-  } else {
-    produce_factor(factor_ring, factor + factor_offset, maps_from(all_maps, FACTOR_MAP), sizes);
+  } else if (lane() == 0 && warp() % 4 == 0) {
+    produce_source(source_ring, source_maps, sizes);
+  } else if (lane() == 0) {
+    produce_factor(factor_ring, factor_map, sizes);
   }
 }

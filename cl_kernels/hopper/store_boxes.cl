@@ -30,7 +30,6 @@ INLINE MapShape store_shape(Output output, int map, const Sizes sizes) {
 INLINE Store open_store(Output output, Maps maps, local uchar* staging, uint loaded, const Sizes sizes) {
   const Store store = {maps, (uint)(ulong)staging, loaded, 0};
   if (warp() % 4 == 0) build_maps(maps, STORE_MAPS, store_shape(output, HAS_RESIDUAL ? lane() : RESULT_MAP, sizes));
-  if (XV & 8 && is_elected()) fetch_map_ahead(maps.at);
   return store;
 }
 

@@ -37,11 +37,7 @@ typedef struct {
 INLINE TileIndex tile_index(index_t index, const Sizes sizes) {
   TileIndex tile;
   tile.column = take_digit(&index, CEIL_DIV(COLUMNS, TILE_COLUMNS)) * TILE_COLUMNS;
-  if (XV & 4 && GROUPS == 1 && PHASES == 1 && SPLITS == 1) {
-    tile.row_tile = index;
-    index = 0;
-  } else
-    tile.row_tile = take_digit(&index, ROW_TILES);
+  tile.row_tile = GROUPS * PHASES * SPLITS == 1 && !(XV & 8) ? index : take_digit(&index, ROW_TILES);
   tile.group = take_digit(&index, GROUPS);
   tile.phase = take_digit(&index, PHASES);
   tile.split = SPLITS > 1 ? index : 0;

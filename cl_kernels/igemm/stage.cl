@@ -45,10 +45,9 @@ INLINE void side_open(side_stager_t* stager, const global operand_t* data, View 
   stager->mn = (SIDE_ALONG_K ? item / SIDE_K_LANES : item % SIDE_MN_LANES) * SIDE_MN_VECTOR;
   stager->k = (SIDE_ALONG_K ? item % SIDE_K_LANES : item / SIDE_MN_LANES) * SIDE_K_VECTOR;
 
-  // Past the end the last one is repeated, since those sums are never stored.
-  const index_t last_mn = side_mn_count(view) - SIDE_MN_VECTOR;
   UNROLL for (int turn = 0; turn < SIDE_MN_TURNS; ++turn) {
-    stager->mn_parts[turn] = side_mn_part(view, min(first_mn + stager->mn + turn * SIDE_MN_SPAN, last_mn), sizes);
+    const index_t mn = first_mn + stager->mn + turn * SIDE_MN_SPAN;
+    stager->mn_parts[turn] = side_mn_part(view, fold_back(mn, side_mn_count(view) - SIDE_MN_VECTOR), sizes);
   }
 }
 
