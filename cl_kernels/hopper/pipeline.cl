@@ -93,7 +93,6 @@ INLINE void advance(Step* step, Tile tile) {
 INLINE void produce_source(Ring ring, Maps maps, const Sizes sizes) {
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
-    if (XV & 1 && index == get_group_id(0)) asm volatile("barrier.sync 0;" ::: "memory");
     NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
       begin_filling(ring, SOURCE_LOAD_BYTES);
       load_source(tile, step.digits, stage_at(ring), maps, full_barrier(ring), sizes);
@@ -105,7 +104,6 @@ INLINE void produce_source(Ring ring, Maps maps, const Sizes sizes) {
 INLINE void produce_factor(Ring ring, Maps maps, const Sizes sizes) {
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
-    if (XV & 1 && index == get_group_id(0)) asm volatile("barrier.sync 0;" ::: "memory");
     NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
       FOR_EACH_USE(use, uses_of(tile, step.digits)) {
         begin_filling(ring, FACTOR_STAGE_BYTES);
@@ -178,7 +176,8 @@ INLINE void sum_steps(float sums[ITEM_SUMS], Feed* feed, Tile tile, Step* step, 
 }
 
 #if JOINS
-// Whether this warpgroup is the last of its part's splits, and so now holds the whole sums.
+// Whether this warpgroup is the last of its part's splits, and so now holds the whole sums. The compiler must see that
+// a warp agrees on this, or it moves the whole main loop to slower registers.
 INLINE bool join_splits(Joint joint, float sums[ITEM_SUMS], const Sizes sizes) {
   leave_sums(joint, sums);
   sync_warpgroup(warp() / 4);
@@ -257,16 +256,13 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
   // A small layer is mostly its start, so the four warps of the first warpgroup each take a part of that.
   const uint warpgroup = warp() / 4;
   if (warp() == 0 && lane() == 0) {
-    if (!(XV & 2)) fetch_share_ahead(factor, FACTOR_FETCH_BYTES);
-    if (!(XV & 4)) fetch_share_ahead(source, SOURCE_FETCH_BYTES);
+    fetch_share_ahead(factor, FACTOR_FETCH_BYTES);
+    fetch_share_ahead(source, SOURCE_FETCH_BYTES);
   }
   if (warp() == 1) build_maps(source_maps, SOURCE_MAPS, source_shape(source, lane(), sizes));
   if (warp() == 2) build_maps(factor_map, 1, factor_shape(factor, sizes));
   if (warp() == 3 && lane() == 0) init_barriers(barriers);
-  if (!(XV & 1))
-    barrier(CLK_LOCAL_MEM_FENCE);
-  else if (warpgroup < WARPGROUPS)
-    asm volatile("barrier.sync 0;" ::: "memory");
+  barrier(CLK_LOCAL_MEM_FENCE);
 
   const Ring source_ring = {memory_at, SOURCE_STAGE_BYTES, SOURCE_STAGES, barriers, 0, 0};
   const Ring factor_ring = {

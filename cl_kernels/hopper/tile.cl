@@ -11,7 +11,6 @@
 // @param CHUNK         channels of the source in one copy
 // @param SOURCE_MAPS   tensor maps of the source
 // @param STORE_MAPS    tensor maps of each warpgroup's store
-// @param XV  experiment
 // @param IS_SHIFTED    whether it is a shift convolution
 
 #include "arch/hopper_boxes.cl"
@@ -37,7 +36,7 @@ typedef struct {
 INLINE TileIndex tile_index(index_t index, const Sizes sizes) {
   TileIndex tile;
   tile.column = take_digit(&index, CEIL_DIV(COLUMNS, TILE_COLUMNS)) * TILE_COLUMNS;
-  tile.row_tile = GROUPS * PHASES * SPLITS == 1 && !(XV & 8) ? index : take_digit(&index, ROW_TILES);
+  tile.row_tile = GROUPS * PHASES * SPLITS == 1 ? index : take_digit(&index, ROW_TILES);
   tile.group = take_digit(&index, GROUPS);
   tile.phase = take_digit(&index, PHASES);
   tile.split = SPLITS > 1 ? index : 0;

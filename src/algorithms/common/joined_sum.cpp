@@ -12,8 +12,9 @@ constexpr int kMarkBytes = 128;
 constexpr int64_t kMostSplits = 64;
 constexpr int64_t kOtherBytes = 1 << 20;  // that the kernel may need of the workspace besides
 
-constexpr double kArrivalLatencies = 2;  // for the sums to be seen, and for the count
-constexpr double kBytesPerClock = 48;    // between one compute unit and the cache
+// Set from measurements; docs/performance.md says how.
+constexpr double kArrivalLatencies = 3;  // for the sums to be seen, and for the count
+constexpr double kBytesPerClock = 40;    // between one compute unit and the cache
 
 double split_bytes(const Joints& joints) { return kWordBytes * product(joints.items, joints.item_sums); }
 

@@ -93,7 +93,7 @@ double estimate_seconds(const Job& job, const Layout& layout, const DeviceInfo& 
       .busy_clocks = unit_uses * use_clocks(job, layout, step_uses, copied_bytes) + waves * end_clocks,
       .cache_bytes = kCacheShare * tiles * tile_uses * mean_share * copied_bytes + result_bytes + 2 * joint_bytes,
       .memory_bytes = tensor_bytes(job.conv) + (stored_splits > 1 ? result_bytes : joint_bytes)};
-  return core::estimate_seconds(work, device) + kStartClocks / device.clock_hz +
+  return (joins ? kJoinSlack : 1) * core::estimate_seconds(work, device) + kStartClocks / device.clock_hz +
          split_sum_seconds(job.conv.result(), stored_splits, device);
 }
 

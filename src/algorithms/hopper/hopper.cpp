@@ -161,7 +161,6 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   kernel.define("JOINS", config.joins);
   if (config.joins) add_joints(job.conv, layout.joints(), device, kernel, recipe);
   describe_first_reads(job, groups, kernel);
-  kernel.define("XV", getenv("XV") ? atoi(getenv("XV")) : 0);
   add_output(split_sum.partials(), kernel);
   kernel.define("VIEW", sum.taps_are_rows ? "hopper/view_taps.cl" : "hopper/view_pixels.cl");
   kernel.define("STORE", layout.stores_boxes ? "hopper/store_boxes.cl" : "hopper/store_elements.cl");

@@ -104,7 +104,8 @@ double estimate_seconds(const Conv& conv, const View& view, const GroupLayout& l
       .cache_bytes = groups * steps * tile_bytes + result_bytes * result_waste + (joins ? 2 * joints.bytes() : 0),
       .memory_bytes = tensor_bytes(conv) + result_bytes * (result_waste - (stored_splits > 1 ? 0 : 1)) +
                       (joins ? joints.bytes() : 0)};
-  return core::estimate_seconds(work, device) + split_sum_seconds(conv.result(), stored_splits, device);
+  return (joins ? kJoinSlack : 1) * core::estimate_seconds(work, device) +
+         split_sum_seconds(conv.result(), stored_splits, device);
 }
 
 }  // namespace clconv::core::igemm
