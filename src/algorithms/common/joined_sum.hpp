@@ -7,9 +7,6 @@
 
 namespace clconv::core {
 
-/// A kernel that joins takes more registers, and runs so much longer than its steps suggest.
-inline constexpr double kJoinSlack = 1.12;
-
 /// Where the splits meet; see matrix/join.cl.
 struct Joints {
   int64_t count = 0;  // one for each part of the result

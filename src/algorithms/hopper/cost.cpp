@@ -16,6 +16,7 @@ constexpr double kGatherAccesses = 3;  // of each word of a shifted tile
 constexpr double kStartClocks = 3000;  // building the maps, and the first copy's way
 constexpr double kTensorSlack = 1.15;  // busy tensor cores lower the clock
 constexpr double kLocalSlack = 1;
+constexpr double kJoinSlack = 1.05;        // over the whole, since it takes more registers
 constexpr double kCopyBytesPerClock = 56;  // into one compute unit
 constexpr double kCopyPixelClocks = 1.4;   // however short the pixel's chunk
 constexpr double kCopyLatencies = 2;       // load latencies from a stage's release to its next use

@@ -13,6 +13,7 @@ namespace {
 constexpr double kPipeSlack = 1.2;              // over the multipliers' own time
 constexpr double kIssueSlack = 1.2;             // over a clock for each instruction
 constexpr double kLocalSlack = 1.1;             // over local memory's own time
+constexpr double kJoinSlack = 1.12;             // over the whole, since it takes more registers
 constexpr double kDecodeInstructions = 14;      // for a term's digits
 constexpr double kSpacedTermInstructions = 2;   // in place of that, where terms are evenly spaced
 constexpr double kRowInstructions = 25;         // for a row's digits
