@@ -435,8 +435,9 @@ typedef struct clconv_call_info {
   int chained;
   const char* chain_refusal; /* why no chain can take the call, or "" */
   double modelled_us;
+  size_t reused_copies; /* repacked operands that an earlier call has left for it; modelled_us still counts them */
 } clconv_call_info;
-#define CLCONV_CALL_INFO_INIT {sizeof(clconv_call_info), NULL, 0, 0, 0, NULL, 0}
+#define CLCONV_CALL_INFO_INIT {sizeof(clconv_call_info), NULL, 0, 0, 0, NULL, 0, 0}
 
 CLCONV_API clconv_status clconv_sequence_get_call(const clconv_sequence* sequence, size_t index,
                                                   clconv_call_info* info);

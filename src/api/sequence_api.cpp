@@ -19,16 +19,25 @@ struct clconv_sequence {
 
 namespace {
 
-clconv_call_info info_of(const Timetable& timetable, size_t call) {
-  size_t launch = 0;
-  auto step = timetable.steps.begin();
-  for (; call >= step->first_call + step->calls(); ++step) launch += step->launches();
-  if (const auto* chain = std::get_if<Chain>(&step->work)) {
-    const chain::Link& link = chain->links[call - step->first_call];
-    return {0, link.kernel.c_str(), launch, 1, 1, "", link.seconds * kMicro};
+clconv_call_info info_of(const Sequence& sequence, size_t call) {
+  const std::vector<Timetable::Step>& steps = sequence.timetable().steps;
+  size_t index = 0;
+  while (call >= steps[index].first_call + steps[index].calls()) ++index;
+  const Timetable::Step& step = steps[index];
+  const size_t launch = sequence.launches_before(index);
+  if (const auto* chain = std::get_if<Chain>(&step.work)) {
+    const chain::Link& link = chain->links[call - step.first_call];
+    return {0, link.kernel.c_str(), launch, 1, 1, "", link.seconds * kMicro, 0};
   }
-  const Choice& choice = std::get<Plan>(step->work).active().choice;
-  return {0, choice.kernel.c_str(), launch, step->launches(), 0, step->chain_refusal.c_str(), choice.seconds * kMicro};
+  const Choice& choice = std::get<Plan>(step.work).active().choice;
+  return {0,
+          choice.kernel.c_str(),
+          launch,
+          sequence.launches(index),
+          0,
+          step.chain_refusal.c_str(),
+          choice.seconds * kMicro,
+          sequence.reused_copies(index)};
 }
 
 }  // namespace
@@ -88,9 +97,8 @@ void clconv_sequence_release(clconv_sequence* sequence) { delete sequence; }
 clconv_status clconv_sequence_get_info(const clconv_sequence* sequence, clconv_sequence_info* info) {
   return guarded([&] {
     const Sequence& self = required(sequence, "sequence").sequence;
-    write_info(info,
-               {0, self.calls().size(), self.timetable().launches(),
-                static_cast<size_t>(self.timetable().workspace_bytes), static_cast<size_t>(self.prepared_w_bytes())});
+    write_info(info, {0, self.calls().size(), self.launches_before(self.timetable().steps.size()),
+                      static_cast<size_t>(self.workspace_bytes()), static_cast<size_t>(self.prepared_w_bytes())});
   });
 }
 
@@ -98,14 +106,14 @@ clconv_status clconv_sequence_get_call(const clconv_sequence* sequence, size_t i
   return guarded([&] {
     const Sequence& self = required(sequence, "sequence").sequence;
     if (index >= self.calls().size()) refuse_argument("there is no call ", index, " of ", self.calls().size());
-    write_info(info, info_of(self.timetable(), index));
+    write_info(info, info_of(self, index));
   });
 }
 
 clconv_status clconv_sequence_dump(const clconv_sequence* sequence, const char* dir) {
   return guarded([&] {
     const auto& [engine, self] = required(sequence, "sequence");
-    write_dump(self.timetable(), self.calls(), engine->device(), engine->site().device, &required(dir, "dir"));
+    write_dump(self, engine->device(), engine->site().device, &required(dir, "dir"));
   });
 }
 

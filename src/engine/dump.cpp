@@ -142,20 +142,22 @@ std::string write_dump(const Plan& plan, const DeviceInfo& device, cl_device_id 
   return path;
 }
 
-void write_dump(const Timetable& timetable, std::span<const RecordedCall> calls, const DeviceInfo& device,
-                cl_device_id id, const std::string& folder) {
+void write_dump(const Sequence& sequence, const DeviceInfo& device, cl_device_id id, const std::string& folder) {
   if (folder.empty()) fail(Status::invalid_argument, "the dump folder's path is empty");
   std::string text = concat("# The launches of a sequence on ", device.name, ", for reading only\nworkspace_bytes ",
-                            timetable.workspace_bytes, '\n');
+                            sequence.workspace_bytes(), '\n');
   const auto add_call = [&](size_t index, const std::string& kernel) {
-    text += concat("  call ", index, ' ', kernel, ' ', text_of(calls[index].call().problem), '\n');
+    text += concat("  call ", index, ' ', kernel, ' ', text_of(sequence.calls()[index].call().problem), '\n');
   };
   std::set<std::string> written;
-  for (const Timetable::Step& step : timetable.steps) {
+  for (size_t index = 0; index < sequence.timetable().steps.size(); ++index) {
+    const Timetable::Step& step = sequence.timetable().steps[index];
     if (const auto* plan = std::get_if<Plan>(&step.work)) {
       const std::string subfolder = subfolder_for(plan->problem, plan->options.kernel);
       if (written.insert(subfolder).second) write_dump(*plan, device, id, folder);
-      text += concat("\nplan ", subfolder, " launches=", plan->launches(), '\n');
+      const size_t reused = sequence.reused_copies(index);
+      text += concat("\nplan ", subfolder, " launches=", sequence.launches(index),
+                     reused > 0 ? concat(" reused_copies=", reused) : "", '\n');
       add_call(step.first_call, plan->kernel());
       continue;
     }
@@ -279,6 +281,7 @@ Recipe Dump::recipe_like(Recipe wanted) const {
     if (!launch.gemm) launch.program = places.at(launch.program);
   }
   wanted.programs = named_programs();
+  wanted.copies.clear();  // as in a manifest, since an edited kernel may copy in its own way
   return wanted;
 }
 

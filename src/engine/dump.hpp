@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/manifest.hpp"
-#include "engine/timetable.hpp"
+#include "engine/sequence.hpp"
 
 namespace clconv::core {
 
@@ -13,8 +13,7 @@ namespace clconv::core {
 std::string write_dump(const Plan& plan, const DeviceInfo& device, cl_device_id id, const std::string& folder);
 
 /// Writes each plan's subfolder, the programs of the chains, and sequence.txt, which lists the launches.
-void write_dump(const Timetable& timetable, std::span<const RecordedCall> calls, const DeviceInfo& device,
-                cl_device_id id, const std::string& folder);
+void write_dump(const Sequence& sequence, const DeviceInfo& device, cl_device_id id, const std::string& folder);
 
 /// A chain's program as it now stands in such a folder.
 Source dumped_source(const Program& program, const std::string& folder);

@@ -17,16 +17,11 @@ std::vector<Call> calls_of(const std::vector<RecordedCall>& recorded) {
   return calls;
 }
 
-bool writes_to(const BoundCall& call, const Extent& extent) {
-  return std::ranges::any_of(call.extents, [&](const Extent& own) { return own.written && own.overlaps(extent); });
-}
-
 /// How many of the calls before it must end before a call's constants can be read. A gradient is no constant.
 size_t calls_before_constants(std::span<const RecordedCall> before, const BoundCall& call, Role factor) {
   const auto writes_one = [&](const RecordedCall& earlier) {
-    return std::ranges::any_of(std::array{Role::w, Role::bias, Role::scales, Role::slopes}, [&](Role role) {
-      return writes_to(*earlier.bound(), call.extents[static_cast<size_t>(role)]);
-    });
+    return std::ranges::any_of(std::array{Role::w, Role::bias, Role::scales, Role::slopes},
+                               [&](Role role) { return earlier.bound()->writes_to(call.extent(role)); });
   };
   if (factor != Role::w) return before.size();
   return static_cast<size_t>(before.rend() - std::find_if(before.rbegin(), before.rend(), writes_one));
@@ -38,10 +33,12 @@ Sequence::Sequence(Engine& engine, std::vector<RecordedCall> calls, const std::s
     : site_(engine.site()),
       calls_(std::move(calls)),
       timetable_(std::make_shared<const Timetable>(timetable_of(engine, calls_of(calls_), from_dump))),
-      workspace_signature_(timetable_->workspace_bytes, site_.context, engine.device()),
-      chains_(timetable_->steps.size()) {
+      shelves_(*timetable_, calls_, engine.device()),
+      workspace_signature_(workspace_bytes(), site_.context, engine.device()),
+      chains_(timetable_->steps.size()),
+      copies_(timetable_->steps.size()) {
   check_constant_filters();
-  bind_chains();
+  bind_steps();
 }
 
 Sequence Sequence::rebound(std::span<const clconv_rebinding> changes) const {
@@ -53,12 +50,26 @@ Sequence Sequence::rebound(std::span<const clconv_rebinding> changes) const {
   Sequence other = *this;
   for (const auto& [call, tensors] : by_call) other.calls_[call] = calls_[call].rebound(tensors);
   other.check_constant_filters();
-  other.bind_chains();
+  other.bind_steps();
   return other;
 }
 
-void Sequence::bind_chains() {
+size_t Sequence::launches(size_t step) const {
+  const auto* plan = std::get_if<Plan>(&timetable_->steps[step].work);
+  if (plan == nullptr) return 1;
+  const bool copies_nothing = reused_copies(step) > 0 && reused_copies(step) == plan->solution->recipe.copies.size();
+  return plan->launches() - (copies_nothing ? 1 : 0);
+}
+
+size_t Sequence::launches_before(size_t step) const {
+  size_t count = 0;
+  for (size_t earlier = 0; earlier < step; ++earlier) count += launches(earlier);
+  return count;
+}
+
+void Sequence::bind_steps() {
   if (std::ranges::count(calls_, nullptr, &RecordedCall::bound) > 0) return;
+  copies_ = shelves_.share(*timetable_, calls_);
   for (size_t index = 0; index < chains_.size(); ++index) {
     const Timetable::Step& step = timetable_->steps[index];
     if (const auto* chain = std::get_if<Chain>(&step.work))
@@ -97,7 +108,7 @@ Sequence::BoundChain Sequence::bind(const Chain& chain, size_t first_call, const
 
 BoundBuffer Sequence::check_workspace(cl_mem workspace, size_t offset) const {
   const BoundCall own = workspace_signature_.bind({.tensors = {}, .workspace = workspace, .workspace_offset = offset});
-  const Extent& extent = own.extents[static_cast<size_t>(Role::workspace)];
+  const Extent& extent = own.extent(Role::workspace);
   for (size_t index = 0; index < calls_.size(); ++index) {
     const BoundCall* call = calls_[index].bound();
     for_call(index, calls_[index].call().problem, [&] {
@@ -131,6 +142,7 @@ void Sequence::enqueue(cl_mem workspace, size_t workspace_offset, const Submissi
     } else {
       Bindings bindings = calls_[step.first_call].bound()->bindings;
       bindings[Role::workspace] = whole;
+      bindings.copies = copies_[index];
       std::get<Plan>(step.work).enqueue(bindings, relay, is_last);
     }
   }

@@ -84,7 +84,7 @@ Sequence Sequence::prepared(PreparedPlace place, const Submission& submission) c
     bindings.push_back(calls_[call].bind_preparation(own, preparation.bytes));
     other.calls_[call] = calls_[call].prepared(own, preparation.bytes);
   }
-  other.bind_chains();
+  other.bind_steps();
 
   Relay relay(site_, submission);
   for (size_t index = 0; index < slots.size(); ++index) {

@@ -1,6 +1,7 @@
 // What a plan asks of the buffers of each call.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -42,6 +43,11 @@ struct Extent {
 struct BoundCall {
   Bindings bindings;
   std::array<Extent, kRoleNames.size()> extents{};
+
+  const Extent& extent(Role role) const { return extents[static_cast<size_t>(role)]; }
+  bool writes_to(const Extent& other) const {
+    return std::ranges::any_of(extents, [&](const Extent& own) { return own.written && own.overlaps(other); });
+  }
 };
 
 class Signature {

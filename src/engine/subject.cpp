@@ -36,7 +36,7 @@ Subject subject_of(const Sequence& sequence) {
     }
     sequence.rebound(changes).enqueue(call.workspace, call.workspace_offset, {call.queue});
   };
-  return {enqueue, static_cast<size_t>(sequence.timetable().workspace_bytes)};
+  return {enqueue, static_cast<size_t>(sequence.workspace_bytes())};
 }
 
 }  // namespace clconv::core

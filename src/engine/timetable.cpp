@@ -129,17 +129,6 @@ size_t Timetable::Step::calls() const {
   return chain != nullptr ? chain->links.size() : 1;
 }
 
-size_t Timetable::Step::launches() const {
-  const auto* plan = std::get_if<Plan>(&work);
-  return plan != nullptr ? plan->launches() : 1;
-}
-
-size_t Timetable::launches() const {
-  size_t count = 0;
-  for (const Step& step : steps) count += step.launches();
-  return count;
-}
-
 Timetable timetable_of(Engine& engine, std::span<const Call> calls, const std::string& from_dump) {
   return Scheduler(engine, calls, from_dump).run();
 }

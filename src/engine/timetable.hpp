@@ -28,13 +28,10 @@ struct Timetable {
     std::string chain_refusal{};  // why a call with a plan can be in no chain, if it cannot
 
     size_t calls() const;
-    size_t launches() const;
   };
 
   std::vector<Step> steps;
   int64_t workspace_bytes = 0;  // which serve each step in turn
-
-  size_t launches() const;
 };
 
 /// With `from_dump`, the programs come from a folder that write_dump() filled from the same calls.

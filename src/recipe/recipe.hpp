@@ -98,6 +98,19 @@ struct Launch {
   bool operator==(const Launch&) const = default;
 };
 
+/// A copy of x, w or y in the workspace, which the first launch of a call makes and the others only read.
+struct OperandCopy {
+  Role role;
+  std::vector<int64_t> form;  // equal for copies that turn the same memory into the same bytes
+  int64_t workspace_offset, bytes;
+  Launch alone;  // the first launch without its other copy
+
+  bool holds(const BufferArgument& buffer) const {
+    return buffer.role == Role::workspace && buffer.workspace_offset >= workspace_offset &&
+           buffer.workspace_offset < workspace_offset + bytes;
+  }
+};
+
 inline constexpr int64_t kWorkspaceAlignment = 128;
 
 struct Recipe {
@@ -106,6 +119,7 @@ struct Recipe {
   int64_t workspace_bytes = 0;
   std::set<Path> paths;        // that the engine must prove first
   int64_t prepared_bytes = 0;  // that its preparing launches write; with none, a constant filter is simply copied
+  std::vector<OperandCopy> copies{};  // all that the first launch writes, or none
 
   /// Sets aside more workspace, and returns its offset.
   int64_t reserve(int64_t bytes);

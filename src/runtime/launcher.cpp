@@ -77,9 +77,14 @@ void check_resources(const Launch& launch, cl_kernel kernel, cl_device_id id, co
   }
 }
 
+std::optional<Role> copied_role(const BufferArgument& buffer, std::span<const OperandCopy> copies) {
+  const auto copy = std::ranges::find_if(copies, [&](const OperandCopy& one) { return one.holds(buffer); });
+  return copy != copies.end() ? std::optional(copy->role) : std::nullopt;
+}
+
 }  // namespace
 
-Launcher::KernelStep::KernelStep(const Launch& launch, cl_program program)
+Launcher::KernelStep::KernelStep(const Launch& launch, cl_program program, std::span<const OperandCopy> copies)
     : kernel(create_kernel(program, launch.kernel)),
       items(static_cast<size_t>(launch.groups * launch.group_size)),
       group_size(static_cast<size_t>(launch.group_size)) {
@@ -87,7 +92,7 @@ Launcher::KernelStep::KernelStep(const Launch& launch, cl_program program)
   cl_uint index = 0;
   for (const Argument& argument : launch.arguments) {
     if (const auto* buffer = std::get_if<BufferArgument>(&argument)) {
-      buffers.push_back({index, *buffer});
+      buffers.push_back({index, *buffer, copied_role(*buffer, copies)});
       index += 2;
     } else if (const auto* blend = std::get_if<Blend>(&argument)) {
       blends.push_back({index++, *blend});
@@ -107,11 +112,12 @@ Launcher::KernelStep::KernelStep(const Launch& launch, cl_program program)
 }
 
 void Launcher::KernelStep::bind(const Bindings& bindings) {
-  for (auto& [index, argument, held] : buffers) {
+  for (auto& [index, argument, copy_of, held] : buffers) {
     // The buffer is set every time, since a new one may have the handle of one that was released.
     const BoundBuffer& bound = bindings[argument.role];
     set_argument(kernel, index, bound.buffer);
-    const cl_long offset = (bound.offset_bytes + argument.workspace_offset) / bytes_of(argument.type);
+    const int64_t moved_by = copy_of ? bindings.copies[*copy_of].moved_by : 0;
+    const cl_long offset = (bound.offset_bytes + argument.workspace_offset + moved_by) / bytes_of(argument.type);
     update_argument(kernel, index + 1, offset, held);
   }
   for (auto& [index, blend, held] : blends) {
@@ -143,15 +149,25 @@ Launcher::Launcher(const Site& site, const DeviceInfo& device, const Recipe& rec
       steps_.emplace_back(*launch.gemm);
       continue;
     }
-    KernelStep step(launch, programs[launch.program]->program.get());
+    KernelStep step(launch, programs[launch.program]->program.get(), recipe.copies);
     check_resources(launch, step.kernel.get(), site.device, device);
     if (launch.groups > 0) steps_.emplace_back(std::move(step));
+  }
+  if (prepares || recipe.copies.size() < 2) return;
+  for (const OperandCopy& copy : recipe.copies) {
+    lone_copies_.try_emplace(copy.role, copy.alone, programs[copy.alone.program]->program.get(), recipe.copies);
   }
 }
 
 void Launcher::enqueue(const Bindings& bindings, Relay& relay, bool is_last) const {
   const std::scoped_lock lock(mutex_);
-  for (auto& step : steps_) {
+  const bool reuses = bindings.copies.reused() > 0;
+  for (auto& [role, kernel] : lone_copies_) {
+    if (!reuses || bindings.copies[role].is_reused) continue;
+    kernel.bind(bindings);
+    kernel.enqueue(relay.next(false));
+  }
+  for (auto& step : std::span(steps_).subspan(reuses ? 1 : 0)) {
     const Submission part = relay.next(is_last && &step == &steps_.back());
     if (auto* kernel = std::get_if<KernelStep>(&step)) {
       kernel->bind(bindings);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -34,6 +35,7 @@ class Launcher {
   struct BufferParameter {
     cl_uint index;
     BufferArgument argument;
+    std::optional<Role> copy_of;  // if it points into an OperandCopy
     std::optional<cl_long> offset{};
   };
   struct BlendParameter {
@@ -43,7 +45,7 @@ class Launcher {
   };
 
   struct KernelStep {
-    KernelStep(const Launch& launch, cl_program program);
+    KernelStep(const Launch& launch, cl_program program, std::span<const OperandCopy> copies);
     void bind(const Bindings& bindings);
     void enqueue(const Submission& submission) const;
 
@@ -59,6 +61,7 @@ class Launcher {
   Site site_;
   mutable std::mutex mutex_;  // a kernel object holds its arguments from setting them until its launch
   mutable std::vector<std::variant<KernelStep, Gemm>> steps_;
+  mutable std::map<Role, KernelStep> lone_copies_;  // which stand for the first step where a copy is reused
   std::optional<Clblast> clblast_;
 };
 

@@ -59,6 +59,7 @@ struct CallInfo {
   bool chained = false;
   std::string chain_refusal;  // why no chain can take the call, if none can
   double modelled_us = 0;
+  size_t reused_copies = 0;  // repacked operands that an earlier call has left for it; modelled_us still counts them
 };
 
 /// Recorded calls with their kernels chosen and compiled. Its result is that of the calls in order. Many threads may
@@ -116,7 +117,8 @@ class Sequence {
     std::vector<CallInfo> all(info().calls);
     for (size_t i = 0; i < all.size(); ++i) {
       const auto call = detail::info<clconv_call_info>(clconv_sequence_get_call, get(), i);
-      all[i] = {call.kernel, call.first_launch, call.launches, call.chained != 0, call.chain_refusal, call.modelled_us};
+      all[i] = {call.kernel,        call.first_launch, call.launches,     call.chained != 0,
+                call.chain_refusal, call.modelled_us,  call.reused_copies};
     }
     return all;
   }

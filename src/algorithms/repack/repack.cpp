@@ -49,6 +49,12 @@ struct Copy {
     return other;
   }
 
+  std::vector<int64_t> form() const {
+    std::vector<int64_t> numbers = {bytes_of(from.type), contiguous};
+    for (const Dim& dim : from.dims) numbers.insert(numbers.end(), {dim.size, dim.stride});
+    return numbers;
+  }
+
   int vector() const { return kVectorBytes / bytes_of(from.type); }
   int64_t channels() const { return from.dims[contiguous].size; }
   int64_t pitch() const { return round_up(channels(), vector()); }
@@ -133,6 +139,18 @@ void append_copies(const Conv& conv, const DeviceInfo& device, const Copy& sourc
   kernel.launch(recipe, source.tiles() + factor.tiles(), source.group_size);
 }
 
+/// Tells sequences of the copies, and how to make each without the other.
+void list_copies(const Conv& conv, const DeviceInfo& device, const Copy& source, const Copy& factor, Recipe& recipe) {
+  for (const Copy* copy : {&source, &factor}) {
+    if (copy->tiles() == 0) continue;
+    append_copies(conv, device, copy == &source ? source : source.skipped(),
+                  copy == &factor ? factor : factor.skipped(), recipe);
+    recipe.copies.push_back(
+        {copy->from.role, copy->form(), copy->to.workspace_offset, copy->bytes(), std::move(recipe.launches.back())});
+    recipe.launches.pop_back();
+  }
+}
+
 double copy_seconds(const Conv& conv, const DeviceInfo& device, const Copy& source, const Copy& factor) {
   if (!source.needed && !factor.needed) return 0;
   const double bytes = 2 * product(source.bytes() + factor.bytes());
@@ -155,6 +173,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
     factor = factor.skipped();
   }
   if (source.needed || factor.needed) append_copies(conv, device, source, factor, recipe);
+  list_copies(conv, device, source, factor, recipe);
   (is_portable ? kImplicitGemm : kHopper).build(packed, device, multiplier, recipe);
 }
 
