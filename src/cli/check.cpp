@@ -9,7 +9,7 @@ namespace {
 void demand_same_bits(core::Trial& trial, const core::Subject& subject, int runs) {
   const uint64_t first = trial.digest(subject);
   for (int run = 2; run <= runs; ++run) {
-    if (trial.digest(subject) != first) throw std::runtime_error(core::concat("run ", run, " differs from the first"));
+    if (trial.digest(subject) != first) throw std::runtime_error(other_bits_in(run));
   }
 }
 
@@ -20,11 +20,9 @@ core::Verdict examine(const Examinee& examinee, int runs) {
   demand(exact.verify(examinee.subject));
   core::Verdict verdict = rounded.verify(examinee.subject);
   demand(verdict);
-  if (runs > 1) {
-    // Atomics add in any order, so they promise the same bits only where every sum is exact.
-    demand_same_bits(exact, examinee.subject, runs);
-    if (examinee.attempt.on->fields.deterministic) demand_same_bits(rounded, examinee.subject, runs);
-  }
+  const Case& on = *examinee.attempt.on;
+  if (runs > 1 && promises_same_bits(on, core::Data::exact)) demand_same_bits(exact, examinee.subject, runs);
+  if (runs > 1 && promises_same_bits(on, core::Data::rounded)) demand_same_bits(rounded, examinee.subject, runs);
   return verdict;
 }
 
@@ -38,6 +36,12 @@ std::vector<core::TrialOptions> check_trials() {
   rounded.beta = -0.5F;
   return {exact, rounded};
 }
+
+bool promises_same_bits(const Case& on, core::Data data) {
+  return data == core::Data::exact || on.fields.deterministic;
+}
+
+std::string other_bits_in(int run) { return core::concat("run ", run, " differs from the first"); }
 
 std::vector<Column> verdict_columns(size_t label_width) {
   return {{"result"}, {"name", label_width}, {"pass", 11}, {"elements", 16, true}, {"L2 error", 0, true}, {"kernel"}};

@@ -13,6 +13,12 @@ namespace clconv::cli {
 /// Exact data over a result full of NaN, then real data blended into an earlier result.
 std::vector<core::TrialOptions> check_trials();
 
+/// Atomics add in any order, so they promise the same bits only where every sum is exact.
+bool promises_same_bits(const Case& on, core::Data data);
+
+/// The failure of a run, counted from 1, that breaks that promise.
+std::string other_bits_in(int run);
+
 std::vector<Column> verdict_columns(size_t label_width);
 
 /// Of a case that has passed.

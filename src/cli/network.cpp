@@ -55,14 +55,12 @@ class Failures {
     return verdicts;
   }
 
-  /// Atomics add in any order, so they promise the same bits only where every sum is exact.
   void demand_same_bits(NetworkTrial& trial, core::Data data, int runs) {
     const std::vector<uint64_t> first = runs > 1 ? trial.digests() : std::vector<uint64_t>();
     for (int run = 2; run <= runs; ++run) {
       const std::vector<uint64_t> again = trial.digests();
       for (size_t call = 0; call < first.size(); ++call) {
-        if (again[call] == first[call] || (data != core::Data::exact && !cases_[call].fields.deterministic)) continue;
-        note(trial, call, core::concat("run ", run, " differs from the first"));
+        if (again[call] != first[call] && promises_same_bits(cases_[call], data)) note(trial, call, other_bits_in(run));
       }
     }
   }
