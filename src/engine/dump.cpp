@@ -142,6 +142,12 @@ std::string write_dump(const Plan& plan, const DeviceInfo& device, cl_device_id 
   return path;
 }
 
+void write_dump(const Chain& chain, cl_device_id id, const std::string& folder) {
+  const std::string stem = concat(folder, '/', stem_of_chain(chain.recipe.programs.front()));
+  write_file(stem + ".cl", text_for_file("those of a chain's calls", chain::kName, chain.program->source.text));
+  write_driver_output(stem, *chain.program, id);
+}
+
 void write_dump(const Sequence& sequence, const DeviceInfo& device, cl_device_id id, const std::string& folder) {
   if (folder.empty()) fail(Status::invalid_argument, "the dump folder's path is empty");
   std::string text = concat("# The launches of a sequence on ", device.name, ", for reading only\nworkspace_bytes ",
@@ -163,11 +169,7 @@ void write_dump(const Sequence& sequence, const DeviceInfo& device, cl_device_id
     }
     const Chain& chain = std::get<Chain>(step.work);
     const std::string stem = stem_of_chain(chain.recipe.programs.front());
-    if (written.insert(stem).second) {
-      const std::string source = text_for_file("those of sequence.txt", chain::kName, chain.program->source.text);
-      write_file(concat(folder, '/', stem, ".cl"), source);
-      write_driver_output(concat(folder, '/', stem), *chain.program, id);
-    }
+    if (written.insert(stem).second) write_dump(chain, id, folder);
     const Launch& launch = chain.recipe.launches.front();
     text += concat("\nchain ", stem, ".cl groups=", launch.groups, " group_size=", launch.group_size, '\n');
     for (size_t link = 0; link < chain.links.size(); ++link) add_call(step.first_call + link, chain.links[link].kernel);

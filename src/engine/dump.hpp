@@ -12,6 +12,9 @@ namespace clconv::core {
 /// Writes a subfolder of `folder`, and returns its path.
 std::string write_dump(const Plan& plan, const DeviceInfo& device, cl_device_id id, const std::string& folder);
 
+/// Writes its program into `folder`.
+void write_dump(const Chain& chain, cl_device_id id, const std::string& folder);
+
 /// Writes each plan's subfolder, the programs of the chains, and sequence.txt, which lists the launches.
 void write_dump(const Sequence& sequence, const DeviceInfo& device, cl_device_id id, const std::string& folder);
 

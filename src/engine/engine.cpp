@@ -9,6 +9,7 @@
 #include "problem/problem_text.hpp"
 #include "problem/shapes.hpp"
 #include "runtime/side_by_side.hpp"
+#include "select/grouping.hpp"
 
 namespace clconv::core {
 namespace {
@@ -270,18 +271,31 @@ Solution Engine::realise(const Plan& request, Choice choice, Recipe recipe, std:
 }
 
 void Engine::announce(const Plan& plan) const {
-  if (log().sink) {
-    Problem problem = plan.problem;
-    problem.pass = problem.pass.value_or(Pass::fwd);  // the tool would take all three
-    log().info("clconv check ", text_of(problem), " --kernel ", plan.kernel(),
-               site_.device != nullptr ? " --device " + shell_word(device().name) : "",
-               plan.solution->recipe.paths.contains(Path::emulation) ? " --enable emulation" : "");
+  log_check(plan.problem, plan.kernel(), plan.solution->recipe);
+  dump_if_asked("a plan", [&] { write_dump(plan, device(), site_.device, settings_.dump_dir); });
+}
+
+void Engine::announce(const Chain& chain, std::span<const Call> calls) const {
+  for (size_t link = 0; link < chain.links.size(); ++link) {
+    log_check(calls[link].problem, chain.links[link].kernel, chain.recipe);
   }
+  dump_if_asked("a chain", [&] { write_dump(chain, site_.device, settings_.dump_dir); });
+}
+
+void Engine::log_check(Problem problem, std::string_view kernel, const Recipe& recipe) const {
+  if (!log().sink) return;
+  problem.pass = problem.pass.value_or(Pass::fwd);  // the tool would take all three
+  log().info("clconv check ", text_of(problem), names_link(kernel) ? " --network" : "", " --kernel ", kernel,
+             site_.device != nullptr ? " --device " + shell_word(device().name) : "",
+             recipe.paths.contains(Path::emulation) ? " --enable emulation" : "");
+}
+
+void Engine::dump_if_asked(std::string_view what, const std::function<void()>& write) const {
   if (settings_.dump_dir.empty()) return;
   try {
-    write_dump(plan, device(), site_.device, settings_.dump_dir);
+    write();
   } catch (const Error& error) {
-    log().warn("a plan is not dumped: ", error.what());
+    log().warn(what, " is not dumped: ", error.what());
   }
 }
 

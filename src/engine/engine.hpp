@@ -16,6 +16,9 @@
 
 namespace clconv::core {
 
+struct Call;
+struct Chain;
+
 struct Explanation {
   struct Entry {
     Choice choice;
@@ -39,6 +42,9 @@ class Engine {
   Plan try_kernel(const Problem& problem, const std::string& kernel);
 
   std::vector<SharedProgram> build(const std::vector<Source>& sources);
+
+  /// Logs and dumps a chain of these calls if the settings ask for it, as plan() does a plan.
+  void announce(const Chain& chain, std::span<const Call> calls) const;
 
   /// Calls `job` with each index below `count`, on several threads where the driver can compile so.
   void compile_side_by_side(size_t count, const std::function<void(size_t)>& job) const;
@@ -92,6 +98,8 @@ class Engine {
   Solution realise(const Plan& request, Choice choice, Recipe recipe, std::vector<SharedProgram> programs,
                    std::shared_ptr<const Dump> dump = {}) const;
   void announce(const Plan& plan) const;
+  void log_check(Problem problem, std::string_view kernel, const Recipe& recipe) const;
+  void dump_if_asked(std::string_view what, const std::function<void()>& write) const;
 
   Site site_;
   ClContext context_;

@@ -20,6 +20,10 @@ class Scheduler {
     const Background::Pause pause(engine_.background());
     while (!lay_out() || !build_chains()) {
     }
+    for (const Timetable::Step& step : timetable_.steps) {
+      if (const auto* chain = std::get_if<Chain>(&step.work))
+        engine_.announce(*chain, calls_.subspan(step.first_call, step.calls()));
+    }
     make_plans();
     return std::move(timetable_);
   }

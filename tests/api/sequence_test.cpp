@@ -145,4 +145,17 @@ TEST_CASE("sequences: those for a named target are planned and dumped, and never
   CHECK(Sequence(recording, {folder.path()}).launches() == sequence.launches());
 }
 
+TEST_CASE("sequences: an engine logs and dumps their chains, as it does plans") {
+  const test::ScratchFolder folder;
+  Journal journal;
+  EngineOptions options = options_with("", &journal);
+  options.dump_dir = folder.path();
+  Recording recording(Engine::for_target("sm_90", options));
+  for (const char* words : {"", "k=8", "type=i8"}) recording.add(layer(words));
+  const std::vector<CallInfo> calls = Sequence(recording).calls();
+  for (const size_t link : {0, 1}) CHECK(has(journal.infos(), " --network --kernel " + calls[link].kernel + '\n'));
+  CHECK(has(journal.infos(), " k=8 "));
+  CHECK(Sequence(recording, {folder.path()}).calls()[1].chained);
+}
+
 }  // namespace clconv::app
