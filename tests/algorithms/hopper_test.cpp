@@ -1,9 +1,12 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include "algorithms/hopper/layout.hpp"
 #include "algorithms/registry.hpp"
 #include "device/targets.hpp"
 #include "problem/problem_text.hpp"
+#include "select/ranking.hpp"
 #include "support/checks.hpp"
 
 namespace clconv::test {
@@ -103,6 +106,26 @@ TEST_CASE("hopper: a constant filter is repacked once, and a call then copies on
   for (const char* words : {"c=6 k=10 groups=2 pass=bwd-data", "c=8 k=5 layout=nhwc filter_layout=kcrs type=f16"}) {
     test::check_kernel(core::concat("n=2 in=7x6 filter=3x2 pad=1 constant_w=1 ", words),
                        "repack/channels+igemm/fma-32x32x8-w4x4-s2");
+  }
+}
+
+TEST_CASE("hopper: each repacked copy can be made alone by the same program, and one argument reads it") {
+  const core::DeviceInfo card = core::named_target("sm_90");
+  for (const char* pass : {"fwd", "bwd-data", "bwd-weights"}) {
+    const core::Conv conv =
+        core::lower(core::parse_problem(core::concat("n=4 c=64 k=64 in=28x28 filter=3x3 type=f16 pass=", pass)));
+    const core::Recipe recipe =
+        core::make_recipe(conv, card, core::rank_kernels(conv, card, {"repack"}).choices.at(0).kernel);
+    REQUIRE(recipe.copies.size() == 2);
+    CHECK(recipe.copies[0].alone.groups + recipe.copies[1].alone.groups == recipe.launches.at(0).groups);
+    for (const core::OperandCopy& copy : recipe.copies) {
+      const auto points_into_it = [&](const core::Argument& argument) {
+        const auto* buffer = std::get_if<core::BufferArgument>(&argument);
+        return buffer != nullptr && copy.holds(*buffer);
+      };
+      CHECK(copy.alone.program == recipe.launches.at(0).program);
+      CHECK(std::ranges::count_if(recipe.launches.at(1).arguments, points_into_it) == 1);
+    }
   }
 }
 

@@ -70,4 +70,7 @@ void check_many_runs(const Rig& rig, const Engine& engine, const std::string& ke
 /// Few programs serve all layers with it.
 inline constexpr const char* kAnySizeKernel = "direct/general-any";
 
+/// It copies planar operands to the workspace, on any device.
+inline constexpr const char* kRepackingKernel = "repack/channels+igemm/fma-32x32x8-w4x4-s2";
+
 }  // namespace clconv::app
