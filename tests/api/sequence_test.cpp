@@ -151,7 +151,7 @@ TEST_CASE("sequences: an engine logs and dumps their chains, as it does plans") 
   EngineOptions options = options_with("", &journal);
   options.dump_dir = folder.path();
   Recording recording(Engine::for_target("sm_90", options));
-  for (const char* words : {"", "k=8", "type=i8"}) recording.add(layer(words));
+  for (const char* words : {"", "k=8"}) recording.add(layer(words), {}, {.plan = {.kernel = "chain"}});
   const std::vector<CallInfo> calls = Sequence(recording).calls();
   for (const size_t link : {0, 1}) CHECK(has(journal.infos(), " --network --kernel " + calls[link].kernel + '\n'));
   CHECK(has(journal.infos(), " k=8 "));

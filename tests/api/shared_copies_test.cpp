@@ -2,6 +2,10 @@
 #include <random>
 
 #include "api/flow.hpp"
+#include "base/text.hpp"
+#include "device/discovery.hpp"
+#include "engine/engine.hpp"
+#include "problem/problem_text.hpp"
 #include "runtime/files.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -142,6 +146,31 @@ TEST_CASE("shared copies: a call with nothing left to copy saves its launch, and
   const Sequence loaded(app.record(backward_flow()), {folder.path()});
   CHECK(app.reused_by(loaded, backward_flow()) == Counts{0, 0, 0});
   CHECK(loaded.launches() == 6);
+}
+
+TEST_CASE("shared copies: a call does not read the tensor whose copy it reuses") {
+  Sharing& app = Sharing::get();
+  core::Engine engine({app.context.get(), app.device}, core::read_device(app.device));
+  const core::Plan plan = engine.plan(core::parse_problem(forward(0, 0, 0).words), {kRepackingKernel});
+  const core::ClBuffer workspace = core::create_buffer(app.context.get(), static_cast<size_t>(plan.workspace_bytes()));
+  const auto run = [&](size_t from, size_t filter, bool reuses_x, bool reuses_w) {
+    core::Bindings bindings;
+    for (const auto& [role, offset] : forward(from, filter, slot(2)).offsets) {
+      bindings[static_cast<core::Role>(role)] = {app.arena.buffer(), static_cast<int64_t>(offset * sizeof(float))};
+    }
+    bindings[core::Role::workspace].buffer = workspace.get();
+    bindings.copies[core::Role::x].is_reused = reuses_x;
+    bindings.copies[core::Role::w].is_reused = reuses_w;
+    app.arena.reset();
+    core::Relay relay(engine.site(), {app.queue.get()});
+    plan.enqueue(bindings, relay, true);
+    return app.arena.read();
+  };
+  const auto outcome = [&](size_t from, size_t filter) { return app.outcome({forward(from, filter, slot(2))}); };
+  CHECK(run(slot(0), slot(4), false, false) == outcome(slot(0), slot(4)));
+  CHECK(run(slot(1), slot(5), true, false) == outcome(slot(0), slot(5)));
+  CHECK(run(slot(1), slot(6), false, true) == outcome(slot(1), slot(5)));
+  CHECK(run(slot(3), slot(7), true, true) == outcome(slot(1), slot(5)));
 }
 
 TEST_CASE("shared copies: rebinding decides anew, in the same workspace and with no compilation") {
