@@ -109,6 +109,13 @@ TEST_CASE("hopper: a constant filter is repacked once, and a call then copies on
   }
 }
 
+TEST_CASE("hopper: a repacked copy that ends inside a tile stays in its place") {
+  for (const char* pass : {"fwd", "bwd-data", "bwd-weights"}) {
+    check_kernel(core::concat("n=2 c=3 k=4 in=6x5 filter=3x3 pad=1 pass=", pass),
+                 "repack/channels+igemm/fma-32x32x8-w4x4-s2");
+  }
+}
+
 TEST_CASE("hopper: each repacked copy can be made alone by the same program, and one argument reads it") {
   const core::DeviceInfo card = core::named_target("sm_90");
   for (const char* pass : {"fwd", "bwd-data", "bwd-weights"}) {
