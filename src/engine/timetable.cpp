@@ -20,10 +20,7 @@ class Scheduler {
     const Background::Pause pause(engine_.background());
     while (!lay_out() || !build_chains()) {
     }
-    for (const Timetable::Step& step : timetable_.steps) {
-      if (const auto* chain = std::get_if<Chain>(&step.work))
-        engine_.announce(*chain, calls_.subspan(step.first_call, step.calls()));
-    }
+    announce_chains();
     make_plans();
     return std::move(timetable_);
   }
@@ -97,6 +94,13 @@ class Scheduler {
       engine_.log().warn("a chain gives way to plain launches: ", error.what());
       build_failure_ = "its program does not build";
       return false;
+    }
+  }
+
+  void announce_chains() const {
+    for (const Timetable::Step& step : timetable_.steps) {
+      const auto* chain = std::get_if<Chain>(&step.work);
+      if (chain != nullptr) engine_.announce(*chain, calls_.subspan(step.first_call, step.calls()));
     }
   }
 

@@ -119,6 +119,7 @@ struct Recipe {
   int64_t workspace_bytes = 0;
   std::set<Path> paths;        // that the engine must prove first
   int64_t prepared_bytes = 0;  // that its preparing launches write; with none, a constant filter is simply copied
+
   std::vector<OperandCopy> copies{};  // all that the first launch writes, or none
 
   /// Sets aside more workspace, and returns its offset.
