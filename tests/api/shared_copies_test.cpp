@@ -104,6 +104,8 @@ TEST_CASE("shared copies: the backward passes of a layer repack dy once, in eith
 TEST_CASE("shared copies: branches repack x once, past calls that repack others") {
   CHECK(reused_in({forward(slot(0), slot(4), slot(1)), forward(slot(1), slot(5), slot(2)),
                    forward(slot(0), slot(6), slot(3))}) == Counts{0, 0, 1});
+  CHECK(reused_in({forward(slot(0), slot(4), slot(1)), forward(slot(0), slot(5), slot(2), "transposed=1"),
+                   forward(slot(0), slot(6), slot(3), "k=5 stride=2")}) == Counts{0, 1, 1});
 }
 
 TEST_CASE("shared copies: of two tensors that take turns, one is kept") {
@@ -130,6 +132,25 @@ TEST_CASE("shared copies: a call that writes one element of the tensor ends the 
                    forward(slot(1) + 8, slot(5), slot(3))}) == Counts{0, 0, 1});  // a view that steps over it
   CHECK(reused_in({forward(slot(0), slot(4), slot(1)), to_weights(slot(2), slot(1), slot(4)),
                    forward(slot(3), slot(4), slot(8))}) == Counts{0, 0, 0});  // an update of the filter
+}
+
+TEST_CASE("shared copies: they outlast a chain, unless one of its links writes the tensor") {
+  if (test::on_gpu() && !test::require_path("nvidia-chain")) return;
+  Sharing& app = Sharing::get();
+  EngineOptions options = test::engine_options();
+  options.enabled_paths = "emulation";
+  Flow flow = {forward(slot(0), slot(4), slot(1)), forward(slot(1), slot(5), slot(2), "name=link"),
+               forward(slot(2), slot(5), slot(1), "name=link"), forward(slot(0), slot(6), slot(3))};
+  Recording recording(app.engine(options));
+  for (const FlowCall& call : flow) {
+    recording.add(Problem(call.words), app.arena.tensors(call),
+                  {.plan = {has(call.words, "link") ? "chain" : kRepackingKernel}});
+  }
+  const Sequence sequence(recording);
+  CHECK(sequence.launches() == 5);
+  CHECK(app.reused_by(sequence, flow) == Counts{0, 0, 0, 1});
+  flow[2].offsets[y] = slot(0);
+  CHECK(app.reused_by(sequence.rebound(app.arena.rebindings(flow)), flow) == Counts{0, 0, 0, 0});
 }
 
 TEST_CASE("shared copies: a call with nothing left to copy saves its launch, and says so") {
