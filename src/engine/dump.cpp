@@ -142,30 +142,34 @@ std::string write_dump(const Plan& plan, const DeviceInfo& device, cl_device_id 
   return path;
 }
 
-void write_dump(const Timetable& timetable, std::span<const RecordedCall> calls, const DeviceInfo& device,
-                cl_device_id id, const std::string& folder) {
+void write_dump(const Chain& chain, cl_device_id id, const std::string& folder) {
+  const std::string stem = concat(folder, '/', stem_of_chain(chain.recipe.programs.front()));
+  write_file(stem + ".cl", text_for_file("those of a chain's calls", chain::kName, chain.program->source.text));
+  write_driver_output(stem, *chain.program, id);
+}
+
+void write_dump(const Sequence& sequence, const DeviceInfo& device, cl_device_id id, const std::string& folder) {
   if (folder.empty()) fail(Status::invalid_argument, "the dump folder's path is empty");
   std::string text = concat("# The launches of a sequence on ", device.name, ", for reading only\nworkspace_bytes ",
-                            timetable.workspace_bytes, '\n');
+                            sequence.workspace_bytes(), '\n');
   const auto add_call = [&](size_t index, const std::string& kernel) {
-    text += concat("  call ", index, ' ', kernel, ' ', text_of(calls[index].call().problem), '\n');
+    text += concat("  call ", index, ' ', kernel, ' ', text_of(sequence.calls()[index].call().problem), '\n');
   };
   std::set<std::string> written;
-  for (const Timetable::Step& step : timetable.steps) {
+  for (size_t index = 0; index < sequence.timetable().steps.size(); ++index) {
+    const Timetable::Step& step = sequence.timetable().steps[index];
     if (const auto* plan = std::get_if<Plan>(&step.work)) {
       const std::string subfolder = subfolder_for(plan->problem, plan->options.kernel);
       if (written.insert(subfolder).second) write_dump(*plan, device, id, folder);
-      text += concat("\nplan ", subfolder, " launches=", plan->launches(), '\n');
+      const size_t reused = sequence.reused_copies(index);
+      text += concat("\nplan ", subfolder, " launches=", sequence.launches(index),
+                     reused > 0 ? concat(" reused_copies=", reused) : "", '\n');
       add_call(step.first_call, plan->kernel());
       continue;
     }
     const Chain& chain = std::get<Chain>(step.work);
     const std::string stem = stem_of_chain(chain.recipe.programs.front());
-    if (written.insert(stem).second) {
-      const std::string source = text_for_file("those of sequence.txt", chain::kName, chain.program->source.text);
-      write_file(concat(folder, '/', stem, ".cl"), source);
-      write_driver_output(concat(folder, '/', stem), *chain.program, id);
-    }
+    if (written.insert(stem).second) write_dump(chain, id, folder);
     const Launch& launch = chain.recipe.launches.front();
     text += concat("\nchain ", stem, ".cl groups=", launch.groups, " group_size=", launch.group_size, '\n');
     for (size_t link = 0; link < chain.links.size(); ++link) add_call(step.first_call + link, chain.links[link].kernel);
@@ -279,6 +283,7 @@ Recipe Dump::recipe_like(Recipe wanted) const {
     if (!launch.gemm) launch.program = places.at(launch.program);
   }
   wanted.programs = named_programs();
+  wanted.copies.clear();  // as in a manifest, since an edited kernel may copy in its own way
   return wanted;
 }
 

@@ -20,6 +20,7 @@ class Scheduler {
     const Background::Pause pause(engine_.background());
     while (!lay_out() || !build_chains()) {
     }
+    announce_chains();
     make_plans();
     return std::move(timetable_);
   }
@@ -96,6 +97,13 @@ class Scheduler {
     }
   }
 
+  void announce_chains() const {
+    for (const Timetable::Step& step : timetable_.steps) {
+      const auto* chain = std::get_if<Chain>(&step.work);
+      if (chain != nullptr) engine_.announce(*chain, calls_.subspan(step.first_call, step.calls()));
+    }
+  }
+
   void make_plans() {
     std::vector<Timetable::Step*> alone;
     for (Timetable::Step& step : timetable_.steps) {
@@ -127,17 +135,6 @@ class Scheduler {
 size_t Timetable::Step::calls() const {
   const auto* chain = std::get_if<Chain>(&work);
   return chain != nullptr ? chain->links.size() : 1;
-}
-
-size_t Timetable::Step::launches() const {
-  const auto* plan = std::get_if<Plan>(&work);
-  return plan != nullptr ? plan->launches() : 1;
-}
-
-size_t Timetable::launches() const {
-  size_t count = 0;
-  for (const Step& step : steps) count += step.launches();
-  return count;
 }
 
 Timetable timetable_of(Engine& engine, std::span<const Call> calls, const std::string& from_dump) {
