@@ -3,10 +3,11 @@
 // A parameter that changes with the batch or image size is a member of `sizes`, every kernel's last argument, so
 // functions pass that along.
 //
-// @param GROUP_SIZE     work-items in a work-group
-// @param INDEX_TYPE     int, or long where an offset could pass 32 bits
-// @param SIZE_MEMBERS   the sizes that each launch brings
-// @param HAS_ATTRIBUTE  whether there is a KERNEL_ATTRIBUTE
+// @param GROUP_SIZE      work-items in a work-group
+// @param INDEX_TYPE      int, or long where an offset could pass 32 bits
+// @param SIZE_MEMBERS    the sizes that each launch brings
+// @param SIZE_ATTRIBUTE  how the compiler is told of GROUP_SIZE
+// @param HAS_ATTRIBUTE   whether there is a KERNEL_ATTRIBUTE
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
@@ -18,9 +19,9 @@
 
 #if HAS_ATTRIBUTE
 // @param KERNEL_ATTRIBUTE  an attribute of the kernel, for a vendor's compiler
-#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1), KERNEL_ATTRIBUTE)) void
+#define KERNEL kernel __attribute__((SIZE_ATTRIBUTE(GROUP_SIZE, 1, 1), KERNEL_ATTRIBUTE)) void
 #else
-#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+#define KERNEL kernel __attribute__((SIZE_ATTRIBUTE(GROUP_SIZE, 1, 1))) void
 #endif
 
 typedef INDEX_TYPE index_t;

@@ -65,6 +65,7 @@ KernelBuilder::Written KernelBuilder::write() {
 void KernelBuilder::launch(Recipe& recipe, int64_t groups, int group_size) {
   define("GROUP_SIZE", literal(group_size));
   define("INDEX_TYPE", wide_ ? "long" : "int");
+  define("SIZE_ATTRIBUTE", requires_group_size_ ? "reqd_work_group_size" : "work_group_size_hint");
   define("HAS_ATTRIBUTE", literal(!attribute_.empty()));
   define("KERNEL_ATTRIBUTE", attribute_);
 

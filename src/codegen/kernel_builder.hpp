@@ -65,6 +65,7 @@ class KernelBuilder {
 
   /// The kernel's one attribute besides the size of its work-group.
   void attribute(std::string text) { attribute_ = std::move(text); }
+  void only_hint_group_size() { requires_group_size_ = false; }
   void option(std::string_view compiler_option);
   void retarget_to_sm90a() { program_.retarget_to_sm90a = true; }
 
@@ -90,6 +91,7 @@ class KernelBuilder {
 
   Program program_;
   std::string path_, attribute_;
+  bool requires_group_size_ = true;
   ParameterValues values_;
   std::vector<Argument> arguments_;
   std::vector<Size> sizes_;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "algorithms/chain/cost.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "select/ranking.hpp"
 
 namespace clconv::core {
@@ -13,13 +14,18 @@ namespace {
 constexpr double kColdShare = 1.25;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
+/// `forced` is a link's whole id, or else how the best one's begins.
 chain::Link best_link(const Conv& conv, const DeviceInfo& device, std::string_view forced) {
+  const std::string_view config = forced.substr(std::min(forced.size(), chain::kName.size() + 1));
+  std::optional<chain::Link> exact;
+  if (!config.empty()) unless_refused([&] { exact = chain::link_of(conv, device, config); });
+  if (exact) return *exact;
   for (const Candidate& candidate : chain::candidates(conv, device)) {
     if (names_kernel(forced, concat(chain::kName, '/', candidate.config))) {
       return chain::link_of(conv, device, candidate.config);
     }
   }
-  return chain::link_of(conv, device, forced.substr(std::min(forced.size(), chain::kName.size() + 1)));
+  return chain::link_of(conv, device, config);  // which says why not
 }
 
 /// The fastest way through the first so many calls.

@@ -94,7 +94,6 @@ Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& devic
   kernel.define("PIECE_BYTES", int64_t{sizeof(Piece)});
   kernel.size("PIECES", extent.pieces);
   kernel.size("TILES", extent.tiles);
-  limit_registers(footprint, device, kernel);
 
   kernel.argument(BufferArgument{Role::workspace, Type::i32});
   kernel.argument(Ticket{});

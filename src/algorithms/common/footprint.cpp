@@ -60,7 +60,9 @@ void limit_registers(const Footprint& footprint, const DeviceInfo& device, Kerne
   if (device.vendor != Vendor::nvidia) return;
   const int64_t items = resident_groups(footprint, device) * round_up(footprint.group_size, device.wave_size);
   const int64_t granules = device.unit_registers / scheduled_items(items, device) / kRegisterGranule;
-  kernel.option(concat("-cl-nv-maxrregcount=", std::min<int64_t>(granules * kRegisterGranule, device.item_registers)));
+  if (granules * kRegisterGranule >= device.item_registers) return;
+  kernel.option(concat("-cl-nv-maxrregcount=", granules * kRegisterGranule));
+  kernel.only_hint_group_size();  // the assembler ignores the limit for a kernel that requires a size
 }
 
 }  // namespace clconv::core

@@ -18,6 +18,7 @@ constexpr double kLaneSumInstructions = 3;                // for each lane's sha
 constexpr double kSharedReadBytes = 8;                    // what a vector that many lanes read costs local memory
 constexpr double kLocalSlack = 1.2;                       // over local memory's own time
 constexpr int kPacksInFlight = 16, kWeightsInFlight = 8;  // of a work-item
+constexpr double kTransposeWaitClocks = 1000;             // for a channels-last tile to become planes, and back
 constexpr double kTurnWaitClocks = 40, kInstructionWaitClocks = 0.5;
 
 /// The multiply-adds of one strip with one row of the filter, less those with padding that the kernel leaves out.
@@ -80,6 +81,7 @@ Work work_of(const Tile& tile, const Conv& conv, const Stencil& stencil, const D
           .footprint = footprint,
           .busy_clocks = tiles * tile_clocks + filter_clocks,
           .waiting_clocks = tiles * ((1 + batches) * kLoadLatencyClocks +
+                                     (tile.source.channels_last && !to_filter ? kTransposeWaitClocks : 0) +
                                      turns * (kTurnWaitClocks + kInstructionWaitClocks * turn_instructions)),
           .cache_bytes = product(tile.group_blocks, tile.tiles, tile_bytes) + groups * weights * kWordBytes,
           .memory_bytes = tensor_bytes(conv)};

@@ -143,7 +143,9 @@ void build_walk(const Conv& conv, const DeviceInfo& device, std::string_view con
   add_output(split.partials(), kernel, stencil.computes_filter ? 1 : walk.result_vector);
   if (stencil.computes_filter) split.describe({walk.splits, true}, kernel);
   claim(walk.footprint(stencil), device, recipe);
-  limit_registers(with_least_registers(walk.footprint(stencil)), device, kernel);
+  constexpr int kMostLimitedTaps = 25;  // larger filters outgrow the estimate, and would spill
+  if (stencil.taps() <= kMostLimitedTaps)
+    limit_registers(with_least_registers(walk.footprint(stencil)), device, kernel);
   kernel.launch(recipe, walk.work_groups(stencil), walk.group_size());
   split.finish(device, recipe);
 }

@@ -13,8 +13,9 @@ namespace {
 constexpr double kGatherAccesses = 3;  // of each word of a shifted tile
 
 // Set from measurements; docs/performance.md says how.
-constexpr double kStartClocks = 3000;  // building the maps, and the first copy's way
-constexpr double kTensorSlack = 1.15;  // busy tensor cores lower the clock
+constexpr double kStartClocks = 2500;     // building the maps, and the first copy's way
+constexpr double kWarpgroupClocks = 350;  // for each to start and to end
+constexpr double kTensorSlack = 1.15;     // busy tensor cores lower the clock
 constexpr double kLocalSlack = 1;
 constexpr double kJoinSlack = 1.05;        // over the whole, since it takes more registers
 constexpr double kCopyBytesPerClock = 56;  // into one compute unit
@@ -94,7 +95,8 @@ double estimate_seconds(const Job& job, const Layout& layout, const DeviceInfo& 
       .busy_clocks = unit_uses * use_clocks(job, layout, step_uses, copied_bytes) + waves * end_clocks,
       .cache_bytes = kCacheShare * tiles * tile_uses * mean_share * copied_bytes + result_bytes + 2 * joint_bytes,
       .memory_bytes = tensor_bytes(job.conv) + (stored_splits > 1 ? result_bytes : joint_bytes)};
-  return (joins ? kJoinSlack : 1) * core::estimate_seconds(work, device) + kStartClocks / device.clock_hz +
+  return (joins ? kJoinSlack : 1) * core::estimate_seconds(work, device) +
+         (kStartClocks + kWarpgroupClocks * layout.config.warpgroups()) / device.clock_hz +
          split_sum_seconds(job.conv.result(), stored_splits, device);
 }
 

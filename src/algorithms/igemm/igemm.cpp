@@ -56,10 +56,14 @@ int64_t block_terms(const Conv& conv, const View& view, const Mapping& mapping, 
   return !is_integer(conv.operand_type()) && (unbounded || view.sum.phase_terms() > limit * splits) ? limit : 0;
 }
 
-/// A kernel can do with a tenth fewer registers than its estimate, which may let one more work-group be resident.
-Footprint squeezed(Footprint footprint) {
-  footprint.registers = footprint.registers * 9 / 10;
-  return footprint;
+/// The compiler may fit one more work-group than the estimate does, if that is within a tenth. A limit would then
+/// either cost that group or force spills, so there is none.
+void limit_where_safe(Footprint footprint, const View& view, const DeviceInfo& device, KernelBuilder& kernel) {
+  Footprint squeezed = footprint;
+  squeezed.registers = footprint.registers * 9 / 10;
+  if (view.source.row_spacing) footprint.registers -= footprint.registers / 64;  // even rows share their offsets
+  if (resident_groups(footprint, device) == resident_groups(squeezed, device))
+    limit_registers(footprint, device, kernel);
 }
 
 void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& config, Recipe& recipe) {
@@ -88,7 +92,7 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   kernel.define("ADDS_ATOMICALLY", config.atomic);
   if (config.atomic) describe_atomics(device, kernel, recipe);
   claim(layout.footprint, device, recipe);
-  limit_registers(squeezed(layout.footprint), device, kernel);
+  limit_where_safe(layout.footprint, view, device, kernel);
   if (layout.mapping.doubles_registers) kernel.option("-cl-intel-256-GRF-per-thread");
   kernel.launch(recipe, tile_count(view.sum, config.tiling) * config.splits, layout.mapping.group_size);
   split_sum.finish(device, recipe);
