@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Time whole networks as sequences, beside cuDNN's CUDA graphs in the same run, in f16 NHWC and f32 NCHW.
 
+Each is timed again with its filters prepared ahead, beside the same graph.
+
 bench/networks.py --save networks.jsonl --chart networks.svg
 bench/networks.py --load networks.jsonl
 """
@@ -16,18 +18,21 @@ from comparison import Case, Comparison, Row, mean_speed
 from running import BENCH, precompile, timed_rows
 
 SETTINGS = {"f16 NHWC": ["type=f16", "layout=nhwc"], "f32 NCHW": ["type=f32", "layout=nchw"]}
+CONSTANT = "constant_w=1"
 
 
 def measure(lists: list[Path], tool: str) -> list[Row]:
     rows = []
     peer = [sys.executable, str(BENCH / "cudnn_times.py"), *map(str, lists)]
+    ours = SETTINGS | {f"{setting}, {CONSTANT}": [*words, CONSTANT] for setting, words in SETTINGS.items()}
     with ThreadPoolExecutor(1) as pool:  # a graph is timed on the device, so the host may compile meanwhile
-        compiled = [pool.submit(precompile, tool, lists, words) for words in SETTINGS.values()]
+        compiled = [pool.submit(precompile, tool, lists, words) for words in ours.values()]
         for setting, words in SETTINGS.items():
-            rows += timed_rows([*peer, *words, "--network"], library="cuDNN", setting=setting)[0]
+            graphs = timed_rows([*peer, *words, "--network"], library="cuDNN", setting=setting)[0]
+            rows += graphs + [row | {"setting": f"{setting}, {CONSTANT}"} for row in graphs]
         for job in compiled:
             job.result()
-    for setting, words in SETTINGS.items():
+    for setting, words in ours.items():
         for path in lists:
             command = [tool, "bench", "--network", "--json", f"@{path}", *words]
             rows += timed_rows(command, library="clconv", setting=setting, name=path.stem)[0]
@@ -84,7 +89,7 @@ def main() -> None:
     comparisons = [comparison_of(rows, setting) for setting in dict.fromkeys(row["setting"] for row in rows)]
     print("\n\n".join(map(report, comparisons)))
     if args.chart:
-        args.chart.write_text(draw(comparisons), encoding="utf-8")
+        args.chart.write_text(draw([one for one in comparisons if one.setting in SETTINGS]), encoding="utf-8")
 
 
 if __name__ == "__main__":

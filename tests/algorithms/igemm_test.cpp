@@ -4,6 +4,7 @@
 
 #include "algorithms/igemm/unit.hpp"
 #include "algorithms/igemm/view.hpp"
+#include "algorithms/registry.hpp"
 #include "base/text.hpp"
 #include "device/discovery.hpp"
 #include "device/targets.hpp"
@@ -59,6 +60,16 @@ TEST_CASE("igemm: splits, with an epilogue and with more splits than steps") {
   const std::string layer = "n=2 c=5 k=6 in=5x6 filter=2x3 pad=1 stride=2 groups=1 ";
   check_kernel(layer + "pass=bwd-data bias=1 act=relu residual=pre", "igemm/fma-32x32x8-w4x4-s2-split3", blended());
   check_kernel(layer + "pass=bwd-weights bias=1 w_strides=64x8x4x1", "igemm/fma-32x32x8-w4x4-s3-split9", blended());
+}
+
+TEST_CASE("igemm: a limit on registers comes with no required group size, which would cancel it") {
+  const auto program_of = [](const char* target) {
+    const core::Conv conv = core::lower(core::parse_problem("n=8 c=128 k=128 in=28x28 filter=1"));
+    return core::make_recipe(conv, core::named_target(target), "igemm/fma-128x128x16-w8x8-s2").programs.at(0);
+  };
+  CHECK(program_of("sm_90").options == "-cl-nv-maxrregcount=128");
+  CHECK(program_of("sm_90").text.find("reqd_work_group_size") == std::string::npos);
+  CHECK(program_of("gfx942").text.find("reqd_work_group_size") != std::string::npos);
 }
 
 /// The ids of all of a unit's tilings, of which the candidates are only a shortlist.

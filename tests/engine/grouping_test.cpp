@@ -69,6 +69,10 @@ TEST_CASE("grouping: a call says why no chain takes it") {
 TEST_CASE("grouping: a link can be forced, and one that does not fit is refused") {
   const auto forced = [](const char* kernel) { return sequence_of({""}, "sm_90", "", kernel).calls()[0].kernel; };
   CHECK(forced("chain/direct").starts_with("chain/direct-"));
+  const std::string best = sequence_of({"c=4096 in=2x2"}, "sm_90", "", "chain/tile").calls()[0].kernel;
+  const std::string unsplit = best.substr(0, best.find("-split"));
+  REQUIRE(unsplit != best);
+  CHECK(sequence_of({"c=4096 in=2x2"}, "sm_90", "", unsplit.c_str()).calls()[0].kernel == unsplit);
   CHECK(forced("chain/tile-64x32x32-share2-split2") == "chain/tile-64x32x32-share2-split2");
   for (const char* kernel : {"chain/tile-48x32x32", "chain/tile-128x128x32", "chain/tile-32x32x8", "chain/direct-8x3",
                              "chain/tile-32x32x1073741824", "chain/tile-32x32x32-share1073741824", "chain/nonesuch"}) {

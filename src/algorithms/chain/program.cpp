@@ -37,6 +37,9 @@ void describe_unit(const Kind& kind, const DeviceInfo& device, KernelBuilder& ke
   describe(nvidia_matrix_unit(device, kind.operand), kernel, recipe);
 }
 
+/// How many the kernel takes that lists so many. Each costs the host time at every launch, even if it is null.
+int buffer_parameters(int64_t buffers) { return buffers > kFewBuffers ? kManyBuffers : kFewBuffers; }
+
 }  // namespace
 
 Kind kind_of(const Conv& conv, const DeviceInfo& device) {
@@ -62,8 +65,6 @@ Room room_on(const DeviceInfo& device) {
 AsyncCopy copy_of(const Kind& kind, const DeviceInfo& device) {
   return kind.has_matrix_unit ? async_copy(nvidia_matrix_unit(device, kind.operand), device) : async_copy(device);
 }
-
-int buffer_parameters(int64_t buffers) { return buffers > kFewBuffers ? kManyBuffers : kFewBuffers; }
 
 Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& device) {
   const Room room = room_on(device);

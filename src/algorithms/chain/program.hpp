@@ -53,9 +53,6 @@ struct Extent {
   int64_t partial_bytes = 0;
 };
 
-/// How many the kernel takes that lists so many. Each costs the host time at every launch, even if it is null.
-int buffer_parameters(int64_t buffers);
-
 /// One launch, whose listed buffers are the table and then those of the calls.
 Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& device);
 
