@@ -1,6 +1,6 @@
 // The kernel of any pass on a CPU. A work-group is one work-item, and its local memory stands for a core's cache. It
 // takes a box of rows and PANELS panels of TILE_LANES lanes, and for each box of terms copies the source's window and
-// then, panel by panel, the factor:
+// then takes the factor panel by panel:
 //
 //   sums[row, lane] += sum over the box's terms of window[row_offsets[row] + term_offsets[term]] * panel[term, lane]
 //
@@ -12,19 +12,19 @@
 // @param WINDOW_FLOATS  floats of local memory for the window
 // @param SUM_FLOATS     floats of local memory for the sums
 // @param MOST_ROWS      rows in a box
-// @param MOST_TERMS     terms in a box
 // @param SOURCE_SPAN    elements from the source's first to its last
-// @param FACTOR_SPAN    elements from the factor's first to its last
+// @param PANEL_SOURCE   cpu/panel_*.cl
 
 #include "common/split.cl"
 #include "cpu/window.cl"
 #include "cpu/store.cl"
+#include PANEL_SOURCE
 
 #define FOR_EACH_SUM(row, vector) \
   UNROLL for (int row = 0; row < TILE_ROWS; ++row) UNROLL for (int vector = 0; vector < TILE_VECTORS; ++vector)
 
 INLINE void multiply_tile(local Vector* sums, bool adds, const local float* window, const local int* row_offsets,
-                          const local int* term_offsets, int terms, const local Vector* panel) {
+                          const local int* term_offsets, int terms, Panel panel) {
   const local float* rows[TILE_ROWS];
   UNROLL for (int row = 0; row < TILE_ROWS; ++row) rows[row] = window + row_offsets[row];
   Vector tile[TILE_ROWS][TILE_VECTORS];
@@ -44,7 +44,7 @@ INLINE void multiply_tile(local Vector* sums, bool adds, const local float* wind
 }
 
 SEPARATE void multiply_panel(local Vector* sums, bool adds, const local float* window, const local int* row_offsets,
-                             int rows, const local int* term_offsets, int terms, const local Vector* panel) {
+                             int rows, const local int* term_offsets, int terms, Panel panel) {
   PLAIN for (int row = 0; row < rows; row += TILE_ROWS) {
     multiply_tile(sums + row * TILE_VECTORS, adds, window, row_offsets + row, term_offsets, terms, panel);
   }
@@ -62,11 +62,10 @@ SEPARATE Box take_box(index_t* index, index4 box, index4 covered, index4 extents
   return taken;
 }
 
-KERNEL cpu(OUTPUT_PARAMETERS, BUFFER(const operand_t, source), BUFFER(const operand_t, factor), const Sizes sizes) {
-  local Vector window[WINDOW_FLOATS / LANES + 1], panel[MOST_TERMS * TILE_VECTORS], sums[SUM_FLOATS / LANES];
+KERNEL cpu(OUTPUT_PARAMETERS, BUFFER(const operand_t, source), BUFFER(const factor_t, factor), const Sizes sizes) {
+  local Vector window[WINDOW_FLOATS / LANES + 1], panel_room[PANEL_ROOM], sums[SUM_FLOATS / LANES];
   local int row_offsets[MOST_ROWS + TILE_ROWS], term_offsets[MOST_TERMS];
-  const Operand whole_source = {source + source_offset, SOURCE_SPAN},
-                whole_factor = {factor + factor_offset, FACTOR_SPAN};
+  const Operand whole_source = {source + source_offset, SOURCE_SPAN};
 
   index_t rest = get_group_id(0);
   const index_t first_lane = take_digit(&rest, CEIL_DIV(ALL_LANES, PANELS * TILE_LANES)) * PANELS * TILE_LANES;
@@ -95,16 +94,11 @@ KERNEL cpu(OUTPUT_PARAMETERS, BUFFER(const operand_t, source), BUFFER(const oper
     load_window((local float*)window, whole_source, group * SOURCE_GROUP_STRIDE, phase.origin, rows, terms, lanes,
                 sizes);
 
-    const index4 extents = in_order(terms.extents, TERMS_CHANNEL_FIRST);
-    const index4 strides = in_order(FACTOR_STRIDES * TERM_PERIODS, TERMS_CHANNEL_FIRST);
-    const index_t lane_stride = LANES_ARE_GROUPS ? FACTOR_GROUP_STRIDE : FACTOR_COLUMN_STRIDE;
-    const index_t factor_at = group * FACTOR_GROUP_STRIDE + column * FACTOR_COLUMN_STRIDE +
-                              offset_of(phase.first_term + terms.first * TERM_PERIODS, FACTOR_STRIDES);
     PLAIN for (int lane = 0; lane < lanes; lane += TILE_LANES) {
-      load_lanes(panel, dense_strides(extents), whole_factor, factor_at + lane * lane_stride, extents, strides,
-                 lane_stride, lanes - lane);
+      const Panel panel = take_panel(panel_room, factor + factor_offset, group + (LANES_ARE_GROUPS ? lane : 0),
+                                     column + (LANES_ARE_GROUPS ? 0 : lane), lanes - lane, phase, terms, sizes);
       multiply_panel(sums + lane / TILE_LANES * panel_sums, box > first_box, (local float*)window, row_offsets,
-                     row_count, term_offsets, volume_of(extents), panel);
+                     row_count, term_offsets, volume_of(terms.extents), panel);
     }
   }
 

@@ -6,6 +6,7 @@
 // @param WINDOW_STRIDES        the window's strides, as (w, h, d, channel)
 // @param WINDOW_IMAGE_STRIDE   from one image of the window to the next
 // @param WINDOW_CHANNEL_FIRST  whether the window's channels are neighbours
+// @param MOST_TERMS            terms in a box
 
 #include "common/input.cl"
 #include "cpu/load.cl"

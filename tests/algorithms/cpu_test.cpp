@@ -82,7 +82,7 @@ TEST_CASE("The CPU kernel's boxes fit the local memory of any CPU") {
         const Correlation sum = correlation_of(lower(parse_problem(words)));
         const cpu::Tile tile{device.vector_floats, 6, 2, sum.groups > 1};
         const cpu::Capacity capacity = cpu::capacity_of(tile, device);
-        const cpu::Window window = cpu::best_blocking(sum, tile, 1, device).window;
+        const cpu::Window window = cpu::best_blocking(sum, tile, cpu::Panels::copied, 1, device).window;
         CHECK(window.image_stride * window.images * (tile.across_groups ? tile.width() : 1) <= capacity.window_floats);
         CHECK(4 * (capacity.window_floats + capacity.sum_floats + capacity.rows + capacity.terms * (tile.width() + 1)) <
               device.local_bytes);

@@ -50,8 +50,13 @@ bool is_faster(const Dim& dim, const Dim& than) {
 /// The clocks of the kernel's parts, as measured on a core with two vector multipliers.
 class Planner {
  public:
-  Planner(const Correlation& sum, const Tile& tile, int64_t splits, const DeviceInfo& device)
-      : sum_(sum), tile_(tile), splits_(splits), device_(device), orders_(orders_of(sum, tile)) {
+  Planner(const Correlation& sum, const Tile& tile, Panels panels, int64_t splits, const DeviceInfo& device)
+      : sum_(sum),
+        tile_(tile),
+        panels_(panels),
+        splits_(splits),
+        device_(device),
+        orders_(orders_of(sum, tile, panels)) {
     for (int digit = 0; digit < kChannelDigit; ++digit) {
       rows_[digit] = ceil_div(axis(digit).rows, axis(digit).row_period());
       terms_[digit] = ceil_div(axis(digit).terms, axis(digit).term_period());
@@ -136,6 +141,13 @@ class Planner {
     return channel_first ? box[kChannelDigit] : volume_of(box);
   }
 
+  /// Of bringing one vector of a panel to the core.
+  double factor_clocks(const Digits& term_box) const {
+    if (panels_ == Panels::prepared) return kStreamedFloatClocks * tile_.lanes;
+    const Value lane_stride = tile_.across_groups ? sum_.factor.group_stride : stride_of(sum_.factor.dims[kOuter]);
+    return lanes_clocks(lane_stride, run_of(term_box, orders_.terms));
+  }
+
   void estimate(Blocking& blocking) const {
     const double row_boxes = box_count(rows_, blocking.row_box), term_boxes = box_count(terms_, blocking.term_box);
     const int64_t blocks = ceil_div(all_panels(), blocking.panels);
@@ -149,8 +161,7 @@ class Planner {
     const double loads = tile_.vectors + (tile_.across_groups ? sums : tile_.rows);
     const double term_clocks =
         std::max({sums * device_.vector_floats / device_.unit_fmas, loads * kLoadClocks, kFmaLatencyClocks});
-    const Value factor_lanes = tile_.across_groups ? sum_.factor.group_stride : stride_of(sum_.factor.dims[kOuter]);
-    const double panel = terms * tile_.vectors * lanes_clocks(factor_lanes, run_of(blocking.term_box, orders_.terms)) +
+    const double panel = terms * tile_.vectors * factor_clocks(blocking.term_box) +
                          tiles * (terms * term_clocks + kTileClocks + kSumClocks * sums);
     const double store = rows * panels * tile_.vectors *
                          lanes_clocks(stride_of(sum_.result.dims[kChannel]), run_of(blocking.row_box, orders_.rows));
@@ -165,12 +176,14 @@ class Planner {
 
   static constexpr int64_t kHopelessExtent = 1 << 24;  // fits no local memory, and keeps products from overflowing
   static constexpr double kVectorCopyClocks = 5, kRunClocks = 6, kTileClocks = 25, kStepClocks = 500;
-  static constexpr double kTransposeClocks = 3;  // for a vector of a square that is turned
+  static constexpr double kTransposeClocks = 3;         // for a vector of a square that is turned
+  static constexpr double kStreamedFloatClocks = 0.25;  // of a prepared panel, from beyond the core's own caches
   static constexpr double kLoadClocks = 0.6, kFmaLatencyClocks = 4, kSumClocks = 2, kRowClocks = 2;
   static constexpr double kStragglerRounds = 0.1;
 
   const Correlation& sum_;
   Tile tile_;
+  Panels panels_;
   int64_t splits_;
   const DeviceInfo& device_;
   Orders orders_;
@@ -188,16 +201,18 @@ Capacity capacity_of(const Tile& tile, const DeviceInfo& device) {
           .terms = std::min(floats / 8 / tile.width(), floats / 128)};
 }
 
-Orders orders_of(const Correlation& sum, const Tile& tile) {
+Orders orders_of(const Correlation& sum, const Tile& tile, Panels panels) {
   const auto &source = sum.source.dims, &factor = sum.factor.dims, &result = sum.result.dims;
   const bool has_phases = std::ranges::any_of(sum.axes, [](const auto& axis) { return axis.term_period() > 1; });
   return {.rows = is_faster(result[kOuter], result[kWidth]),
-          .terms = is_faster(factor[kChannel], factor[kWidth]) || (has_phases && !sum.taps_are_rows),
+          .terms = panels == Panels::copied &&
+                   (is_faster(factor[kChannel], factor[kWidth]) || (has_phases && !sum.taps_are_rows)),
           .window = !tile.across_groups && is_faster(source[sum.taps_are_rows ? kOuter : kChannel], source[kWidth])};
 }
 
-Blocking best_blocking(const Correlation& sum, const Tile& tile, int64_t splits, const DeviceInfo& device) {
-  return Planner(sum, tile, splits, device).best();
+Blocking best_blocking(const Correlation& sum, const Tile& tile, Panels panels, int64_t splits,
+                       const DeviceInfo& device) {
+  return Planner(sum, tile, panels, splits, device).best();
 }
 
 }  // namespace clconv::core::cpu

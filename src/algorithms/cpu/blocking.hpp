@@ -23,6 +23,9 @@ struct Capacity {
 
 Capacity capacity_of(const Tile& tile, const DeviceInfo& device);
 
+/// Whether each call copies the factor's panels, or reads those of a prepared filter.
+enum class Panels { copied, prepared };
+
 /// w, h, d and channel.
 using Digits = std::array<int64_t, 4>;
 
@@ -31,7 +34,7 @@ struct Orders {
   bool rows = false, terms = false, window = false;
 };
 
-Orders orders_of(const Correlation& sum, const Tile& tile);
+Orders orders_of(const Correlation& sum, const Tile& tile, Panels panels);
 
 /// The layout of the source's window in local memory; see cpu/window.cl.
 struct Window {
@@ -48,6 +51,7 @@ struct Blocking {
 };
 
 /// The fastest by the cost model.
-Blocking best_blocking(const Correlation& sum, const Tile& tile, int64_t splits, const DeviceInfo& device);
+Blocking best_blocking(const Correlation& sum, const Tile& tile, Panels panels, int64_t splits,
+                       const DeviceInfo& device);
 
 }  // namespace clconv::core::cpu

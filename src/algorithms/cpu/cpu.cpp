@@ -5,6 +5,7 @@
 
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/cpu/blocking.hpp"
+#include "algorithms/cpu/prepared_filter.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -34,6 +35,8 @@ Correlation checked_correlation(const Conv& conv) {
   return sum;
 }
 
+Panels panels_of(const Conv& conv) { return conv.constant_w ? Panels::prepared : Panels::copied; }
+
 /// Tiles that fill the vector registers: 32 with AVX-512, and 16 otherwise.
 std::vector<Tile> tiles_for(const Correlation& sum, const DeviceInfo& device) {
   const auto lanes_for = [&](int64_t count) {
@@ -61,7 +64,8 @@ void offer_splits(const Conv& conv, const Correlation& sum, const Tile& tile, co
   const int64_t most = sum.taps_are_rows ? std::min<int64_t>(most_splits(conv, conv.w), device.compute_units) : 1;
   for (auto splits = static_cast<int>(most); splits > 0; splits /= 2) {
     list.offer(kind, Config{tile, splits},
-               best_blocking(sum, tile, splits, device).seconds + split_sum_seconds(conv.result(), splits, device));
+               best_blocking(sum, tile, panels_of(conv), splits, device).seconds +
+                   split_sum_seconds(conv.result(), splits, device));
   }
 }
 
@@ -109,7 +113,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   const SplitSum split_sum(conv, output_of(conv), splits, recipe);
   const Conv partial = split_sum.partial_conv();
   const Correlation sum = checked_correlation(partial);
-  const Blocking blocking = best_blocking(sum, tile, splits, device);
+  const Blocking blocking = best_blocking(sum, tile, panels_of(conv), splits, device);
 
   KernelBuilder kernel = start_kernel("cpu", "cpu/cpu.cl", partial, device);
   describe(tile, capacity_of(tile, device), kernel);
@@ -120,11 +124,18 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   // The innermost loop needs nothing of the layer but its lists of offsets, and a CPU's compiler is slow.
   kernel.vary_all();
   describe(sum, kernel);
-  add_operands(sum, kernel);
+  add_buffer(sum.source, kernel);
+  if (conv.constant_w) {
+    kernel.define("PANEL_SOURCE", "cpu/panel_prepared.cl");
+    add_buffer(prepare_filter(conv, tile, device, recipe), kernel);
+  } else {
+    kernel.define("PANEL_SOURCE", "cpu/panel_copied.cl");
+    kernel.define("FACTOR_SPAN", (conv.pass == Pass::bwd_weights ? conv.y : conv.w).span());
+    add_buffer(sum.factor, kernel);
+  }
   describe_phases(sum, kernel);
-  describe(blocking, orders_of(sum, tile), kernel);
+  describe(blocking, orders_of(sum, tile, panels_of(conv)), kernel);
   kernel.define("SOURCE_SPAN", (conv.pass == Pass::bwd_data ? conv.y : conv.x).span());
-  kernel.define("FACTOR_SPAN", (conv.pass == Pass::bwd_weights ? conv.y : conv.w).span());
   split_sum.describe({splits, true}, kernel);
   kernel.launch(recipe, blocking.tasks * splits, 1);
   split_sum.finish(device, recipe);
