@@ -29,7 +29,7 @@ LAYERS = [
     "cli",
 ]
 NARROW_LAYERS = {"codegen": {"base", "recipe"}, "runtime": {"base", "device", "recipe"}}
-CALLED_FAMILIES = {"repack": {"hopper", "igemm"}, "winograd": {"igemm"}}
+CALLED_FAMILIES = {"repack": {"hopper", "igemm"}, "winograd": {"cpu", "igemm"}}
 SHARED_KERNEL_FOLDERS = ["common", "arch", "matrix"]  # likewise; a family includes these three
 
 VENDOR_CODE = re.compile(r"\basm\b|__builtin_amdgcn|\bintel_sub_group_")

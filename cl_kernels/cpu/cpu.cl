@@ -32,10 +32,12 @@ INLINE void multiply_tile(local Vector* sums, bool adds, const local float* wind
 
   PLAIN for (int term = 0; term < terms; ++term, panel += TILE_VECTORS) {
     const int offset = term_offsets[term];
+    Vector factors[TILE_VECTORS];  // first, or LLVM loads all the rows' elements before them, and spills
+    UNROLL for (int vector = 0; vector < TILE_VECTORS; ++vector) factors[vector] = panel[vector];
     FOR_EACH_SUM(row, vector) {
       const local float* element = rows[row] + offset;
       tile[row][vector] +=
-          (LANES_ARE_GROUPS ? ((const local Vector*)element)[vector] : (Vector)*element) * panel[vector];
+          (LANES_ARE_GROUPS ? ((const local Vector*)element)[vector] : (Vector)*element) * factors[vector];
     }
   }
 

@@ -33,7 +33,7 @@ INLINE void store_column(Output output, const local float* halfway, const local 
   FOR_EACH(y, RESULT_POINTS_H) points[y] = halfway[result_halfway_place(own.x, y, own.y)];
   line_from_points(elements, points, result_matrix_h, RESULT_POINTS_H, RESULT_PATCH_H);
   FOR_EACH(row, RESULT_PATCH_H) {
-    const index4 position = result_position(patch, row, own.y);
+    const index4 position = result_position(patch, row, own.y, sizes);
     if (!result_contains(patch, position, sizes)) continue;
     store_result(output, channel, offset_of(position, RESULT_STRIDES) + patch.channel * RESULT_CHANNEL_STRIDE,
                  offset_of(position, RESIDUAL_STRIDES) + patch.channel * RESIDUAL_CHANNEL_STRIDE, elements[row]);

@@ -2,21 +2,26 @@
 // is a constant, so its zeros cost nothing. Points 2, 4 and so on are the opposites of those before them, with the same
 // weights but for the sign of the odd ones, which halves the work.
 //
+// @param LINE_TYPE       float, or a vector of them for as many lines at once
 // @param MOST_POINTS     the most points along an axis
 // @param GROUP_PATCHES   patches of a work-group
 // @param HALFWAY_FLOATS  floats of local memory for the half-transformed patches
 
 #include "common/operands.cl"
 
+typedef LINE_TYPE line_t;
+
 #define FOR_EACH(i, count) UNROLL for (int i = 0; i < MOST_POINTS; ++i) if (i < (count))
 
 INLINE bool is_opposite(int point) { return point > 0 && point % 2 == 0; }
 
-INLINE float add_product(float sum, float weight, float value) { return weight == 0.0f ? sum : sum + weight * value; }
+INLINE line_t add_product(line_t sum, float weight, line_t value) {
+  return weight == 0.0f ? sum : sum + weight * value;
+}
 
 // to = matrix * from
-INLINE void line_to_points(float* to, const float* from, constant float* matrix, int points, int elements) {
-  float even = 0.0f, odd = 0.0f;
+INLINE void line_to_points(line_t* to, const line_t* from, constant float* matrix, int points, int elements) {
+  line_t even = 0.0f, odd = 0.0f;
   FOR_EACH(point, points) {
     if (!is_opposite(point)) {
       even = odd = 0.0f;
@@ -30,13 +35,13 @@ INLINE void line_to_points(float* to, const float* from, constant float* matrix,
 }
 
 // to = transpose(matrix) * from
-INLINE void line_from_points(float* to, const float* from, constant float* matrix, int points, int elements) {
+INLINE void line_from_points(line_t* to, const line_t* from, constant float* matrix, int points, int elements) {
   FOR_EACH(i, elements) to[i] = 0.0f;
   FOR_EACH(point, points) {
     if (is_opposite(point)) continue;
     const bool has_opposite = point + 1 < points && is_opposite(point + 1);
-    const float even = has_opposite ? from[point] + from[point + 1] : from[point];
-    const float odd = has_opposite ? from[point] - from[point + 1] : from[point];
+    const line_t even = has_opposite ? from[point] + from[point + 1] : from[point];
+    const line_t odd = has_opposite ? from[point] - from[point + 1] : from[point];
     FOR_EACH(i, elements) to[i] = add_product(to[i], matrix[point * elements + i], i % 2 == 0 ? even : odd);
   }
 }

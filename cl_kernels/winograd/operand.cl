@@ -9,7 +9,7 @@ INLINE void side_transform_column(local float* halfway, const local Patch* patch
   const Patch patch = patches[own.x];
   float elements[MOST_POINTS], points[MOST_POINTS];
   FOR_EACH(row, SIDE_PATCH_H) {
-    const index4 position = side_position(patch, row, own.y);
+    const index4 position = side_position(patch, row, own.y, sizes);
     const index_t at = offset_of(position, SIDE_STRIDES) + patch.channel * SIDE_CHANNEL_STRIDE;
     elements[row] = side_contains(patch, position, sizes) ? tensor[at] : INPUT_GAP;
   }

@@ -79,7 +79,7 @@ INLINE int side_halfway_place(int patch, int y, int column) {
   return (y * GROUP_PATCHES + patch) * (SIDE_PATCH_W | 1) + column;
 }
 
-INLINE index4 side_position(Patch patch, int row, int column) {
+INLINE index4 side_position(Patch patch, int row, int column, const Sizes sizes) {
   return (index4)(patch.x + column * SIDE_TERM_STEP_W, patch.y + row * SIDE_TERM_STEP_H, patch.depth, patch.image);
 }
 

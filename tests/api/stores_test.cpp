@@ -73,6 +73,7 @@ constexpr std::array kChanges = {"n=3",
                                  "workspace_limit=0",
                                  "work_groups=7",
                                  "dynamic=1",
+                                 "constant_w=1",
                                  "act_param=0.5"};
 static_assert(kChanges.size() == core::kFieldCount + 1);
 

@@ -105,11 +105,16 @@ void describe(const Blocking& blocking, const Orders& orders, KernelBuilder& ker
   kernel.define("WINDOW_CHANNEL_FIRST", orders.window);
 }
 
-void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  const auto [tile, splits] = read_id<Config>(config);
+Config checked_config(std::string_view text) {
+  const auto config = read_id<Config>(text);
+  const Tile& tile = config.tile;
   require(tile.lanes == 4 || tile.lanes == 8 || tile.lanes == 16, "takes vectors of 4, 8 or 16 lanes");
   require(tile.rows * tile.vectors <= 32, "keeps at most 32 vectors of sums");
+  return config;
+}
 
+void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
+  const auto [tile, splits] = checked_config(config);
   const SplitSum split_sum(conv, output_of(conv), splits, recipe);
   const Conv partial = split_sum.partial_conv();
   const Correlation sum = checked_correlation(partial);
@@ -127,7 +132,8 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   add_buffer(sum.source, kernel);
   if (conv.constant_w) {
     kernel.define("PANEL_SOURCE", "cpu/panel_prepared.cl");
-    add_buffer(prepare_filter(conv, tile, device, recipe), kernel);
+    if (recipe.prepared_bytes == 0) prepare_filter(conv, tile, device, recipe);  // or the calling algorithm has
+    add_buffer(prepared_filter(recipe.prepared_bytes, Role::w), kernel);
   } else {
     kernel.define("PANEL_SOURCE", "cpu/panel_copied.cl");
     kernel.define("FACTOR_SPAN", (conv.pass == Pass::bwd_weights ? conv.y : conv.w).span());
@@ -142,6 +148,15 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 }
 
 }  // namespace
+
+int panel_lanes(const Conv& conv, std::string_view config) {
+  const Tile tile = checked_config(config).tile;
+  require(!tile.across_groups, "needs columns for the lanes of its product");
+  require(std::ranges::all_of(correlation_of(conv).axes, [](const auto& axis) { return axis.term_period() == 1; }),
+          "takes no phases of stride or upsampling in its product");
+  return tile.width();
+}
+
 }  // namespace cpu
 
 constexpr Algorithm kCpu = {

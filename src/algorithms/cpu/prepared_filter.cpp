@@ -4,14 +4,18 @@
 
 namespace clconv::core::cpu {
 
-Tensor prepare_filter(const Conv& conv, const Tile& tile, const DeviceInfo& device, Recipe& recipe) {
+Tensor prepared_filter(int64_t bytes, Role role) {
+  Tensor tensor{.type = Type::f32, .dims = {}, .role = role, .align = kWorkspaceAlignment};
+  tensor.dims[kChannel] = {bytes / bytes_of(Type::f32), 1};
+  return tensor;
+}
+
+void prepare_filter(const Conv& conv, const Tile& tile, const DeviceInfo& device, Recipe& recipe) {
   const Correlation sum = correlation_of(conv);
   const int64_t lanes = tile.across_groups ? sum.groups : sum.columns();
   const int64_t panels = ceil_div(lanes, tile.width()) * (tile.across_groups ? sum.columns() : sum.groups);
   const int64_t panel_floats = conv.w.elements() / (sum.groups * sum.columns()) * tile.width();
-  Tensor prepared{.type = Type::f32, .dims = {}, .role = Role::prepared_w, .align = kWorkspaceAlignment};
-  prepared.dims[kOuter] = {panels, panel_floats};
-  prepared.dims[kChannel] = {panel_floats, 1};
+  const Tensor prepared = prepared_filter(panels * panel_floats * bytes_of(Type::f32), Role::prepared_w);
 
   const Value group_stride = sum.factor.group_stride, column_stride = stride_of(sum.factor.dims[kOuter]);
   const auto period = [&](int axis) { return Value{sum.axes.at(axis).term_period()}; };
@@ -28,9 +32,6 @@ Tensor prepare_filter(const Conv& conv, const Tile& tile, const DeviceInfo& devi
   add_buffer(prepared, kernel);
   kernel.launch(recipe, panels, 1);
   recipe.prepare_with_last_launch(prepared.bytes());
-
-  prepared.role = Role::w;
-  return prepared;
 }
 
 }  // namespace clconv::core::cpu

@@ -5,7 +5,10 @@
 
 namespace clconv::core::cpu {
 
-/// Appends the launch that prepares it, and returns the tensor that the later launches read as their w.
-Tensor prepare_filter(const Conv& conv, const Tile& tile, const DeviceInfo& device, Recipe& recipe);
+/// Its floats. They are prepared_w to the launch that writes them, and w to the others.
+Tensor prepared_filter(int64_t bytes, Role role);
+
+/// Appends the launch that prepares it.
+void prepare_filter(const Conv& conv, const Tile& tile, const DeviceInfo& device, Recipe& recipe);
 
 }  // namespace clconv::core::cpu

@@ -10,6 +10,7 @@ namespace clconv::core {
 namespace {
 
 constexpr int64_t kMostChunks = 256;
+constexpr int64_t kGapFloats = 16;  // a cache line
 
 /// The terms of the product's sums.
 int64_t terms_of(const Conv& conv, int64_t slice_tiles) {
@@ -30,6 +31,14 @@ int64_t fewest_chunks(int64_t parts, int64_t part_bytes, int64_t chunk_bytes, in
 
 bool has_channels_fastest(const Tensor& tensor) { return tensor.order().back() == kChannel; }
 
+/// Puts a gap after each tile, or the tiles of one point would keep hitting the same few sets of a CPU's cache.
+Points with_gaps(Points points) {
+  auto& dims = points.tensor.dims;
+  dims[kWidth].stride = dims[kChannel].size + kGapFloats;
+  dims[kDepth].stride = dims[kWidth].size * dims[kWidth].stride;
+  return points;
+}
+
 }  // namespace
 
 Conv Schedule::product(const Conv& conv) const {
@@ -49,6 +58,7 @@ Conv Schedule::product(const Conv& conv) const {
   product.epilogue.blends = false;
   product.math = Math::strict;  // the transforms would magnify TF32's error past its bound
   product.workspace_limit = 0;
+  product.constant_w = conv.constant_w;
   return product;
 }
 
@@ -63,25 +73,32 @@ Schedule schedule_of(const Conv& conv, const DeviceInfo& device, const WinogradC
   // A chunk is made of parts. In bwd-weights each is a slice, with points of the filter for itself; and each chunk
   // leaves a partial gradient.
   const int64_t tiles = std::max<int64_t>(tiling.x.tiles(), 1);
-  const int64_t part_tiles =
-      sliced ? std::min<int64_t>(config.slice_tiles, round_up(tiles, kTileMultiple)) : kTileMultiple;
+  const int64_t multiple = config.on_cpu ? 1 : kTileMultiple;
+  const int64_t part_tiles = sliced ? std::min<int64_t>(config.slice_tiles, round_up(tiles, multiple)) : multiple;
   const int64_t parts = ceil_div(tiles, part_tiles);
   const int64_t filter_bytes = tiling.w.tiles() * tiling.w.tile_bytes();
-  const int64_t part_bytes = part_tiles * (tiling.x.tile_bytes() + tiling.y.tile_bytes()) + (sliced ? filter_bytes : 0);
+  const int64_t gap_bytes = config.on_cpu ? (tiling.x.depth + tiling.y.depth) * kGapFloats * bytes_of(Type::f32) : 0;
+  const int64_t part_bytes =
+      part_tiles * (tiling.x.tile_bytes() + tiling.y.tile_bytes() + gap_bytes) + (sliced ? filter_bytes : 0);
   const int64_t partial_bytes = sliced ? round_up(conv.w.elements() * bytes_of(Type::f32), kWorkspaceAlignment) : 0;
   const int64_t room = std::min(workspace_budget(conv), device.max_buffer_bytes) - 4 * kWorkspaceAlignment;
 
   const int64_t chunks =
       fewest_chunks(parts, part_bytes, partial_bytes, room - (sliced || conv.constant_w ? 0 : filter_bytes));
   const int64_t slices = sliced ? ceil_div(parts, chunks) : 1;
-  const int64_t slice_tiles = round_up(ceil_div(tiles, chunks * slices), kTileMultiple);
+  const int64_t slice_tiles = round_up(ceil_div(tiles, chunks * slices), multiple);
 
-  // Each image keeps its layout, and a filter operand has the product's columns fastest.
+  const auto image_points = [&](const Patches& patches, const Tensor& image) {
+    if (config.on_cpu) return with_gaps(points_of(patches, slices, slice_tiles, true));
+    return points_of(patches, slices, slice_tiles, has_channels_fastest(image));
+  };
+
+  // A filter operand has the product's columns fastest.
   return {.chunks = ceil_div(tiles, slices * slice_tiles),
           .chunk_tiles = slices * slice_tiles,
-          .x = points_of(tiling.x, slices, slice_tiles, has_channels_fastest(conv.x)),
+          .x = image_points(tiling.x, conv.x),
           .w = points_of(tiling.w, slices, 0, conv.pass == Pass::fwd),
-          .y = points_of(tiling.y, slices, slice_tiles, has_channels_fastest(conv.y))};
+          .y = image_points(tiling.y, conv.y)};
 }
 
 }  // namespace clconv::core

@@ -10,6 +10,7 @@ namespace clconv::core {
 struct WinogradConfig {
   TileShape shape{};
   int slice_tiles = 0;       // bwd-weights sums at most so many tiles at a time, for parallelism and for accuracy
+  bool on_cpu = false;       // the product is the CPU kernel's, and not the implicit GEMM's
   std::string multiplier{};  // the configuration of the product
 };
 

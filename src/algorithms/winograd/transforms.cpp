@@ -50,36 +50,49 @@ std::string text_of(const Matrix& matrix) {
 int image_dim(const Patches& patches) { return patches.of_filter ? kChannel : kOuter; }
 int channel_dim(const Patches& patches) { return patches.of_filter ? kOuter : kChannel; }
 
-/// Sets the parameters of winograd/lines.cl.
-void describe(const Group& group, const Patches& patches, KernelBuilder& kernel) {
-  kernel.define("MOST_POINTS", kMostPoints);
-  kernel.define("GROUP_PATCHES", group.patches);
-  kernel.define("HALFWAY_FLOATS", int64_t{group.patches} * patches.axes[0].points() * (patches.axes[1].points() | 1));
-}
-
-void describe_patches(const Patches& patches, const KernelBuilder::Side& side) {
-  const auto define = [&](std::string_view height, std::string_view width, const auto& of_axis) {
-    side.define(height, std::invoke(of_axis, patches.axes[0]));
-    side.define(width, std::invoke(of_axis, patches.axes[1]));
-  };
-  define("SIDE_PATCH_H", "SIDE_PATCH_W", &PatchAxis::elements);
-  define("SIDE_POINTS_H", "SIDE_POINTS_W", &PatchAxis::points);
-  define("SIDE_MATRIX_H", "SIDE_MATRIX_W", [](const PatchAxis& axis) { return text_of(axis.matrix); });
-  define("SIDE_TILES_H", "SIDE_TILES_W", [&](const PatchAxis& axis) { return Value{axis.tiles, !patches.of_filter}; });
-  define("SIDE_STEP_H", "SIDE_STEP_W", &PatchAxis::step);
-  define("SIDE_TERM_STEP_H", "SIDE_TERM_STEP_W", &PatchAxis::term_step);
-  define("SIDE_ORIGIN_H", "SIDE_ORIGIN_W", &PatchAxis::origin);
-  side.define("SIDE_CHANNELS", patches.channels);
-  side.define("SIDE_TILES", Value{patches.tiles(), !patches.of_filter});
+/// Sets a parameter for the height and one for the width.
+template <typename OfAxis>
+void define_axes(const KernelBuilder::Side& side, std::string_view height, std::string_view width,
+                 const Patches& patches, const OfAxis& of_axis) {
+  side.define(height, std::invoke(of_axis, patches.axes[0]));
+  side.define(width, std::invoke(of_axis, patches.axes[1]));
 }
 
 /// Sets the parameters of one instance of winograd/patches.cl.
 void describe(std::string_view instance, const Chunk& chunk, KernelBuilder& kernel) {
+  describe_matrices(instance, chunk.points.patches, kernel);
+  describe_places(instance, chunk, kernel);
+}
+
+}  // namespace
+
+void describe_lines(const Patches& patches, int group_patches, std::string_view line_type, KernelBuilder& kernel) {
+  kernel.define("LINE_TYPE", line_type);
+  kernel.define("MOST_POINTS", kMostPoints);
+  kernel.define("GROUP_PATCHES", group_patches);
+  kernel.define("HALFWAY_FLOATS", int64_t{group_patches} * patches.axes[0].points() * (patches.axes[1].points() | 1));
+}
+
+void describe_matrices(std::string_view instance, const Patches& patches, KernelBuilder& kernel) {
+  const KernelBuilder::Side side = kernel.side(instance);
+  define_axes(side, "SIDE_PATCH_H", "SIDE_PATCH_W", patches, &PatchAxis::elements);
+  define_axes(side, "SIDE_POINTS_H", "SIDE_POINTS_W", patches, &PatchAxis::points);
+  define_axes(side, "SIDE_MATRIX_H", "SIDE_MATRIX_W", patches,
+              [](const PatchAxis& axis) { return text_of(axis.matrix); });
+}
+
+void describe_places(std::string_view instance, const Chunk& chunk, KernelBuilder& kernel) {
   const KernelBuilder::Side side = kernel.side(instance);
   const Points& points = chunk.points;
   const Patches& patches = points.patches;
   const auto& dims = chunk.tensor.dims;
-  describe_patches(patches, side);
+  define_axes(side, "SIDE_TILES_H", "SIDE_TILES_W", patches,
+              [&](const PatchAxis& axis) { return Value{axis.tiles, !patches.of_filter}; });
+  define_axes(side, "SIDE_STEP_H", "SIDE_STEP_W", patches, &PatchAxis::step);
+  define_axes(side, "SIDE_TERM_STEP_H", "SIDE_TERM_STEP_W", patches, &PatchAxis::term_step);
+  define_axes(side, "SIDE_ORIGIN_H", "SIDE_ORIGIN_W", patches, &PatchAxis::origin);
+  side.define("SIDE_CHANNELS", patches.channels);
+  side.define("SIDE_TILES", Value{patches.tiles(), !patches.of_filter});
   for (int index = 0; index < 2; ++index) {
     kernel.cover(product(chunk.tensor.span()) +
                  product(kMostPoints, patches.axes[index].term_step, dims[kHeight + index].stride));
@@ -103,8 +116,6 @@ void describe(std::string_view instance, const Chunk& chunk, KernelBuilder& kern
               Value4{stride_of(tile_dim(points)), slice, stride_of(points.tensor.dims[kDepth]), channel});
 }
 
-}  // namespace
-
 Points points_of(const Patches& patches, int64_t slices, int64_t slice_tiles, bool channels_are_fastest) {
   const Dim channels{slices * patches.points() * patches.channels};
   Tensor tensor{.dims = {}, .role = Role::workspace, .align = kWorkspaceAlignment};
@@ -123,7 +134,7 @@ void append_to_points(const Conv& conv, const DeviceInfo& device, const Chunk& l
                       Recipe& recipe) {
   const Group group = group_for(left.points.patches, device);
   KernelBuilder kernel = start_kernel("winograd_to_points", "winograd/to_points.cl", conv, device);
-  describe(group, left.points.patches, kernel);
+  describe_lines(left.points.patches, group.patches, "float", kernel);
   const auto add_operand = [&](std::string_view instance, const Chunk& chunk) {
     describe(instance, chunk, kernel);
     add_buffer(chunk.tensor, kernel);
@@ -139,7 +150,7 @@ void append_from_points(const Conv& conv, const DeviceInfo& device, const Points
                         const Output& output, Recipe& recipe) {
   const Group group = group_for(points.patches, device);
   KernelBuilder kernel = start_kernel("winograd_from_points", "winograd/from_points.cl", conv, device);
-  describe(group, points.patches, kernel);
+  describe_lines(points.patches, group.patches, "float", kernel);
   kernel.define("ADDENDS", Value{points.slices / tile_slices(points), points.patches.of_filter});
   describe("result_", {output.tensor, points, first_tile}, kernel);
   kernel.define("RESIDUAL_STRIDES", digits_of(output.residual, image_dim(points.patches), stride_of));

@@ -27,6 +27,13 @@ struct Chunk {
   bool is_done = false;  // an earlier launch has left these points
 };
 
+/// Sets the parameters of winograd/lines.cl.
+void describe_lines(const Patches& patches, int group_patches, std::string_view line_type, KernelBuilder& kernel);
+
+/// Together these set the parameters of one instance of winograd/patches.cl. The first must be compiled in.
+void describe_matrices(std::string_view instance, const Patches& patches, KernelBuilder& kernel);
+void describe_places(std::string_view instance, const Chunk& chunk, KernelBuilder& kernel);
+
 /// One launch for both operands.
 void append_to_points(const Conv& conv, const DeviceInfo& device, const Chunk& left, const Chunk& right,
                       Recipe& recipe);

@@ -5,7 +5,9 @@
 
 #include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/split_sum.hpp"
+#include "algorithms/cpu/cpu.hpp"
 #include "algorithms/igemm/igemm.hpp"
+#include "algorithms/winograd/on_cpu.hpp"
 #include "algorithms/winograd/schedule.hpp"
 #include "base/arithmetic.hpp"
 
@@ -14,7 +16,8 @@ namespace clconv::core {
 void spell(IdCodec& id, WinogradConfig& config) {
   id.numbers("f#x#", {&config.shape.front(), &config.shape.back()});
   id.optional("-slice#", config.slice_tiles > 0, {&config.slice_tiles});
-  id.word("+igemm/");
+  id.flag("+cpu/", config.on_cpu);
+  if (!config.on_cpu) id.word("+igemm/");
   id.rest(config.multiplier);
 }
 
@@ -75,8 +78,8 @@ std::vector<TileShape> ranked_shapes(const Conv& conv, const DeviceInfo& device)
   return shapes;
 }
 
-std::vector<WinogradConfig> configs_of(const Conv& conv, const TileShape& shape) {
-  if (conv.pass != Pass::bwd_weights) return {{shape}};
+std::vector<WinogradConfig> configs_of(const Conv& conv, const DeviceInfo& device, const TileShape& shape) {
+  if (conv.pass != Pass::bwd_weights) return {{.shape = shape, .on_cpu = device.is_cpu && conv.constant_w}};
   const Tiling tiling = tiling_of(conv, shape);
   const int64_t tiles = std::max<int64_t>(tiling.x.tiles(), 1), longest = longest_slice(conv, tiling);
   std::vector<WinogradConfig> configs;
@@ -93,9 +96,15 @@ std::vector<WinogradConfig> configs_of(const Conv& conv, const TileShape& shape)
 void offer(WinogradConfig config, const Shortlist::Kind& kind, const Conv& conv, const DeviceInfo& device,
            Shortlist& list) {
   const Schedule schedule = schedule_of(conv, device, config);
-  const std::vector<Candidate> products = kImplicitGemm.candidates(schedule.product(conv), device);
+  const std::vector<Candidate> products =
+      (config.on_cpu ? kCpu : kImplicitGemm).candidates(schedule.product(conv), device);
   require(!products.empty(), "finds no kernel for its product");
   const Candidate& best = *std::ranges::min_element(products, {}, &Candidate::seconds);
+  config.multiplier = best.config;
+  if (config.on_cpu) {
+    cpu::panel_lanes(schedule.product(conv), config.multiplier);  // which may refuse
+    return list.offer(kind, config, seconds_on_cpu(schedule, best.seconds, device));
+  }
 
   const double chunk = 2 * device.launch_seconds + transform_seconds(schedule.x, device) + best.seconds +
                        transform_seconds(schedule.y, device);
@@ -103,7 +112,6 @@ void offer(WinogradConfig config, const Shortlist::Kind& kind, const Conv& conv,
   const double seconds = conv.pass == Pass::bwd_weights ? product(schedule.chunks, chunk + filter) +
                                                               split_sum_seconds(conv.w, schedule.chunks, device)
                                                         : product(schedule.chunks, chunk) + filter;
-  config.multiplier = best.config;
   list.offer(kind, config, seconds + scattered_image_seconds(conv, device));
 }
 
@@ -115,7 +123,7 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   Shortlist list;
   for (const TileShape& shape : ranked_shapes(conv, device)) {
     const Shortlist::Kind kind = list.new_kind();
-    for (const WinogradConfig& config : configs_of(conv, shape)) {
+    for (const WinogradConfig& config : configs_of(conv, device, shape)) {
       unless_refused([&] { offer(config, kind, conv, device, list); });
     }
     if (list.size() == kShapesTried) break;
@@ -136,6 +144,7 @@ void prepare_filter(const Conv& conv, const DeviceInfo& device, Schedule& schedu
 void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
   const auto config = read_id<WinogradConfig>(text);
   require_winograd_applies(conv);
+  if (config.on_cpu) return build_on_cpu(conv, device, config, recipe);
 
   Schedule schedule = schedule_of(conv, device, config);
   if (conv.constant_w) prepare_filter(conv, device, schedule, recipe);
