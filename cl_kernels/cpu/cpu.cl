@@ -32,12 +32,10 @@ INLINE void multiply_tile(local Vector* sums, bool adds, const local float* wind
 
   PLAIN for (int term = 0; term < terms; ++term, panel += TILE_VECTORS) {
     const int offset = term_offsets[term];
-    Vector factors[TILE_VECTORS];  // first, or LLVM loads all the rows' elements before them, and spills
-    UNROLL for (int vector = 0; vector < TILE_VECTORS; ++vector) factors[vector] = panel[vector];
     FOR_EACH_SUM(row, vector) {
       const local float* element = rows[row] + offset;
       tile[row][vector] +=
-          (LANES_ARE_GROUPS ? ((const local Vector*)element)[vector] : (Vector)*element) * factors[vector];
+          (LANES_ARE_GROUPS ? ((const local Vector*)element)[vector] : (Vector)*element) * panel[vector];
     }
   }
 
@@ -45,10 +43,14 @@ INLINE void multiply_tile(local Vector* sums, bool adds, const local float* wind
   FOR_EACH_SUM(row, vector) sums[row * TILE_VECTORS + vector] = tile[row][vector];
 }
 
+// With an `outlet` the sums are finished. Each tile is then stored at once, so the next one's arithmetic hides the
+// wait.
 SEPARATE void multiply_panel(local Vector* sums, bool adds, const local float* window, const local int* row_offsets,
-                             int rows, const local int* term_offsets, int terms, Panel panel) {
+                             int rows, const local int* term_offsets, int terms, Panel panel, const Outlet* outlet) {
   PLAIN for (int row = 0; row < rows; row += TILE_ROWS) {
-    multiply_tile(sums + row * TILE_VECTORS, adds, window, row_offsets + row, term_offsets, terms, panel);
+    multiply_tile(sums, adds, window, row_offsets + row, term_offsets, terms, panel);
+    if (outlet) store_rows(outlet, sums, row, min(rows - row, TILE_ROWS));
+    if (adds || !outlet) sums += TILE_ROWS * TILE_VECTORS;
   }
 }
 
@@ -67,6 +69,7 @@ SEPARATE Box take_box(index_t* index, index4 box, index4 covered, index4 extents
 KERNEL cpu(OUTPUT_PARAMETERS, BUFFER(const operand_t, source), BUFFER(const factor_t, factor), const Sizes sizes) {
   local Vector window[WINDOW_FLOATS / LANES + 1], panel_room[PANEL_ROOM], sums[SUM_FLOATS / LANES];
   local int row_offsets[MOST_ROWS + TILE_ROWS], term_offsets[MOST_TERMS];
+  local index_t row_places[MOST_ROWS];
   const Operand whole_source = {source + source_offset, SOURCE_SPAN};
 
   index_t rest = get_group_id(0);
@@ -88,6 +91,14 @@ KERNEL cpu(OUTPUT_PARAMETERS, BUFFER(const operand_t, source), BUFFER(const fact
   if (first_box >= end_box) {
     for (int i = 0; i < PANELS * panel_sums; ++i) sums[i] = 0.0f;
   }
+
+  Outlet outlet = {OUTPUT_FROM_PARAMETERS, row_places};
+  outlet.output.result += split * SPLIT_PITCH;
+  const index4 corner = phase.first_row + rows.first * ROW_PERIODS;
+  const index_t first_channel = group * COLUMNS + column;
+  const bool stores_tiles = first_box < end_box && has_whole_vectors(lanes, sizes);
+  if (stores_tiles) list_places(row_places, corner, rows.extents, sizes);
+
   index4 listed = 0;
   PLAIN for (index_t box = first_box; box < end_box; ++box) {
     rest = box;
@@ -99,15 +110,17 @@ KERNEL cpu(OUTPUT_PARAMETERS, BUFFER(const operand_t, source), BUFFER(const fact
     PLAIN for (int lane = 0; lane < lanes; lane += TILE_LANES) {
       const Panel panel = take_panel(panel_room, factor + factor_offset, group + (LANES_ARE_GROUPS ? lane : 0),
                                      column + (LANES_ARE_GROUPS ? 0 : lane), lanes - lane, phase, terms, sizes);
+      outlet.channel = first_channel + lane * LANE_CHANNELS;
+      outlet.lanes = min(lanes - lane, TILE_LANES);
       multiply_panel(sums + lane / TILE_LANES * panel_sums, box > first_box, (local float*)window, row_offsets,
-                     row_count, term_offsets, volume_of(terms.extents), panel);
+                     row_count, term_offsets, volume_of(terms.extents), panel,
+                     stores_tiles && box + 1 == end_box ? &outlet : 0);
     }
   }
 
-  Output output = OUTPUT_FROM_PARAMETERS;
-  output.result += split * SPLIT_PITCH;
+  if (stores_tiles) return;
   PLAIN for (int lane = 0; lane < lanes; lane += TILE_LANES) {
-    store_panel(output, sums + lane / TILE_LANES * panel_sums, phase.first_row + rows.first * ROW_PERIODS, rows.extents,
-                group * COLUMNS + column + lane * LANE_CHANNELS, min(lanes - lane, TILE_LANES), sizes);
+    store_panel(outlet.output, sums + lane / TILE_LANES * panel_sums, corner, rows.extents,
+                first_channel + lane * LANE_CHANNELS, min(lanes - lane, TILE_LANES), sizes);
   }
 }

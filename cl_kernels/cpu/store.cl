@@ -68,3 +68,36 @@ SEPARATE void store_panel(Output output, const local Vector* sums, index4 corner
     sums += extents.x * TILE_VECTORS;
   }
 }
+
+// Where a panel's tiles go, if they are stored one by one.
+typedef struct {
+  Output output;
+  const local index_t* row_places;  // each row's offset, in the result and in the residual
+  index_t channel;
+  int lanes;
+} Outlet;
+
+// Whether each vector of sums is a vector of the result, and at the same offset in the residual.
+INLINE bool has_whole_vectors(int lanes, const Sizes sizes) {
+  const bool residual_is_alike = RESIDUAL_COLUMN_STRIDE == 1 && all(RESIDUAL_STRIDES == RESULT_STRIDES);
+  return LANE_CHANNELS * RESULT_COLUMN_STRIDE == 1 && lanes % LANES == 0 && (!HAS_RESIDUAL || residual_is_alike);
+}
+
+SEPARATE void list_places(local index_t* list, index4 corner, index4 rows, const Sizes sizes) {
+  const index4 strides = in_order(RESULT_STRIDES * ROW_PERIODS, ROWS_CHANNEL_FIRST);
+  const index4 extents = in_order(rows, ROWS_CHANNEL_FIRST);
+  const index_t first = offset_of(corner, RESULT_STRIDES);
+  FOR_EACH_RUN(extents) {
+    PLAIN for (int i = 0; i < extents.x; ++i)* list++ = first + RUN_OFFSET(strides) + i * strides.x;
+  }
+}
+
+SEPARATE void store_rows(const Outlet* outlet, const local Vector* sums, int first_row, int rows) {
+  const Outlet own = *outlet;  // which no store can change
+  PLAIN for (int row = 0; row < rows; ++row, sums += TILE_VECTORS) {
+    const index_t at = own.row_places[first_row + row] + own.channel;
+    PLAIN for (int lane = 0; lane < own.lanes; lane += LANES) {
+      store_vector(own.output, own.channel + lane, 1, at + lane, at + lane, sums[lane / LANES]);
+    }
+  }
+}

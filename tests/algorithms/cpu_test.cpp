@@ -7,6 +7,7 @@
 
 #include "algorithms/cpu/blocking.hpp"
 #include "device/targets.hpp"
+#include "engine/preparation.hpp"
 #include "problem/problem_text.hpp"
 #include "support/checks.hpp"
 
@@ -64,6 +65,41 @@ TEST_CASE("The CPU kernel takes strides, dilation, upsampling, three axes and vi
       "cpu/columns-4x3x8", test::blended());
 }
 
+TEST_CASE("The CPU kernel stores whole vectors tile by tile, whatever the residual's strides") {
+  if (!on_cpu()) return;
+  const std::string layer = "n=2 k=40 in=9x11 filter=3x3 pad=1 layout=nhwc bias=1 act=relu residual=pre ";
+  for (const std::string words : {"c=5", "c=300", "c=5 pass=bwd-data", "c=24 stride=2 pass=bwd-data",
+                                  "c=5 residual_strides=5000,1,500,41", "c=5 y_strides=5000,1,500,41"}) {
+    test::check_kernel(layer + words, "cpu/columns-6x2x8", test::blended());
+  }
+}
+
+TEST_CASE("The CPU kernel reads a prepared filter, with any phases, boxes of terms and lanes") {
+  if (!on_cpu()) return;
+  for (const std::string layer :
+       {"n=2 c=37 k=50 in=13x19 filter=3x3 pad=1 layout=nhwc", "n=1 c=300 k=260 in=5x6 filter=3x3 filter_layout=rsck",
+        "n=1 c=2 k=3 in=40x50 filter=37x41", "n=2 c=6 k=10 groups=2 in=7x8x9 filter=5x3x4 stride=3x2x3 pad=1",
+        "n=2 c=5 k=20 in=9x8 filter=5x2 stride=2x3 upsample=3x2 dilation=2x1 pad=2 w_strides=90,17,3,1",
+        "n=0 c=5 k=20 in=9x8 filter=1x1 stride=2"}) {
+    for (const std::string pass : {"fwd", "bwd-data"}) {
+      test::check_kernel(concat(layer, " constant_w=1 pass=", pass), "cpu/columns-6x2x8", test::blended());
+    }
+  }
+  test::check_kernel(
+      "n=2 c=36 k=54 groups=18 in=9x11 filter=3x3 stride=2 pad=1 layout=nhwc pass=bwd-data type=f16 constant_w=1",
+      "cpu/groups-4x2x8");
+}
+
+TEST_CASE("The CPU kernel's prepared filter is its panels and no more, the same at every size") {
+  const auto recipe_at = [](const std::string& size) {
+    const std::string layer = "c=20 k=7 filter=3x3 stride=4 pass=bwd-data type=f16 constant_w=1 dynamic=1 ";
+    return make_recipe(lower(parse_problem(layer + size)), some_cpu(8, 256 << 10), "cpu/columns-6x2x8");
+  };
+  const Recipe small = recipe_at("n=1 in=3x3");
+  CHECK(small.prepared_bytes == 2 * 16 * 7 * 9 * 4);
+  CHECK(prepare_alike(small, recipe_at("n=8 in=500x300")));
+}
+
 TEST_CASE("A CPU gets the CPU kernel by default, without workspace and for a dynamic problem too") {
   if (!on_cpu()) return;
   for (const std::string layer :
@@ -84,7 +120,8 @@ TEST_CASE("The CPU kernel's boxes fit the local memory of any CPU") {
         const cpu::Capacity capacity = cpu::capacity_of(tile, device);
         const cpu::Window window = cpu::best_blocking(sum, tile, cpu::Panels::copied, 1, device).window;
         CHECK(window.image_stride * window.images * (tile.across_groups ? tile.width() : 1) <= capacity.window_floats);
-        CHECK(4 * (capacity.window_floats + capacity.sum_floats + capacity.rows + capacity.terms * (tile.width() + 1)) <
+        CHECK(4 * (capacity.window_floats + capacity.sum_floats + 3 * capacity.rows +
+                   capacity.terms * (tile.width() + 1)) <
               device.local_bytes);
       }
     }

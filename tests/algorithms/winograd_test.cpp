@@ -83,6 +83,33 @@ TEST_CASE("Winograd transforms a constant filter once, with no further program a
   test::check_kernel(in_chunks, id_of("f4x4"), test::blended());
 }
 
+TEST_CASE("Winograd runs around the CPU kernel, in both passes and layouts and with any number of channels") {
+  if (test::on_gpu()) return test::skip("these kernels are for CPUs");
+  const std::string id = "winograd/f4x3+cpu/columns-6x2x8";
+  for (const std::string layer :
+       {"n=2 c=37 k=50 in=13x19 filter=3x3 pad=1 layout=nhwc",
+        "n=3 c=18 k=34 groups=2 in=7x13 filter=3x3 dilation=2x3 pad=-1x4",
+        "n=1 c=16 k=18 in=5x6x7 filter=3x3x3 pad=1 layout=nhwc", "n=0 c=18 k=18 in=8x8 filter=3x3 layout=nhwc"}) {
+    for (const std::string pass : {"fwd", "bwd-data"}) {
+      test::check_kernel(concat(layer, " constant_w=1 pass=", pass), id, test::blended());
+    }
+  }
+
+  const std::string in_chunks =
+      "n=5 c=20 k=28 in=11x9 filter=5x2 pad=2x0 layout=nhwc bias=1 scales=1 act=prelu residual=pre "
+      "x_strides=3000,1,200,21 constant_w=1 workspace_limit=100000";
+  const Recipe recipe = make_recipe(conv_of(in_chunks), named_target("sm_90"), id);
+  CHECK(std::ranges::count(recipe.launches, "cpu", &Launch::kernel) > 1);
+  test::check_kernel(in_chunks, id, test::blended());
+}
+
+TEST_CASE("A CPU gets Winograd for a large layer with a constant filter, unless the math is strict") {
+  if (test::on_gpu()) return test::skip("these kernels are for CPUs");
+  const std::string layer = "n=4 c=128 k=128 in=56x56 filter=3x3 pad=1 layout=nhwc constant_w=1";
+  CHECK(test::candidates(layer).at(0).find("+cpu/") != std::string::npos);
+  CHECK(test::candidates(layer + " math=strict").at(0).starts_with("cpu/"));
+}
+
 TEST_CASE("Winograd leaves the depth axis to its product") {
   test::check_kernel("n=2 c=4 k=6 in=5x6x7 filter=3x3x3 stride=2x1x1 pad=1", id_of("f2x3"));
 }
@@ -126,6 +153,14 @@ TEST_CASE("Winograd says why it refuses") {
   CHECK_THROWS_WITH(recipe_of(layer + "workspace_limit=1000", "f4x4"), Contains("more workspace"));
   CHECK_THROWS_WITH(recipe_of(layer, "f8x4"), Contains("at most 9 points"));
   CHECK_THROWS_WITH(recipe_of(layer, "f4x4-slice16"), Contains("only there"));
+
+  const auto on_cpu = [&](const std::string& words, const std::string& tile = "columns-6x2x8") {
+    make_recipe(conv_of(layer + words), named_target("sm_90"), "winograd/f4x4+cpu/" + tile);
+  };
+  CHECK_THROWS_WITH(on_cpu(""), Contains("needs constant_w=1"));
+  CHECK_THROWS_WITH(on_cpu("constant_w=1 c=15"), Contains("at least 16 channels"));
+  CHECK_THROWS_WITH(on_cpu("constant_w=1", "groups-6x2x8"), Contains("needs columns"));
+  CHECK_THROWS_WITH(on_cpu("constant_w=1 in=8x8x8 filter=3x3x3 stride=2x1x1 pass=bwd-data"), Contains("no phases"));
 }
 
 }  // namespace

@@ -50,7 +50,9 @@ std::vector<Tile> tiles_for(const Correlation& sum, const DeviceInfo& device) {
     const int64_t count = across_groups ? sum.groups : sum.columns();
     if (across_groups && (count == 1 || sum.columns() >= device.vector_floats)) continue;
     for (const auto& [rows, vectors] : shapes) {
-      const Tile tile{lanes_for(count), rows, vectors, across_groups};
+      // In 16 registers, LLVM spills a ninth row of broadcasts, which halves the speed.
+      const int most_rows = device.vector_floats == 16 || across_groups ? rows : 8;
+      const Tile tile{lanes_for(count), std::min(rows, most_rows), vectors, across_groups};
       if (tile.width() - tile.lanes < count) tiles.push_back(tile);
     }
   }
