@@ -13,8 +13,14 @@ KERNEL repack(BUFFER(const operand_t, source), BUFFER(operand_t, packed_source),
   local BITS(operand, VECTOR) vectors[LOCAL_VECTORS];
   const index_t tile = get_group_id(0);
   if (tile < FACTOR_TILES) {
-    factor_repack(factor + factor_offset, packed_factor + packed_factor_offset, tile, vectors, sizes);
+    factor_read_tile(factor + factor_offset, tile, vectors, sizes);
   } else {
-    source_repack(source + source_offset, packed_source + packed_source_offset, tile - FACTOR_TILES, vectors, sizes);
+    source_read_tile(source + source_offset, tile - FACTOR_TILES, vectors, sizes);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);  // after one inside a branch, PoCL lets the first work-item's branches stand for all
+  if (tile < FACTOR_TILES) {
+    factor_write_tile(packed_factor + packed_factor_offset, tile, vectors, sizes);
+  } else {
+    source_write_tile(packed_source + packed_source_offset, tile - FACTOR_TILES, vectors, sizes);
   }
 }

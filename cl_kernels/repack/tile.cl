@@ -13,11 +13,12 @@
 #include "repack/repack.cl"
 
 #define SIDE_VECTORS (SIDE_TILE_CHANNELS / VECTOR)
+#define SIDE_CHANNEL_TILES CEIL_DIV(SIDE_CHANNELS, SIDE_TILE_CHANNELS)
 
-INLINE void side_repack(const global operand_t* from, global operand_t* to, index_t tile,
-                        local BITS(operand, VECTOR) * vectors, const Sizes sizes) {
+INLINE void side_read_tile(const global operand_t* from, index_t tile, local BITS(operand, VECTOR) * vectors,
+                           const Sizes sizes) {
   const uint item = get_local_id(0);
-  const index_t first_channel = take_digit(&tile, CEIL_DIV(SIDE_CHANNELS, SIDE_TILE_CHANNELS)) * SIDE_TILE_CHANNELS;
+  const index_t first_channel = take_digit(&tile, SIDE_CHANNEL_TILES) * SIDE_TILE_CHANNELS;
   const index_t first_pixel = tile * SIDE_TILE_PIXELS;
 
   // Past either end, the last element is read again: a copy that is padding is never read.
@@ -40,8 +41,13 @@ INLINE void side_repack(const global operand_t* from, global operand_t* to, inde
     }
     vectors[item % SIDE_TILE_PIXELS * (SIDE_VECTORS | 1) + vector] = pack.bits;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+}
 
+INLINE void side_write_tile(global operand_t* to, index_t tile, const local BITS(operand, VECTOR) * vectors,
+                            const Sizes sizes) {
+  const uint item = get_local_id(0);
+  const index_t first_channel = take_digit(&tile, SIDE_CHANNEL_TILES) * SIDE_TILE_CHANNELS;
+  const index_t first_pixel = tile * SIDE_TILE_PIXELS;
   UNROLL for (int turn = 0; turn < SIDE_TILE_PIXELS * SIDE_VECTORS / GROUP_SIZE; ++turn) {
     const int pixel = (item + turn * GROUP_SIZE) / SIDE_VECTORS, vector = item % SIDE_VECTORS;
     const index_t channel = first_channel + vector * VECTOR;
