@@ -29,6 +29,13 @@ int64_t fewest_chunks(int64_t parts, int64_t part_bytes, int64_t chunk_bytes, in
   return chunks;
 }
 
+/// The chunks whose points stay in a CPU's last cache between launches. Each reads the whole filter, so none is
+/// smaller.
+int64_t cached_chunks(int64_t points_bytes, int64_t filter_bytes, const DeviceInfo& device) {
+  constexpr int64_t kCoreCacheBytes = 4 << 20;
+  return std::min(ceil_div(points_bytes, std::max(device.compute_units * kCoreCacheBytes, filter_bytes)), kMostChunks);
+}
+
 bool has_channels_fastest(const Tensor& tensor) { return tensor.order().back() == kChannel; }
 
 /// Puts a gap after each tile, or the tiles of one point would keep hitting the same few sets of a CPU's cache.
@@ -83,8 +90,10 @@ Schedule schedule_of(const Conv& conv, const DeviceInfo& device, const WinogradC
   const int64_t partial_bytes = sliced ? round_up(conv.w.elements() * bytes_of(Type::f32), kWorkspaceAlignment) : 0;
   const int64_t room = std::min(workspace_budget(conv), device.max_buffer_bytes) - 4 * kWorkspaceAlignment;
 
-  const int64_t chunks =
+  const int64_t fewest =
       fewest_chunks(parts, part_bytes, partial_bytes, room - (sliced || conv.constant_w ? 0 : filter_bytes));
+  const int64_t chunks =
+      config.on_cpu ? std::max(fewest, cached_chunks(parts * part_bytes, filter_bytes, device)) : fewest;
   const int64_t slices = sliced ? ceil_div(parts, chunks) : 1;
   const int64_t slice_tiles = round_up(ceil_div(tiles, chunks * slices), multiple);
 
