@@ -81,6 +81,17 @@ void resize(const clconv::Engine& engine) {
   std::cout << larger.problem().text() << " needs " << larger.workspace_bytes() << " bytes of workspace\n";
 }
 
+void prepare_a_filter(const cl::Context& context, const clconv::Engine& engine, const cl::CommandQueue& queue) {
+  const cl::Buffer x = allocate(context, sizeof(float) * 16 * 28 * 28);
+  const cl::Buffer w = allocate(context, sizeof(float) * 16 * 16);
+  const cl::Buffer y = allocate(context, sizeof(float) * 16 * 28 * 28);
+
+  const clconv::Plan plan(engine, clconv::Problem("c=16 k=16 in=28x28 filter=1 constant_w=1 workspace_limit=0"));
+  const cl::Buffer filter = allocate(context, plan.prepared_w_bytes());
+  const clconv::Plan ready = plan.prepared(queue(), w(), filter());
+  ready.enqueue(queue(), {x(), {}, y()}).wait();  // without w
+}
+
 void choose_a_kernel(const clconv::Engine& engine) {
   const clconv::Problem problem("c=8 k=8 in=14x14 filter=3");
   for (const clconv::Candidate& candidate : engine.explain(problem).candidates) {
@@ -119,6 +130,7 @@ void tour() {
   run_a_sequence(context, engine, queue);
   write_into_a_view(context, engine, queue);
   resize(engine);
+  prepare_a_filter(context, engine, queue);
   choose_a_kernel(engine);
   handle_an_error(engine);
 }
