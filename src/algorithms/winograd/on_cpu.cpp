@@ -96,10 +96,15 @@ void append_lanes_from_points(const Conv& conv, const DeviceInfo& device, const 
 
 }  // namespace
 
-double seconds_on_cpu(const Schedule& schedule, double product_seconds, const DeviceInfo& device) {
-  constexpr double kPointClocks = 1;  // of a float of the points: its transform, and its way to the cache or back
-  const double floats = ratio(schedule.x.tensor.bytes() + schedule.y.tensor.bytes(), bytes_of(Type::f32));
-  const double transforms = 2 * device.launch_seconds + floats * kPointClocks / device.compute_units / device.clock_hz;
+double seconds_on_cpu(const Conv& conv, const Schedule& schedule, double product_seconds, const DeviceInfo& device) {
+  // Of a float of the points: its transform, and its way to the cache or back.
+  constexpr double kVectorPointClocks = 1.75, kGatheredPointClocks = 8;
+  const auto clocks_of = [](const Tensor& image, const Points& points) {
+    return product(points.tensor.elements(),
+                   has_neighbouring_channels(image) ? kVectorPointClocks : kGatheredPointClocks);
+  };
+  const double clocks = clocks_of(conv.x, schedule.x) + clocks_of(conv.y, schedule.y);
+  const double transforms = 2 * device.launch_seconds + clocks / device.compute_units / device.clock_hz;
 
   // The filter's points are several times the filter, and in a network they come from memory.
   const double filter = product(schedule.w.tensor.bytes()) / device.memory_bytes_per_second;

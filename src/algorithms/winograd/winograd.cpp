@@ -103,7 +103,7 @@ void offer(WinogradConfig config, const Shortlist::Kind& kind, const Conv& conv,
   config.multiplier = best.config;
   if (config.on_cpu) {
     cpu::panel_lanes(schedule.product(conv), config.multiplier);  // which may refuse
-    return list.offer(kind, config, seconds_on_cpu(schedule, best.seconds, device));
+    return list.offer(kind, config, seconds_on_cpu(conv, schedule, best.seconds, device));
   }
 
   const double chunk = 2 * device.launch_seconds + transform_seconds(schedule.x, device) + best.seconds +
