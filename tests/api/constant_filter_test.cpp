@@ -143,17 +143,19 @@ TEST_CASE_FIXTURE(Rig, "constant filter: a quick start never changes the kernel 
   EngineOptions options = options_with();
   options.start = Start::quick;
   const Engine starting = engine(options);
-  const Plan plan(starting, layer("constant_w=1"));
-  Job job(context.get(), queue.get(), plan);
-  const core::ClBuffer buffer = core::create_buffer(context.get(), plan.prepared_w_bytes());
-  const Plan ready = plan.prepared(queue.get(), std::exchange(job.tensors.w, {}), buffer.get());
-  for (int run = 0; run < 2; ++run) {
-    job.spoil(queue.get(), Role::y);
-    ready.submit(queue.get(), job.tensors, job.workspace);
-    CHECK(job.fault(queue.get()) == "");
-    starting.wait_for_start();
+  for (const char* words : {"constant_w=1", "constant_w=1 type=i8"}) {  // in i8, no kernel has a form of its own
+    const Plan plan(starting, layer(words));
+    Job job(context.get(), queue.get(), plan);
+    const core::ClBuffer buffer = core::create_buffer(context.get(), plan.prepared_w_bytes());
+    const Plan ready = plan.prepared(queue.get(), std::exchange(job.tensors.w, {}), buffer.get());
+    for (int run = 0; run < 2; ++run) {
+      job.spoil(queue.get(), Role::y);
+      ready.submit(queue.get(), job.tensors, job.workspace);
+      CHECK(job.fault(queue.get()) == "");
+      starting.wait_for_start();
+    }
+    CHECK(ready.kernel() != kAnySizeKernel);
   }
-  CHECK(ready.kernel() != kAnySizeKernel);
 }
 
 TEST_CASE_FIXTURE(Rig, "constant filter: a sequence prepares all in one buffer, and never reads the originals again") {
