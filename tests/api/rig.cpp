@@ -1,6 +1,7 @@
 #include "api/rig.hpp"
 
 #include <thread>
+#include <utility>
 
 #include "base/arithmetic.hpp"
 #include "base/text.hpp"
@@ -168,7 +169,12 @@ std::string Job::run(cl_command_queue queue) const {
 }
 
 std::string fault_of(const Rig& rig, const Plan& plan, Packing packing) {
-  return Job(rig.context.get(), rig.queue.get(), plan, packing).run(rig.queue.get());
+  cl_command_queue queue = rig.queue.get();
+  Job job(rig.context.get(), queue, plan, packing);
+  if (!plan.problem().constant_w()) return job.run(queue);
+  const core::ClBuffer filter = core::create_buffer(rig.context.get(), plan.prepared_w_bytes());
+  plan.prepared(queue, std::exchange(job.tensors.w, {}), filter.get()).submit(queue, job.tensors, job.workspace);
+  return job.fault(queue);
 }
 
 std::string on_threads(size_t count, const std::function<std::string(size_t)>& work) {
