@@ -5,6 +5,7 @@
 
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/cpu/blocking.hpp"
+#include "algorithms/cpu/prepared_filter.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -34,6 +35,8 @@ Correlation checked_correlation(const Conv& conv) {
   return sum;
 }
 
+Panels panels_of(const Conv& conv) { return conv.constant_w ? Panels::prepared : Panels::copied; }
+
 /// Tiles that fill the vector registers: 32 with AVX-512, and 16 otherwise.
 std::vector<Tile> tiles_for(const Correlation& sum, const DeviceInfo& device) {
   const auto lanes_for = [&](int64_t count) {
@@ -47,7 +50,9 @@ std::vector<Tile> tiles_for(const Correlation& sum, const DeviceInfo& device) {
     const int64_t count = across_groups ? sum.groups : sum.columns();
     if (across_groups && (count == 1 || sum.columns() >= device.vector_floats)) continue;
     for (const auto& [rows, vectors] : shapes) {
-      const Tile tile{lanes_for(count), rows, vectors, across_groups};
+      // In 16 registers, LLVM spills a ninth row of broadcasts, which halves the speed.
+      const int most_rows = device.vector_floats == 16 || across_groups ? rows : 8;
+      const Tile tile{lanes_for(count), std::min(rows, most_rows), vectors, across_groups};
       if (tile.width() - tile.lanes < count) tiles.push_back(tile);
     }
   }
@@ -61,7 +66,8 @@ void offer_splits(const Conv& conv, const Correlation& sum, const Tile& tile, co
   const int64_t most = sum.taps_are_rows ? std::min<int64_t>(most_splits(conv, conv.w), device.compute_units) : 1;
   for (auto splits = static_cast<int>(most); splits > 0; splits /= 2) {
     list.offer(kind, Config{tile, splits},
-               best_blocking(sum, tile, splits, device).seconds + split_sum_seconds(conv.result(), splits, device));
+               best_blocking(sum, tile, panels_of(conv), splits, device).seconds +
+                   split_sum_seconds(conv.result(), splits, device));
   }
 }
 
@@ -101,15 +107,20 @@ void describe(const Blocking& blocking, const Orders& orders, KernelBuilder& ker
   kernel.define("WINDOW_CHANNEL_FIRST", orders.window);
 }
 
-void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  const auto [tile, splits] = read_id<Config>(config);
+Config checked_config(std::string_view text) {
+  const auto config = read_id<Config>(text);
+  const Tile& tile = config.tile;
   require(tile.lanes == 4 || tile.lanes == 8 || tile.lanes == 16, "takes vectors of 4, 8 or 16 lanes");
   require(tile.rows * tile.vectors <= 32, "keeps at most 32 vectors of sums");
+  return config;
+}
 
+void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
+  const auto [tile, splits] = checked_config(config);
   const SplitSum split_sum(conv, output_of(conv), splits, recipe);
   const Conv partial = split_sum.partial_conv();
   const Correlation sum = checked_correlation(partial);
-  const Blocking blocking = best_blocking(sum, tile, splits, device);
+  const Blocking blocking = best_blocking(sum, tile, panels_of(conv), splits, device);
 
   KernelBuilder kernel = start_kernel("cpu", "cpu/cpu.cl", partial, device);
   describe(tile, capacity_of(tile, device), kernel);
@@ -120,17 +131,34 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   // The innermost loop needs nothing of the layer but its lists of offsets, and a CPU's compiler is slow.
   kernel.vary_all();
   describe(sum, kernel);
-  add_operands(sum, kernel);
+  add_buffer(sum.source, kernel);
+  if (conv.constant_w) {
+    kernel.define("PANEL_SOURCE", "cpu/panel_prepared.cl");
+    if (recipe.prepared_bytes == 0) prepare_filter(conv, tile, device, recipe);  // or the calling algorithm has
+    add_buffer(prepared_filter(recipe.prepared_bytes, Role::w), kernel);
+  } else {
+    kernel.define("PANEL_SOURCE", "cpu/panel_copied.cl");
+    kernel.define("FACTOR_SPAN", (conv.pass == Pass::bwd_weights ? conv.y : conv.w).span());
+    add_buffer(sum.factor, kernel);
+  }
   describe_phases(sum, kernel);
-  describe(blocking, orders_of(sum, tile), kernel);
+  describe(blocking, orders_of(sum, tile, panels_of(conv)), kernel);
   kernel.define("SOURCE_SPAN", (conv.pass == Pass::bwd_data ? conv.y : conv.x).span());
-  kernel.define("FACTOR_SPAN", (conv.pass == Pass::bwd_weights ? conv.y : conv.w).span());
   split_sum.describe({splits, true}, kernel);
   kernel.launch(recipe, blocking.tasks * splits, 1);
   split_sum.finish(device, recipe);
 }
 
 }  // namespace
+
+int panel_lanes(const Conv& conv, std::string_view config) {
+  const Tile tile = checked_config(config).tile;
+  require(!tile.across_groups, "needs columns for the lanes of its product");
+  require(std::ranges::all_of(correlation_of(conv).axes, [](const auto& axis) { return axis.term_period() == 1; }),
+          "takes no phases of stride or upsampling in its product");
+  return tile.width();
+}
+
 }  // namespace cpu
 
 constexpr Algorithm kCpu = {
