@@ -6,6 +6,7 @@
 #include <future>
 #include <thread>
 
+#include "algorithms/common/refusal.hpp"
 #include "base/error.hpp"
 #include "engine/engine.hpp"
 #include "engine/subject.hpp"
@@ -128,7 +129,7 @@ void ProbeSet::add(std::string_view words, std::string_view prefix, const std::s
   fail(Status::unsupported, "no kernel of ", prefix, " uses it");
 }
 
-ProbeSet probe_set_for(Path path, const DeviceInfo& device, std::span<const Probe> probes) {
+ProbeSet probe_set_for(Path path, const DeviceInfo& device, std::span<const Probe> probes, Type chained) {
   ProbeSet set{device};
   // The fallback must not be judged by a kernel that relies on something undocumented.
   if (path != Path::nvidia_large_local && path != Path::nvidia_wgmma && path != Path::nvidia_chain) {
@@ -136,7 +137,12 @@ ProbeSet probe_set_for(Path path, const DeviceInfo& device, std::span<const Prob
   }
   if (path != Path::nvidia_join) set.device.state(Path::nvidia_join).obstacle = "another path is on trial";
   for (const Probe& probe : probes) {
-    if (probe.path == path) set.add(probe.words, probe.kernel, {path});
+    if (probe.path != path) continue;
+    if (names_link(probe.kernel) && chained == Type::f32) {  // whose tiles need more local memory than some cards have
+      unless_refused([&] { set.add(concat(probe.words, " type=f32"), probe.kernel, {path}); });
+      if (!set.cases.empty()) continue;
+    }
+    set.add(probe.words, probe.kernel, {path});
   }
   return set;
 }

@@ -38,7 +38,8 @@ struct ProbeSet {
   void add(std::string_view words, std::string_view prefix, const std::set<Path>& paths = {});
 };
 
-ProbeSet probe_set_for(Path path, const DeviceInfo& device, std::span<const Probe> probes);
+/// `chained` is the type of the chain that waits for the verdict. Its probe then compiles the program that it needs.
+ProbeSet probe_set_for(Path path, const DeviceInfo& device, std::span<const Probe> probes, Type chained = Type::f16);
 
 struct ProbeResult {
   std::string failure;  // a sentence, or empty

@@ -18,12 +18,12 @@ Prover::Prover(cl_device_id id, DeviceInfo device, DiskCache& disk, const Engine
       claimed_(&history_.front()),
       current_(claimed_) {}
 
-void Prover::prove(const std::set<Path>& paths) {
+void Prover::prove(const std::set<Path>& paths, Type chained) {
   if (id_ == nullptr || paths.empty()) return;
   const std::scoped_lock lock(mutex_);
   // The later paths build on the earlier ones, so one probe often settles several.
   for (auto path = paths.rbegin(); path != paths.rend() && device().can_use(*path); ++path) {
-    if (!proved_.contains(*path)) settle(*path);
+    if (!proved_.contains(*path)) settle(*path, chained);
   }
 }
 
@@ -34,9 +34,9 @@ std::string Prover::prove_again(Path path, const ProbeSet& set) {
   return failure;
 }
 
-void Prover::settle(Path path) {
+void Prover::settle(Path path, Type chained) {
   try {
-    const ProbeSet set = probe_set_for(path, device(), settings_.probes);
+    const ProbeSet set = probe_set_for(path, device(), settings_.probes, chained);
     if (!set.cases.empty()) {
       const std::optional<CacheEntry> known = disk_.load(verdict_key(set));
       const std::string failure = known ? known->value : run_and_record(set);
@@ -46,6 +46,8 @@ void Prover::settle(Path path) {
       }
     }
     proved_.insert(path);
+    if (path == Path::nvidia_chain && chained == Type::f32)
+      return;  // it has copied with nvidia-mma, but not multiplied
     for (const ProbeCase& passed : set.cases) proved_.insert(passed.recipe.paths.begin(), passed.recipe.paths.end());
   } catch (const Error& error) {
     if (error.status() != Status::unsupported) throw;

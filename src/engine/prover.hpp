@@ -23,8 +23,8 @@ class Prover {
   /// The device before any probe.
   const DeviceInfo& claimed() const { return *claimed_; }
 
-  /// Afterwards each of the paths is proved, or has an obstacle.
-  void prove(const std::set<Path>& paths);
+  /// Afterwards each of the paths is proved, or has an obstacle. `chained` is as in probe_set_for.
+  void prove(const std::set<Path>& paths, Type chained = Type::f16);
 
   /// Runs the probes whatever is known of them, and returns why they failed, or "". A failure takes effect at once,
   /// and a success after a failure in later engines.
@@ -33,7 +33,7 @@ class Prover {
  private:
   std::string verdict_key(const ProbeSet& set) const;
   std::string run_and_record(const ProbeSet& set);
-  void settle(Path path);
+  void settle(Path path, Type chained);
   void obstruct(Path path, const std::string& obstacle);
 
   cl_device_id id_;

@@ -66,7 +66,7 @@ class Scheduler {
           timetable_.steps.emplace_back(Timetable::Step{group.first, {}, ways[group.first]->refusal});
       if (!group.is_chain) continue;
       const Chain& chain = step.work.emplace<Chain>(chain_of(std::span(ways).subspan(group.first, group.count)));
-      engine_.prover().prove(chain.recipe.paths);
+      engine_.prover().prove(chain.recipe.paths, chain.links.front().kind.operand);
       if (&engine_.device() != device_) return false;
     }
     return true;

@@ -39,7 +39,7 @@ TEST_CASE("join: each pass is one launch, with its epilogue, phases of unequal s
   check_joined(layer + "pass=bwd-weights", 9);
 }
 
-TEST_CASE("join: integer sums stay exact") { check_joined("c=70 k=9 in=6x6 filter=3 type=i8 pass=fwd scales=1", 5); }
+TEST_CASE("join: integer sums stay exact") { check_joined("c=70 k=9 in=6x6 filter=3 type=i8 pass=fwd", 5); }
 
 TEST_CASE("join: Hopper's warpgroups each join their own part, also when a work-group has several tiles") {
   if (!require_path("nvidia-wgmma") || !require_path("nvidia-join")) return;

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "algorithms/chain/program.hpp"
 #include "api/rig.hpp"
 #include "base/error.hpp"
 #include "device/discovery.hpp"
@@ -30,6 +31,19 @@ TEST_CASE("probes: every path of every named target has probes that use it") {
       CHECK(!probe_set_for(path, device, standard_probes()).cases.empty());
     }
   }
+}
+
+TEST_CASE("probes: that of a chain compiles the program which a network of its type needs") {
+  for (const char* target : {"sm_80", "sm_86", "sm_90"}) {
+    for (const Type type : {Type::f16, Type::f32}) {
+      const DeviceInfo device = named_target(target);
+      const Conv layer = lower(parse_problem(concat("c=8 k=8 in=4 filter=1 type=", name_of(type))));
+      const Recipe network = chain::recipe_of(chain::kind_of(layer, device), {.buffers = 200}, device);
+      const ProbeSet set = probe_set_for(Path::nvidia_chain, device, standard_probes(), type);
+      CHECK_MESSAGE(set.cases.at(0).recipe.programs == network.programs, concat(target, ' ', name_of(type)));
+    }
+  }
+  CHECK(probe_set_for(Path::nvidia_chain, named_target("sm_75"), standard_probes(), Type::f32).cases.size() == 1);
 }
 
 TEST_CASE("probes: the fallback from Hopper does not rely on large local arrays") {
