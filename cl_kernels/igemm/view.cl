@@ -143,6 +143,7 @@ INLINE index_t b_offset(Part mn, Part k) { return joint_offset(mn, k); }
 INLINE index4 result_position(View view, index_t row) { return view.first_row + row_digits(view, row) * ROW_PERIODS; }
 
 // Sums past the end are never stored, so any line will do for them. But if all read the last, they would queue for it.
+// So lines are reflected about the last, and then about the first. Multiples of a vector stay such.
 INLINE index_t fold_back(index_t line, index_t last) {
   return min((index_t)abs(last - (index_t)abs(last - line)), last);
 }

@@ -55,10 +55,11 @@ INLINE void add_split(Joint joint, index_t split, sum_t* sums) {
   }
 }
 
-// The first addition commutes, so either of the first two splits can start from the sums that it holds.
+// The first addition commutes, so either of the first two splits can start from the sums that it holds. The others
+// start from -0, which alone changes no bit of what is added to it.
 INLINE void add_up(Joint joint, sum_t* sums, const Sizes sizes) {
   const bool keeps_own = joint.split < 2;
-  UNROLL for (int i = 0; i < JOINT_SUMS; ++i) sums[i] = keeps_own ? sums[i] : 0;
+  UNROLL for (int i = 0; i < JOINT_SUMS; ++i) sums[i] = keeps_own ? sums[i] : (sum_t)-0.0f;
   NO_UNROLL for (index_t split = 0; split < SPLITS; ++split) {
     if (!keeps_own || split != joint.split) add_split(joint, split, sums);
   }

@@ -100,7 +100,7 @@ class ManifestReader {
     }
     if (manifest_.launches.empty()) in_.refuse("the manifest ends before any launch: dump the problem again");
     while (!in_.at_end()) {
-      if (!read_launch()) in_.expected("launch, clblast, or an argument: buffer, float or sizes");
+      if (!read_launch()) in_.expected("launch, clblast, or an argument: buffer, float, ticket or sizes");
     }
     if (manifest_.prepared_bytes > 0 && std::ranges::none_of(manifest_.launches, &Launch::prepares)) {
       in_.refuse("prepared_bytes is given, but no launch prepares");

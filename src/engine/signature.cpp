@@ -98,7 +98,7 @@ BoundCall Signature::bind(const CallArguments& call) const {
   place(Role::workspace, call.workspace, call.workspace_offset);
   place(Role::prepared_w, call.prepared_w.buffer, call.prepared_w.offset);
   check_overlaps(bound.extents);
-  if (reads_prepared_w()) {
+  if (reads_prepared_w()) {  // to the kernels and the chains, that is simply the filter
     std::swap(bound.bindings[Role::w], bound.bindings[Role::prepared_w]);
     std::swap(bound.extents[static_cast<size_t>(Role::w)], bound.extents[static_cast<size_t>(Role::prepared_w)]);
   }

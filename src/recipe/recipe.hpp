@@ -33,7 +33,7 @@ struct BufferArgument {
   bool operator==(const BufferArgument&) const = default;
 };
 
-/// A null pointer and a zero, which a kernel from an earlier release's dump takes for a tensor that the problem lacks.
+/// A null pointer and a zero, for a buffer that a preparing launch, or a kernel from an old dump, does not use.
 struct AbsentBuffer {
   bool operator==(const AbsentBuffer&) const = default;
 };

@@ -167,7 +167,8 @@ void Launcher::enqueue(const Bindings& bindings, Relay& relay, bool is_last) con
     kernel.bind(bindings);
     kernel.enqueue(relay.next(false));
   }
-  for (auto& step : std::span(steps_).subspan(reuses ? 1 : 0)) {
+  const size_t first_step = reuses ? 1 : 0;  // a recipe's first launch makes all its copies
+  for (auto& step : std::span(steps_).subspan(first_step)) {
     const Submission part = relay.next(is_last && &step == &steps_.back());
     if (auto* kernel = std::get_if<KernelStep>(&step)) {
       kernel->bind(bindings);

@@ -41,6 +41,26 @@ TEST_CASE("join: each pass is one launch, with its epilogue, phases of unequal s
 
 TEST_CASE("join: integer sums stay exact") { check_joined("c=70 k=9 in=6x6 filter=3 type=i8 pass=fwd", 5); }
 
+TEST_CASE("join: a sum of negative zeros keeps its sign, whichever split arrives last") {
+  if (on_gpu() && !require_path("nvidia-join")) return;
+  constexpr size_t kTerms = 3072, kSide = 32;
+  const Plan plan(on_gpu() ? engine() : emulating_engine(), Problem("c=3072 k=32 in=32 filter=1"),
+                  {.kernel = concat(kTiling, "-split3-join")});
+  const auto filled = [](float value) {
+    return core::create_buffer(context(), kTerms * kSide * sizeof(float), std::vector(kTerms * kSide, value).data());
+  };
+  const core::ClBuffer x = filled(1e-30F), w = filled(-1e-30F), y = filled(1);
+  const core::ClBuffer workspace = core::create_buffer(context(), plan.workspace_bytes());
+  int negative_zeros = 0;
+  for (int run = 0; run < 50; ++run) {
+    plan.submit(testbed().queue(), {x.get(), w.get(), y.get()}, workspace.get());
+    uint32_t bits = 0;
+    clEnqueueReadBuffer(testbed().queue(), y.get(), CL_TRUE, 0, sizeof(bits), &bits, 0, nullptr, nullptr);
+    negative_zeros += bits == 0x80000000U ? 1 : 0;
+  }
+  CHECK(negative_zeros == 50);
+}
+
 TEST_CASE("join: Hopper's warpgroups each join their own part, also when a work-group has several tiles") {
   if (!require_path("nvidia-wgmma") || !require_path("nvidia-join")) return;
   const std::string half = " filter=3x3 pad=1 type=f16 layout=nhwc";

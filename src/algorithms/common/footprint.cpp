@@ -62,7 +62,7 @@ void limit_registers(const Footprint& footprint, const DeviceInfo& device, Kerne
   const int64_t granules = device.unit_registers / scheduled_items(items, device) / kRegisterGranule;
   if (granules * kRegisterGranule >= device.item_registers) return;
   kernel.option(concat("-cl-nv-maxrregcount=", granules * kRegisterGranule));
-  kernel.only_hint_group_size();  // the assembler ignores the limit for a kernel that requires a size
+  kernel.only_hint_group_size();
 }
 
 }  // namespace clconv::core

@@ -30,7 +30,8 @@ bool spills(const Footprint& footprint, const DeviceInfo& device);
 /// Refuses a work-group that cannot be launched, and notes the path that a large one needs.
 void claim(const Footprint& footprint, const DeviceInfo& device, Recipe& recipe);
 
-/// Keeps NVIDIA's compiler from taking registers that would cost one of the resident groups.
+/// Keeps NVIDIA's compiler from taking registers that would cost one of the resident groups. The kernel then
+/// only hints at the size of its work-group, since a required size cancels the limit.
 void limit_registers(const Footprint& footprint, const DeviceInfo& device, KernelBuilder& kernel);
 
 }  // namespace clconv::core

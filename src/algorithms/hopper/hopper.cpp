@@ -14,6 +14,7 @@ namespace {
 
 constexpr int kProducerItems = 64;
 constexpr int64_t kMostFetchedBytes = 5 << 20;  // about what memory can give before the first copies are due
+constexpr int64_t kMostGroupFetchedBytes = 128 << 10;
 
 /// An operand in local memory: rows of `row_bytes`, swizzled in groups of eight.
 struct Operand {
@@ -125,7 +126,8 @@ int64_t add_maps(const Job& job, const Layout& layout, const DeviceInfo& device,
 void describe_first_reads(const Job& job, int64_t groups, KernelBuilder& kernel) {
   const auto share = [&](const Tensor& tensor) {
     const bool is_dense = tensor.span() <= 2 * tensor.elements();
-    return is_dense ? std::min(tensor.bytes(), kMostFetchedBytes) / std::max<int64_t>(groups, 1) / 16 * 16 : 0;
+    const int64_t bytes = std::min(tensor.bytes(), kMostFetchedBytes) / std::max<int64_t>(groups, 1);
+    return is_dense ? std::min(bytes, kMostGroupFetchedBytes) / 16 * 16 : 0;
   };
   kernel.size("SOURCE_FETCH_BYTES", share(job.sum.source));
   kernel.size("FACTOR_FETCH_BYTES", share(job.sum.factor));
