@@ -106,7 +106,8 @@ TEST_CASE("api: paths are switched by name") {
     return names;
   };
   CHECK(usable("", "") == "nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join ");
-  CHECK(usable("NVIDIA-mma, nvidia-ptx", "emulation,amd-mfma") == "nvidia-large-local emulation nvidia-chain nvidia-join ");
+  CHECK(usable("NVIDIA-mma, nvidia-ptx", "emulation,amd-mfma") ==
+        "nvidia-large-local emulation nvidia-chain nvidia-join ");
   CHECK(usable("all", "emulation").empty());
   CHECK(has(refusal(Status::invalid_argument, [&] { usable("nvidia-mmx", ""); }), "\"nvidia-mmx\""));
 }

@@ -70,10 +70,12 @@ std::string summary(const DriverReport& report) {
 TEST_CASE("NVIDIA's paths follow the compute capability") {
   CHECK(summary(nvidia_card("Tesla P100", 60, 56)) == "sm_60: ");
   CHECK(summary(nvidia_card("Tesla T4", 75, 40)) == "sm_75: nvidia-ptx nvidia-chain nvidia-join");
-  CHECK(summary(nvidia_card("Orin", 87, 16)) == "sm_87: nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join");
+  CHECK(summary(nvidia_card("Orin", 87, 16)) ==
+        "sm_87: nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join");
   CHECK(summary(nvidia_card("H100", 90, 132)) ==
         "sm_90: nvidia-ptx nvidia-mma nvidia-large-local nvidia-wgmma nvidia-chain nvidia-join");
-  CHECK(summary(nvidia_card("Next", 130, 200)) == "sm_130: nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join");
+  CHECK(summary(nvidia_card("Next", 130, 200)) ==
+        "sm_130: nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join");
 }
 
 TEST_CASE("A card takes its limits from the driver and the rest from its architecture") {
