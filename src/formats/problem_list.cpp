@@ -69,6 +69,7 @@ Problem completed(ListedProblem listed, std::string_view words) {
   if (filter_layout != filter_layout_of(problem)) problem.filter_layout = filter_layout;
   check_brief(words);
   apply_words(problem, words);
+  if (problem.pass == Pass::bwd_weights) problem.constant_w = false;  // so that a whole list can be given the word
   for (const Problem& in_one_pass : expand_passes({&problem, 1})) validate(in_one_pass);
 
   if (problem.layout == x_layout && listed.y_layout.value_or(x_layout) != x_layout && problem.y_strides.empty()) {

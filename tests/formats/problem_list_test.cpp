@@ -70,6 +70,12 @@ TEST_CASE("lists: a constant filter is for the passes that read it") {
         "pass=fwd constant_w=1 | pass=bwd-data constant_w=1 | pass=bwd-weights");
 }
 
+TEST_CASE_FIXTURE(ListFiles, "lists: constant_w for a whole list skips the lines that write w") {
+  const std::string list = file("step.txt", "c=1 k=2 in=5 filter=3 pass=fwd\nc=1 k=2 in=5 filter=3 pass=bwd-weights");
+  CHECK(listed({list, "constant_w=1"}) ==
+        "c=1 k=2 in=5 filter=3 pass=fwd constant_w=1 | c=1 k=2 in=5 filter=3 pass=bwd-weights");
+}
+
 TEST_CASE_FIXTURE(ListFiles, "lists: files as people save them") {
   const std::string list = file("list.txt",
                                 "\xEF\xBB\xBF# from an MIOpen log\r\n\r\n"
