@@ -1,13 +1,13 @@
 # The measuring programs. Each peer's is built only where that peer is installed.
 add_library(clconv_bench_harness STATIC harness.cpp)
-target_link_libraries(clconv_bench_harness PUBLIC clconv_cli)
+target_link_libraries(clconv_bench_harness PUBLIC clconv_cli OpenCL::OpenCL)
 
 function(add_measuring_program name)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE clconv_bench_harness ${ARGN})
 endfunction()
 
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CLCONV_LOAD_OPENCL)
   add_measuring_program(overhead)
   target_link_options(overhead PRIVATE LINKER:--wrap=clSetKernelArg LINKER:--wrap=clEnqueueNDRangeKernel)
 endif()

@@ -18,6 +18,7 @@ from pathlib import Path
 from comparison import PASSES
 from running import BENCH, precompile, problem_lines, timed_rows
 
+CORE = BENCH / "workloads" / "core.txt"
 SHIFT_LAYERS = {"256 on 28x28": (256, "28x28"), "512 on 14x14": (512, "14x14")}
 CLOSE_TO_PLAIN = {("f32", "nchw"), ("f16", "chwn")}
 STRICT_LAYERS = ("wide-14x14", "vgg16-conv3")
@@ -46,9 +47,8 @@ class Goal:
     on_average: bool = False
 
 
-def core_layers() -> dict[str, dict[str, str]]:
-    lines = problem_lines(BENCH / "workloads" / "core.txt")
-    layers = [dict(word.split("=") for word in line.split()) for line in lines]
+def layers_of(workload: Path) -> dict[str, dict[str, str]]:
+    layers = [dict(word.split("=") for word in line.split()) for line in problem_lines(workload)]
     return {layer.pop("name"): layer for layer in layers}
 
 
@@ -78,7 +78,7 @@ def int8_goal() -> Goal:
             run_of(layer, "pass=fwd layout=nhwc type=i8 out_type=i8"),
             (run_of(layer, "pass=fwd layout=nhwc type=f16", "igemm/mma"),),
         )
-        for name, layer in core_layers().items()
+        for name, layer in layers_of(CORE).items()
         if "groups" not in layer and int(layer["c"]) >= 32
     ]
     return Goal("int8 against f16 on mma.sync", 1.4, pairs, on_average=True)
@@ -88,7 +88,7 @@ def strict_goals() -> Iterator[Goal]:
     strict = "pass=fwd type=f32 math=strict"
     upsampled, batch_last = [], []
     for name in STRICT_LAYERS:
-        layer = core_layers()[name]
+        layer = layers_of(CORE)[name]
         filled = "x".join(str(2 * int(size)) for size in layer["in"].split("x"))
         upsampled.append(Pair(name, run_of(layer, f"{strict} upsample=2"), (run_of(layer, f"{strict} in={filled}"),)))
         batch_last.append(Pair(name, run_of(layer, f"{strict} layout=chwn"), (run_of(layer, strict),)))

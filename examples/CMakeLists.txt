@@ -5,6 +5,7 @@ if(PROJECT_IS_TOP_LEVEL)
   find_package(clconv 0.1 REQUIRED)
   enable_testing()
 endif()
+find_package(OpenCL REQUIRED)
 
 set(CMAKE_C_STANDARD 99)
 set(CMAKE_C_EXTENSIONS OFF)
@@ -17,7 +18,7 @@ endif()
 
 function(add_example name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE clconv::clconv $<TARGET_NAME_IF_EXISTS:clconv_warnings>)
+  target_link_libraries(${name} PRIVATE clconv::clconv OpenCL::OpenCL $<TARGET_NAME_IF_EXISTS:clconv_warnings>)
 endfunction()
 
 add_example(smallest smallest.c)

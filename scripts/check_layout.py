@@ -36,7 +36,8 @@ NARROW_LAYERS = {
 }
 CALLED_FAMILIES = {"repack": {"hopper", "igemm"}, "winograd": {"cpu", "igemm"}}
 SHARED_KERNEL_FOLDERS = ["common", "arch", "matrix"]  # likewise; a family includes these three
-FOR_EVERY_KERNEL = "arch/amd_barrier.cl"  # which common/basics.cl includes, so that none can forget it
+WRAPPED_BUILTINS = {"get_group_id", "get_global_id", "get_num_groups"}  # by common/parts.cl
+FOR_EVERY_KERNEL = {"arch/amd_barrier.cl", "arch/quick_math.cl"}  # which common includes, so that none can forget them
 
 VENDOR_CODE = re.compile(r"\b(__)?asm(__)?\b|__builtin_amdgcn|\bintel_sub_group_")
 WRITTEN_ONCE = {
@@ -144,14 +145,14 @@ class Kernels:
             for other in dict(includes):
                 if other not in self.files:
                     yield f"cl_kernels/{path}: includes {other}, which is no file"
-                elif other.split("/")[0] not in allowed and other != FOR_EVERY_KERNEL:
+                elif other.split("/")[0] not in allowed and other not in FOR_EVERY_KERNEL:
                     yield f"cl_kernels/{path}: may not include {other}"
 
     def name_faults(self) -> Iterator[str]:
         in_reach = {
             (path, word): self.names_in_reach(path, word) for path in self.files for word in self.instances_of(path)
         }
-        known = set().union(*in_reach.values())
+        known = set().union(*in_reach.values()) - WRAPPED_BUILTINS
         for (path, instance), names in in_reach.items():
             uses = {in_instance(name, instance) for name in self.files[path].uses}
             for name in sorted(uses & known - names):

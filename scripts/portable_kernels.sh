@@ -2,11 +2,12 @@
 # Every family of portable kernels, on tiny problems with partial tiles. The caller defines `check`, as `clconv check`.
 # With bias=1, bwd-weights runs the bias gradient's kernel too, and a split runs the one that adds the splits up.
 
+# usage: check_portable_kernels TILE. The implicit GEMM's tile, such as 32x32, has a work-item for each 4x4 part.
 check_portable_kernels() {
-  local kernel words status=0
+  local tile=$1 kernel words status=0
   while read -r kernel words; do
     # shellcheck disable=SC2086 # each word is an argument
-    check $words --kernel "$kernel" </dev/null || status=1
+    check $words --kernel "${kernel/32x32/$tile}" </dev/null || status=1
   done <<'LIST'
 direct                                     c=3 k=5 in=5x6 filter=3x2 stride=2 pad=1 bias=1
 direct                                     op=shift edge=keep c=5 k=3 in=4x5 filter=3x3
@@ -33,6 +34,10 @@ grouped/tile                               c=8 k=12 groups=2 in=5x6 filter=3x3 p
 cpu/columns-6x2x4                          c=5 k=9 in=5x6 filter=3x2 stride=2 pad=1 bias=1
 cpu/groups-9x1x4                           c=6 k=6 groups=6 in=5x6 filter=3x3 pad=1 type=f16 layout=nhwc
 direct                                     n=40 c=1 k=2 in=8x8 filter=1x1 pass=bwd-weights bias=1 layout=nhwc
+igemm/fma                                  c=6 k=5 in=5x6 filter=3x3 pad=2 pad_mode=reflect in_affine=1 in_act=relu pass=fwd
+expand/merged+igemm/fma-32x32x8-w4x4-s2    c=4 k=6 in=3x4 filter=3x3 pad=1 nearest=2 pass=fwd
+igemm/fma                                  c=5 k=12 in=4x5 filter=3x3 pad=1 pixel_shuffle=2 bias=1 layout=nhwc
+igemm/dot                                  c=19 k=7 in=5x5 filter=2x2 pad=1 type=u8 w_type=i8 x_zero=1 w_zero=channel
 LIST
   return $status
 }

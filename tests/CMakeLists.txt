@@ -7,13 +7,13 @@ if(NOT MSVC)
 endif()
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/tests/(fuzz|process|snapshot)/")
+list(FILTER test_sources EXCLUDE REGEX "/tests/(fuzz|packages|process|snapshot)/")
 if(NOT CLCONV_BUILD_TOOL)
   list(FILTER test_sources EXCLUDE REGEX "/tests/(cli|inspect)/")
 endif()
 add_executable(clconv_tests)
 target_include_directories(clconv_tests PRIVATE .)
-target_link_libraries(clconv_tests PRIVATE clconv_core doctest::doctest)
+target_link_libraries(clconv_tests PRIVATE clconv_core OpenCL::OpenCL doctest::doctest)
 set_source_files_properties(support/device.cpp PROPERTIES COMPILE_DEFINITIONS "CLCONV_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 clconv_precompile(clconv_tests <doctest/doctest.h>)
 set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
@@ -37,7 +37,8 @@ endforeach()
 
 add_subdirectory(snapshot)
 
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+# These replace OpenCL's functions when they are linked.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CLCONV_LOAD_OPENCL)
   add_subdirectory(process)
 endif()
 

@@ -10,6 +10,22 @@ INLINE uint load_word(uint from) {
 
 INLINE void store_word(uint word, uint to) { asm volatile("st.shared.b32 [%0], %1;" ::"r"(to), "r"(word) : "memory"); }
 
+// These two take no branch, so the accesses of several vectors overlap.
+INLINE uint4 load_vector_if(uint wanted, uint from) {
+  uint words[4];
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %4, 0; @p ld.shared.v4.b32 {%0, %1, %2, %3}, [%5]; }"
+               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+               : "r"(wanted), "r"(from)
+               : "memory");
+  return (uint4)(words[0], words[1], words[2], words[3]);
+}
+
+INLINE void store_vector_if(uint wanted, uint4 words, uint to) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %4, 0; @p st.shared.v4.b32 [%5], {%0, %1, %2, %3}; }" ::"r"(words.x),
+               "r"(words.y), "r"(words.z), "r"(words.w), "r"(wanted), "r"(to)
+               : "memory");
+}
+
 // The reverse of load_matrices(), transposed.
 INLINE void store_matrices(const uint words[4], uint row) {
   asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row), "r"(words[0]),

@@ -25,7 +25,7 @@ INLINE uint pick_bytes(uint low, uint high, uint picks) {
 }
 
 // Lane 0's value, which tells the compiler that it is the same throughout the wave. Only Hopper's kernel uses this and
-// the next, so they have no emulation.
+// the rest, so they have no emulation.
 INLINE uint wave_uniform(uint value) {
   uint first;
   asm("shfl.sync.idx.b32 %0, %1, 0, 31, -1;" : "=r"(first) : "r"(value));
@@ -35,4 +35,13 @@ INLINE uint wave_uniform(uint value) {
 INLINE uint word_from_lane(uint word, uint holder) {
   asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(word) : "r"(holder));
   return word;
+}
+
+// A bit for each lane that brings `true`.
+INLINE uint lanes_with(bool value) {
+  uint lanes;
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+               : "=r"(lanes)
+               : "r"((uint)value));
+  return lanes;
 }

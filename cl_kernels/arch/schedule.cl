@@ -9,3 +9,11 @@ INLINE void settle(sum_t sum) {
   __asm__ volatile("" : : "v"(sum));
 #endif
 }
+
+// What uses the result comes after all that has settled.
+INLINE uint after_settling(uint value) {
+#ifdef __AMDGCN__
+  __asm__ volatile("" : "+s"(value));
+#endif
+  return value;
+}

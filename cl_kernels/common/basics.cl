@@ -8,8 +8,12 @@
 // @param SIZE_MEMBERS    the sizes that each launch brings
 // @param SIZE_ATTRIBUTE  how the compiler is told of GROUP_SIZE
 // @param HAS_ATTRIBUTE   whether there is a KERNEL_ATTRIBUTE
+// @param HAS_PARTS       whether a launch may be enqueued in parts
 
 #include "arch/amd_barrier.cl"
+#if HAS_PARTS
+#include "common/parts.cl"
+#endif
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
@@ -48,6 +52,13 @@ typedef struct {
 #define INLINE __attribute__((always_inline))
 #else
 #define INLINE static inline __attribute__((always_inline))
+#endif
+
+// Oclgrind's passes for Mesa's too, and so checks what is done for it.
+#ifndef cl_intel_subgroups
+#ifdef __SPIR64__
+#define COMPILER_IS_MESA
+#endif
 #endif
 
 INLINE index_t offset_of(index4 position, index4 strides) {

@@ -10,10 +10,10 @@
 // @param HAS_RESIDUAL      whether a residual is added
 // @param RESIDUAL_IS_PRE   whether a residual comes before the activation
 // @param RESIDUAL_IS_POST  whether a residual comes after the activation
+// @param HAS_RESULT_ZERO   whether the result has a zero point, which is added too
 // @param HAS_ACTIVATION    whether there is an activation
-// @param ACTIVATION        the activation's function
+// @param ACTIVATION(v,s)   the activation of v, in a channel whose slope is s
 // @param HAS_SLOPES        whether each channel has its own slope
-// @param SLOPE_BITS        the slope that all channels share, as a float's bits
 
 #include "common/operands.cl"
 #include RESULT_TYPE  // @as result_
@@ -29,6 +29,9 @@ typedef struct {
   const global float* scales;
   const global float* slopes;
   float alpha, beta;
+#if HAS_RESULT_ZERO
+  float zero;
+#endif
 } Output;
 
 // A tensor that the problem lacks is no parameter.
@@ -61,16 +64,29 @@ typedef struct {
 #define SLOPES_START 0
 #endif
 
+#if HAS_RESULT_ZERO
+#define OUTPUT_PARAMETERS                                                                                      \
+  BUFFER(result_t, result),                                                                                    \
+      RESIDUAL_PARAMETER BIAS_PARAMETER SCALES_PARAMETER SLOPES_PARAMETER BUFFER(const result_t, result_zero), \
+      float alpha, float beta
+#define OUTPUT_FROM_PARAMETERS                                       \
+  {result + result_offset, RESIDUAL_START, BIAS_START, SCALES_START, \
+   SLOPES_START,           alpha,          beta,       result_zero[result_zero_offset]}
+#else
 // A kernel lists OUTPUT_PARAMETERS, and starts with `const Output output = OUTPUT_FROM_PARAMETERS`.
 #define OUTPUT_PARAMETERS \
   BUFFER(result_t, result), RESIDUAL_PARAMETER BIAS_PARAMETER SCALES_PARAMETER SLOPES_PARAMETER float alpha, float beta
 #define OUTPUT_FROM_PARAMETERS                                                       \
   {result + result_offset, RESIDUAL_START,        BIAS_START,          SCALES_START, \
    SLOPES_START,           BLENDS ? alpha : 1.0f, BLENDS ? beta : 0.0f}
+#endif
 
 // All that the epilogue needs of one channel of the result.
 typedef struct {
   float scale, bias, slope;
+#if HAS_RESULT_ZERO
+  float zero;
+#endif
 } Channel;
 
 INLINE Channel load_channel(Output output, index_t index) {
@@ -83,6 +99,9 @@ INLINE Channel load_channel(Output output, index_t index) {
 #endif
 #if HAS_SLOPES
   channel.slope = output.slopes[index];
+#endif
+#if HAS_RESULT_ZERO
+  channel.zero = output.zero;
 #endif
   return channel;
 }
@@ -98,10 +117,13 @@ INLINE float apply_epilogue(Channel channel, sum_t sum, float residual) {
   value += residual;
 #endif
 #if HAS_ACTIVATION
-  value = ACTIVATION(value, HAS_SLOPES ? channel.slope : as_float(SLOPE_BITS));
+  value = ACTIVATION(value, channel.slope);
 #endif
 #if RESIDUAL_IS_POST
   value += residual;
+#endif
+#if HAS_RESULT_ZERO
+  value += channel.zero;
 #endif
   return value;
 }

@@ -1,6 +1,7 @@
 // The epilogue of common/epilogue.cl with its choices as data, for a program that serves many layers.
 //
-// @param RESULT_TYPE  common/types/*.cl
+// @param RESULT_TYPE           common/types/*.cl
+// @param HAS_RARE_ACTIVATIONS  whether a layer has one of those after TANH
 
 #include "common/activations.cl"
 #include "common/operands.cl"
@@ -13,7 +14,7 @@ enum { NO_ACTIVATION, RELU, RELU6, LEAKY_RELU, PRELU, GELU, GELU_TANH, SILU, SIG
 enum { NO_BIAS, F32_BIAS, OPERAND_BIAS };
 
 typedef struct {
-  float alpha, beta, slope;
+  float alpha, beta, slope, upper_end;
   int has_scales, bias, residual, activation;
 } Epilogue;
 
@@ -51,12 +52,34 @@ INLINE float4 activate(int activation, float4 values, float4 slopes) {
   }
 }
 
+#if HAS_RARE_ACTIVATIONS
+enum { HARDSWISH = TANH + 1, HARDSIGMOID, MISH, SOFTPLUS, ELU };
+
+#define CLIP_TO_UPPER_END(value, lowest) act_clip(value, lowest, epilogue.upper_end)
+
+INLINE float4 activate_any(Epilogue epilogue, float4 values, float4 slopes) {
+  if (epilogue.activation <= TANH) return activate(epilogue.activation, values, slopes);
+  switch (epilogue.activation) {
+    case HARDSWISH: return ACTIVATE(act_hardswish);
+    case HARDSIGMOID: return ACTIVATE(act_hardsigmoid);
+    case MISH: return ACTIVATE(act_mish);
+    case SOFTPLUS: return ACTIVATE(act_softplus);
+    case ELU: return ACTIVATE(act_elu);
+    default: return ACTIVATE(CLIP_TO_UPPER_END);
+  }
+}
+#endif
+
 // Everything but beta, for four channels.
 INLINE float4 finish_sums(Epilogue epilogue, float4 sums, float4 scales, float4 biases, float4 slopes,
                           float4 residuals) {
   float4 values = scales * sums + biases;
   if (epilogue.residual == PRE_RESIDUAL) values += residuals;
+#if HAS_RARE_ACTIVATIONS
+  values = activate_any(epilogue, values, slopes);
+#else
   values = activate(epilogue.activation, values, slopes);
+#endif
   if (epilogue.residual == POST_RESIDUAL) values += residuals;
   return values;
 }

@@ -4,7 +4,6 @@
 //   source position     = (row * ROW_STEPS + term * TERM_STEPS + ORIGIN) / DIVISORS, if that leaves no remainder
 //
 // Rows, terms and positions have the digits (w, h, d, channel), and strides count elements.
-//
 //                source  factor  result   row          term         column
 //   fwd          x       w       y        pixel, n     tap, c       k
 //   bwd-data     dy      w       dx       pixel, n     tap, k       c
@@ -30,5 +29,16 @@
 // @param RESULT_COLUMN_STRIDE    from one column of the result to the next
 // @param RESIDUAL_STRIDES        strides of the residual's rows, digit by digit
 // @param RESIDUAL_COLUMN_STRIDE  from one column of the residual to the next
+// @param FACTOR_COLUMN(k)        a column's offset in the factor
+// @param RESULT_COLUMN(k)        a column's offset in the result
+// @param RESIDUAL_COLUMN(k)      a column's offset in the residual
+// @param CHANNEL_OF(k)           a column's channel
+// @param IS_SHUFFLED             whether y is shuffled
+// @param SHUFFLES_SOURCE         whether the source is a shuffled dy
+// @param SHUFFLES_FACTOR         whether the factor is a shuffled dy
+// @param SHUFFLES_RESULT         whether the result is a shuffled y
 
 #include "common/basics.cl"
+#if IS_SHUFFLED
+#include "common/shuffle.cl"
+#endif

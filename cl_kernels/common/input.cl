@@ -1,8 +1,7 @@
-// How a loader reads the source: where a position lands, what fills a gap, and how a value is changed.
+// How a loader reads the source: where a position lands, and what fills a gap.
 //
-// A loader that takes one element at a time asks all three. One that adds up offsets or copies whole vectors asks
-// at most has_input() and INPUT_GAP, and Hopper's copy engine asks nothing. Their families must not declare a feature
-// that changes more.
+// That is all for padding with zeros. A loader that takes another padding mode also asks common/pad_mode.cl, and one
+// that takes a prologue common/prologue.cl.
 
 #include "common/operands.cl"
 

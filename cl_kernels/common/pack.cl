@@ -13,12 +13,9 @@
 #define PACK_ELEMENTS(type, count) type __attribute__((vector_size(ROUND_UP(count, 2) * sizeof(type)))) at
 #else
 #define PACK_ELEMENTS(type, count) type at[count]
-#ifdef __SPIR64__
-#define PACKS_HAVE_ONE_TYPE
-#endif
 #endif
 
-#ifdef PACKS_HAVE_ONE_TYPE
+#ifdef COMPILER_IS_MESA
 // Mesa's compiler keeps a union in memory if it is used as two types. So the bits are a vector of the elements, and a
 // lone element is the first of two.
 #define WORDS_OR_ELEMENTS(words, elements) elements

@@ -3,6 +3,7 @@
 //
 // @param SPLITS                   partial sums of each element
 // @param SPLIT_PITCH              elements from one split's partials to the next's
+// @param BLOCK_SPLITS             the splits after which a work-item sets its sums aside, or 0
 // @param VECTOR                   elements of a work-item
 // @param WAYS                     work-items that share the splits of one vector
 // @param ELEMENTS                 elements of the result
@@ -13,8 +14,23 @@
 // @param RESULT_SLOWEST_STRIDE    the result's stride along the slowest dimension
 // @param RESIDUAL_STRIDES         the residual's strides along the four fastest dimensions
 // @param RESIDUAL_SLOWEST_STRIDE  the residual's stride along the slowest dimension
+// @param IS_SHUFFLED              whether the result and the partials are shuffled
 
 #include "common/store.cl"
+#if BLOCK_SPLITS
+#include "common/long_sum.cl"
+#endif
+
+#if IS_SHUFFLED
+// @param SHUFFLE       subpixels of a pixel, along each axis
+// @param WIDTH_PITCH   from one position of the partials to the next in width
+// @param HEIGHT_PITCH  and in height
+
+// The width and the height are multiples of SHUFFLE.
+INLINE index_t subpixel_of(index_t element, const Sizes sizes) {
+  return element / HEIGHT_PITCH % SHUFFLE * SHUFFLE + element / WIDTH_PITCH % SHUFFLE;
+}
+#endif
 
 #define LANES (GROUP_SIZE / WAYS)
 
@@ -44,10 +60,19 @@ KERNEL sum_splits(BUFFER(const sum_t, partials), OUTPUT_PARAMETERS, const Sizes 
   Sums total = {0};
   if (element < ELEMENTS) {
     const global sum_t* first = partials + partials_offset + element;
+#if BLOCK_SPLITS
+    sum_t aside[VECTOR] = {0};
+#endif
 #pragma unroll 8
     for (int split = way; split < SPLITS; split += WAYS) {
       add(&total, *(const global BITS(sum, VECTOR)*)(first + split * SPLIT_PITCH));
+#if BLOCK_SPLITS
+      if (split / WAYS % BLOCK_SPLITS == 0) UNROLL for (int i = 0; i < VECTOR; ++i) SET_ASIDE(aside[i], total.at[i]);
+#endif
     }
+#if BLOCK_SPLITS
+    UNROLL for (int i = 0; i < VECTOR; ++i) total.at[i] += aside[i];
+#endif
   }
   if (WAYS > 1) {
     shares[item] = BITS_OF(total);
@@ -59,14 +84,14 @@ KERNEL sum_splits(BUFFER(const sum_t, partials), OUTPUT_PARAMETERS, const Sizes 
   Channel channels[VECTOR];
   sum_t sums[VECTOR];
   UNROLL for (int i = 0; i < VECTOR; ++i) {
-    channels[i] = load_channel(output, (element + i) / CHANNEL_PITCH % CHANNELS);
-    sums[i] = total.at[i];
+    index_t channel = (element + i) / CHANNEL_PITCH % CHANNELS;
+#if IS_SHUFFLED
+    channel = channel * SHUFFLE * SHUFFLE + subpixel_of(element + i, sizes);
+#endif
+    channels[i] = load_channel(output, channel), sums[i] = total.at[i];
   }
-  if (RESULT_VECTOR == VECTOR) {  // the result lies just as the partials do
-    store_results(output, channels, 1, element, element, sums);
-    return;
-  }
-  UNROLL for (int i = 0; i < VECTOR; ++i) {
+  if (RESULT_VECTOR == VECTOR) store_results(output, channels, 1, element, element, sums);  // as the partials lie
+  UNROLL for (int i = 0; i < VECTOR && RESULT_VECTOR != VECTOR; ++i) {
     if (element + i < ELEMENTS) store_element(output, channels[i], element + i, sums[i], sizes);
   }
 }

@@ -11,10 +11,12 @@
 // @param PANELS         panels of a work-group
 // @param WINDOW_FLOATS  floats of local memory for the window
 // @param SUM_FLOATS     floats of local memory for the sums
+// @param BLOCK_BOXES    the boxes of terms after which the sums are set aside, in as many floats again; or 0
 // @param MOST_ROWS      rows in a box
 // @param SOURCE_SPAN    elements from the source's first to its last
 // @param PANEL_SOURCE   cpu/panel_*.cl
 
+#include "common/long_sum.cl"
 #include "common/split.cl"
 #include "cpu/window.cl"
 #include "cpu/store.cl"
@@ -51,6 +53,18 @@ SEPARATE void multiply_panel(local Vector* sums, bool adds, const local float* w
     multiply_tile(sums, adds, window, row_offsets + row, term_offsets, terms, panel);
     if (outlet) store_rows(outlet, sums, row, min(rows - row, TILE_ROWS));
     if (adds || !outlet) sums += TILE_ROWS * TILE_VECTORS;
+  }
+}
+
+// Comes before each box of terms. What is set aside lies behind the `count` sums, and is back in them for the last box.
+SEPARATE void keep_sums_short(local float* sums, int count, index_t box, bool is_last, const Sizes sizes) {
+  local float* aside = sums + count;
+  if (box == 0) {
+    PLAIN for (int i = 0; i < count; ++i) aside[i] = 0;
+  } else if (is_last) {
+    PLAIN for (int i = 0; i < count; ++i) sums[i] += aside[i];
+  } else if (box % BLOCK_BOXES == 0) {
+    PLAIN for (int i = 0; i < count; ++i) SET_ASIDE(aside[i], sums[i]);
   }
 }
 
@@ -101,6 +115,8 @@ KERNEL cpu(OUTPUT_PARAMETERS, BUFFER(const operand_t, source), BUFFER(const fact
 
   index4 listed = 0;
   PLAIN for (index_t box = first_box; box < end_box; ++box) {
+    if (BLOCK_BOXES)
+      keep_sums_short((local float*)sums, PANELS * panel_sums * LANES, box - first_box, box + 1 == end_box, sizes);
     rest = box;
     const Box terms = take_box(&rest, TERM_BOX, phase.terms, phase.terms);
     if (any(terms.extents != listed)) list_terms(term_offsets, listed = terms.extents, sizes);

@@ -61,3 +61,17 @@ SEPARATE void load_lanes(local Vector* to, index4 places, Operand from, index_t 
     }
   }
 }
+
+// The `count` channels of one position, `place` elements apart, and nothing beyond them.
+INLINE void load_channels(local float* to, index_t place, Operand from, index_t at, index_t step, int count,
+                          index_t lane_stride, int lanes) {
+  if (LANES_ARE_GROUPS) {
+    PLAIN for (int i = 0; i < count; ++i) {
+      load_lanes((local Vector*)to + i * place * TILE_VECTORS, 1, from, at + i * step, 1, 1, lane_stride, lanes);
+    }
+    return;
+  }
+  const int in_vectors = place == 1 ? count / LANES * LANES : 0;
+  load_run(to, from, at, step, in_vectors);
+  PLAIN for (int i = in_vectors; i < count; ++i) to[i * place] = operand_to_sum(from.data[at + i * step]);
+}

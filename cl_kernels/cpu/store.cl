@@ -4,16 +4,15 @@
 #include "common/store_vector.cl"
 #include "cpu/vectors.cl"
 
+#define COLUMN_OFFSETS(k) (index2)(RESULT_COLUMN(k), RESIDUAL_COLUMN(k))
+
 // One vector of sums for each of `count` rows. `at` and `step` hold the result's offsets and the residual's.
 INLINE void store_run(Output output, const local Vector* sums, int count, index2 at, index2 step, index_t channel,
                       int lanes, const Sizes sizes) {
-  const index2 channel_step = (index2)(RESULT_COLUMN_STRIDE, RESIDUAL_COLUMN_STRIDE),
-               lane_step = LANE_CHANNELS * channel_step;
-  at += channel * channel_step;
   int row = 0;
-  if (lane_step.x == 1 && lane_step.y == 1 && lanes == LANES) {
-    PLAIN for (; row < count; ++row) {
-      store_vector(output, channel, LANE_CHANNELS, at.x + row * step.x, at.y + row * step.y, sums[row * TILE_VECTORS]);
+  if (lanes == LANES && LANE_CHANNELS * RESULT_COLUMN_STRIDE == 1 && RESIDUAL_COLUMN_STRIDE == 1) {
+    PLAIN for (at += channel; row < count; ++row, at += step) {
+      store_vector(output, channel, LANE_CHANNELS, at.x, at.y, sums[row * TILE_VECTORS]);
     }
   } else if (step.x == 1 && step.y == 1) {
     PLAIN for (; row + LANES <= count; row += LANES) {
@@ -21,17 +20,18 @@ INLINE void store_run(Output output, const local Vector* sums, int count, index2
       FOR_EACH_LANE(i) block[i] = sums[(row + i) * TILE_VECTORS];
       transpose(block);
       PLAIN for (int lane = 0; lane < lanes; ++lane) {
-        store_vector(output, channel + lane * LANE_CHANNELS, 0, at.x + lane * lane_step.x + row,
-                     at.y + lane * lane_step.y + row, block[lane]);
+        const index2 first = at + COLUMN_OFFSETS(channel + lane * LANE_CHANNELS) + row;
+        store_vector(output, channel + lane * LANE_CHANNELS, 0, first.x, first.y, block[lane]);
       }
     }
   }
   if (row == count) return;
   PLAIN for (int lane = 0; lane < lanes; ++lane) {
     const Channel parameters = load_channel(output, channel + lane * LANE_CHANNELS);
+    const index2 first = at + COLUMN_OFFSETS(channel + lane * LANE_CHANNELS);
     PLAIN for (int rest = row; rest < count; ++rest) {
-      store_result(output, parameters, at.x + lane * lane_step.x + rest * step.x,
-                   at.y + lane * lane_step.y + rest * step.y, ((const local float*)(sums + rest * TILE_VECTORS))[lane]);
+      store_result(output, parameters, first.x + rest * step.x, first.y + rest * step.y,
+                   ((const local float*)(sums + rest * TILE_VECTORS))[lane]);
     }
   }
 }

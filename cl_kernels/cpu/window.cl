@@ -9,6 +9,7 @@
 // @param MOST_TERMS            terms in a box
 
 #include "common/input.cl"
+#include "common/pad_mode.cl"
 #include "cpu/load.cl"
 
 #define ELEMENT_FLOATS (LANES_ARE_GROUPS ? TILE_LANES : 1)
@@ -19,6 +20,29 @@ typedef struct {
 
 // How far the lowest position lies before that of the first row and the first term, since terms may run backwards.
 INLINE index4 reach_back(index4 terms, const Sizes sizes) { return max((1 - terms) * PHASE_TERM_STEPS, (index4)0); }
+
+#if HAS_PAD_MODE
+// Fills those of one image's `whole` positions that lie in the padding. `at` is the image's first element. This follows
+// the runs of the rest, which may write beyond their ends.
+SEPARATE void load_padding(local float* window, Operand source, index_t at, index4 strides, index4 lowest, index4 whole,
+                           int lanes, const Sizes sizes) {
+  index4 slot = 0;
+  PLAIN for (slot.z = 0; slot.z < whole.z; ++slot.z) PLAIN for (slot.y = 0; slot.y < whole.y; ++slot.y) {
+    PLAIN for (slot.x = 0; slot.x < whole.x; ++slot.x) {
+      const index4 position = lowest + slot * WINDOW_STEPS;
+      if (all(position.xyz >= 0 && position.xyz < SOURCE_EXTENTS.xyz)) {
+        slot.x += (SOURCE_EXTENTS.x - 1 - position.x) / WINDOW_STEPS.x;
+        continue;
+      }
+      const index4 element =
+          (index4)(padded_position(position.x, SOURCE_EXTENTS.x), padded_position(position.y, SOURCE_EXTENTS.y),
+                   padded_position(position.z, SOURCE_EXTENTS.z), position.w);
+      load_channels(window + offset_of(slot, WINDOW_STRIDES) * ELEMENT_FLOATS, WINDOW_STRIDES.w, source,
+                    at + offset_of(element, strides), strides.w, whole.w, SOURCE_GROUP_STRIDE, lanes);
+    }
+  }
+}
+#endif
 
 SEPARATE void load_window(local float* window, Operand source, index_t at, index4 origin, Box rows, Box terms,
                           int lanes, const Sizes sizes) {
@@ -37,11 +61,17 @@ SEPARATE void load_window(local float* window, Operand source, index_t at, index
   index4 end = min(CEIL_DIV(max(SOURCE_EXTENTS - lowest, (index4)0), WINDOW_STEPS), whole);
   lowest.w = channels.first.w, begin.w = 0, end.w = whole.w = channels.extents.w;
 
+#if HAS_PAD_MODE
+  local float* const first = window;
+  const index_t first_at = at + images.first.w * image_stride;
+  end = max(end, begin);
+#else
   if (any(end - begin != whole)) {
     const int vectors = CEIL_DIV(images.extents.w * WINDOW_IMAGE_STRIDE * ELEMENT_FLOATS, LANES);
     for (int i = 0; i < vectors; ++i) ((local Vector*)window)[i] = INPUT_GAP;
   }
   if (any(end <= begin)) return;
+#endif
 
   const index4 places = in_order(WINDOW_STRIDES, WINDOW_CHANNEL_FIRST);
   const index4 strides = in_order(source_strides * WINDOW_STEPS, WINDOW_CHANNEL_FIRST);
@@ -55,6 +85,12 @@ SEPARATE void load_window(local float* window, Operand source, index_t at, index
       FOR_EACH_RUN(extents)
       load_run(window + RUN_OFFSET(places), source, at + RUN_OFFSET(strides), strides.x, extents.x);
     }
+#if HAS_PAD_MODE
+    if (any(end - begin != whole)) {
+      load_padding(first + image * WINDOW_IMAGE_STRIDE * ELEMENT_FLOATS, source, first_at + image * image_stride,
+                   source_strides, lowest, whole, lanes, sizes);
+    }
+#endif
     window += WINDOW_IMAGE_STRIDE * ELEMENT_FLOATS;
     at += image_stride;
   }

@@ -8,8 +8,19 @@
 #include "common/store.cl"
 
 KERNEL direct_general(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
+#if IS_QUANTISED
+#if HAS_SOURCE_ZERO
+                      BUFFER(const operand_t, x_zero),
+#endif
+#if HAS_FACTOR_ZERO
+                      BUFFER(const operand_t, w_zero),
+#endif
+#endif
 #if IS_SHIFTED
                       BUFFER(const int, shifts),
+#endif
+#if HAS_IN_AFFINE
+                      AFFINE_PARAMETERS,
 #endif
                       OUTPUT_PARAMETERS, const Sizes sizes) {
   const Output output = OUTPUT_FROM_PARAMETERS;
@@ -29,9 +40,20 @@ KERNEL direct_general(BUFFER(const operand_t, source), BUFFER(const operand_t, f
   source += source_offset + group * SOURCE_GROUP_STRIDE + row.w * SOURCE_ROW_STRIDES.w;
   factor += factor_offset + group * FACTOR_GROUP_STRIDE + column * FACTOR_COLUMN_STRIDE;
   Operands operands = {source, factor, channel};
+#if IS_QUANTISED
+  const Zeros zeros = ZEROS_FROM_PARAMETERS;
+  operands.source_zero = source_zero(zeros), operands.factor_zero = factor_zero(zeros, channel);
+#endif
 #if IS_SHIFTED
   operands.shifts = shifts + shifts_offset;
 #endif
-  store_result(output, load_channel(output, channel), offset_of(row, RESULT_STRIDES) + channel * RESULT_COLUMN_STRIDE,
-               offset_of(row, RESIDUAL_STRIDES) + channel * RESIDUAL_COLUMN_STRIDE, sum_terms(operands, row, sizes));
+#if SHUFFLES_FACTOR
+  operands.factor += SHUFFLED_OFFSET(channel);
+#endif
+#if HAS_PROLOGUE
+  const Prologue prologue = PROLOGUE_FROM_PARAMETERS;
+  operands.prologue = own_prologue(prologue, row, group, channel, sizes);
+#endif
+  store_result(output, load_channel(output, channel), offset_of(row, RESULT_STRIDES) + RESULT_COLUMN(channel),
+               offset_of(row, RESIDUAL_STRIDES) + RESIDUAL_COLUMN(channel), sum_terms(operands, row, sizes));
 }

@@ -8,6 +8,9 @@ INLINE sum_t sum_terms(Operands operands, index4 row, const Sizes sizes) {
   index4 term = 0;
   NO_UNROLL for (term.w = 0; term.w < TERM_EXTENTS.w; ++term.w) {
     const index4 shift = shift_of(operands.shifts, TAPS_ARE_ROWS ? row.w : term.w);
+#if HAS_PROLOGUE
+    operands.affine = affine_of(operands, term.w, sizes);
+#endif
     NO_UNROLL for (term.y = 0; term.y < TERM_EXTENTS.y; ++term.y) {
       NO_UNROLL for (term.x = 0; term.x < TERM_EXTENTS.x; ++term.x) {
         index4 position = row * ROW_STEPS + term * TERM_STEPS;

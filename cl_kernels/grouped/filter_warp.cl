@@ -62,9 +62,9 @@ INLINE void store_filter(Output output, const Sums* totals, const Sizes sizes) {
   const int source = wave_index() * 8 + lane() % 4 * 2;
   UNROLL for (int chunk = 0; chunk < GROUP_CHUNKS; ++chunk) {
     const int result = first_result_of_warp() + chunk * 8 + lane() / 4;
-    const index_t channel = first_group() * GROUP_RESULTS + result;
+    const index_t channel = first_group(sizes) * GROUP_RESULTS + result;
     if (result / GROUP_RESULTS != source / GROUP_SOURCES || channel >= RESULT_CHANNELS) continue;
-    const index_t first = own_split() * SPLIT_PITCH + filter_offset_of(channel, source % GROUP_SOURCES, 0);
+    const index_t first = own_split(sizes) * SPLIT_PITCH + filter_offset_of(channel, source % GROUP_SOURCES, 0);
     UNROLL for (int tap = 0; tap < TAPS; ++tap) {
       UNROLL for (int i = 0; i < 2; i += RESULT_VECTOR) {
         const Channel plain = load_channel(output, 0);

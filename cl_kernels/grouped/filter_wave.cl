@@ -77,11 +77,11 @@ INLINE void store_filter(Output output, const Sums* totals, const Sizes sizes) {
   const int source = share.source + own_column();
   UNROLL for (int i = 0; i < LANE_SUMS; ++i) {
     const int result = share.result + first_sum_row() + i;
-    const index_t channel = (first_group() + share.group) * GROUP_RESULTS + result;
+    const index_t channel = (first_group(sizes) + share.group) * GROUP_RESULTS + result;
     if (result / GROUP_RESULTS != source / GROUP_SOURCES || result >= SET_RESULTS || channel >= RESULT_CHANNELS)
       continue;
     const index_t first =
-        own_split() * SPLIT_PITCH + filter_offset_of(channel, source % GROUP_SOURCES, share.filter_row * TAPS_W);
+        own_split(sizes) * SPLIT_PITCH + filter_offset_of(channel, source % GROUP_SOURCES, share.filter_row * TAPS_W);
     UNROLL for (int tap = 0; tap < WAVE_ROWS * TAPS_W; ++tap) {
       store_result(output, load_channel(output, 0), first + filter_offset_of(0, 0, tap), 0,
                    totals->at[tap / TAPS_W][tap % TAPS_W][i]);

@@ -38,15 +38,15 @@ typedef struct {
 #define SOURCE_STAGE_CHUNKS (IMAGES / SOURCE_BUNDLE * SOURCE_IMAGE_PITCH)
 #define COPIES_RUN_AHEAD (STAGES > 1 || HOLDS_COPIES)
 
-INLINE index_t first_group(void) { return get_group_id(0) % GROUP_BLOCKS * TILE_GROUPS; }
-INLINE index_t own_split(void) { return get_group_id(0) / GROUP_BLOCKS; }
+INLINE index_t first_group(const Sizes sizes) { return get_group_id(0) % GROUP_BLOCKS * TILE_GROUPS; }
+INLINE index_t own_split(const Sizes sizes) { return get_group_id(0) / GROUP_BLOCKS; }
 
 INLINE Tile tile_at(index_t index, const Sizes sizes) {
   const index_t column = take_digit(&index, TILES_W), row = take_digit(&index, TILES_H);
   const Tile tile = {
-      {index * IMAGES, first_group() * GROUP_SOURCES, row * (RESULT_ROWS * ROW_STEP_H / DIVISOR_H) + FIRST_SLOT_H,
+      {index * IMAGES, first_group(sizes) * GROUP_SOURCES, row * (RESULT_ROWS * ROW_STEP_H / DIVISOR_H) + FIRST_SLOT_H,
        column * (RESULT_WIDTH * ROW_STEP_W / DIVISOR_W) + FIRST_SLOT_W},
-      {index * IMAGES, first_group() * GROUP_RESULTS, row * RESULT_ROWS, column * RESULT_WIDTH}};
+      {index * IMAGES, first_group(sizes) * GROUP_RESULTS, row * RESULT_ROWS, column * RESULT_WIDTH}};
   return tile;
 }
 

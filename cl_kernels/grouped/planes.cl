@@ -8,6 +8,8 @@
 // @param SIDE_IS_CHANNELS_LAST  whether the tensor's channels are neighbours
 // @param SIDE_PACK              elements of an access to global memory
 // @param SIDE_PIECE             floats of an access to local memory
+// @param SIDE_REPEATS           whether the tensor has a padding mode. Then no pack runs along a row
+// @param SIDE_CHANGES           whether it has a prologue
 
 #include "grouped/tile.cl"
 
@@ -46,8 +48,12 @@ INLINE int side_local_offset(Place place) {
 }
 
 INLINE bool side_has(Corner corner, Place place, const Sizes sizes) {
+#if SIDE_REPEATS
+  return GROUPS % TILE_GROUPS == 0 || corner.channel + place.plane < SIDE_CHANNELS;
+#else
   return (GROUPS % TILE_GROUPS == 0 || corner.channel + place.plane < SIDE_CHANNELS) &
          (corner.row + place.row < SIDE_EXTENTS.y) & has_input(corner.column + place.column, SIDE_EXTENTS.x);
+#endif
 }
 
 INLINE void side_write_pack(local float* planes, Place place, BITS(operand, SIDE_PACK) bits) {
@@ -69,13 +75,25 @@ INLINE void side_stage_batch(local float* planes, const global operand_t* data, 
   UNROLL for (int i = 0; i < SIDE_BATCH_PACKS * SIDE_BATCH_SLICES; ++i) {
     const int slice = first_slice + i % SIDE_BATCH_SLICES * SIDE_SLICE_LANES;
     const int pack = first_pack + i / SIDE_BATCH_SLICES * SIDE_PACK_LANES;
-    const Place place = side_place(slice, pack);
+    Place place = side_place(slice, pack);
+#if SIDE_REPEATS
+    place.row = padded_position(corner.row + place.row, SIDE_EXTENTS.y) - corner.row;
+    place.column = padded_position(corner.column + place.column, SIDE_EXTENTS.x) - corner.column;
+#endif
     const index_t at = SIDE_OFFSET(0, (index_t)place.plane, (index_t)place.row, (index_t)place.column);
     LOAD_INPUT(batch[i], SIDE_PACK, data + at, side_holds(slice, pack) & side_has(corner, place, sizes));
   }
   UNROLL for (int i = 0; i < SIDE_BATCH_PACKS * SIDE_BATCH_SLICES; ++i) {
     const int slice = first_slice + i % SIDE_BATCH_SLICES * SIDE_SLICE_LANES;
     const int pack = first_pack + i / SIDE_BATCH_SLICES * SIDE_PACK_LANES;
+#if SIDE_CHANGES
+    const Place place = side_place(slice, pack);
+    const bool exists = side_holds(slice, pack) & side_has(corner, place, sizes);
+    Affine affines[SIDE_PACK];
+    load_vector_affines(affines, SIDE_PACK, SIDE_IS_CHANNELS_LAST, corner.prologue, corner.image,
+                        exists ? corner.channel + place.plane : 0);
+    CHANGE_INPUTS(batch[i], SIDE_PACK, affines, exists);
+#endif
     if (side_holds(slice, pack)) side_write_pack(planes, side_place(slice, pack), batch[i]);
   }
 }

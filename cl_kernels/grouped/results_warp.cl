@@ -22,9 +22,9 @@ typedef struct {
 // Within the tile.
 INLINE int first_channel_of_warp(void) { return wave_index() % CHANNEL_WARPS * 16; }
 
-INLINE void load_weights(Weights* weights, const global operand_t* filter) {
+INLINE void load_weights(Weights* weights, const global operand_t* filter, const Sizes sizes) {
   UNROLL for (int block = 0; block < 2; ++block) {
-    const index_t result = first_group() * GROUP_RESULTS + first_channel_of_warp() + block * 8 + lane() / 4;
+    const index_t result = first_group(sizes) * GROUP_RESULTS + first_channel_of_warp() + block * 8 + lane() / 4;
     const bool exists = result < RESULT_CHANNELS && (!PAIRED || lane() / 16 == lane() % 4 / 2);
     const global operand_t* first = filter + filter_offset_of(result, lane() % 4 * 2 % GROUP_SOURCES, 0);
     UNROLL for (int tap = 0; tap < TAPS; ++tap) {
@@ -63,8 +63,8 @@ INLINE void sum_cells(Wave wave, float sums[2][4], const local uint4* cell, cons
 }
 
 // Neighbouring lanes trade sums, so that each stores 4 channels and each cell gets whole sectors of memory.
-INLINE index_t stored_channel(void) {
-  return first_group() * GROUP_RESULTS + first_channel_of_warp() + lane() % 2 * 8 + lane() % 4 / 2 * 4;
+INLINE index_t stored_channel(const Sizes sizes) {
+  return first_group(sizes) * GROUP_RESULTS + first_channel_of_warp() + lane() % 2 * 8 + lane() % 4 / 2 * 4;
 }
 
 INLINE void store_cells(Wave wave, Output output, const Channel* channels, float sums[2][4], Corner corner,
@@ -81,7 +81,7 @@ INLINE void store_cells(Wave wave, Output output, const Channel* channels, float
     }
     const uint cell = first_cell + lower * 8 + lane() / 4;
     const Pixel pixel = first_result_of(cell);
-    const index_t image = corner.image + (IMAGES == 1 ? 0 : pixel.image), channel = stored_channel();
+    const index_t image = corner.image + (IMAGES == 1 ? 0 : pixel.image), channel = stored_channel(sizes);
     const index_t row = corner.row + pixel.row, column = corner.column + pixel.column;
     if (cell < CELLS && channel < RESULT_CHANNELS && result_has(corner, pixel, sizes)) {
       store_results(output, channels, 1, RESULT_OFFSET(image, channel, row, column),

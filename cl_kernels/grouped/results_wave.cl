@@ -47,41 +47,42 @@ INLINE int tap_of_term(Taps taps, uint term) {
 INLINE int first_group_of_wave(void) { return wave_index() % CHANNEL_WAVES / SET_WAVES * SET_GROUPS; }
 INLINE int first_row_of_wave(void) { return wave_index() % SET_WAVES * MMA_M; }
 
-INLINE index_t channel_of_row(int row) {
-  return (first_group() + first_group_of_wave()) * GROUP_RESULTS + first_row_of_wave() + row;
+INLINE index_t channel_of_row(int row, const Sizes sizes) {
+  return (first_group(sizes) + first_group_of_wave()) * GROUP_RESULTS + first_row_of_wave() + row;
 }
 
-INLINE bool row_exists(int row) {
+INLINE bool row_exists(int row, const Sizes sizes) {
   return (SET_RESULTS % MMA_M == 0 || first_row_of_wave() + row < SET_RESULTS) &&
-         (GROUPS % TILE_GROUPS == 0 || channel_of_row(row) < RESULT_CHANNELS);
+         (GROUPS % TILE_GROUPS == 0 || channel_of_row(row, sizes) < RESULT_CHANNELS);
 }
 
-INLINE index_t stored_channel(void) { return channel_of_row(first_sum_row()); }
+INLINE index_t stored_channel(const Sizes sizes) { return channel_of_row(first_sum_row(), sizes); }
 
 // A row that does not exist gets the weights of channel 0.
-INLINE const global operand_t* weight_at(const global operand_t* filter, int row, Taps taps, uint term) {
-  const index_t channel = row_exists(row) ? channel_of_row(row) : 0;
+INLINE const global operand_t* weight_at(const global operand_t* filter, int row, Taps taps, uint term,
+                                         const Sizes sizes) {
+  const index_t channel = row_exists(row, sizes) ? channel_of_row(row, sizes) : 0;
   return filter + filter_offset_of(channel, term % GROUP_SOURCES, filter_tap(tap_of_term(taps, term)));
 }
 
-INLINE MmaA load_step(const global operand_t* filter, Taps taps, int step) {
+INLINE MmaA load_step(const global operand_t* filter, Taps taps, int step, const Sizes sizes) {
   uint words[A_WORDS];
   UNROLL for (int i = 0; i < A_WORDS; ++i) {
     const int row = first_a_row() + 2 * i / A_TERMS, term = step * MMA_K + first_a_term() + 2 * i % A_TERMS;
     const int read = min(term, taps.terms - MIN(A_TERMS, 2));
-    const global operand_t* first = weight_at(filter, row, taps, read);
+    const global operand_t* first = weight_at(filter, row, taps, read, sizes);
     const uint pair =
-        A_TERMS > 1 ? load_weight_pair(first) : *first | (uint)*weight_at(filter, row + 1, taps, read) << 16;
+        A_TERMS > 1 ? load_weight_pair(first) : *first | (uint)*weight_at(filter, row + 1, taps, read, sizes) << 16;
     words[i] = term < taps.terms ? pair : 0;
   }
   return a_of_words(words);
 }
 
-INLINE void load_weights(Weights* weights, const global operand_t* filter) {
+INLINE void load_weights(Weights* weights, const global operand_t* filter, const Sizes sizes) {
   UNROLL for (int phase = 0; phase < PHASES; ++phase) {
     const Taps taps = taps_of(phase);
     UNROLL for (int step = 0; step < MOST_STEPS; ++step) {
-      if (step * MMA_K < taps.terms) weights->at[phase][step] = load_step(filter, taps, step);
+      if (step * MMA_K < taps.terms) weights->at[phase][step] = load_step(filter, taps, step, sizes);
     }
   }
 }
@@ -119,8 +120,8 @@ INLINE void store_cell(Output output, const Channel* channels, const float sums[
   const index_t image = corner.image + (IMAGES == 1 ? 0 : pixel.image);
   const index_t row = corner.row + pixel.row, column = corner.column + pixel.column;
   UNROLL for (int i = 0; i < LANE_SUMS; i += RESULT_VECTOR) {
-    const index_t channel = stored_channel() + i;
-    if (row_exists(first_sum_row() + i) && result_has(corner, pixel, sizes)) {
+    const index_t channel = stored_channel(sizes) + i;
+    if (row_exists(first_sum_row() + i, sizes) && result_has(corner, pixel, sizes)) {
       store_results(output, channels + i, 1, RESULT_OFFSET(image, channel, row, column),
                     RESIDUAL_OFFSET(image, channel, row, column), sums + i);
     }

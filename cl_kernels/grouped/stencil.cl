@@ -6,6 +6,8 @@
 // @param FILTER_IS_DENSE    whether the filter lies as [result][source][tap], with no gaps
 
 #include "common/input.cl"
+#include "common/pad_mode.cl"
+#include "common/prologue.cl"
 #include "common/store.cl"
 #include "common/window.cl"
 

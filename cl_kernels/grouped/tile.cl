@@ -23,6 +23,9 @@
 // Of a tile in a tensor.
 typedef struct {
   index_t image, channel, row, column;
+#if HAS_PROLOGUE
+  Prologue prologue;  // of the whole source
+#endif
 } Corner;
 
 // Within a tile.
@@ -62,17 +65,23 @@ typedef struct {
 INLINE Tile tile_at(index_t group_block, index_t index, const Sizes sizes) {
   const index_t column = WHOLE_ROWS ? 0 : take_digit(&index, TILES_W), row = take_digit(&index, TILES_H);
   const index_t group = group_block * TILE_GROUPS, top = row * (RESULT_ROWS * ROW_STEP_H / DIVISOR_H) + FIRST_SLOT_H;
-  const Tile tile = {
-      {index, group * GROUP_SOURCES, max(top, (index_t)0), column * STRIPS * STRIP_ADVANCE + FIRST_SLOT_W},
-      {index, group * GROUP_RESULTS, row * RESULT_ROWS, column * STRIPS * TILE_W},
-      top};
+  Tile tile = {{index, group * GROUP_SOURCES, max(top, (index_t)0), column * STRIPS * STRIP_ADVANCE + FIRST_SLOT_W},
+               {index, group * GROUP_RESULTS, row * RESULT_ROWS, column * STRIPS * TILE_W},
+               top};
+#if HAS_PAD_MODE
+  tile.source.row = top;
+#endif
   return tile;
 }
 
 // The staged row that a result row of the tile reads through a tap, or -1 for padding.
 INLINE int staged_row(Tile tile, int row, int tap, const Sizes sizes) {
+#if HAS_PAD_MODE
+  return SLOT_H(row, tap);
+#else
   const index_t at = tile.top + SLOT_H(row, tap);
   return has_input(at, SOURCE_EXTENTS.y) ? at - tile.source.row : -1;
+#endif
 }
 
 // Whether a result of a strip meets a staged column through a tap.

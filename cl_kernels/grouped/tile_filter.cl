@@ -2,12 +2,16 @@
 // BLOCK_RESULTS result channels. LANES work-items share its rows and strips, and a work-group takes one of SPLITS
 // shares of the tiles.
 //
-// @param LANES   work-items that share a task
-// @param RAGGED  whether the last strip may pass the image's edge
-// @param TILES   tiles of all images
+// @param LANES        work-items that share a task
+// @param RAGGED       whether the last strip may pass the image's edge
+// @param TILES        tiles of all images
+// @param BLOCK_TILES  the tiles after which the totals are set aside, or 0
 
 #include "common/split.cl"
 #include "grouped/tile.cl"
+#if BLOCK_TILES
+#include "common/long_sum.cl"
+#endif
 
 #define TASKS (TILE_GROUPS * RESULT_BLOCKS * GROUP_SOURCES * TAPS_H)
 #define TASK_SUMS (BLOCK_RESULTS * TAPS_W)
@@ -68,8 +72,11 @@ INLINE void store_filter(Output output, const local float* shares, index_t first
   }
 }
 
-KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand_t, dy), OUTPUT_PARAMETERS,
-                           const Sizes sizes) {
+KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand_t, dy),
+#if HAS_IN_AFFINE
+                           AFFINE_PARAMETERS,
+#endif
+                           OUTPUT_PARAMETERS, const Sizes sizes) {
   local float memory[STAGED_FLOATS > SHARE_FLOATS ? STAGED_FLOATS : SHARE_FLOATS] __attribute__((aligned(16)));
   local float* result_planes = memory + SOURCE_FLOATS;
   const index_t group_block = get_group_id(0) % GROUP_BLOCKS, split = get_group_id(0) / GROUP_BLOCKS;
@@ -79,8 +86,16 @@ KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand
             source_plane = block / RESULT_BLOCKS * GROUP_SOURCES + source_in_group;
 
   Sums totals = {0};
+#if BLOCK_TILES
+  volatile float aside[TASK_SUMS];
+  clear_aside(aside, TASK_SUMS);
+  uint turns = 0;
+#endif
   NO_UNROLL for (index_t index = split; index < TILES; index += SPLITS) {
-    const Tile tile = tile_at(group_block, index, sizes);
+    Tile tile = tile_at(group_block, index, sizes);
+#if HAS_PROLOGUE
+    tile.source.prologue = (Prologue)PROLOGUE_FROM_PARAMETERS;
+#endif
     source_stage(memory, source + source_offset, tile.source, sizes);
     result_stage(result_planes, dy + dy_offset, tile.result, sizes);
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -88,8 +103,14 @@ KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand
       add_tile(&totals, memory + source_plane * SOURCE_PLANE_PITCH,
                result_planes + block * BLOCK_RESULTS * RESULT_PLANE_PITCH, tile, tap, lane, sizes);
     }
+#if BLOCK_TILES
+    if (++turns % BLOCK_TILES == 0) set_aside(aside, &totals.at[0][0], TASK_SUMS);
+#endif
     barrier(CLK_LOCAL_MEM_FENCE);
   }
+#if BLOCK_TILES
+  take_back(aside, &totals.at[0][0], TASK_SUMS);
+#endif
 
   if (lane < LANES) {
     UNROLL for (int sum = 0; sum < TASK_SUMS; ++sum) memory[item * SHARE_PITCH + sum] =

@@ -4,8 +4,14 @@
 //
 // @param ROW_RUN       rows that neighbouring work-items take, before the next strip or group
 // @param TAP_PERIOD_H  how far apart the rows of the filter are that one row of the result meets
+// @param BLOCK_SPANS   the spans after which a work-item sets its sums aside, or 0
 
 #include "grouped/tile.cl"
+#if BLOCK_SPANS
+#include "common/long_sum.cl"
+
+#define SUMS (sizeof(Sums) / sizeof(float))
+#endif
 
 #define ITEMS (TILE_GROUPS * STRIPS * RESULT_ROWS * RESULT_BLOCKS)
 
@@ -50,16 +56,27 @@ INLINE void add_row(Sums* sums, const local float* staged_span, const local floa
 // skipped, which saves time where all work-items of a wave are near an edge.
 INLINE void sum_row(Sums* sums, const local float* strip, const local float* weights, Tile tile, int row,
                     const Sizes sizes) {
+#if BLOCK_SPANS
+  volatile float aside[SUMS];
+  clear_aside(aside, SUMS);
+  int room = BLOCK_SPANS;
+#endif
   int tap = 0;
   NO_UNROLL while (tap < TAPS_H && (!MEETS_H(row, tap) || staged_row(tile, row, tap, sizes) < 0))++ tap;
   NO_UNROLL for (; tap < TAPS_H; tap += TAP_PERIOD_H) {
     const int source_row = staged_row(tile, row, tap, sizes);
     if (source_row < 0) break;
     NO_UNROLL for (int source = 0; source < GROUP_SOURCES; ++source) {
+#if BLOCK_SPANS
+      if (--room < 0) set_aside(aside, &sums->at[0][0], SUMS), room = BLOCK_SPANS - 1;
+#endif
       add_row(sums, strip + source * SOURCE_PLANE_PITCH + source_row * SOURCE_ROW_PITCH,
               weights + (source * TAPS_H + tap) * FILTER_ROW_PITCH);
     }
   }
+#if BLOCK_SPANS
+  take_back(aside, &sums->at[0][0], SUMS);
+#endif
 }
 
 INLINE void store_pack(Output output, const local float* planes, Place place, index_t first_channel,
@@ -97,13 +114,19 @@ INLINE void store_tile(Output output, const local float* planes, Corner corner, 
   }
 }
 
-KERNEL grouped_tile(BUFFER(const operand_t, source), BUFFER(const operand_t, filter), OUTPUT_PARAMETERS,
-                    const Sizes sizes) {
+KERNEL grouped_tile(BUFFER(const operand_t, source), BUFFER(const operand_t, filter),
+#if HAS_IN_AFFINE
+                    AFFINE_PARAMETERS,
+#endif
+                    OUTPUT_PARAMETERS, const Sizes sizes) {
   local float memory[STAGED_FLOATS > RESULT_FLOATS ? STAGED_FLOATS : RESULT_FLOATS] __attribute__((aligned(16)));
   local float* staged_filter = memory + SOURCE_FLOATS;
   Output output = OUTPUT_FROM_PARAMETERS;
-  const Tile tile = tile_at(get_group_id(0) % GROUP_BLOCKS, get_group_id(0) / GROUP_BLOCKS, sizes);
+  Tile tile = tile_at(get_group_id(0) % GROUP_BLOCKS, get_group_id(0) / GROUP_BLOCKS, sizes);
   stage_filter(staged_filter, filter + filter_offset, tile.result.channel);
+#if HAS_PROLOGUE
+  tile.source.prologue = (Prologue)PROLOGUE_FROM_PARAMETERS;
+#endif
   source_stage(memory, source + source_offset, tile.source, sizes);
   barrier(CLK_LOCAL_MEM_FENCE);
 

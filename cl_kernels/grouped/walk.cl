@@ -45,6 +45,9 @@ typedef COLUMN_MASK ColumnMask;
 
 typedef struct {
   SourceBits packs[LAYERS][LINES][PACKS];
+#if HAS_PROLOGUE
+  ColumnMask inside[LAYERS][LINES];  // a bit for each pack that is no gap
+#endif
 } PackedLines;
 
 typedef struct {
@@ -67,9 +70,15 @@ typedef struct {
   ColumnMask packs_inside;  // a bit for each pack that is not padding
   bool has_layer[LAYERS];
   const global operand_t* layers[LAYERS];  // at the strip's first column, in row 0
+#if HAS_PAD_MODE
+  index_t pack_offsets[PACKS];  // from there. A pack is one column
+#endif
+#if HAS_PROLOGUE
+  Affine affines[LAYERS][SOURCE_PACK];
+#endif
 } Walk;
 
-INLINE index_t first_channel_of_group(void) { return get_group_id(0) % CHANNEL_BLOCKS * GROUP_CHANNELS; }
+INLINE index_t first_channel_of_group(const Sizes sizes) { return get_group_id(0) % CHANNEL_BLOCKS * GROUP_CHANNELS; }
 
 // The first source row of the step whose window starts at `row`.
 INLINE index_t source_row(index_t row) { return row / PERIOD_H * ADVANCE_H + FIRST_SLOT_H; }
@@ -96,16 +105,32 @@ INLINE Walk start_walk(const global operand_t* source, index_t channel, index_t 
                    source_row(walk.row + PERIOD_H * SPACING_H) - SPACING_H < 0) {
     walk.row += PERIOD_H * SPACING_H;
   }
+#if HAS_PAD_MODE
+  walk.source_end_row = source_row(walk.first_row + BAND_ROWS * SPACING_H);
+#else
   walk.source_end_row = min(source_row(walk.first_row + BAND_ROWS * SPACING_H), (index_t)SOURCE_EXTENTS.y);
   walk.source_end_row = max(walk.source_end_row, (index_t)0);
+#endif
 
   const index_t column = walk.column * ROW_STEP_W / DIVISOR_W + FIRST_SLOT_W;
+#if HAS_PAD_MODE
+  walk.packs_inside = ~(ColumnMask)0;
+  UNROLL for (int pack = 0; pack < PACKS; ++pack) {
+    walk.pack_offsets[pack] =
+        (padded_position(column + pack * SPACING_W, SOURCE_EXTENTS.x) - column) * SOURCE_STRIDES.x;
+  }
+#else
   walk.packs_inside = 0;
   UNROLL for (int pack = 0; pack < PACKS; ++pack) {
     walk.packs_inside |= (ColumnMask)has_input(column + pack * PACK_COLUMNS * SPACING_W, SOURCE_EXTENTS.x) << pack;
   }
+#endif
   UNROLL for (int layer = 0; layer < LAYERS; ++layer) {
+#if HAS_PAD_MODE
+    const index_t depth = padded_position(SLOT_D(walk.depth, layer % TAPS_D) + FIRST_SLOT_D, SOURCE_EXTENTS.z);
+#else
     const index_t depth = SLOT_D(walk.depth, layer % TAPS_D) + FIRST_SLOT_D;
+#endif
     const index_t source_channel = channel / GROUP_RESULTS * GROUP_SOURCES + layer / TAPS_D;
     walk.has_layer[layer] = !HAS_DEPTH || (MEETS_D(walk.depth, layer % TAPS_D) && has_input(depth, SOURCE_EXTENTS.z));
     walk.layers[layer] = source + SOURCE_OFFSET(walk.image, source_channel, 0, column) + depth * SOURCE_STRIDES.z;
@@ -118,17 +143,48 @@ INLINE void load_lines(PackedLines* lines, const Walk* walk, index_t row, const 
   UNROLL for (int layer = 0; layer < LAYERS; ++layer) {
     UNROLL for (int line = 0; line < LINES; ++line) {
       const index_t at_row = source_row(row) + line * SPACING_H;
+#if HAS_PAD_MODE
+      const global operand_t* first =
+          walk->layers[layer] + padded_position(at_row, SOURCE_EXTENTS.y) * SOURCE_STRIDES.y;
+      const ColumnMask inside = walk->has_layer[layer] && at_row < walk->source_end_row ? walk->packs_inside : 0;
+#else
       const global operand_t* first = walk->layers[layer] + at_row * SOURCE_STRIDES.y;
       const ColumnMask inside =
           walk->has_layer[layer] && has_input(at_row, walk->source_end_row) ? walk->packs_inside : 0;
+#endif
+#if HAS_PROLOGUE
+      lines->inside[layer][line] = inside;
+#endif
       UNROLL for (int pack = 0; pack < PACKS; ++pack) {
+#if HAS_PAD_MODE
+        const global SourceBits* at = (const global SourceBits*)(first + walk->pack_offsets[pack]);
+#else
         const global BITS(operand, SOURCE_PACK)* at =
             (const global BITS(operand, SOURCE_PACK)*)(first + pack * PACK_COLUMNS * SPACING_W * SOURCE_STRIDES.x);
+#endif
         lines->packs[layer][line][pack] = inside & (ColumnMask)1 << pack ? *at : (BITS(operand, SOURCE_PACK))INPUT_GAP;
       }
     }
   }
 }
+
+#if HAS_PROLOGUE
+// For a walk that has work.
+INLINE void load_walk_affines(Walk* walk, Prologue prologue) {
+  UNROLL for (int layer = 0; layer < LAYERS; ++layer) {
+    const index_t channel = walk->channel / GROUP_RESULTS * GROUP_SOURCES + layer / TAPS_D;
+    load_vector_affines(walk->affines[layer], SOURCE_PACK, CHANNELS > 1, prologue, walk->image, channel);
+  }
+}
+
+INLINE void change_lines(PackedLines* lines, const Walk* walk) {
+  UNROLL for (int i = 0; i < LAYERS * LINES * PACKS; ++i) {
+    const int layer = i / (LINES * PACKS), line = i / PACKS % LINES, pack = i % PACKS;
+    CHANGE_INPUTS(lines->packs[layer][line][pack], SOURCE_PACK, walk->affines[layer],
+                  (lines->inside[layer][line] & (ColumnMask)1 << pack) != 0);
+  }
+}
+#endif
 
 INLINE void unpack_lines(Lines* lines, const PackedLines* packed) {
   UNROLL for (int layer = 0; layer < LAYERS; ++layer) {

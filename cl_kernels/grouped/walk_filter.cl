@@ -1,8 +1,13 @@
 // The kernel of bwd-weights by a walk: the window holds rows of dy, and the work-item sums their products with x, tap
 // by tap. A work-group takes one of SPLITS shares of the spots, and adds up its work-items' sums in local memory.
+//
+// @param BLOCK_WALKS  the walks after which a work-item sets its sums aside, or 0
 
 #include "common/split.cl"
 #include "grouped/walk.cl"
+#if BLOCK_WALKS
+#include "common/long_sum.cl"
+#endif
 
 #define RESULT_PACKS (TILE_W / RESULT_PACK_COLUMNS)
 #define SHARE_PITCH (GROUP_SIZE | 1)
@@ -71,8 +76,15 @@ INLINE void sum_walk(Weights* sums, Walk* walk, const global operand_t* dy, cons
   }
   load_rows(&next_rows, dy, walk, WINDOW - TILE_H, sizes);
 
+#if HAS_PAD_MODE
+  NO_UNROLL while (walk->row < walk->end_row) {
+#else
   NO_UNROLL while (walk->row < walk->end_row && source_row(walk->row) < SOURCE_EXTENTS.y) {
+#endif
     Lines lines;
+#if HAS_PROLOGUE
+    change_lines(&next_lines, walk);
+#endif
     unpack_lines(&lines, &next_lines);
     unpack_rows(&window, &next_rows);
     load_lines(&next_lines, walk, walk->row + TILE_H * SPACING_H, sizes);  // they arrive while these are multiplied
@@ -82,17 +94,29 @@ INLINE void sum_walk(Weights* sums, Walk* walk, const global operand_t* dy, cons
   }
 }
 
-KERNEL depthwise_walk_filter(BUFFER(const operand_t, source), BUFFER(const operand_t, dy), OUTPUT_PARAMETERS,
-                             const Sizes sizes) {
+KERNEL depthwise_walk_filter(BUFFER(const operand_t, source), BUFFER(const operand_t, dy),
+#if HAS_IN_AFFINE
+                             AFFINE_PARAMETERS,
+#endif
+                             OUTPUT_PARAMETERS, const Sizes sizes) {
   local float shares[CHANNELS * WEIGHTS][SHARE_PITCH];
   const Output output = OUTPUT_FROM_PARAMETERS;
   const int item = get_local_id(0);
-  const index_t first_channel = first_channel_of_group(), channel = first_channel + item % CHANNEL_LANES * CHANNELS;
+  const index_t first_channel = first_channel_of_group(sizes),
+                channel = first_channel + item % CHANNEL_LANES * CHANNELS;
   const index_t split = get_group_id(0) / CHANNEL_BLOCKS, spots = channel < RESULT_CHANNELS ? SPOTS : 0;
 
   UNROLL for (int sum = 0; sum < CHANNELS * WEIGHTS; ++sum) shares[sum][item] = 0;
+#if BLOCK_WALKS
+  volatile float aside[CHANNELS * WEIGHTS];
+  clear_aside(aside, CHANNELS * WEIGHTS);
+  uint walks = 0;
+#endif
   NO_UNROLL for (index_t spot = split * SPOT_LANES + item / CHANNEL_LANES; spot < spots; spot += SPLITS * SPOT_LANES) {
     Walk walk = start_walk(source + source_offset, channel, spot, sizes);
+#if HAS_PROLOGUE
+    load_walk_affines(&walk, (Prologue)PROLOGUE_FROM_PARAMETERS);
+#endif
     Weights sums = {0};
     sum_walk(&sums, &walk, dy + dy_offset, sizes);
     UNROLL for (int sum = 0; sum < CHANNELS * WEIGHTS; ++sum) {
@@ -101,7 +125,14 @@ KERNEL depthwise_walk_filter(BUFFER(const operand_t, source), BUFFER(const opera
         shares[sum][item] += sums.at[layer][weight / TAPS_W % TAPS_H][weight % TAPS_W][sum / WEIGHTS];
       }
     }
+#if BLOCK_WALKS
+    if (++walks % BLOCK_WALKS != 0) continue;
+    NO_UNROLL for (int sum = 0; sum < CHANNELS * WEIGHTS; ++sum) SET_ASIDE(aside[sum], shares[sum][item]);
+#endif
   }
+#if BLOCK_WALKS
+  NO_UNROLL for (int sum = 0; sum < CHANNELS * WEIGHTS; ++sum) shares[sum][item] += aside[sum];
+#endif
   barrier(CLK_LOCAL_MEM_FENCE);
 
   NO_UNROLL for (uint index = item; index < weights_from(first_channel, GROUP_CHANNELS); index += GROUP_SIZE) {

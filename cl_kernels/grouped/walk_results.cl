@@ -6,12 +6,12 @@
 #define STAGED_WEIGHTS ROUND_UP(GROUP_CHANNELS* WEIGHTS, GROUP_SIZE)
 
 // Through local memory, since the weights of neighbouring work-items lie a whole filter apart.
-INLINE void stage_filter(local float* staged, const global operand_t* filter) {
-  const uint last = weights_from(first_channel_of_group(), GROUP_CHANNELS) - 1;
+INLINE void stage_filter(local float* staged, const global operand_t* filter, const Sizes sizes) {
+  const uint last = weights_from(first_channel_of_group(sizes), GROUP_CHANNELS) - 1;
 #pragma unroll 32
   for (uint first = 0; first < STAGED_WEIGHTS; first += GROUP_SIZE) {
     const uint index = first + get_local_id(0);
-    staged[index] = operand_to_sum(filter[weight_offset(first_channel_of_group(), min(index, last))]);
+    staged[index] = operand_to_sum(filter[weight_offset(first_channel_of_group(sizes), min(index, last))]);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -64,12 +64,15 @@ INLINE void store_top_rows(Output output, const Channel* channels, const Window*
   }
 }
 
-KERNEL depthwise_walk(BUFFER(const operand_t, source), BUFFER(const operand_t, filter), OUTPUT_PARAMETERS,
-                      const Sizes sizes) {
+KERNEL depthwise_walk(BUFFER(const operand_t, source), BUFFER(const operand_t, filter),
+#if HAS_IN_AFFINE
+                      AFFINE_PARAMETERS,
+#endif
+                      OUTPUT_PARAMETERS, const Sizes sizes) {
   local float staged_filter[STAGED_WEIGHTS];
   Output output = OUTPUT_FROM_PARAMETERS;
   const int item = get_local_id(0), channel_in_group = item % CHANNEL_LANES * CHANNELS;
-  const index_t channel = first_channel_of_group() + channel_in_group;
+  const index_t channel = first_channel_of_group(sizes) + channel_in_group;
   const index_t spot = (index_t)(get_group_id(0) / CHANNEL_BLOCKS) * SPOT_LANES + item / CHANNEL_LANES;
   const bool has_work = channel < RESULT_CHANNELS && spot < SPOTS;
 
@@ -77,7 +80,7 @@ KERNEL depthwise_walk(BUFFER(const operand_t, source), BUFFER(const operand_t, f
   if (!has_work) walk.packs_inside = 0;
   PackedLines next;
   load_lines(&next, &walk, walk.row, sizes);
-  stage_filter(staged_filter, filter + filter_offset);
+  stage_filter(staged_filter, filter + filter_offset, sizes);
   if (!has_work) return;
 
   Weights weights;
@@ -86,8 +89,18 @@ KERNEL depthwise_walk(BUFFER(const operand_t, source), BUFFER(const operand_t, f
   UNROLL for (int i = 0; i < CHANNELS; ++i) channels[i] = load_channel(output, channel + i);
 
   Window sums = {0};
+#if HAS_PROLOGUE
+  load_walk_affines(&walk, (Prologue)PROLOGUE_FROM_PARAMETERS);
+#endif
+#if HAS_PAD_MODE
+  NO_UNROLL while (walk.row < walk.end_row) {
+#else
   NO_UNROLL while (walk.row < walk.end_row && source_row(walk.row) < SOURCE_EXTENTS.y) {
+#endif
     Lines lines;
+#if HAS_PROLOGUE
+    change_lines(&next, &walk);
+#endif
     unpack_lines(&lines, &next);
     load_lines(&next, &walk, walk.row + TILE_H * SPACING_H, sizes);  // they arrive while these are multiplied
     add_lines(&sums, &lines, &weights);

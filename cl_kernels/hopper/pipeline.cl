@@ -1,4 +1,4 @@
-// The warp-specialised, persistent pipeline of all three passes. The last two warps walk the work-group's tiles, and
+// The warp-specialised, persistent pipeline of all three passes. Two warps walk the work-group's tiles, and
 // each keeps a ring of stages filling through the copy engine. The warpgroups walk the same tiles, multiply the stages,
 // hand them back, and store.
 //
@@ -6,14 +6,15 @@
 // @param TILES               tiles of all splits
 // @param SLICES              instructions that multiply one stage
 // @param BLOCK_STEPS         the steps after which running sums are set aside, or 0
+// @param HAS_MANY_BLOCKS     whether those blocks are too many to add up plainly
 // @param SOURCE_STAGES       stages in the source's ring
 // @param SOURCE_STAGE_BYTES  from one stage of the source to the next
 // @param SOURCE_LOAD_BYTES   bytes that a step copies to a stage of the source
 // @param SOURCE_PART_BYTES   from one warpgroup's rows of the source to the next's
-// @param SOURCE_USE_BYTES    from one use of a stage of the source to the next
 // @param SOURCE_SLICE_BYTES  from one instruction's terms of the source to the next's
 // @param SOURCE_LAYOUT       the source's matrix descriptor, but for the address
 // @param FACTOR_STAGES       stages in the factor's ring
+// @param FACTOR_LOAD_BYTES   bytes that a use copies to its stage
 // @param FACTOR_PART_BYTES   from one warpgroup's columns of the factor to the next's
 // @param FACTOR_SLICE_BYTES  from one instruction's terms of the factor to the next's
 // @param FACTOR_LAYOUT       the factor's matrix descriptor, but for the address
@@ -22,10 +23,17 @@
 // @param SOURCE_FETCH_BYTES  of the source, that each work-group fetches into the cache at its start
 // @param FACTOR_FETCH_BYTES  the same of the factor
 
+#include "common/prologue.cl"
+#if HAS_MANY_BLOCKS
+#include "common/long_sum.cl"
+#endif
 #include "hopper/view.cl"
 #include STORE
 #if IS_SHIFTED
 #include "hopper/source_shifted.cl"
+#endif
+#if IS_AMENDED
+#include "hopper/amend.cl"
 #endif
 #if JOINS
 #include "matrix/join.cl"
@@ -106,7 +114,7 @@ INLINE void produce_factor(Ring ring, Maps maps, const Sizes sizes) {
     const Tile tile = open_tile(index, sizes);
     NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
       FOR_EACH_USE(use, uses_of(tile, step.digits)) {
-        begin_filling(ring, FACTOR_STAGE_BYTES);
+        begin_filling(ring, FACTOR_LOAD_BYTES);
         UNROLL for (int part = 0; part < COLUMN_PARTS; ++part) {
           load_factor(tile, step.digits, use, tile.index.column + part * PART_COLUMNS,
                       stage_at(ring) + part * FACTOR_PART_BYTES, maps.at, full_barrier(ring), sizes);
@@ -116,6 +124,22 @@ INLINE void produce_factor(Ring ring, Maps maps, const Sizes sizes) {
     }
   }
 }
+
+#if IS_AMENDED
+// Behind the other barriers, each stage of the source has one that completes when it is amended.
+INLINE uint amended_barrier(Ring source) { return source.first_barrier + 8 * (BARRIERS + source.stage); }
+
+INLINE void amend_source(Ring ring, Amendments amendments, const Sizes sizes) {
+  FOR_EACH_TILE(index) {
+    const Tile tile = open_tile(index, sizes);
+    NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
+      amend_stage(tile, step.digits, stage_at(ring), full_barrier(ring), ring.parity, amendments, sizes);
+      if (lane() == 0) arrive(amended_barrier(ring));
+      turn(&ring);
+    }
+  }
+}
+#endif
 
 // The empty barriers of the stages that the running multiplication is the last to read, or 0.
 typedef struct {
@@ -153,7 +177,11 @@ INLINE void sum_steps(float sums[ITEM_SUMS], Feed* feed, Tile tile, Step* step, 
   UNROLL for (int i = 0; i < ITEM_SUMS; ++i) sums[i] = 0.0f;
   NO_UNROLL for (; step->left > left; advance(step, tile)) {
     const int uses = uses_of(tile, step->digits);
+#if IS_AMENDED
+    await_parity(amended_barrier(*source), source->parity);
+#else
     await_parity(full_barrier(*source), source->parity);
+#endif
 #if IS_SHIFTED
     const uint source_at = gather_source(&feed->shifter, stage_at(*source), tile, step->digits, sizes) + source_part;
     if (lane() == 0) arrive(empty_barrier(*source));
@@ -163,7 +191,11 @@ INLINE void sum_steps(float sums[ITEM_SUMS], Feed* feed, Tile tile, Step* step, 
 #endif
     FOR_EACH_USE(use, uses) {
       await_parity(full_barrier(*factor), factor->parity);
+#if HAS_WIDE_HALO
+      multiply(sums, stage_at(*factor) + factor_part, source_at + use_offset(tile, use));
+#else
       multiply(sums, stage_at(*factor) + factor_part, source_at + use * SOURCE_USE_BYTES);
+#endif
       hand_back(busy);
       busy.source = use == uses - 1 ? last_use_frees : 0;
       busy.factor = empty_barrier(*factor);
@@ -202,6 +234,18 @@ INLINE void consume(Feed feed, Store store, Output output,
 #endif
 
     float sums[ITEM_SUMS];
+#if HAS_MANY_BLOCKS
+    // Each block's first instruction overwrites the sums, so what is rounded away waits beside them.
+    volatile float blocks[ITEM_SUMS], rests[ITEM_SUMS];
+    clear_aside(blocks, ITEM_SUMS), clear_aside(rests, ITEM_SUMS);
+    do {
+      sum_steps(sums, &feed, tile, &step, max(step.left - BLOCK_STEPS, (index_t)0), sizes);
+      take_back(rests, sums, ITEM_SUMS);
+      set_aside(blocks, sums, ITEM_SUMS);
+      UNROLL for (int i = 0; i < ITEM_SUMS; ++i) rests[i] = sums[i];
+    } while (step.left > 0);
+    take_back(blocks, sums, ITEM_SUMS);
+#else
 #if BLOCK_STEPS
     // A long sum goes block by block, which keeps its rounding error small. `volatile` spares the registers.
     volatile float blocks[ITEM_SUMS];
@@ -212,6 +256,7 @@ INLINE void consume(Feed feed, Store store, Output output,
     } while (step.left > 0);
 #else
     sum_steps(sums, &feed, tile, &step, 0, sizes);
+#endif
 #endif
 
 #if JOINS
@@ -228,6 +273,9 @@ INLINE void consume(Feed feed, Store store, Output output,
 INLINE void init_barriers(uint barriers) {
   UNROLL for (int i = 0; i < BARRIERS; ++i)
       init_barrier(barriers + 8 * i, i < RING_BARRIERS && i % 2 ? 4 * WARPGROUPS : 1);
+#if IS_AMENDED
+  UNROLL for (int i = 0; i < SOURCE_STAGES; ++i) init_barrier(barriers + 8 * (BARRIERS + i), AMENDERS / 32);
+#endif
   fence_for_copies();
 }
 
@@ -239,12 +287,19 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 #if IS_SHIFTED
               BUFFER(const int, shifts),
 #endif
+#if HAS_IN_AFFINE
+              AFFINE_PARAMETERS,
+#endif
               BUFFER(uchar, maps),
 #if JOINS
               BUFFER(float, joints), ulong ticket,
 #endif
               OUTPUT_PARAMETERS, const Sizes sizes) {
+#if IS_AMENDED
+  local uchar memory[BARRIERS_AT + 8 * (BARRIERS + SOURCE_STAGES)] __attribute__((aligned(1024)));
+#else
   local uchar memory[BARRIERS_AT + 8 * BARRIERS] __attribute__((aligned(1024)));
+#endif
   const uint memory_at = (uint)(ulong)memory & 0x3ffff, barriers = memory_at + BARRIERS_AT;
   const Output output = OUTPUT_FROM_PARAMETERS;
   const Maps all_maps = {maps + maps_offset + get_group_id(0) * (MAPS * MAP_BYTES), memory_at + DRAFTS_AT};
@@ -280,6 +335,14 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
             joints + joints_offset, ticket,
 #endif
             sizes);
+#if IS_AMENDED
+  } else if (warp() >= FIRST_AMENDER / 32) {
+    Amendments amendments = {source};
+#if HAS_PROLOGUE
+    amendments.prologue = (Prologue)PROLOGUE_FROM_PARAMETERS;
+#endif
+    amend_source(source_ring, amendments, sizes);
+#endif
   } else if (lane() == 0 && warp() % 4 == 0) {
     produce_source(source_ring, source_maps, sizes);
   } else if (lane() == 0) {

@@ -9,6 +9,13 @@
 
 enum { RESULT_MAP, RESIDUAL_MAP };
 #define ROW_BYTES (PART_COLUMNS * 2)
+#if SHUFFLES_RESULT
+// A shuffled part is a box for each of its subpixels. Their rows are shorter, and so is their swizzle.
+#define RUN_BYTES (SHUFFLE_RUN * 2)
+#define RUN_BOX_BYTES (ROUND_UP(PART_ROWS, 16) * RUN_BYTES)
+#define FOR_EACH_RUN(run) UNROLL for (int run = 0; run < PART_COLUMNS / SHUFFLE_RUN; ++run)
+#define OWN_STRIDES(map) ((map) == RESULT_MAP ? SHUFFLED_STRIDES : SHUFFLED_RESIDUAL_STRIDES)
+#endif
 
 typedef struct {
   Maps maps;
@@ -17,13 +24,13 @@ typedef struct {
 } Store;
 
 INLINE MapShape store_shape(Output output, int map, const Sizes sizes) {
-  const MapShape shape = {map == RESULT_MAP ? output.result : output.residual,
-                          GROUPS * COLUMNS,
-                          ROW_EXTENTS,
-                          map == RESULT_MAP ? RESULT_STRIDES : RESIDUAL_STRIDES,
-                          ROW_BYTES,
-                          BOX,
-                          ROW_PERIODS};
+  const global result_t* data = map == RESULT_MAP ? output.result : output.residual;
+  const index4 strides = map == RESULT_MAP ? RESULT_STRIDES : RESIDUAL_STRIDES;
+  MapShape shape = {data, GROUPS * COLUMNS, ROW_EXTENTS, strides, ROW_BYTES, BOX, ROW_PERIODS};
+#if SHUFFLES_RESULT
+  shape = over_subpixels(shape, OWN_STRIDES(map));
+  shape.box_bytes = RUN_BYTES;
+#endif
   return shape;
 }
 
@@ -36,7 +43,12 @@ INLINE Store open_store(Output output, Maps maps, local uchar* staging, uint loa
 // Sums 8 * pair to 8 * pair + 7 are four 8 x 8 matrices, of which this lane points at one 16-byte swizzled row.
 INLINE uint matrix_row(const Store* store, int pair) {
   const uint row = lane() / 16 * 8 + lane() % 8, sixteenth = warp() % 4 * 2 + lane() / 8 % 2;
+#if SHUFFLES_RESULT
+  const uint sixteenths = RUN_BYTES / 16, swizzled = (sixteenth ^ row * sixteenths / 8) % sixteenths;
+  return store->staging + sixteenth / sixteenths * RUN_BOX_BYTES + (pair * 16 + row) * RUN_BYTES + swizzled * 16;
+#else
   return store->staging + (pair * 16 + row) * ROW_BYTES + (sixteenth ^ row % 8) * 16;
+#endif
 }
 
 INLINE void read_staged(const Store* store, int pair, float values[8]) {
@@ -66,7 +78,14 @@ INLINE void start_load(const Store* store, Tile tile, int map, const Sizes sizes
   locate_row(tile, 0, &corner, sizes);
   await_stores_read();
   arrive_expecting(store->loaded, BOX.x * BOX.y * BOX.z * BOX.w * ROW_BYTES);
+#if SHUFFLES_RESULT
+  FOR_EACH_RUN(run) {
+    load_shuffled_box(store->staging + run * RUN_BOX_BYTES, map_at(store->maps, map),
+                      first_channel(tile) + run * SHUFFLE_RUN, corner, OWN_STRIDES(map), store->loaded);
+  }
+#else
   load_box(store->staging, map_at(store->maps, map), first_channel(tile), corner, store->loaded);
+#endif
 }
 
 INLINE void await_load(Store* store) {
@@ -83,8 +102,8 @@ INLINE void prepare_store(Store* store, Tile tile, const Sizes sizes) {
 
 INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_SUMS], const Sizes sizes) {
   const index_t channel = first_channel(tile) + warp() % 4 * 16 + lane() / 4, last_channel = GROUPS * COLUMNS - 1;
-  const Channel channels[2] = {load_channel(output, min(channel, last_channel)),
-                               load_channel(output, min(channel + 8, last_channel))};
+  const Channel channels[2] = {load_channel(output, CHANNEL_OF(min(channel, last_channel))),
+                               load_channel(output, CHANNEL_OF(min(channel + 8, last_channel)))};
   if (HAS_RESIDUAL) await_load(store);
   FOR_EACH_PAIR(pair) {
     float residuals[8] = {0};
@@ -112,7 +131,16 @@ INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_S
   // A part past the last column would land on the next group's channels.
   index4 corner;
   const bool inside = locate_row(tile, 0, &corner, sizes) && tile.index.column + column_part() * PART_COLUMNS < COLUMNS;
+#if SHUFFLES_RESULT
+  FOR_EACH_RUN(run) {
+    const index_t k = first_channel(tile) + run * SHUFFLE_RUN;
+    if (!is_elected() || !inside || k >= COLUMNS) break;
+    const BoxPlace place = place_among_subpixels(k, corner, SHUFFLED_STRIDES);
+    store_box(store->staging + run * RUN_BOX_BYTES, map_at(store->maps, RESULT_MAP), place.channel, place.at);
+  }
+#else
   if (is_elected() && inside) store_box(store->staging, map_at(store->maps, RESULT_MAP), first_channel(tile), corner);
+#endif
 }
 
 INLINE void close_store(void) {

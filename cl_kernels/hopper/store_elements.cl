@@ -2,6 +2,7 @@
 // time, so that its lanes write neighbouring elements.
 //
 // @param STORE_ALONG_COLUMNS  whether the result's columns are neighbours
+// @param STORES_VECTORS       whether neighbouring columns of a shuffled result leave together
 
 #include "common/store.cl"
 #include "hopper/view.cl"
@@ -27,6 +28,41 @@ INLINE index_t from_lane(index_t value, uint source_lane) {
   return as_long(words);
 }
 
+#if STORES_VECTORS
+#define ROW_VECTORS (16 / RESULT_VECTOR)
+
+// The vector that a lane takes in a turn, as its first column and its row of the slab.
+INLINE int2 vector_in_turn(int turn) {
+  if (!STORE_ALONG_COLUMNS) return (int2)(turn * RESULT_VECTOR, lane());
+  return (int2)(lane() % ROW_VECTORS * RESULT_VECTOR, turn * 32 / ROW_VECTORS + lane() / ROW_VECTORS);
+}
+
+// Each lane brings the offsets of one row.
+INLINE void store_vectors(const local float* slab, Output output, index_t group, index_t first_column, index_t own_at,
+                          index_t own_residual_at, const Sizes sizes) {
+  float values[16];
+  UNROLL for (int i = 0; i < 16; ++i) {
+    const int2 place = vector_in_turn(i / RESULT_VECTOR);
+    values[i] = slab[(place.x + i % RESULT_VECTOR) * SLAB_PITCH + place.y];
+  }
+  Channel channels[RESULT_VECTOR];
+  UNROLL for (int turn = 0; turn < ROW_VECTORS; ++turn) {
+    const int2 place = vector_in_turn(turn);
+    const bool has_column = COLUMNS % 16 == 0 || first_column + place.x < COLUMNS;
+    const index_t k = group * COLUMNS + (has_column ? first_column + place.x : 0);
+    if (turn == 0 || !STORE_ALONG_COLUMNS) {
+      UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) channels[i] = load_channel(output, CHANNEL_OF(k + i));
+    }
+    const index_t at = STORE_ALONG_COLUMNS ? from_lane(own_at, place.y) : own_at;
+    const index_t residual_at =
+        STORE_ALONG_COLUMNS && HAS_RESIDUAL ? from_lane(own_residual_at, place.y) : own_residual_at;
+    if (at < 0 || !has_column) continue;
+    store_results(output, channels, 1, at + RESULT_COLUMN(k), residual_at + RESIDUAL_COLUMN(k),
+                  values + turn * RESULT_VECTOR);
+  }
+}
+#endif
+
 INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_SUMS], const Sizes sizes) {
   const index_t first_column = tile.index.column + column_part() * PART_COLUMNS + warp() % 4 * 16;
   if (first_column >= COLUMNS) return;
@@ -44,6 +80,9 @@ INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_S
     const index_t own_residual_at = offset_of(position, RESIDUAL_STRIDES);
     sync_warp();
 
+#if STORES_VECTORS
+    store_vectors(store->slab, output, tile.index.group, first_column, own_at, own_residual_at, sizes);
+#else
     // All is read before the first store, which the compiler would not move a read across.
     float values[16];
     UNROLL for (int i = 0; i < 16; ++i) {
@@ -57,9 +96,10 @@ INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_S
           STORE_ALONG_COLUMNS && HAS_RESIDUAL ? from_lane(own_residual_at, 2 * i + lane() / 16) : own_residual_at;
       if (at < 0 || (COLUMNS % 16 != 0 && column >= COLUMNS)) continue;
       const index_t channel = tile.index.group * COLUMNS + column;
-      store_result(output, load_channel(output, channel), at + channel * RESULT_COLUMN_STRIDE,
-                   residual_at + channel * RESIDUAL_COLUMN_STRIDE, values[i]);
+      store_result(output, load_channel(output, CHANNEL_OF(channel)), at + RESULT_COLUMN(channel),
+                   residual_at + RESIDUAL_COLUMN(channel), values[i]);
     }
+#endif
     sync_warp();
   }
 }

@@ -3,15 +3,18 @@
 // A tile is TILE_COLUMNS x (ROW_PARTS * PART_ROWS) sums, and each warpgroup holds a part of 64 columns x PART_ROWS. It
 // is summed in steps. A step loads one stage of the source, which meets one or more stages of the factor: its uses.
 //
-// @param COLUMN_PARTS  warpgroups along the columns
-// @param ROW_PARTS     warpgroups along the rows
-// @param PART_ROWS     rows of a warpgroup
-// @param ROW_TILES     tiles along the rows
-// @param BOX           pixels (w, h, d, image) of a part; in bwd-weights, of a step
-// @param CHUNK         channels of the source in one copy
-// @param SOURCE_MAPS   tensor maps of the source
-// @param STORE_MAPS    tensor maps of each warpgroup's store
-// @param IS_SHIFTED    whether it is a shift convolution
+// @param COLUMN_PARTS      warpgroups along the columns
+// @param ROW_PARTS         warpgroups along the rows
+// @param PART_ROWS         rows of a warpgroup
+// @param ROW_TILES         tiles along the rows
+// @param BOX               pixels (w, h, d, image) of a part; in bwd-weights, of a step
+// @param CHUNK             channels of the source in one copy
+// @param SOURCE_USE_BYTES  from one use of a stage of the source to the next
+// @param SOURCE_MAPS       tensor maps of the source
+// @param STORE_MAPS        tensor maps of each warpgroup's store
+// @param IS_SHIFTED        whether it is a shift convolution
+// @param IS_AMENDED        whether the source has a padding mode or a prologue
+// @param HAS_WIDE_HALO     whether a copy of the source serves the taps of the width, too
 
 #include "arch/hopper_boxes.cl"
 #include "arch/hopper_tensor_map.cl"
@@ -21,6 +24,9 @@
 #include "common/split.cl"
 #if IS_SHIFTED
 #include "common/shift.cl"
+#endif
+#if IS_SHUFFLED
+#include "hopper/shuffled.cl"
 #endif
 
 #define PART_COLUMNS 64
@@ -51,6 +57,15 @@ INLINE index4 digits_of(index_t index, index4 extents) {
   digits.w = index;
   return digits;
 }
+
+#if IS_AMENDED
+// One box of the source in a stage. A view describes it with COPY_BOX, COPY_STEPS and COPY_STRIDES.
+typedef struct {
+  index4 first;   // the position (w, h, d, image) of its first pixel
+  index4 pixels;  // that some sum reads, along each of those
+  index_t channel;
+} Copy;
+#endif
 
 INLINE uint warp(void) { return wave_uniform(wave_index()); }
 INLINE bool is_elected(void) { return get_local_id(0) % WARPGROUP == 0; }  // of a warpgroup

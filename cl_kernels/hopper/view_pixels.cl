@@ -29,9 +29,31 @@ INLINE Tile open_tile(index_t index, const Sizes sizes) {
   tile.corner = digits_of(tile.index.row_tile, BOXES) * TILE_BOX;
   const index4 taps = tile.phase.terms;
   tile.steps = (index4)(min(taps.y, (index_t)USE_TAPS), taps.x, taps.z, CEIL_DIV(taps.w, CHUNK));
+#if HAS_WIDE_HALO
+  tile.steps.y = min(taps.x, (index_t)1);
+#endif
   return tile;
 }
 
+#if HAS_WIDE_HALO
+// The halo serves the taps of the width too, which are the faster digit of a use. wgmma takes its rows in groups of
+// eight at any pitch, so it reads a box that is eight pixels wide out of longer lines.
+INLINE int uses_of(Tile tile, index4 step) {
+  return CEIL_DIV(tile.phase.terms.y - step.x, USE_TAPS) * tile.phase.terms.x;
+}
+
+// In bwd-data the source moves back as a tap grows. Counting the taps backwards makes it move on.
+INLINE index4 tap_of(Tile tile, index4 step, int use) {
+  const index4 on = (index4)(use % tile.phase.terms.x, step.x + use / tile.phase.terms.x * USE_TAPS, 0, 0);
+  const index4 back = tile.phase.terms - 1 - on;
+  return (index4)(PHASE_TERM_STEPS.x > 0 ? on.x : back.x, PHASE_TERM_STEPS.y > 0 ? on.y : back.y, step.z, 0);
+}
+
+INLINE uint use_offset(Tile tile, uint use) {
+  const uint taps = tile.phase.terms.x, tap_bytes = abs(PHASE_TERM_STEPS.x) * CHUNK * sizeof(operand_t);
+  return use / taps * SOURCE_USE_BYTES + use % taps * tap_bytes;
+}
+#else
 INLINE int uses_of(Tile tile, index4 step) { return CEIL_DIV(tile.phase.terms.y - step.x, USE_TAPS); }
 
 // In bwd-data the source moves up as the tap grows. Counting the taps backwards makes it move down.
@@ -39,6 +61,7 @@ INLINE index4 tap_of(Tile tile, index4 step, int use) {
   const index_t down = step.x + use * USE_TAPS;
   return (index4)(step.y, PHASE_TERM_STEPS.y > 0 ? down : tile.phase.terms.y - 1 - down, step.z, 0);
 }
+#endif
 
 INLINE MapShape source_shape(const global operand_t* source, int map, const Sizes sizes) {
   MapShape shape = {source,
@@ -51,6 +74,9 @@ INLINE MapShape source_shape(const global operand_t* source, int map, const Size
 #if IS_SHIFTED
   shape.steps = 1;  // all of the window is copied
   shape.is_unswizzled = true;
+#endif
+#if SHUFFLES_SOURCE
+  shape = over_subpixels(shape, SHUFFLED_STRIDES);
 #endif
   return shape;
 }
@@ -66,7 +92,11 @@ INLINE MapShape factor_shape(const global operand_t* factor, const Sizes sizes) 
                           (FACTOR_ALONG_COLUMNS ? PART_COLUMNS : CHUNK) * sizeof(operand_t),
                           (index4)(1, 1, 1, FACTOR_ALONG_COLUMNS ? CHUNK : PART_COLUMNS),
                           (index4)(1)};
+#if IS_SHUFFLED
+  return with_dealt_filters(shape);
+#else
   return shape;
+#endif
 }
 
 INLINE void load_source(Tile tile, index4 step, uint to, Maps maps, uint full, const Sizes sizes) {
@@ -74,16 +104,38 @@ INLINE void load_source(Tile tile, index4 step, uint to, Maps maps, uint full, c
 #if IS_SHIFTED
   at -= REACH;
 #endif
+#if SHUFFLES_SOURCE
+  load_shuffled_box(to, maps.at, step.w * CHUNK, at, SHUFFLED_STRIDES, full);
+#else
   load_box(to, maps.at, tile.index.group * TERM_EXTENTS.w + step.w * CHUNK, at, full);
+#endif
 }
+
+#if IS_AMENDED
+#define COPY_BOX SOURCE_BOX
+#define COPY_STEPS PHASE_ROW_STEPS
+#define COPY_STRIDES SOURCE_ROW_STRIDES
+#define COPY_BYTES 0  // a stage has one
+#define SOURCE_CHANNELS (GROUPS * TERM_EXTENTS.w)
+
+INLINE Copy copy_of(Tile tile, index4 step, int block, const Sizes sizes) {
+  const Copy copy = {tile.corner * PHASE_ROW_STEPS + tap_of(tile, step, 0) * PHASE_TERM_STEPS + tile.phase.origin,
+                     min(tile.phase.rows - tile.corner, TILE_BOX) + SOURCE_BOX - TILE_BOX,
+                     tile.index.group * TERM_EXTENTS.w + step.w * CHUNK};
+  return copy;
+}
+#endif
 
 INLINE void load_factor(Tile tile, index4 step, int use, index_t column, uint to, const global uchar* map, uint full,
                         const Sizes sizes) {
-  const index4 tap = tile.phase.first_term + tap_of(tile, step, use) * TERM_PERIODS;
+  index4 at = tile.phase.first_term + tap_of(tile, step, use) * TERM_PERIODS;
   const index_t channel = step.w * CHUNK + (COLUMNS_SPAN_GROUPS ? 0 : tile.index.group * TERM_EXTENTS.w);
   column += COLUMNS_SPAN_GROUPS ? tile.index.group * COLUMNS : 0;
-  load_box(to, map, FACTOR_ALONG_COLUMNS ? column : channel, (index4)(tap.xyz, FACTOR_ALONG_COLUMNS ? channel : column),
-           full);
+  at.w = FACTOR_ALONG_COLUMNS ? channel : column;
+#if IS_SHUFFLED
+  at = dealt_filter(at);
+#endif
+  load_box(to, map, FACTOR_ALONG_COLUMNS ? column : channel, at, full);
 }
 
 // Where a row of this warpgroup's part lies in the result. Returns whether it is within it.

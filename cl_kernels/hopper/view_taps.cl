@@ -52,7 +52,11 @@ INLINE MapShape source_shape(const global operand_t* source, int block, const Si
 INLINE MapShape factor_shape(const global operand_t* factor, const Sizes sizes) {
   const MapShape shape = {factor, GROUPS * COLUMNS, TERM_EXTENTS, FACTOR_STRIDES, PART_COLUMNS * sizeof(operand_t),
                           BOX,    (index4)(1)};
+#if IS_SHUFFLED
+  return over_subpixels(shape, SHUFFLED_STRIDES);
+#else
   return shape;
+#endif
 }
 
 INLINE void load_source(Tile tile, index4 step, uint to, Maps maps, uint full, const Sizes sizes) {
@@ -66,9 +70,29 @@ INLINE void load_source(Tile tile, index4 step, uint to, Maps maps, uint full, c
   }
 }
 
+#if IS_AMENDED
+#define COPY_BOX (BOX + (index4)(0, HALO_LINES, 0, 0))
+#define COPY_STEPS TERM_STEPS
+#define COPY_STRIDES SOURCE_TERM_STRIDES
+#define COPY_BYTES SOURCE_BLOCK_BYTES
+#define SOURCE_CHANNELS (GROUPS * ROW_EXTENTS.w)
+
+INLINE Copy copy_of(Tile tile, index4 step, int block, const Sizes sizes) {
+  const index4 corner = block_corner(tile, block);
+  Copy copy = {step * BOX * TERM_STEPS + (index4)(corner.xyz, 0) * ROW_STEPS + ORIGIN,
+               min(TERM_EXTENTS - step * BOX, BOX) + COPY_BOX - BOX, tile.index.group * ROW_EXTENTS.w + corner.w};
+  if (corner.z >= ROW_EXTENTS.z) copy.pixels.w = 0;
+  return copy;
+}
+#endif
+
 INLINE void load_factor(Tile tile, index4 step, int use, index_t column, uint to, const global uchar* map, uint full,
                         const Sizes sizes) {
+#if IS_SHUFFLED
+  load_shuffled_box(to, map, column, step * BOX, SHUFFLED_STRIDES, full);
+#else
   load_box(to, map, tile.index.group * COLUMNS + column, step * BOX, full);
+#endif
 }
 
 // Where a row of this warpgroup's part lies in the result. Returns whether it is within it.

@@ -12,16 +12,16 @@ INLINE index_t halo_mn_count(View view) { return view.rows.count; }
 
 INLINE Part halo_mn_part(View view, index_t row, const Sizes sizes) {
   row = max(row, (index_t)0);
-  const Part part = {
-      SOURCE_ROWS_ARE_EVEN ? row * SOURCE_ROW_SPACING : offset_of(row_digits(view, row), SOURCE_ROW_STRIDES), 0};
+  const Part part = {.offset = SOURCE_ROWS_ARE_EVEN ? row * SOURCE_ROW_SPACING
+                                                    : offset_of(row_digits(view, row), SOURCE_ROW_STRIDES)};
   return part;
 }
 
 INLINE Part halo_k_part(View view, index_t first, int k, const Sizes sizes) {
   const index_t term = first + k;
-  const Part part = {
-      SOURCE_TERMS_ARE_EVEN ? term * SOURCE_TERM_SPACING : offset_of(term_digits(view, first, k), SOURCE_TERM_STRIDES),
-      TAPS_ARE_ROWS && term < 0};
+  const Part part = {.offset = SOURCE_TERMS_ARE_EVEN ? term * SOURCE_TERM_SPACING
+                                                     : offset_of(term_digits(view, first, k), SOURCE_TERM_STRIDES),
+                     .guard = TAPS_ARE_ROWS && term < 0};
   return part;
 }
 

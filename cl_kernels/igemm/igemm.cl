@@ -13,8 +13,14 @@
 #include "igemm/pipeline.cl"
 #include ORDER
 #include STORE
+#if IS_QUANTISED
+#include "igemm/zero_points.cl"
+#endif
 #if JOINS
 #include "matrix/join.cl"
+#endif
+#if BLOCK_K
+#include "common/long_sum.cl"
 #endif
 
 #define FOR_EACH_SUM(i, j) UNROLL for (int i = 0; i < ITEM_M; ++i) UNROLL for (int j = 0; j < ITEM_N; ++j)
@@ -22,6 +28,17 @@
 KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 #if IS_SHIFTED
              BUFFER(const int, shifts),
+#endif
+#if HAS_IN_AFFINE
+             AFFINE_PARAMETERS,
+#endif
+#if IS_QUANTISED
+#if HAS_SOURCE_ZERO
+             BUFFER(const operand_t, x_zero),
+#endif
+#if HAS_FACTOR_ZERO
+             BUFFER(const operand_t, w_zero),
+#endif
 #endif
 #if JOINS
              BUFFER(sum_t, joints), ulong ticket,
@@ -47,10 +64,17 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 
   Copies copies = {0};
   Pipeline line;
+#if IS_QUANTISED
+  const Zeros zeros = ZEROS_FROM_PARAMETERS;
+  const TileZeros tile_zeros = open_zeros(zeros, &line, corner, sizes);
+#endif
   line.copies = &copies;
   line.stages = (local staged_t*)memory;
   a_open(&line.a, source + source_offset + corner.group * SOURCE_GROUP_STRIDE, view, corner.row, end_k, sizes);
   b_open(&line.b, factor + factor_offset + corner.group * FACTOR_GROUP_STRIDE, view, corner.column, end_k, sizes);
+#if HAS_PROLOGUE
+  open_changer(&line.changer, (Prologue)PROLOGUE_FROM_PARAMETERS, &line.a, view, corner, first_k, sizes);
+#endif
   prime(&line, view, first_k, sizes);
 
 #if JOINS
@@ -62,15 +86,20 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
   Ahead ahead;
   run_ahead(&line, &ahead, wave, view, sizes);
 #if BLOCK_K
-  // A long sum goes block by block, which keeps its rounding error small. `volatile` spares the registers.
-  volatile Sums blocks;
-  FOR_EACH_SUM(i, j) blocks[i][j] = 0;
+  volatile sum_t aside[ITEM_M * ITEM_N];
+  clear_aside(aside, ITEM_M * ITEM_N);
   NO_UNROLL for (index_t k = first_k; k < end_k;) {
-    const index_t block_end = k + min(end_k - k, (index_t)BLOCK_K);
-    NO_UNROLL for (; k < block_end; k += TILE_K) multiply_stage(&line, &ahead, wave, sums, view, k, sizes);
-    FOR_EACH_SUM(i, j) blocks[i][j] += sums[i][j], sums[i][j] = 0;
+    // Blocks end at multiples of BLOCK_K, since a counter of their own would cost some tilings a resident group.
+#ifndef COMPILER_IS_MESA  // where this pragma on a do loop ends the process
+    NO_UNROLL
+#endif
+    do {
+      multiply_stage(&line, &ahead, wave, sums, view, k, sizes);
+      k += TILE_K;
+    } while (k < end_k && (uint)k % BLOCK_K >= TILE_K);
+    if (k < end_k) set_aside(aside, &sums[0][0], ITEM_M * ITEM_N);
   }
-  FOR_EACH_SUM(i, j) sums[i][j] = blocks[i][j];
+  take_back(aside, &sums[0][0], ITEM_M * ITEM_N);
 #else
   NO_UNROLL for (index_t k = first_k; k < end_k; k += TILE_K) multiply_stage(&line, &ahead, wave, sums, view, k, sizes);
 #endif
@@ -78,6 +107,9 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
   // The copies that ran ahead of the last step must land before their stages are used again.
   await_copies(&copies);
 
+#if IS_QUANTISED
+  remove_zeros(sums, tile_zeros, &line, max(end_k - first_k, (index_t)0), (local LineTable*)memory);
+#endif
 #if JOINS
   local int* is_last = (local int*)memory;
   leave_sums(joint, &sums[0][0]);

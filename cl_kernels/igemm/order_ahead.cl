@@ -11,9 +11,13 @@ typedef struct {
   FragmentB b[B_FRAGMENTS];
 } Ahead;
 
-INLINE void load_step(const Pipeline* line, Ahead* fragments, Wave wave, int step) {
+INLINE void load_step(Pipeline* line, Ahead* fragments, Wave wave, int step) {
+#if UNIT_SUMS_LINES
+  load_own_step(wave, fragments->a, fragments->b, full_a(line), full_b(line), step);
+#else
   UNROLL for (int i = 0; i < A_FRAGMENTS; ++i) fragments->a[i] = load_a(wave, full_a(line), i, step);
   UNROLL for (int j = 0; j < B_FRAGMENTS; ++j) fragments->b[j] = load_b(wave, full_b(line), j, step);
+#endif
 }
 
 // It goes back and forth, so that neighbouring products always share an operand.
@@ -40,6 +44,9 @@ INLINE void multiply_stage(Pipeline* line, Ahead* ahead, Wave wave, Sums sums, V
     const Ahead now = *ahead;
     load_step(line, ahead, wave, step);
     multiply_columns(wave, sums, &now, 0, STEP_COLUMNS);
+#if UNIT_SUMS_LINES
+    sum_lines(now.a, now.b, line->a.lines, line->b.lines, step - 1);
+#endif
   }
   finish_filling(line);
   turn_stages(line);
@@ -55,4 +62,7 @@ INLINE void multiply_stage(Pipeline* line, Ahead* ahead, Wave wave, Sums sums, V
   if (A_IS_ASYNC) start_a(line, view, sizes);
   if (B_IS_ASYNC) start_b(line, view, sizes);
   multiply_columns(wave, sums, &last, STEP_COLUMNS / 2, STEP_COLUMNS);
+#if UNIT_SUMS_LINES
+  sum_lines(last.a, last.b, line->a.lines, line->b.lines, STEPS - 1);
+#endif
 }

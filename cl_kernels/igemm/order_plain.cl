@@ -21,7 +21,11 @@ INLINE void multiply_stage(Pipeline* line, Ahead* ahead, Wave wave, Sums sums, V
   multiply(wave, sums, a_gather(&line->a, full_a(line), line->stages + STAGES * STAGE_ELEMENTS, view, k, sizes),
            full_b(line));
 #else
+#if UNIT_SUMS_LINES
+  multiply_and_sum(wave, sums, line->a.lines, line->b.lines, full_a(line), full_b(line));
+#else
   multiply(wave, sums, full_a(line), full_b(line));
+#endif
 #endif
   if (A_STARTS_LATE) start_a(line, view, sizes);
   if (B_STARTS_LATE) start_b(line, view, sizes);

@@ -1,6 +1,8 @@
 // The stages of local memory. While the full one is multiplied, the others fill. An order's file says when.
 //
-// @param STAGES  stages in local memory, 2 or more
+// @param STAGES             stages in local memory, 2 or more
+// @param STAGERS_SUM_LINES  whether quantised operands are summed as they are staged
+// @param UNIT_SUMS_LINES    whether they are summed as they are multiplied
 
 #include "matrix/unit.cl"
 #include "igemm/view.cl"
@@ -10,6 +12,20 @@
 #include "igemm/stage.cl"  // @as a_
 #endif
 #include "igemm/stage.cl"  // @as b_
+#include "common/prologue.cl"
+#if HAS_PROLOGUE
+#include "igemm/change.cl"
+#endif
+#if STAGERS_SUM_LINES
+// @param SUMS_BY_DOTS      whether the device has an instruction for dot products
+// @param LINE_DOT_PRODUCT  arch/dot_*.cl
+#include LINE_DOT_PRODUCT
+#include "igemm/held_lines.cl"  // @as a_
+#include "igemm/held_lines.cl"  // @as b_
+#endif
+#if UNIT_SUMS_LINES
+#include "igemm/fragment_lines.cl"
+#endif
 
 #define STAGE_ELEMENTS (A_ELEMENTS + B_ELEMENTS)
 
@@ -20,6 +36,9 @@ typedef struct {
   local staged_t* stages;
   int full_at, filling_at;
   index_t filling_k;
+#if HAS_PROLOGUE
+  Changer changer;
+#endif
 } Pipeline;
 
 INLINE const local staged_t* full_a(const Pipeline* line) { return line->stages + line->full_at; }
@@ -37,6 +56,13 @@ INLINE void start_b(Pipeline* line, View view, const Sizes sizes) {
 // After both have started.
 INLINE void finish_filling(Pipeline* line) {
   end_batch(line->copies);
+#if HAS_PROLOGUE
+  if (!A_IS_ASYNC) change_stage(&line->changer, &line->a, 0);
+#endif
+#if STAGERS_SUM_LINES
+  a_prepare_held(&line->a);
+  b_prepare_held(&line->b);
+#endif
   a_finish(&line->a, line->stages + line->filling_at);
   b_finish(&line->b, line->stages + line->filling_at + A_ELEMENTS);
   line->filling_k += TILE_K;
@@ -62,5 +88,8 @@ INLINE void turn_stages(Pipeline* line) {
 
 INLINE void await_stage(Pipeline* line) {
   AWAIT_BATCHES(line->copies, STAGES - 2);
+#if HAS_PROLOGUE
+  if (A_IS_ASYNC) change_stage(&line->changer, &line->a, line->stages + line->full_at);
+#endif
   barrier(CLK_LOCAL_MEM_FENCE);
 }

@@ -18,6 +18,24 @@
 #if HAS_HALO
 #include "igemm/halo_view.cl"
 #endif
+#if IS_QUANTISED
+// @param SIDE_IS_FLIPPED  whether u8 is staged as i8, with its top bit flipped
+// @param SIDE_HAS_GAPS    whether there are gaps, and a zero point to fill them with
+// @param SIDE_IS_SUMMED   whether the other operand's zero point calls for the sums of the tile's lines
+// @param SIDE_LINES       lines of which a work-item sums a share
+// @param SIDE_SHARERS     waves that each leave four shares of a line
+
+#define SIDE_FLIP (SIDE_IS_FLIPPED ? 0x80808080u : 0u)
+#define SIDE_BYTES(word) ((BITS(operand, SIDE_VECTOR))(word))  // from a word of four equal ones
+
+// In place of an asynchronous copy. Given four equal words, NVIDIA's assembler would copy them anew for each store.
+INLINE void side_fill(local staged_t* to, uint word) {
+  const uint4 words = (uint4)(word, rotate(word, 8u), rotate(word, 16u), rotate(word, 24u));
+  if (SIDE_VECTOR == 16) *(local uint4*)to = words;
+  if (SIDE_VECTOR == 8) *(local uint2*)to = words.xy;
+  if (SIDE_VECTOR == 4) *(local uint*)to = words.x;
+}
+#endif
 
 #define SIDE_MN_TURNS (SIDE_TILE_MN / SIDE_MN_SPAN)
 #define SIDE_K_TURNS (SIDE_TILE_K / SIDE_K_SPAN)
@@ -28,6 +46,10 @@ typedef struct {
   index_t end_k;
   Part mn_parts[SIDE_MN_TURNS];
   BITS(operand, SIDE_VECTOR) held[SIDE_K_TURNS][SIDE_MN_TURNS];
+#if IS_QUANTISED
+  uint gap;  // the zero point, in each byte
+  int lines[SIDE_LINES];
+#endif
 } side_stager_t;
 
 INLINE bool side_lane_is_idle(void) {
@@ -59,12 +81,34 @@ INLINE void side_open(side_stager_t* stager, const global operand_t* data, View 
 INLINE void side_start_one(side_stager_t* stager, Copies* copies, local staged_t* tile, int mn_turn, int k_turn,
                            Part k_part, bool has_k, const Sizes sizes) {
   const Part mn_part = stager->mn_parts[mn_turn];
+#if HAS_PAD_MODE
+  const global operand_t* from = ADVANCE(const operand_t, stager->data, side_padded_offset(mn_part, k_part, sizes));
+#else
   const global operand_t* from = ADVANCE(const operand_t, stager->data, side_offset(mn_part, k_part));
+#endif
   const bool exists = has_k & side_exists(mn_part, k_part, sizes);
+#if IS_QUANTISED
+  // A gap is staged as the zero point, and what lies past the end of the sum as 0.
+  const uint filler = has_k ? stager->gap : SIDE_FLIP;
+#if SIDE_IS_ASYNC
+  // All turns' fillers go ahead of the first copy, since each copy that follows a store waits for it.
+  const bool fills = SIDE_HAS_GAPS && mn_turn == 0;
+  UNROLL for (int turn = 0; turn < SIDE_MN_TURNS; ++turn) {
+    if (!fills || (has_k & side_exists(stager->mn_parts[turn], k_part, sizes))) continue;
+    side_fill(side_own_element(stager, tile, turn, k_turn, 0), filler);
+  }
+  local staged_t* to = side_own_element(stager, tile, mn_turn, k_turn, 0);
+  if (!SIDE_HAS_GAPS || exists) start_copy(copies, to, from, SIDE_VECTOR, SIDE_HAS_GAPS || exists);
+#else
+  stager->held[k_turn][mn_turn] = SIDE_BYTES(filler);
+  if (exists) stager->held[k_turn][mn_turn] = *(const KEPT_WHOLE global BITS(operand, SIDE_VECTOR)*)from;
+#endif
+#else
 #if SIDE_IS_ASYNC
   start_copy(copies, side_own_element(stager, tile, mn_turn, k_turn, 0), from, SIDE_VECTOR * sizeof(operand_t), exists);
 #else
   LOAD_INPUT(stager->held[k_turn][mn_turn], SIDE_VECTOR, from, exists);
+#endif
 #endif
 }
 

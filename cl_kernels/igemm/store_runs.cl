@@ -34,7 +34,7 @@ INLINE int run_n(int run) { return sum_n(run * RESULT_VECTOR) + (TRADES && lane(
 
 INLINE ResultBits residuals_at(Output output, index4 position, index_t channel, const Sizes sizes) {
 #if HAS_RESIDUAL
-  return read_residuals(output, offset_of(position, RESIDUAL_STRIDES) + channel * RESIDUAL_COLUMN_STRIDE);
+  return read_residuals(output, offset_of(position, RESIDUAL_STRIDES) + RESIDUAL_COLUMN(channel));
 #else
   return 0;
 #endif
@@ -48,8 +48,9 @@ INLINE void store_sums(Output output, View view, Corner corner, Wave wave, Sums 
   UNROLL for (int run = 0; run < RUNS; ++run) {
     const index_t column = corner.column + run_n(run);
     has_run[run] = COLUMNS % TILE_N == 0 || column < COLUMNS;
-    first_channels[run] = corner.group * COLUMNS + (has_run[run] ? column : 0);
-    UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) channels[run][i] = load_channel(output, first_channels[run] + i);
+    const index_t first = corner.group * COLUMNS + (has_run[run] ? column : 0);
+    first_channels[run] = first;
+    UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) channels[run][i] = load_channel(output, CHANNEL_OF(first + i));
     if (!TRADES) continue;
     UNROLL for (int i = 0; i < ITEM_M; i += 2) trade_pairs(wave, sums[i] + 4 * run, sums[i + 1] + 4 * run);
   }
@@ -67,7 +68,7 @@ INLINE void store_sums(Output output, View view, Corner corner, Wave wave, Sums 
       if (corner.row + sum_m(first + i) >= view.rows.count) continue;
       UNROLL for (int run = 0; run < RUNS; ++run) {
         if (!has_run[run]) continue;
-        store_with_residuals(output, channels[run], 1, row_offsets[i] + first_channels[run] * RESULT_COLUMN_STRIDE,
+        store_with_residuals(output, channels[run], 1, row_offsets[i] + RESULT_COLUMN(first_channels[run]),
                              residuals[i][run], sums[first + i] + run * RESULT_VECTOR);
       }
     }

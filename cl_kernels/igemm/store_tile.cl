@@ -22,15 +22,21 @@
 #define SLICE_PITCH (SLICE_RUN + (STORE_ALONG_N ? 8 : 4))  // against bank conflicts
 #define SLICE_VECTORS (SLICE_M * TILE_N / RESULT_VECTOR)
 
+#ifdef COMPILER_IS_MESA  // Mesa 22.3 misreads it where all work-items take the same row
+typedef volatile Destination RowDestination;
+#else
+typedef Destination RowDestination;
+#endif
+
 INLINE int slice_place(int row, int column) {
   return STORE_ALONG_N ? row * SLICE_PITCH + column : column * SLICE_PITCH + row;
 }
 
 INLINE void store_sums(Output output, View view, Corner corner, Wave wave, Sums sums, local sum_t* slice_sums,
                        const Sizes sizes) {
-  local Destination* result_rows = (local Destination*)(slice_sums + SLICE_ELEMENTS);
+  local RowDestination* result_rows = (local RowDestination*)(slice_sums + SLICE_ELEMENTS);
 #if HAS_RESIDUAL
-  local Destination* residual_rows = result_rows + TILE_M;
+  local RowDestination* residual_rows = result_rows + TILE_M;
 #endif
   const uint item = get_local_id(0);
 
@@ -47,7 +53,7 @@ INLINE void store_sums(Output output, View view, Corner corner, Wave wave, Sums 
     UNROLL for (int i = 0; i < ITEM_M; ++i) {
       if (i * SLICES / ITEM_M != slice) continue;
       UNROLL for (int j = 0; j < ITEM_N; ++j) {
-        slice_sums[slice_place(sum_m(i % (ITEM_M / SLICES)), sum_n(j))] = sum_at(sums, i, j);
+        slice_sums[slice_place(sum_m(i % (ITEM_M / SLICES)), sum_n(j))] = SUM_AT(sums, i, j);
       }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -71,21 +77,20 @@ INLINE void store_sums(Output output, View view, Corner corner, Wave wave, Sums 
 
       Channel channels[RESULT_VECTOR];
       UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
-        channels[i] = load_channel(output, STORE_ALONG_N ? channel + i : channel);
+        channels[i] = load_channel(output, CHANNEL_OF(STORE_ALONG_N ? channel + i : channel));
         if (!takes_sum(result_row, move, sizes)) values[i] = 0;
       }
-      const index_t at = destination_offset(result_row, move, RESULT_STRIDES, sizes);
+      const index_t at = destination_offset(result_row, move, RESULT_STRIDES, sizes) + RESULT_COLUMN(channel);
 #if HAS_RESIDUAL
       const index_t residual_at =
-          destination_offset(residual_rows[row], move, RESIDUAL_STRIDES, sizes) + channel * RESIDUAL_COLUMN_STRIDE;
+          destination_offset(residual_rows[row], move, RESIDUAL_STRIDES, sizes) + RESIDUAL_COLUMN(channel);
 #else
       const index_t residual_at = 0;
 #endif
 #if ADDS_ATOMICALLY
-      add_atomically(ADVANCE(float, output.result, at + channel * RESULT_COLUMN_STRIDE),
-                     apply_epilogue(channels[0], values[0], 0.0f));
+      add_atomically(ADVANCE(float, output.result, at), apply_epilogue(channels[0], values[0], 0.0f));
 #else
-      store_results(output, channels, 1, at + channel * RESULT_COLUMN_STRIDE, residual_at, values);
+      store_results(output, channels, 1, at, residual_at, values);
 #endif
     }
     barrier(CLK_LOCAL_MEM_FENCE);

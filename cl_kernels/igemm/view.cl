@@ -17,8 +17,10 @@
 // @param GUARD_DETOURS          whether guards also move an element
 // @param IS_SHIFTED             whether it is a shift convolution
 // @param SHIFTS_SOURCE          whether shifts move what is read
+// @param IS_QUANTISED           whether an operand is unsigned or has a zero point
 // @param HAS_HALO               whether a shifted source is staged with a halo
 
+#include "common/pad_mode.cl"
 #include "common/phase.cl"
 #include GUARD
 #if IS_SHIFTED
@@ -43,8 +45,13 @@ typedef struct {
 } View;
 
 typedef struct {
+#ifdef COMPILER_IS_MESA  // Mesa 22.3 mixes up the elements of an array of structs that have padding inside
+  Guard guard;
+  index_t offset;
+#else
   index_t offset;
   Guard guard;
+#endif
 } Part;
 
 typedef struct {
@@ -100,7 +107,13 @@ INLINE Part source_part(View view, index4 digits, index4 steps, index4 strides, 
   if (is_tap) digits += REACH + shift_of(view.shifts, digits.w);
 #endif
   const index4 position = is_tap ? digits * steps : digits * steps + view.origin;
-  const Part part = {offset_of(position, strides), is_tap ? tap_guard(digits, sizes) : pixel_guard(position, sizes)};
+#if HAS_PAD_MODE
+  const Part part = {.offset = offset_of(unguarded(position), strides),
+                     .guard = is_tap ? tap_guard(digits, sizes) : pixel_guard(position, sizes)};
+#else
+  const Part part = {.offset = offset_of(position, strides),
+                     .guard = is_tap ? tap_guard(digits, sizes) : pixel_guard(position, sizes)};
+#endif
   return part;
 }
 
@@ -118,8 +131,11 @@ INLINE Part a_mn_part(View view, index_t row, const Sizes sizes) {
 }
 
 INLINE Part a_k_part(View view, index_t first, int k, const Sizes sizes) {
-  Part part =
-      source_part(view, term_digits(view, first, k), PHASE_TERM_STEPS, SOURCE_TERM_STRIDES, !TAPS_ARE_ROWS, sizes);
+  const index4 digits = term_digits(view, first, k);
+  Part part = source_part(view, digits, PHASE_TERM_STEPS, SOURCE_TERM_STRIDES, !TAPS_ARE_ROWS, sizes);
+#if SHUFFLES_SOURCE
+  part.offset += SHUFFLED_OFFSET(digits.w);
+#endif
   if (SOURCE_TERMS_ARE_EVEN) part.offset = (first + k) * SOURCE_TERM_SPACING;
   return part;
 }
@@ -134,17 +150,28 @@ INLINE index_t a_offset(Part mn, Part k) {
 #endif
 }
 
+#if HAS_PAD_MODE
+INLINE index_t a_padded_offset(Part mn, Part k, const Sizes sizes) {
+  return joint_offset(mn, k) + guards_offset(mn.guard, k.guard, sizes);
+}
+
+INLINE index_t b_padded_offset(Part mn, Part k, const Sizes sizes) { return joint_offset(mn, k); }
+#endif
+
 INLINE index_t b_mn_count(View view) { return COLUMNS; }
 
 INLINE Part b_mn_part(View view, index_t column, const Sizes sizes) {
-  const Part part = {column * FACTOR_COLUMN_STRIDE, 0};
+  const Part part = {.offset = FACTOR_COLUMN(column)};
   return part;
 }
 
 INLINE Part b_k_part(View view, index_t first, int k, const Sizes sizes) {
-  const index4 position = view.first_term + term_digits(view, first, k) * TERM_PERIODS;
-  const Part part = {FACTOR_TERMS_ARE_EVEN ? (first + k) * FACTOR_TERM_SPACING : offset_of(position, FACTOR_STRIDES),
-                     0};
+  index4 term = view.first_term + term_digits(view, first, k) * TERM_PERIODS;
+#if SHUFFLES_SOURCE
+  term.w = filter_of(term.w);
+#endif
+  const Part part = {.offset =
+                         FACTOR_TERMS_ARE_EVEN ? (first + k) * FACTOR_TERM_SPACING : offset_of(term, FACTOR_STRIDES)};
   return part;
 }
 

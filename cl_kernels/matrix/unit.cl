@@ -1,7 +1,7 @@
 // What a multiply unit works on: D[m, n] += A[m, k] * B[k, n], with both tiles in local memory. A unit's file has
 //
 //   ITEM_M, ITEM_N, Sums            the sums of a work-item, in an order of the unit's own
-//   sum_at(sums, i, j)              the one that is D[sum_m(i), sum_n(j)]
+//   SUM_AT(sums, i, j)              the one that is D[sum_m(i), sum_n(j)]
 //   STEPS                           in which it goes through TILE_K
 //   A_FRAGMENTS, B_FRAGMENTS        that a work-item loads in a step
 //   load_a(wave, tile, i, step)     the i-th FragmentA, and load_b likewise

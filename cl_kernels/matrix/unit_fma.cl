@@ -14,7 +14,7 @@
 
 typedef sum_t Sums[ITEM_M][ITEM_N];
 
-INLINE sum_t sum_at(Sums sums, int i, int j) { return sums[i][j]; }
+#define SUM_AT(sums, i, j) sums[i][j]
 
 typedef struct {
   sum_t at[ITEM_M];

@@ -22,7 +22,7 @@
 typedef sum_t Sums[ITEM_M][ITEM_N] __attribute__((aligned(4 * LANE_SUMS)));
 
 INLINE sum_t* product_sums(Sums sums, int i, int j) { return (sum_t*)sums + (i * B_FRAGMENTS + j) * LANE_SUMS; }
-INLINE sum_t sum_at(Sums sums, int i, int j) { return product_sums(sums, i / LANE_SUMS, j)[i % LANE_SUMS]; }
+#define SUM_AT(sums, i, j) product_sums(sums, (i) / LANE_SUMS, j)[(i) % LANE_SUMS]
 
 typedef struct {
   MmaB pieces[FRAGMENT_PIECES];

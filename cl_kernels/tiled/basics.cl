@@ -10,12 +10,17 @@
 // @param LOCAL_ELEMENTS  elements of the kernel's local memory
 
 #include "common/input.cl"
+#include "common/pad_mode.cl"
+#include "common/prologue.cl"
 #include "common/staged.cl"
 #include "common/window.cl"
 
 // The first element of a block of a tensor. It may lie in the padding.
 typedef struct {
   index_t image, channel, z, y, x;
+#if HAS_PROLOGUE
+  Prologue prologue;  // of the whole tensor, if that is the layer's input
+#endif
 } Corner;
 
 // As take_digit, for an index within a work-group.

@@ -17,3 +17,15 @@ INLINE void side_copy(Copies* copies, local staged_t* to, const global operand_t
   *(local BITS(staged, SIDE_READ_UNIT)*)to = BITS_OF(staged);
 #endif
 }
+
+#if HAS_PROLOGUE
+// The same through the prologue, for elements of one channel.
+INLINE void side_changed_copy(local staged_t* to, const global operand_t* from, Affine affine, bool exists) {
+  PACK(operand, SIDE_READ_UNIT) read;
+  LOAD_INPUT(BITS_OF(read), SIDE_READ_UNIT, from, exists);
+  PACK(staged, SIDE_READ_UNIT) staged;
+  UNROLL for (int i = 0; i < SIDE_READ_UNIT; ++i) staged.at[i] =
+      exists ? to_staged(changed_input(read.at[i], affine)) : 0;
+  *(local BITS(staged, SIDE_READ_UNIT)*)to = BITS_OF(staged);
+}
+#endif

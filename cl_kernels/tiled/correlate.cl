@@ -15,10 +15,14 @@
 // @param SLOT_UNROLL           slots in width that are unrolled together
 // @param RUN_PITCH             from one run of the staged filters to the next
 // @param FILTER_CHANNEL_LANES  work-items that share the channels of a tap when they stage it
+// @param BLOCK_CHANNELS        the source channels after which a work-item sets its sums aside, or 0
 
 #include "tiled/copy.cl"   // @as filter_
 #include "tiled/stage.cl"  // @as patch_
 #include "tiled/result.cl"
+#if BLOCK_CHANNELS
+#include "common/long_sum.cl"
+#endif
 
 #define LANES_W (TILE_W / PERIOD_W)
 #define BANDS (TILE_H / ITEM_H)
@@ -30,6 +34,8 @@
 #define RUN (TAPS_H * ITEM_COLUMNS)
 #define FILTER_PITCH (TAPS_W * RUN_PITCH)
 #define STAGE_ELEMENTS (PATCH_ELEMENTS + PATCH_CHANNELS * COLUMN_LANES * FILTER_PITCH)
+
+#define SUMS (ITEM_COLUMNS * ITEM_H * PERIOD_W)
 
 typedef float Sums[ITEM_COLUMNS][ITEM_H][PERIOD_W];
 
@@ -95,6 +101,17 @@ INLINE void multiply_channel(Sums sums, const local float* plane, const local fl
   }
 }
 
+#if BLOCK_CHANNELS
+#define STEP_CHANNELS CEIL_DIV(PATCH_CHANNELS, SLICES)
+#define STEP_FITS_BLOCK (STEP_CHANNELS <= BLOCK_CHANNELS)
+
+// For so many more channels in the running sums.
+INLINE void make_room(volatile float* aside, Sums sums, int* room, int channels) {
+  if (*room < channels) set_aside(aside, &sums[0][0][0], SUMS), *room = BLOCK_CHANNELS;
+  *room -= channels;
+}
+#endif
+
 // Leaves the totals with slice 0.
 INLINE void add_slices(Sums sums, local float* memory, int slice) {
   local float* shares = memory + get_local_id(0);
@@ -126,13 +143,16 @@ INLINE void store_sums(Output output, Sums sums, index4 corner, int2 first, cons
     UNROLL for (int column = 0; column < ITEM_COLUMNS; column += RESULT_VECTOR) {
       float values[RESULT_VECTOR];
       UNROLL for (int j = 0; j < RESULT_VECTOR; ++j) values[j] = sums[column + j][y][x];
-      if (column < columns) store_at(output, channels + column, 1, pixel, column, values, sizes);
+      if (column < columns) store_at(output, channels + column, 1, pixel, channel, column, values, sizes);
     }
   }
 }
 
-KERNEL tiled_correlate(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), OUTPUT_PARAMETERS,
-                       const Sizes sizes) {
+KERNEL tiled_correlate(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
+#if HAS_IN_AFFINE
+                       AFFINE_PARAMETERS,
+#endif
+                       OUTPUT_PARAMETERS, const Sizes sizes) {
   local float memory[LOCAL_ELEMENTS] __attribute__((aligned(16)));
   const Output output = OUTPUT_FROM_PARAMETERS;
   index_t block = get_group_id(0);
@@ -150,19 +170,32 @@ KERNEL tiled_correlate(BUFFER(const operand_t, source), BUFFER(const operand_t, 
 
   Copies copies = {0};
   Sums sums = {{{0}}};
+#if BLOCK_CHANNELS
+  volatile float aside[SUMS];
+  clear_aside(aside, SUMS);
+  int room = BLOCK_CHANNELS;
+#endif
   int step = -1, staged = next_step(tile, 0, sizes);
   NO_UNROLL for (int turn = 0; step < STEPS; turn ^= 1, step = staged, staged = next_step(tile, staged + 1, sizes)) {
     if (staged < STEPS) {
       local float* stage = memory + turn * STAGE_ELEMENTS;
-      const Corner corner = source_corner(tile, group * TERM_CHANNELS + staged % CHUNKS * PATCH_CHANNELS,
-                                          source_depth(tile, staged / CHUNKS, sizes));
-
+      Corner corner = source_corner(tile, group * TERM_CHANNELS + staged % CHUNKS * PATCH_CHANNELS,
+                                    source_depth(tile, staged / CHUNKS, sizes));
+#if HAS_PROLOGUE
+      corner.prologue = (Prologue)PROLOGUE_FROM_PARAMETERS;
+#endif
       patch_stage(&copies, stage, source, corner, channels_in(staged), sizes);
       stage_filters(&copies, stage + PATCH_ELEMENTS, factor, BLOCK_SHARE(COLUMNS, column, TILE_COLUMNS), staged);
     }
     if (step >= 0) {
       const local float* ready = memory + (turn ^ 1) * STAGE_ELEMENTS;
+#if BLOCK_CHANNELS
+      if (STEP_FITS_BLOCK) make_room(aside, sums, &room, STEP_CHANNELS);
+#endif
       NO_UNROLL for (int channel = slice; channel < channels_in(step); channel += SLICES) {
+#if BLOCK_CHANNELS
+        if (!STEP_FITS_BLOCK) make_room(aside, sums, &room, 1);
+#endif
         multiply_channel(sums, ready + window_at + channel * PATCH_PLANE_PITCH,
                          ready + filter_at + channel * COLUMN_LANES * FILTER_PITCH);
       }
@@ -171,6 +204,9 @@ KERNEL tiled_correlate(BUFFER(const operand_t, source), BUFFER(const operand_t, 
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 
+#if BLOCK_CHANNELS
+  take_back(aside, &sums[0][0][0], SUMS);
+#endif
   if (SLICES > 1) add_slices(sums, memory, slice);
   const index4 corner = tile + band * ITEM_H * NEXT_ROW + (index4)(lane * PERIOD_W, 0, 0, image);
   const int2 first = (int2)(group, column + column_lane * ITEM_COLUMNS);

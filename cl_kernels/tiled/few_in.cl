@@ -35,7 +35,7 @@ INLINE void store_sums(Output output, Sums sums, index4 corner, int2 first, cons
   output = output_from(output, corner, channel, sizes);
   Channel channels[LANE_COLUMNS];
   UNROLL for (int j = 0; j < LANE_COLUMNS; ++j) {
-    channels[j] = load_channel(output, column_of_sum(j) < columns ? channel + column_of_sum(j) : 0);
+    channels[j] = load_channel(output, column_of_sum(j) < columns ? CHANNEL_OF(channel + column_of_sum(j)) : 0);
   }
   UNROLL for (int i = 0; i < WARP_H * LANE_PIXELS; i += PIXEL_VECTORS ? 2 : 1) {
     const int y = i / LANE_PIXELS, second = i % LANE_PIXELS;
@@ -44,7 +44,7 @@ INLINE void store_sums(Output output, Sums sums, index4 corner, int2 first, cons
     UNROLL for (int j = 0; j < LANE_COLUMNS; j += PIXEL_VECTORS ? 1 : RESULT_VECTOR) {
       const float both_pixels[2] = {sums[y][0][j], sums[y][LANE_PIXELS - 1][j]};
       if (column_of_sum(j) >= columns) continue;
-      store_at(output, channels + j, !PIXEL_VECTORS, pixel, column_of_sum(j),
+      store_at(output, channels + j, !PIXEL_VECTORS, pixel, channel, column_of_sum(j),
                PIXEL_VECTORS ? both_pixels : sums[y][second] + j, sizes);
     }
   }
@@ -61,7 +61,7 @@ KERNEL tiled_few_in(BUFFER(const operand_t, source), BUFFER(const operand_t, fac
   const index_t column = take_digit(&share, CEIL_DIV(COLUMNS, TILE_COLUMNS)) * TILE_COLUMNS;
   const index_t group = take_digit(&share, GROUPS);
 
-  stage_filters(memory, factor + factor_offset + group * FACTOR_GROUP_STRIDE + column * FACTOR_COLUMN_STRIDE,
+  stage_filters(memory, factor + factor_offset + group * FACTOR_GROUP_STRIDE, column,
                 BLOCK_SHARE(COLUMNS, column, TILE_COLUMNS));
   NO_UNROLL for (int i = get_local_id(0); i < STEPS * 4; i += GROUP_SIZE) {
     quarters[i] = describe_quarter(i / 4, i % 4);

@@ -12,9 +12,10 @@
 // The UNIT's multiply_plane() adds all that a lane's slots, from a corner on, meet in one plane of the filters. Its
 // share_row() writes the lane's parts of one row.
 //
-// @param UNIT     tiled/few_out_warp.cl or tiled/few_out_wave.cl
-// @param WARPS_W  waves side by side
-// @param ROUND_H  rows of each wave that go through local memory at once
+// @param UNIT        tiled/few_out_warp.cl or tiled/few_out_wave.cl
+// @param WARPS_W     waves side by side
+// @param ROUND_H     rows of each wave that go through local memory at once
+// @param COLUMN_RUN  columns that are neighbours in the result
 
 #include UNIT
 
@@ -24,12 +25,12 @@
 // `shared` holds parts as [wave row][row][line][slot]. `tile` is the pixel of its first row.
 INLINE void store_round(Output output, const local float* shared, index4 tile, index_t channel, const Sizes sizes) {
   NO_UNROLL for (int index = get_local_id(0); index < COLUMNS * PERIODS * WARPS_H; index += GROUP_SIZE) {
-    int band = index, column = RESULT_COLUMN_STRIDE == 1 ? take_lane(&band, COLUMNS) : 0;
+    int band = index, column = take_lane(&band, COLUMN_RUN);
     const int period = take_lane(&band, PERIODS);
-    if (RESULT_COLUMN_STRIDE != 1) column = take_lane(&band, COLUMNS);
+    column += take_lane(&band, COLUMNS / COLUMN_RUN) * COLUMN_RUN;
     const local float* own = shared + (band * ROUND_H * LINES + column) * SLOT_PITCH + period * ADVANCE_W;
     const index4 corner = tile + (index4)(period * PERIOD_W, band * WARP_H, 0, 0);
-    const Channel constants = load_channel(output, channel + column);
+    const Channel constants = load_channel(output, CHANNEL_OF(channel + column));
     const Output moved = output_from(output, corner, channel + column, sizes);
 
     UNROLL for (int i = 0; i < ROUND_H * PERIOD_W; ++i) {
@@ -39,20 +40,23 @@ INLINE void store_round(Output output, const local float* shared, index4 tile, i
         if (MEETS_W(x, tap)) sum += own[(y * LINES + tap * COLUMNS) * SLOT_PITCH + SLOT_W(x, tap)];
       }
       if (corner.x + x >= ROW_EXTENTS.x || corner.y + y >= ROW_EXTENTS.y) continue;
-      store_at(moved, &constants, 0, (index4)(x, y, 0, 0), 0, &sum, sizes);
+      store_at(moved, &constants, 0, (index4)(x, y, 0, 0), channel + column, 0, &sum, sizes);
     }
   }
 }
 
-KERNEL tiled_few_out(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), OUTPUT_PARAMETERS,
-                     const Sizes sizes) {
+KERNEL tiled_few_out(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
+#if HAS_IN_AFFINE
+                     AFFINE_PARAMETERS,
+#endif
+                     OUTPUT_PARAMETERS, const Sizes sizes) {
   local staged_t memory[LOCAL_ELEMENTS] __attribute__((aligned(16)));
   local float shared[WARPS_H * ROUND_H * LINES * SLOT_PITCH];
   const Output output = OUTPUT_FROM_PARAMETERS;
   const Wave wave = open_wave(memory + LOCAL_ELEMENTS);
   index_t share = get_group_id(0);
   const index_t group = take_digit(&share, GROUPS);
-  stage_filters(memory, factor + factor_offset + group * FACTOR_GROUP_STRIDE, COLUMNS);
+  stage_filters(memory, factor + factor_offset + group * FACTOR_GROUP_STRIDE, 0, COLUMNS);
   barrier(CLK_LOCAL_MEM_FENCE);
 
   int band = wave_index();
@@ -67,6 +71,9 @@ KERNEL tiled_few_out(BUFFER(const operand_t, source), BUFFER(const operand_t, fa
           source_corner(tile + (index4)(0, band * WARP_H, 0, 0), group * TERM_CHANNELS, source_depth(tile, tap, sizes));
       if (corner.z < 0) continue;
       corner.x += slot;
+#if HAS_PROLOGUE
+      corner.prologue = (Prologue)PROLOGUE_FROM_PARAMETERS;
+#endif
       multiply_plane(wave, parts, source + source_offset, corner, memory + filter_place(0, 0, tap * TAPS_H, 0), sizes);
     }
     UNROLL for (int first = 0; first < WARP_H; first += ROUND_H) {

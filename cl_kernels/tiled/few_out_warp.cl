@@ -18,7 +18,11 @@ INLINE int filter_place(int column, int channel, int row, int x) {
 // Eight channels of a pixel, of which the first `channels` exist. A vector is always read and then masked, which also
 // sorts its words into the registers that the instruction wants; else the compiler does that anew for every use.
 INLINE uint4 load_channels(const global operand_t* source, index_t at, int channels, const Sizes sizes) {
+#if HAS_PROLOGUE
+  if (SOURCE_HAS_VECTORS) return *(const global uint4*)(source + (channels > 0 ? at : 0));  // masked once it is changed
+#else
   if (SOURCE_HAS_VECTORS) return *(const global uint4*)(source + (channels > 0 ? at : 0)) & (uint)(-channels >> 31);
+#endif
   union {
     uint4 bits;
     operand_t at[8];
@@ -35,12 +39,26 @@ INLINE void multiply_chunk(Wave wave, Parts parts, const global operand_t* sourc
   uint window[SLOTS_H][2][4];
   UNROLL for (int i = 0; i < SLOTS_H * 2; ++i) {
     const int y = i / 2, second = i % 2;
+#if HAS_PAD_MODE
+    const bool exists = true;
+    const index_t at = slot_offset(corner, y, 8 * second, sizes);
+#else
     const bool exists = has_input(corner.y + y, SOURCE_EXTENTS.y) && has_input(corner.x + 8 * second, SOURCE_EXTENTS.x);
     const index_t at = first + y * SOURCE_ROW_STRIDES.y + 8 * second * SOURCE_ROW_STRIDES.x;
+#endif
     const uint4 words = load_channels(source, at, exists ? channels : 0, sizes);
     window[y][0][second] = words.x, window[y][0][second + 2] = words.y;
     window[y][1][second] = words.z, window[y][1][second + 2] = words.w;
   }
+#if HAS_PROLOGUE
+  Affine affines[8];
+  load_lane_affines(affines, corner, channels);
+  UNROLL for (int i = 0; i < SLOTS_H * 8; ++i) {
+    const int y = i / 8, second = i / 4 % 2, pair = i % 4;
+    uint* word = &window[y][pair / 2][second + pair % 2 * 2];
+    *word = changed_word(*word, affines + 2 * pair, channels > 0 && has_slot(corner, y, 8 * second, sizes));
+  }
+#endif
   UNROLL for (int i = 0; i < TAPS_H * LINES / 8; ++i) {
     const int tap = i / (LINES / 8), at = i % (LINES / 8) * 2;
     const uint4 words = *(const local uint4*)(filters + 8 * i * FILTER_PITCH);

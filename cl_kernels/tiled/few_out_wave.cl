@@ -44,12 +44,33 @@ INLINE void load_window(Window* window, const global operand_t* source, Corner c
   const index_t first = source_offset_of(corner, sizes) + channel * SOURCE_TERM_STRIDES.w;
   UNROLL for (int i = 0; i < SLOTS_H * LANE_CHANNELS / 8; ++i) {
     const int y = i / (LANE_CHANNELS / 8), later = i % (LANE_CHANNELS / 8) * 8;
+#if HAS_PAD_MODE
+    const int channels = TERM_CHANNELS % CHUNK == 0 ? 8 : TERM_CHANNELS - channel - later;
+    const index_t at = slot_offset(corner, y, 0, sizes) + (channel + later) * SOURCE_TERM_STRIDES.w;
+#else
     const bool exists = has_input(corner.y + y, SOURCE_EXTENTS.y) && has_input(corner.x, SOURCE_EXTENTS.x);
     const int channels = !exists ? 0 : TERM_CHANNELS % CHUNK == 0 ? 8 : TERM_CHANNELS - channel - later;
     const index_t at = first + y * SOURCE_ROW_STRIDES.y + later * SOURCE_TERM_STRIDES.w;
+#endif
     fetch_channels(window->words[y] + later / 2, source + at, channels, sizes);
   }
 }
+
+#if HAS_PROLOGUE
+INLINE void change_window(Window* window, Corner corner, int chunk, const Sizes sizes) {
+  const int channel = chunk + first_b_term() * CHUNK_STEPS;
+  corner.channel += channel;
+  UNROLL for (int later = 0; later < LANE_CHANNELS; later += 8, corner.channel += 8) {
+    const int channels = TERM_CHANNELS % CHUNK == 0 ? 8 : TERM_CHANNELS - channel - later;
+    Affine affines[8];
+    load_lane_affines(affines, corner, channels);
+    UNROLL for (int i = 0; i < SLOTS_H * 4; ++i) {
+      uint* word = &window->words[i / 4][later / 2 + i % 4];
+      *word = changed_word(*word, affines + i % 4 * 2, channels > 0 && has_slot(corner, i / 4, 0, sizes));
+    }
+  }
+}
+#endif
 
 INLINE void multiply_chunk(Wave wave, Parts parts, const Window* window, const local staged_t* filters) {
   UNROLL for (int i = 0; i < TAPS_H * CHUNK_STEPS * BLOCKS; ++i) {
@@ -69,8 +90,11 @@ INLINE void multiply_plane(Wave wave, Parts parts, const global operand_t* sourc
   load_window(&next, source, corner, 0, sizes);
 #pragma unroll CHUNK_UNROLL
   for (int chunk = 0; chunk < TERM_CHANNELS; chunk += CHUNK) {
-    const Window window = next;
+    Window window = next;
     if (chunk + CHUNK < TERM_CHANNELS) load_window(&next, source, corner, chunk + CHUNK, sizes);
+#if HAS_PROLOGUE
+    change_window(&window, corner, chunk, sizes);
+#endif
     multiply_chunk(wave, parts, &window, filters + chunk * LINES);
   }
 }

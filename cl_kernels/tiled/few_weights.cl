@@ -15,6 +15,8 @@
 
 #define COLUMN_TILES (TILE_COLUMNS / MMA_M)
 #define SUMS (LANE_SUMS * COLUMN_TILES * TERM_TILES)
+
+#define OPEN_ASIDE(aside) float aside[SUMS] = {0}  // in registers
 #define PIXEL_WARPS (GROUP_SIZE / WAVE_SIZE / TERM_WARPS)
 #define PIXEL_PITCH (ROW_STEP_W * TILE_CHANNELS)  // from one pixel's inputs to the next's
 

@@ -26,12 +26,16 @@ INLINE Corner corner_of(index_t tile, const Sizes sizes) {
 
 INLINE index_t input_depth(Corner tile, Weight block) { return SLOT_D(tile.z, block.z) + FIRST_SLOT_D; }
 
+#if HAS_PAD_MODE
+INLINE index_t next_tile(index_t tile, Weight block, const Sizes sizes) { return tile; }
+#else
 // The first tile from this one on, in steps of SPLITS, whose input is not all padding; or one past the last.
 INLINE index_t next_tile(index_t tile, Weight block, const Sizes sizes) {
   while (HAS_DEPTH && tile < TILES && !has_input(input_depth(corner_of(tile, sizes), block), X_EXTENTS.z))
     tile += SPLITS;
   return tile;
 }
+#endif
 
 // A stage holds the input of a tile, and then its dy. A turned dy has its channels and its width exchanged.
 INLINE void stage_tile(Copies* copies, local staged_t* stage, const global operand_t* x, const global operand_t* dy,
@@ -42,8 +46,14 @@ INLINE void stage_tile(Copies* copies, local staged_t* stage, const global opera
       DY_IS_TURNED ? min(ROW_EXTENTS.x - tile.x, (index_t)TILE_W) : BLOCK_SHARE(COLUMNS, block.k, TILE_COLUMNS);
   dy_stage(copies, stage + X_ELEMENTS, dy, gradient, planes, sizes);
 
-  const Corner input = {tile.image, block.group * TERM_CHANNELS + block.c, input_depth(tile, block),
-                        tile.y * ROW_STEP_H + FIRST_SLOT_H, tile.x * ROW_STEP_W + FIRST_SLOT_W};
+  Corner input = {tile.image, block.group * TERM_CHANNELS + block.c, input_depth(tile, block),
+                  tile.y * ROW_STEP_H + FIRST_SLOT_H, tile.x * ROW_STEP_W + FIRST_SLOT_W};
+#if HAS_PAD_MODE
+  input.z = padded_position(input.z, X_EXTENTS.z);
+#endif
+#if HAS_PROLOGUE
+  input.prologue = tile.prologue;
+#endif
   x_stage(copies, stage, x, input, BLOCK_SHARE(TERM_CHANNELS, block.c, TILE_CHANNELS), sizes);
 }
 

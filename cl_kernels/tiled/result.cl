@@ -14,9 +14,13 @@ INLINE Output output_from(Output output, index4 pixel, index_t channel, const Si
   return output;
 }
 
-// As store_results, at a pixel and a channel.
-INLINE void store_at(Output output, const Channel* channels, int channel_step, index4 pixel, int channel,
+// As store_results, at a pixel and a channel. `output` is seen from the channel `first`.
+INLINE void store_at(Output output, const Channel* channels, int channel_step, index4 pixel, index_t first, int channel,
                      const float* sums, const Sizes sizes) {
+#if IS_SHUFFLED
+  output.result += RESULT_COLUMN(first + channel);
+  if (HAS_RESIDUAL) output.residual += RESIDUAL_COLUMN(first + channel);
+#endif
   store_results(output, channels, channel_step, offset_of(pixel, RESULT_STRIDES) + channel * RESULT_COLUMN_STRIDE,
                 offset_of(pixel, RESIDUAL_STRIDES) + channel * RESIDUAL_COLUMN_STRIDE, sums);
 }
@@ -48,7 +52,11 @@ INLINE index4 corner_of(index_t tile, const Sizes sizes) {
 INLINE index_t source_depth(index4 pixel, int tap, const Sizes sizes) {
   if (!HAS_DEPTH) return 0;
   const index_t depth = SLOT_D(pixel.z, tap) + FIRST_SLOT_D;
+#if HAS_PAD_MODE
+  return MEETS_D(pixel.z, tap) ? padded_position(depth, SOURCE_EXTENTS.z) : -1;
+#else
   return MEETS_D(pixel.z, tap) && has_input(depth, SOURCE_EXTENTS.z) ? depth : -1;
+#endif
 }
 
 // Where slot 0 of the window lies in the source, for a pixel that is a multiple of the period.

@@ -11,6 +11,7 @@
 // @param SHARES        sums of each work-item that are added up at once
 // @param SHARE_PITCH   from one of a work-item's sums to the next, in local memory
 
+#include "common/long_sum.cl"
 #include "tiled/gradient_tiles.cl"
 
 #define SPAN 4
@@ -27,6 +28,10 @@
 // Sum (j, r, s) belongs to the work-item's filter j, which is COLUMN_LANES * j after its first.
 #define SUMS (ITEM_COLUMNS * ITEM_TAPS_H * ITEM_TAPS_W)
 #define SUM_INDEX(j, r, s) (((j) * ITEM_TAPS_H + (r)) * ITEM_TAPS_W + (s))
+
+#define OPEN_ASIDE(aside)     \
+  volatile float aside[SUMS]; \
+  clear_aside(aside, SUMS)
 
 INLINE Weight first_weight_of(int owner) {
   Weight first = {0};

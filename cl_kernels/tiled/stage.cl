@@ -24,8 +24,13 @@
 // @param SIDE_EXTENTS               the tensor's extents, as (w, h, d, image)
 // @param SIDE_STRIDES               the tensor's strides, as (w, h, d, image)
 // @param SIDE_CHANNEL_STRIDE        from one channel of the tensor to the next
+// @param SIDE_REPEATS               whether the tensor has a padding mode
+// @param SIDE_CHANGES               whether it has a prologue. Then nothing is merged or held
 
 #include "tiled/copy.cl"  // @as side_
+#if SIDE_REPEATS
+#include "tiled/repeat.cl"  // @as side_
+#endif
 
 #define SIDE_READS_ACROSS (SIDE_WIDTH / SIDE_READ_UNIT)
 #define SIDE_LANES (SIDE_READS_ACROSS * SIDE_ROW_LANES * SIDE_IMAGES * SIDE_CHANNEL_LANES)
@@ -55,7 +60,11 @@ INLINE void side_stage_lane(Copies* copies, int lane, local staged_t* planes, co
   // The rows of a one-dimensional tensor are pieces of it, SIDE_FOLD apart.
   const index_t x = corner.x + column + first_row * SIDE_FOLD, y = SIDE_FOLD ? 0 : corner.y + first_row;
   const index_t image = corner.image + bundle * SIDE_BUNDLE;
+#if SIDE_REPEATS
+  const bool row_exists = image < SIDE_EXTENTS.w;
+#else
   const bool column_exists = image < SIDE_EXTENTS.w && (SIDE_FOLD || has_input(x, SIDE_EXTENTS.x));
+#endif
   const index_t row_stride = SIDE_FOLD ? SIDE_FOLD * SIDE_STRIDES.x : SIDE_STRIDES.y;
   const global operand_t* from = tensor + offset_of((index4)(x, y, corner.z, image), SIDE_STRIDES) +
                                  (corner.channel + first_channel) * SIDE_CHANNEL_STRIDE;
@@ -70,19 +79,36 @@ INLINE void side_stage_lane(Copies* copies, int lane, local staged_t* planes, co
 #endif
   for (int row = 0; row < SIDE_ROWS; row += SIDE_ROW_LANES, from += SIDE_ROW_LANES * row_stride) {
     const bool in_block = SIDE_ROWS % SIDE_ROW_LANES == 0 || first_row + row < SIDE_ROWS;
+#if SIDE_REPEATS
+    const index_t detour = side_detour(x + row * SIDE_FOLD, y + row, sizes);
+#else
     const bool row_exists = column_exists && (SIDE_FOLD ? has_input(x + row * SIDE_FOLD, SIDE_EXTENTS.x)
                                                         : has_input(y + row, SIDE_EXTENTS.y));
+#endif
     UNROLL for (int channel = 0; channel < SIDE_CHANNELS; channel += SIDE_CHANNEL_LANES) {
       if (!HOLDS_COPIES && !in_block) continue;
       local staged_t* place = to + channel * SIDE_PLANE_PITCH * SIDE_BUNDLE + row * SIDE_ROW_PITCH * SIDE_BUNDLE;
       const global operand_t* first = from + channel * SIDE_CHANNEL_STRIDE;
       const bool exists = row_exists && (channels == SIDE_CHANNELS || first_channel + channel < channels);
+#if SIDE_REPEATS
+      first += detour;
+      if (SIDE_READ_UNIT > 1 && exists && !has_input(x + row * SIDE_FOLD, SIDE_EXTENTS.x)) {
+        side_gather(place, first, x + row * SIDE_FOLD, sizes);
+        continue;
+      }
+#endif
 #if HOLDS_COPIES
       const Bundling shape = {SIDE_READ_UNIT, SIDE_BUNDLE, SIDE_STRIDES.w, SIDE_COLUMN_PITCH};
       move_runs(copies, place, first, shape, exists ? min(SIDE_EXTENTS.w - image, (index_t)SIDE_BUNDLE) : 0,
                 in_block && (SIDE_LANES % GROUP_SIZE == 0 || lane < SIDE_LANES));
 #else
+#if SIDE_CHANGES
+      const Affine affine = load_affine(corner.prologue, min(image, SIDE_EXTENTS.w - 1),
+                                        corner.channel + min(first_channel + channel, channels - 1));
+      side_changed_copy(place, first, affine, exists);
+#else
       side_copy(copies, place, first, exists);
+#endif
 #endif
     }
   }

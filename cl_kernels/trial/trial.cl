@@ -1,7 +1,7 @@
 // Makes and examines tensors that are too large to copy through the host. One program serves every element type, so
 // elements are plain bits here, and `bytes` is their size.
 //
-// @param LANES          work-items of a work-group
+// @param LANES          work-items that take neighbouring elements
 // @param ITEM_ELEMENTS  elements of a work-item
 
 // The counterparts of those in src/reference/pattern.hpp.
@@ -13,17 +13,18 @@ ulong scramble(ulong value) {
 
 ulong random_bits(ulong seed, ulong counter) { return scramble(seed + (counter + 1) * 0x9E3779B97F4A7C15UL); }
 
-// The counterpart of Pattern::at. `pattern` holds its largest, kept, exponent and fraction.
-float pattern_at(ulong seed, uint4 pattern, ulong offset) {
+// The counterpart of Pattern::at. `pattern` holds its fields from `largest` on.
+float pattern_at(ulong seed, uint8 pattern, ulong offset) {
+  if (pattern.s6) return as_float(pattern.s3 | pattern.s2 << 23);
   const ulong bits = random_bits(seed, offset);
   const uint low = (uint)bits;
   const uint high = (uint)(bits >> 32);
   if (pattern.s0 == 0) return as_float((low & (0x80000000U | pattern.s3)) | (pattern.s2 - (high & 3)) << 23);
-  if ((high & 0xFFFF) >= pattern.s1) return 0;
-  const bool negative = low >> 31;
+  if ((high & 0xFFFF) >= pattern.s1) return (int)pattern.s4;
+  const bool negative = !pattern.s5 && low >> 31;
   const uint choices = pattern.s0 + (negative && pattern.s0 == 127);
   const float size = 1 + ((high >> 16) * choices >> 16);
-  return negative ? -size : size;
+  return (int)pattern.s4 + (negative ? -size : size);
 }
 
 // A work-item takes ITEM_ELEMENTS elements, LANES apart, so that neighbours touch neighbouring addresses.
@@ -52,7 +53,7 @@ uint load_bits(global const uchar* buffer, int bytes, ulong index) {
 
 // The values are exact in their type, and `type` is a clconv_type.
 kernel void fill(global uchar* buffer, ulong start, int type, ulong elements, ulong8 sizes, ulong8 strides, ulong seed,
-                 uint4 pattern) {
+                 uint8 pattern) {
   for (int step = 0; step < ITEM_ELEMENTS && element_of_item(step) < elements; ++step) {
     const ulong offset = offset_at(element_of_item(step), sizes, strides);
     const float value = pattern_at(seed, pattern, offset);
@@ -62,7 +63,8 @@ kernel void fill(global uchar* buffer, ulong start, int type, ulong elements, ul
       case 1: vstore_half(value, index, (global half*)buffer); break;
       case 2: ((global ushort*)buffer)[index] = as_uint(value) >> 16; break;
       case 3: ((global char*)buffer)[index] = (char)value; break;
-      default: ((global int*)buffer)[index] = (int)value; break;
+      case 4: ((global int*)buffer)[index] = (int)value; break;
+      default: buffer[index] = (uchar)value; break;
     }
   }
 }

@@ -4,7 +4,11 @@
 // @param ADDENDS                  copies of the points that are added up
 // @param RESIDUAL_STRIDES         the residual's strides, as (w, h, d, image)
 // @param RESIDUAL_CHANNEL_STRIDE  from one channel of the residual to the next
+// @param IS_SHUFFLED              whether the result is shuffled
 
+#if IS_SHUFFLED
+#include "common/shuffle.cl"
+#endif
 #include "common/store.cl"
 #include "winograd/patches.cl"  // @as result_
 
@@ -47,8 +51,13 @@ INLINE void store_column(Output output, const local line_t* halfway, const local
     float sums[LANES];
     STORE_VECTOR(elements[row], sums);
     UNROLL for (int lane = 0; lane < LANES; lane += RESULT_VECTOR) {
+#if IS_SHUFFLED
+      store_result(output, channels[lane], at + SHUFFLED_OFFSET(patch.channel + lane),
+                   residual_at + SHUFFLED_RESIDUAL_OFFSET(patch.channel + lane), sums[lane]);
+#else
       store_results(output, channels + lane, 1, at + lane * RESULT_LANE_STRIDE,
                     residual_at + lane * RESIDUAL_LANE_STRIDE, sums + lane);
+#endif
     }
   }
 }

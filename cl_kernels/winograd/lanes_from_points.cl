@@ -4,7 +4,11 @@
 // @param STORES_VECTORS           whether a vector of channels is converted and stored as a whole
 // @param RESIDUAL_STRIDES         the residual's strides, as (w, h, d, image)
 // @param RESIDUAL_CHANNEL_STRIDE  from one channel of the residual to the next
+// @param IS_SHUFFLED              whether the result is shuffled
 
+#if IS_SHUFFLED
+#include "common/shuffle.cl"
+#endif
 #include "common/store.cl"
 #include "winograd/lanes.cl"
 #if STORES_VECTORS
@@ -45,10 +49,17 @@ WIDE_VECTORS KERNEL winograd_lanes_from_points(BUFFER(const float, points), OUTP
         continue;
       }
 #endif
+#if IS_SHUFFLED
+      NO_UNROLL for (int lane = next - channel; lane < LANES; ++lane) {
+        store_result(output, channels[lane], at + SHUFFLED_OFFSET(channel + lane),
+                     residual_at + SHUFFLED_RESIDUAL_OFFSET(channel + lane), ((float*)&sums[row][column])[lane]);
+      }
+#else
       NO_UNROLL for (int lane = next - channel; lane < LANES; lane += RESULT_VECTOR) {
         store_results(output, channels + lane, 1, at + (channel + lane) * OWN_CHANNEL_STRIDE,
                       residual_at + (channel + lane) * RESIDUAL_CHANNEL_STRIDE, (float*)&sums[row][column] + lane);
       }
+#endif
     }
   }
 }

@@ -1,7 +1,9 @@
 // The two halves of an operand's transform. Elements outside it count as zero.
 //
-// @param SIDE_VECTOR  lanes that are read at once
+// @param SIDE_VECTOR   lanes that are read at once
+// @param SIDE_CHANGES  whether the operand has a prologue
 
+#include "common/prologue.cl"
 #include "winograd/patches.cl"  // @as side_
 
 INLINE line_t side_read_lanes(const global operand_t* tensor, index_t at, bool exists, const Sizes sizes) {
@@ -14,7 +16,25 @@ INLINE line_t side_read_lanes(const global operand_t* tensor, index_t at, bool e
   return LOAD_VECTOR(values);
 }
 
+#if SIDE_CHANGES
+// The lanes are channels. All are read before the first is changed, so that the reads overlap.
+INLINE void side_change_column(line_t* elements, Prologue prologue, Patch patch, int column, const Sizes sizes) {
+  if (!patch.exists) return;  // an empty batch has no scales to read
+  Affine affines[LANES];
+  load_affines(affines, LANES, prologue, patch.image, patch.channel);
+  FOR_EACH(row, SIDE_PATCH_H) {
+    float values[LANES];
+    STORE_VECTOR(elements[row], values);
+    UNROLL for (int lane = 0; lane < LANES; ++lane) values[lane] = changed_value(values[lane], affines[lane]);
+    if (side_contains(patch, side_position(patch, row, column, sizes), sizes)) elements[row] = LOAD_VECTOR(values);
+  }
+}
+#endif
+
 INLINE void side_transform_column(local line_t* halfway, const local Patch* patches, const global operand_t* tensor,
+#if SIDE_CHANGES
+                                  Prologue prologue,
+#endif
                                   const Sizes sizes) {
   if (!side_has_column()) return;
   const int2 own = side_own_column();
@@ -25,6 +45,9 @@ INLINE void side_transform_column(local line_t* halfway, const local Patch* patc
     const index_t at = offset_of(position, SIDE_STRIDES) + patch.channel * SIDE_CHANNEL_STRIDE;
     elements[row] = side_read_lanes(tensor, at, side_contains(patch, position, sizes), sizes);
   }
+#if SIDE_CHANGES
+  side_change_column(elements, prologue, patch, own.y, sizes);
+#endif
   line_to_points(points, elements, side_matrix_h, SIDE_POINTS_H, SIDE_PATCH_H);
   FOR_EACH(y, SIDE_POINTS_H) halfway[side_halfway_place(own.x, y, own.y)] = points[y];
 }

@@ -36,8 +36,12 @@
 // @param SIDE_CHANNELS_ARE_FASTEST  whether the points of neighbouring channels are neighbours
 // @param SIDE_POINT_STRIDE          from one point of a patch to the next
 // @param SIDE_POINTS_STRIDES        the points' strides, as (tile, slice, depth, channel)
+// @param SIDE_REPEATS               whether the tensor has a padding mode
 
 #include "common/input.cl"
+#if SIDE_REPEATS
+#include "common/pad_mode.cl"
+#endif
 #include "winograd/lines.cl"
 
 constant float side_matrix_h[SIDE_POINTS_H * SIDE_PATCH_H] = SIDE_MATRIX_H;
@@ -84,7 +88,12 @@ INLINE int side_halfway_place(int patch, int y, int column) {
 }
 
 INLINE index4 side_position(Patch patch, int row, int column, const Sizes sizes) {
+#if SIDE_REPEATS
+  return (index4)(padded_position(patch.x + column * SIDE_TERM_STEP_W, SIDE_WIDTH),
+                  padded_position(patch.y + row * SIDE_TERM_STEP_H, SIDE_HEIGHT), patch.depth, patch.image);
+#else
   return (index4)(patch.x + column * SIDE_TERM_STEP_W, patch.y + row * SIDE_TERM_STEP_H, patch.depth, patch.image);
+#endif
 }
 
 INLINE bool side_contains(Patch patch, index4 position, const Sizes sizes) {

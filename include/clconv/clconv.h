@@ -48,9 +48,9 @@ typedef enum clconv_status {
   CLCONV_SUCCESS = 0,
   CLCONV_INVALID_ARGUMENT = 1, /* a null handle, a short or misaligned buffer, an unknown option */
   CLCONV_INVALID_PROBLEM = 2,
-  CLCONV_UNSUPPORTED = 3, /* the forced kernel does not apply */
+  CLCONV_UNSUPPORTED = 3, /* the forced kernel does not apply, or a bundle is newer or too large */
   CLCONV_BUILD_FAILED = 4,
-  CLCONV_DEVICE_ERROR = 5, /* an OpenCL call failed, or there is no device */
+  CLCONV_DEVICE_ERROR = 5, /* an OpenCL call failed, or there is no OpenCL loader, platform or device */
   CLCONV_OUT_OF_MEMORY = 6,
   CLCONV_FILE_ERROR = 7,
   CLCONV_INTERNAL_ERROR = 8
@@ -75,7 +75,8 @@ typedef enum clconv_type {
   CLCONV_TYPE_F16,
   CLCONV_TYPE_BF16,
   CLCONV_TYPE_I8,
-  CLCONV_TYPE_I32
+  CLCONV_TYPE_I32,
+  CLCONV_TYPE_U8
 } clconv_type;
 typedef enum clconv_layout { CLCONV_LAYOUT_NCHW, CLCONV_LAYOUT_NHWC, CLCONV_LAYOUT_CHWN } clconv_layout;
 typedef enum clconv_filter_layout {
@@ -95,11 +96,28 @@ typedef enum clconv_activation {
   CLCONV_ACT_GELU_TANH,
   CLCONV_ACT_SILU,
   CLCONV_ACT_SIGMOID,
-  CLCONV_ACT_TANH
+  CLCONV_ACT_TANH,
+  CLCONV_ACT_HARDSWISH,
+  CLCONV_ACT_HARDSIGMOID,
+  CLCONV_ACT_MISH,
+  CLCONV_ACT_SOFTPLUS,
+  CLCONV_ACT_ELU,
+  CLCONV_ACT_CLIP
 } clconv_activation;
 typedef enum clconv_math { CLCONV_MATH_DEFAULT, CLCONV_MATH_STRICT, CLCONV_MATH_TF32 } clconv_math;
 typedef enum clconv_op { CLCONV_OP_CONV, CLCONV_OP_SHIFT } clconv_op;
 typedef enum clconv_edge { CLCONV_EDGE_ZERO, CLCONV_EDGE_KEEP } clconv_edge;
+typedef enum clconv_pad_mode {
+  CLCONV_PAD_ZEROS,
+  CLCONV_PAD_REFLECT,
+  CLCONV_PAD_REPLICATE,
+  CLCONV_PAD_CIRCULAR
+} clconv_pad_mode;
+typedef enum clconv_filter_zero {
+  CLCONV_FILTER_ZERO_NONE,
+  CLCONV_FILTER_ZERO_TENSOR, /* one zero point for all of w */
+  CLCONV_FILTER_ZERO_CHANNEL /* one for each of the k channels */
+} clconv_filter_zero;
 
 /* The keys of the problem text that hold integers, flags (0 or 1) or one of the enums above. */
 typedef enum clconv_field {
@@ -138,8 +156,25 @@ typedef enum clconv_field {
   CLCONV_FIELD_WORKSPACE_LIMIT,
   CLCONV_FIELD_WORK_GROUPS,
   CLCONV_FIELD_DYNAMIC,
-  CLCONV_FIELD_CONSTANT_W
+  CLCONV_FIELD_CONSTANT_W,
+  CLCONV_FIELD_PAD_MODE,
+  CLCONV_FIELD_NEAREST,
+  CLCONV_FIELD_PIXEL_SHUFFLE,
+  CLCONV_FIELD_IN_AFFINE,
+  CLCONV_FIELD_IN_ACT,
+  CLCONV_FIELD_W_TYPE,
+  CLCONV_FIELD_X_ZERO,
+  CLCONV_FIELD_W_ZERO,
+  CLCONV_FIELD_Y_ZERO
 } clconv_field;
+
+/* The keys that hold a real number. */
+typedef enum clconv_real_field {
+  CLCONV_REAL_ACT_PARAM,
+  CLCONV_REAL_ACT_PARAM2,
+  CLCONV_REAL_IN_ACT_PARAM,
+  CLCONV_REAL_IN_ACT_PARAM2
+} clconv_real_field;
 
 /* What a tensor is to the layer. A gradient takes the role of its tensor: dy is CLCONV_Y, and dw is CLCONV_W. */
 typedef enum clconv_role {
@@ -149,7 +184,12 @@ typedef enum clconv_role {
   CLCONV_BIAS,
   CLCONV_SCALES,
   CLCONV_SLOPES, /* of act=prelu: an f32 per channel of the result */
-  CLCONV_RESIDUAL
+  CLCONV_RESIDUAL,
+  CLCONV_IN_SCALES, /* of in_affine=1: N x C of f32, as are the shifts */
+  CLCONV_IN_SHIFTS,
+  CLCONV_X_ZERO, /* each zero point has its tensor's type */
+  CLCONV_W_ZERO,
+  CLCONV_Y_ZERO
 } clconv_role;
 
 #define CLCONV_MAX_AXES 8
@@ -178,14 +218,18 @@ CLCONV_API clconv_status clconv_problem_parse(clconv_problem* problem, const cha
 /* Sets a field to one value, or to one per axis. A count of 0 restores the default. */
 CLCONV_API clconv_status clconv_problem_set(clconv_problem* problem, clconv_field field, const int64_t* values,
                                             size_t count);
+CLCONV_API clconv_status clconv_problem_set_real(clconv_problem* problem, clconv_real_field field, float value);
 CLCONV_API clconv_status clconv_problem_set_act_param(clconv_problem* problem, float value);
 CLCONV_API clconv_status clconv_problem_set_name(clconv_problem* problem, const char* name);
 
 /* Reads a field as it was set; the count is 0 for one that is unset and whose default depends on others. */
 CLCONV_API clconv_status clconv_problem_get(const clconv_problem* problem, clconv_field field,
                                             int64_t values[CLCONV_MAX_AXES], size_t* count);
-CLCONV_API clconv_status clconv_problem_get_act_param(const clconv_problem* problem, float* value);
 CLCONV_API clconv_status clconv_problem_get_name(const clconv_problem* problem, char** name);
+
+/* An unset one reads as its activation's default, which for an end of act=clip is infinite. */
+CLCONV_API clconv_status clconv_problem_get_real(const clconv_problem* problem, clconv_real_field field, float* value);
+CLCONV_API clconv_status clconv_problem_get_act_param(const clconv_problem* problem, float* value);
 
 /* The problem as words that parse back to it. */
 CLCONV_API clconv_status clconv_problem_text(const clconv_problem* problem, char** words);
@@ -197,11 +241,12 @@ CLCONV_API clconv_status clconv_problem_tensor(const clconv_problem* problem, cl
 
 /* ---- Devices ---- */
 
-/* The devices of all platforms. Sets `count` to how many there are, and fills in at most `capacity`. */
+/* The devices of all platforms. Sets `count` to how many there are, and fills in at most `capacity`. To find
+ * none is no error, but to lack a usable OpenCL loader is. */
 CLCONV_API clconv_status clconv_list_devices(cl_device_id* devices, size_t capacity, size_t* count);
 
 /* `selector` is "gpu", "cpu", an index into that list or part of a name. NULL or "" gives the strongest GPU, or else
- * the CPU. */
+ * the CPU. Where there is no device, the status is CLCONV_DEVICE_ERROR, and the message says what is missing. */
 CLCONV_API clconv_status clconv_find_device(const char* selector, cl_device_id* device);
 
 /* The name of a card that clconv can choose kernels for in its absence, or NULL past the last one. */
@@ -260,7 +305,7 @@ typedef struct clconv_engine_info {
   int compute_units;
   size_t path_count;
   uint64_t programs_compiled; /* from source, so far */
-  uint64_t programs_loaded;   /* from the disk cache, so far */
+  uint64_t programs_loaded;   /* from the disk cache or a bundle, so far */
 } clconv_engine_info;
 #define CLCONV_ENGINE_INFO_INIT {sizeof(clconv_engine_info), NULL, NULL, NULL, NULL, 0, 0, 0, 0}
 
@@ -363,6 +408,10 @@ CLCONV_API clconv_status clconv_plan_enqueue(const clconv_plan* plan, cl_command
                                              const clconv_tensor* tensors, size_t tensor_count, cl_mem workspace,
                                              const clconv_enqueue_options* options, cl_uint wait_count,
                                              const cl_event* wait_list, cl_event* event);
+
+/* clWaitForEvents and clReleaseEvent, for a program that does not link OpenCL. Both do nothing with NULL. */
+CLCONV_API clconv_status clconv_event_wait(cl_event event);
+CLCONV_API void clconv_event_release(cl_event event);
 
 /* ---- Sequences ---- */
 
@@ -523,9 +572,30 @@ typedef struct clconv_tune_options {
 CLCONV_API clconv_status clconv_tune(clconv_engine* engine, const clconv_problem* problem,
                                      const clconv_tune_options* options);
 
-/* The tuning store as text that an application can ship, and the way back in. `imported` may be NULL. */
+/* The tuning store as text that an application can ship, and the way back in. `imported` may be NULL. Here and in
+ * clconv_tune, results that cannot be written to the cache folder give CLCONV_FILE_ERROR, but serve this engine. */
 CLCONV_API clconv_status clconv_tuning_export(const clconv_engine* engine, char** text);
 CLCONV_API clconv_status clconv_tuning_import(clconv_engine* engine, const char* text, size_t* imported);
+
+/* A bundle is an engine's compiled programs, the verdicts of its probes and its tuning, as one block of bytes. Bundles
+ * of several devices may be joined end to end. The export waits for the end of a quick start. */
+CLCONV_API clconv_status clconv_bundle_export(const clconv_engine* engine, void** bytes, size_t* size);
+CLCONV_API void clconv_bundle_release(void* bytes);
+
+typedef struct clconv_bundle_info {
+  size_t size;
+  size_t programs; /* that were taken, as are the next two */
+  size_t verdicts;
+  size_t tuned_problems;
+  size_t passed_over; /* of all three kinds: for another device, driver or release of clconv */
+} clconv_bundle_info;
+#define CLCONV_BUNDLE_INFO_INIT {sizeof(clconv_bundle_info), 0, 0, 0, 0}
+
+/* Copies what is for this engine into its memory, for later plans. A bundle is code: take it only from a trusted place.
+ * One that is damaged or cut is CLCONV_INVALID_ARGUMENT, one that is newer or too large is CLCONV_UNSUPPORTED, and
+ * neither changes anything. `info` may be NULL. */
+CLCONV_API clconv_status clconv_bundle_import(clconv_engine* engine, const void* bytes, size_t size,
+                                              clconv_bundle_info* info);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,5 @@
 #include "algorithms/registry.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "algorithms/clblast/explicit_gemm.hpp"
@@ -8,6 +7,7 @@
 #include "algorithms/common/subnormals.hpp"
 #include "algorithms/cpu/cpu.hpp"
 #include "algorithms/direct/general.hpp"
+#include "algorithms/expand/expand.hpp"
 #include "algorithms/grouped/depthwise.hpp"
 #include "algorithms/grouped/grouped.hpp"
 #include "algorithms/hopper/hopper.hpp"
@@ -17,6 +17,16 @@
 #include "algorithms/winograd/winograd.hpp"
 
 namespace clconv::core {
+namespace {
+
+constexpr Algorithm kExpand = {
+    expand::kName, expand::kFeatures,
+    [](const Conv& conv, const DeviceInfo& device) { return expand::candidates(algorithms(), conv, device); },
+    [](const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
+      expand::build(algorithms(), conv, device, config, recipe);
+    }};
+
+}  // namespace
 
 std::span<const Algorithm> algorithms() {
   // clang-format off
@@ -34,6 +44,7 @@ std::span<const Algorithm> algorithms() {
       kGrouped,
       kCpu,
       kClblastGemm,
+      kExpand,
       kGeneralDirect,
   };
   // clang-format on
@@ -41,14 +52,8 @@ std::span<const Algorithm> algorithms() {
 }
 
 Recipe make_recipe(const Conv& conv, const DeviceInfo& device, std::string_view kernel_id) {
-  const size_t slash = std::min(kernel_id.find('/'), kernel_id.size());
-  const auto list = algorithms();
-  const auto algorithm = std::ranges::find(list, kernel_id.substr(0, slash), &Algorithm::name);
-  require(algorithm != list.end(), "there is no algorithm called '", kernel_id.substr(0, slash), "'");
-
   Recipe recipe;
-  algorithm->build(conv, with_subnormals_kept(device, conv, Chooser::user),
-                   kernel_id.substr(std::min(slash + 1, kernel_id.size())), recipe);
+  build_kernel(algorithms(), conv, with_subnormals_kept(device, conv, Chooser::user), kernel_id, recipe);
   if (conv.bias_gradient) append_bias_gradient(conv, *conv.bias_gradient, device, recipe);
   require(recipe.workspace_bytes <= conv.workspace_limit, "needs ", recipe.workspace_bytes,
           " bytes of workspace, more than workspace_limit=", conv.workspace_limit);

@@ -3,6 +3,7 @@
 #include "api/boundary.hpp"
 #include "device/discovery.hpp"
 #include "device/targets.hpp"
+#include "engine/bundle.hpp"
 #include "engine/engine.hpp"
 #include "engine/selftest.hpp"
 #include "engine/tuner.hpp"
@@ -29,8 +30,9 @@ void check_membership(cl_context context, cl_device_id device) {
 
 clconv_status clconv_list_devices(cl_device_id* devices, size_t capacity, size_t* count) {
   return guarded([&] {
+    required(count, "count") = 0;
     const std::vector<cl_device_id> found = list_devices();
-    required(count, "count") = found.size();
+    *count = found.size();
     if (capacity > 0) std::copy_n(found.begin(), std::min(capacity, found.size()), &required(devices, "devices"));
   });
 }
@@ -129,18 +131,38 @@ clconv_status clconv_tune(clconv_engine* engine, const clconv_problem* problem, 
 clconv_status clconv_tuning_export(const clconv_engine* engine, char** text) {
   return guarded([&] {
     char*& exported = cleared(text, "text");
-    TuningStore& store = required(engine, "engine").engine->tuning();
-    store.refresh();
-    exported = export_text(store.text());
+    exported = export_text(required(engine, "engine").engine->tuning().text());
   });
 }
 
 clconv_status clconv_tuning_import(clconv_engine* engine, const char* text, size_t* imported) {
   return guarded([&] {
     if (imported != nullptr) *imported = 0;
-    Engine& self = *required(engine, "engine").engine;
-    const size_t count = self.tuning().import(&required(text, "text"));
-    self.forget_plans();
+    TuningStore& store = required(engine, "engine").engine->tuning();
+    const size_t count = store.import(&required(text, "text"));
     if (imported != nullptr) *imported = count;
+  });
+}
+
+clconv_status clconv_bundle_export(const clconv_engine* engine, void** bytes, size_t* size) {
+  return guarded([&] {
+    void*& exported = cleared(bytes, "bytes");
+    required(size, "size") = 0;
+    const std::string bundle = export_bundle(*required(engine, "engine").engine);
+    exported = export_text(bundle);
+    *size = bundle.size();
+  });
+}
+
+void clconv_bundle_release(void* bytes) { clconv_text_release(static_cast<char*>(bytes)); }
+
+clconv_status clconv_bundle_import(clconv_engine* engine, const void* bytes, size_t size, clconv_bundle_info* info) {
+  return guarded([&] {
+    if (info != nullptr) write_info(info, {});  // which refuses a wrong size before anything changes
+    const std::span<const char> given = array_of(static_cast<const char*>(bytes), size, "bytes");
+    const BundleCounts counts = import_bundle(*required(engine, "engine").engine, {given.data(), given.size()});
+    if (info != nullptr) {
+      write_info(info, {0, counts.programs, counts.verdicts, counts.tuned_problems, counts.passed_over});
+    }
   });
 }

@@ -1,14 +1,16 @@
-#include <cmath>
 #include <span>
 
 #include "api/boundary.hpp"
 #include "problem/fields.hpp"
 #include "problem/problem_text.hpp"
+#include "problem/reals.hpp"
 #include "problem/shapes.hpp"
 
 using namespace clconv::core;
 
-static_assert(CLCONV_FIELD_CONSTANT_W + 1 == kFieldCount);
+static_assert(CLCONV_FIELD_Y_ZERO + 1 == kFieldCount);
+static_assert(CLCONV_REAL_IN_ACT_PARAM2 + 1 == kRealKeys.size());
+static_assert(CLCONV_Y_ZERO + 1 == kCallerRoleCount);
 
 clconv_status clconv_problem_create(const char* words, clconv_problem** problem) {
   return guarded([&] {
@@ -37,11 +39,12 @@ clconv_status clconv_problem_set(clconv_problem* problem, clconv_field field, co
   });
 }
 
+clconv_status clconv_problem_set_real(clconv_problem* problem, clconv_real_field field, float value) {
+  return guarded([&] { real_key_at(number_of(field)).set(required(problem, "problem").problem, value); });
+}
+
 clconv_status clconv_problem_set_act_param(clconv_problem* problem, float value) {
-  return guarded([&] {
-    if (!std::isfinite(value)) fail(Status::invalid_problem, "act_param=", value, " must be a finite number");
-    required(problem, "problem").problem.act_param = value;
-  });
+  return clconv_problem_set_real(problem, CLCONV_REAL_ACT_PARAM, value);
 }
 
 clconv_status clconv_problem_set_name(clconv_problem* problem, const char* name) {
@@ -57,8 +60,13 @@ clconv_status clconv_problem_get(const clconv_problem* problem, clconv_field fie
   });
 }
 
+clconv_status clconv_problem_get_real(const clconv_problem* problem, clconv_real_field field, float* value) {
+  return guarded(
+      [&] { required(value, "value") = real_key_at(number_of(field)).get(required(problem, "problem").problem); });
+}
+
 clconv_status clconv_problem_get_act_param(const clconv_problem* problem, float* value) {
-  return guarded([&] { required(value, "value") = required(problem, "problem").problem.act_param; });
+  return clconv_problem_get_real(problem, CLCONV_REAL_ACT_PARAM, value);
 }
 
 clconv_status clconv_problem_get_name(const clconv_problem* problem, char** name) {
@@ -82,7 +90,7 @@ clconv_status clconv_problem_validate(const clconv_problem* problem) {
 clconv_status clconv_problem_tensor(const clconv_problem* problem, clconv_role role, clconv_tensor_info* info) {
   return guarded([&] {
     const int number = number_of(role);
-    if (number < 0 || number > CLCONV_RESIDUAL) fail(Status::invalid_argument, number, " is not a clconv_role");
+    if (number < 0 || number > CLCONV_Y_ZERO) fail(Status::invalid_argument, number, " is not a clconv_role");
     validate(required(problem, "problem").problem);
     clconv_tensor_info found = CLCONV_TENSOR_INFO_INIT;
     if (const std::optional<TensorShape> shape = shape_of(problem->problem, static_cast<Role>(number))) {

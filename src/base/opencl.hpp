@@ -1,17 +1,13 @@
 // The OpenCL 1.2 API with owned handles, checked calls and typed queries.
 #pragma once
 
-#ifdef __APPLE__
-#include <OpenCL/cl.h>
-#else
-#include <CL/cl.h>
-#endif
-
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
+
+#include "base/opencl_functions.hpp"
 
 namespace clconv::core {
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <limits>
+
+#include "base/decimal.hpp"
 
 namespace clconv::core {
 namespace {
@@ -11,14 +14,6 @@ template <typename Real>
 std::string shortest_text(Real value) {
   std::array<char, 32> digits{};
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
-}
-
-template <typename Number>
-std::optional<Number> parse_number(std::string_view text) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
 }
 
 std::string with_alphabet(std::string_view text, char from, char to) {
@@ -61,8 +56,21 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 std::string lowercase(std::string_view text) { return with_alphabet(text, 'A', 'a'); }
 std::string uppercase(std::string_view text) { return with_alphabet(text, 'a', 'A'); }
 
-std::optional<int64_t> parse_integer(std::string_view text) { return parse_number<int64_t>(text); }
-std::optional<double> parse_real(std::string_view text) { return parse_number<double>(text); }
+std::optional<int64_t> parse_integer(std::string_view text) {
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+std::optional<double> parse_real(std::string_view text) {
+  using Limits = std::numeric_limits<double>;
+  const bool negative = text.starts_with('-');
+  const std::string word = lowercase(text.substr(negative ? 1 : 0));
+  if (word == "inf" || word == "infinity") return negative ? -Limits::infinity() : Limits::infinity();
+  if (word == "nan") return Limits::quiet_NaN();
+  return parse_decimal<double>(text);
+}
 
 std::string shell_word(std::string_view text) {
   const auto is_plain = [](char byte) {

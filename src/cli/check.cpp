@@ -18,18 +18,24 @@ void demand_same_bits(core::Trial& trial, const core::Subject& subject, int runs
 std::vector<core::TrialOptions> check_trials() {
   core::TrialOptions exact;
   exact.data = core::Data::exact;
+  core::TrialOptions same_sign;
+  same_sign.data = core::Data::same_sign;
   core::TrialOptions rounded;
   rounded.alpha = 0.75F;
   rounded.beta = -0.5F;
-  return {exact, rounded};
+  return {exact, same_sign, rounded};
 }
 
 core::Verdict check_thoroughly(const Examinee& examinee, int runs) {
   core::Trial& exact = *examinee.trials.at(0);
-  core::Trial& rounded = *examinee.trials.at(1);
+  core::Trial& rounded = *examinee.trials.at(2);
   demand(exact.verify(examinee.subject));
   core::Verdict verdict = rounded.verify(examinee.subject);
   demand(verdict);
+  if (const auto& same_sign = examinee.trials.at(1)) {
+    const core::Verdict found = same_sign->verify(examinee.subject);
+    if (!found.passed()) throw std::runtime_error("on same-sign data, " + found.failure);
+  }
   const Case& on = *examinee.attempt.on;
   if (runs > 1 && promises_same_bits(on, core::Data::exact)) demand_same_bits(exact, examinee.subject, runs);
   if (runs > 1 && promises_same_bits(on, core::Data::rounded)) demand_same_bits(rounded, examinee.subject, runs);

@@ -9,10 +9,10 @@
 
 namespace clconv::cli {
 
-/// Exact data over a result full of NaN, then real data blended into an earlier result.
+/// Exact and same-sign data over a result full of NaN, then real data blended into an earlier result.
 std::vector<core::TrialOptions> check_trials();
 
-/// On the examinee's first two trials, which are those. Returns the verdict on real data, or throws.
+/// On the examinee's first three trials, which are those. Returns the verdict on real data, or throws.
 core::Verdict check_thoroughly(const Examinee& examinee, int runs = 1);
 
 /// Atomics add in any order, so they promise the same bits only where every sum is exact.

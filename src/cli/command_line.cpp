@@ -19,7 +19,7 @@ constexpr const char* kProblemsHelp = R"(PROBLEMS follow the command, in any of 
   MIOpenDriver conv ...     also whole MIOpen logs, as @FILE
   mb8ic64oc64ih56kh3ph1     benchdnn descriptors; also batch files and its output, as @FILE
   @onednn.log               what an application printed under ONEDNN_VERBOSE=1
-Without pass=fwd, pass=bwd-data or pass=bwd-weights, all three are covered.)";
+Without pass=fwd, pass=bwd-data or pass=bwd-weights, all that apply are covered.)";
 
 constexpr const char* kRunHelp =
     R"(Problem words follow the command, and the files supply the sizes that they leave out:
@@ -62,6 +62,7 @@ void add_engine_options(CLI::App& app, Options& options) {
   add(app, "--disable", "PATHS", options.disable, "Vendor paths to avoid, separated by commas, or all");
   add(app, "--enable", "PATHS", options.enable, "Paths that are off unless they are asked for");
   add(app, "--cache-dir", "DIR", options.cache_dir, "Where programs and tuning results are kept; '' for nowhere");
+  add_path(app, "--bundle", "FILE", options.bundle, "Take programs and tuning from a bundle that you trust");
 }
 
 void add_problems(CLI::App& app, const char* help = kProblemsHelp) {
@@ -115,6 +116,11 @@ void add_run_options(CLI::App& app, Options& options) {
   add_path(app, "--scales", "FILE", files.scales, "A factor per channel");
   add_path(app, "--slopes", "FILE", files.slopes, "A slope per channel, for act=prelu");
   add_path(app, "--residual", "FILE", files.residual, "Added before or after the activation, as residual= says");
+  add_path(app, "--in-scales", "FILE", files.in_scales, "N x C factors of x, for in_affine=1");
+  add_path(app, "--in-shifts", "FILE", files.in_shifts, "N x C values that are then added to x");
+  add_path(app, "--x-zero", "FILE|N", files.x_zero, "The zero point of x");
+  add_path(app, "--w-zero", "FILE|N", files.w_zero, "The zero point of w, or a file with one per channel");
+  add_path(app, "--y-zero", "FILE|N", files.y_zero, "The zero point of the result");
   add_path(app, "--shifts", "FILE", files.shifts, "C x 2 integers, for op=shift");
   add(app, "--alpha", "X", options.alpha, "Scales the sums; default: 1");
   add(app, "--beta", "X", options.beta, "Scales --init, which is added to the result; default: 0");
@@ -179,6 +185,13 @@ void add_tune_options(CLI::App& app, Options& options) {
   add_path(app, "--export", "FILE", options.export_file, "Afterwards write the store to this file");
 }
 
+void add_bundle_options(CLI::App& app, Options& options) {
+  add_kernel_options(app, options);
+  add_jobs(app, options);
+  add_start(app, options);
+  add_path(app, "--out", "FILE", options.out, "Receives the bundle")->required();
+}
+
 struct Command {
   const char* name;
   const char* summary;
@@ -187,7 +200,7 @@ struct Command {
   Exit (*run_network)(const Options&, Console&) = nullptr;
 };
 
-constexpr std::array<Command, 9> kCommands = {{
+constexpr std::array<Command, 10> kCommands = {{
     {"devices", "List the devices, and the paths that each can use", nullptr, devices_command},
     {"run", "Convolve .npy files", add_run_options, run_command},
     {"check", "Compare results with the float64 reference", add_check_options, check_command, check_network_command},
@@ -200,6 +213,8 @@ constexpr std::array<Command, 9> kCommands = {{
     {"inspect", "Show each launch's registers, occupancy, main loop and machine code", add_inspect_options,
      inspect_command},
     {"tune", "Measure candidates and store the winners", add_tune_options, tune_command},
+    {"bundle", "Plan problems, and write their programs and the tuning as one file", add_bundle_options, bundle_command,
+     bundle_command},
     {"selftest", "Test every path of a device, and print a report for a bug", nullptr, selftest_command},
 }};
 

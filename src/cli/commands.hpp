@@ -27,7 +27,11 @@ Exit explain_command(const Options& options, Console& console);
 Exit dump_command(const Options& options, Console& console);
 Exit inspect_command(const Options& options, Console& console);
 Exit tune_command(const Options& options, Console& console);
+Exit bundle_command(const Options& options, Console& console);
 Exit selftest_command(const Options& options, Console& console);
+
+/// The list as one sequence, with no tensors.
+Sequence plan_network(const Engine& engine, const Options& options, Console& console);
 
 Exit check_network_command(const Options& options, Console& console);
 Exit bench_network_command(const Options& options, Console& console);

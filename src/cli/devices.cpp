@@ -2,6 +2,7 @@
 #include "cli/commands.hpp"
 #include "cli/session.hpp"
 #include "cli/table.hpp"
+#include "device/device_info.hpp"
 
 namespace clconv::cli {
 namespace {
@@ -20,7 +21,7 @@ void describe(const Session& session, Console& console) {
   std::vector<std::string> usable = {"portable"};
   for (const PathInfo& path : session.engine.paths()) {
     if (path.usable) usable.push_back(path.name);
-    if (path.present && !path.usable) print(path.name, "not used: " + path.reason);
+    if (!path.usable && path.reason != core::PathState{}.obstacle) print(path.name, "not used: " + path.reason);
   }
   print("paths", core::join(usable, ", "));
 }

@@ -60,6 +60,20 @@ int64_t on_axis(const core::Problem& problem, core::Field field, size_t axis, in
   return value;
 }
 
+/// The sizes of dy, as they were before the pixel shuffle.
+Sizes unshuffled(Sizes sizes, const core::Problem& problem, const TensorFile& dy) {
+  const int64_t side = on_axis(problem, core::Field::pixel_shuffle, 0, 1, 1);
+  for (int64_t& size : sizes.spatial) {
+    if (size % side != 0) {
+      core::refuse_argument("pixel_shuffle=", side, " does not divide the size ", size, " of ", dy.label,
+                            "; dy has the shuffled shape, so check it and the layout");
+    }
+    size /= side;
+  }
+  sizes.channels *= std::min(side * side, kLargestSize);
+  return sizes;
+}
+
 Relation relation_of(const core::Problem& problem, size_t axis, int64_t out) {
   using core::Field;
   const int64_t stride = on_axis(problem, Field::stride, axis, 1, 1);
@@ -71,9 +85,12 @@ Relation relation_of(const core::Problem& problem, size_t axis, int64_t out) {
     const int64_t only = out + stride + dilation - 1 + pads - on_axis(problem, Field::output_pad, axis, 0, 0);
     return {stride, dilation, only, only};
   }
-  // out = floor((in * upsample + pads - (filter - 1) * dilation - 1) / stride) + 1
+  // An element is followed by zeros or repeated, but not both.
+  const int64_t spacing =
+      std::max(on_axis(problem, Field::upsample, axis, 1, 1), on_axis(problem, Field::nearest, axis, 1, 1));
+  // out = floor((in * spacing + pads - (filter - 1) * dilation - 1) / stride) + 1
   const int64_t lowest = ((out - 1) * stride) + 1 - pads - dilation;
-  return {on_axis(problem, Field::upsample, axis, 1, 1), -dilation, lowest, lowest + stride - 1};
+  return {spacing, -dilation, lowest, lowest + stride - 1};
 }
 
 /// The least and the greatest positive value with lowest <= factor * value <= highest.
@@ -130,6 +147,8 @@ void take_filters(core::Problem& problem, const Sizes& w, const Operands& files)
 }
 
 core::Type type_of(const Operands& files) {
+  if (files.y == nullptr && files.x->byte_type() && files.w->byte_type())
+    return files.x->byte_type().value_or(core::Type::i8);
   for (const core::Type type : {core::Type::f16, core::Type::i8}) {
     const auto agrees = [&](const TensorFile* file) { return file == nullptr || file->array.holds(type); };
     if (agrees(files.x) && agrees(files.w) && agrees(files.y)) return type;
@@ -151,12 +170,15 @@ core::Problem infer_problem(std::string_view words, const Operands& files) {
     problem.c = x.channels;
     problem.in = x.spatial;
   }
-  if (files.y != nullptr) problem.k = sizes_of(*files.y, image, problem).channels;
+  if (files.y != nullptr) problem.k = unshuffled(sizes_of(*files.y, image, problem), problem, *files.y).channels;
   if (files.w != nullptr) take_filters(problem, sizes_of(*files.w, image, problem), files);
   core::apply_words(problem, words);  // what the user said holds, and a file that disagrees is then refused
+  if (files.y == nullptr && core::is_byte(problem.type) && !problem.w_type && files.w->byte_type() != problem.type) {
+    problem.w_type = files.w->byte_type();
+  }
 
   if (files.y != nullptr) {
-    const PerAxis out = sizes_of(*files.y, image, problem).spatial;
+    const PerAxis out = unshuffled(sizes_of(*files.y, image, problem), problem, *files.y).spatial;
     if (problem.in.empty()) problem.in = solve_for(core::Field::in, problem, *files.y, out);
     if (problem.filter.empty()) problem.filter = solve_for(core::Field::filter, problem, *files.y, out);
   }

@@ -3,6 +3,7 @@
 #include "cli/inspection.hpp"
 #include "cli/table.hpp"
 #include "engine/dump.hpp"
+#include "recipe/parts.hpp"
 
 namespace clconv::cli {
 namespace {
@@ -20,6 +21,7 @@ std::string groups_text(const Inspection& inspection) {
     const int64_t lanes = inspection.findings->wave_size;
     text += concat(", each in ", counted(core::ceil_div(launch.group_size, lanes), "wave"), " of ", lanes);
   }
+  if (launch.part_groups > 0) text += concat(", in ", counted(core::parts_of(launch), "part"));
   return concat(text, ", on ", counted(inspection.device.real().compute_units, "compute unit"));
 }
 

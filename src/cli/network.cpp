@@ -110,6 +110,10 @@ void add_track(const Network& network, const NetworkTrial& trial, Trace& trace) 
 
 }  // namespace
 
+Sequence plan_network(const Engine& engine, const Options& options, Console& console) {
+  return Network(options).plan(engine, console);
+}
+
 Exit check_network_command(const Options& options, Console& console) {
   const Network network(options);
   const Session session(options, console);

@@ -191,13 +191,18 @@ double load_integer(char kind, const char* item) {
                      : static_cast<double>(load<std::make_unsigned_t<Signed>>(item));
 }
 
+char kind_of(core::Type type) {
+  if (type == core::Type::u8) return 'u';
+  return core::is_integer(type) ? 'i' : 'f';
+}
+
 }  // namespace
 
 core::Type NpyArray::stored_type(core::Type type) { return type == core::Type::bf16 ? core::Type::f32 : type; }
 
 NpyArray NpyArray::zeros(core::Type type, std::vector<int64_t> shape) {
   NpyArray array;
-  array.kind = core::is_integer(type) ? 'i' : 'f';
+  array.kind = kind_of(type);
   array.item_bytes = static_cast<size_t>(core::bytes_of(stored_type(type)));
   array.shape = std::move(shape);
   array.data.resize(data_bytes(array));
@@ -205,8 +210,7 @@ NpyArray NpyArray::zeros(core::Type type, std::vector<int64_t> shape) {
 }
 
 bool NpyArray::holds(core::Type type) const {
-  return type == stored_type(type) && kind == (core::is_integer(type) ? 'i' : 'f') &&
-         item_bytes == static_cast<size_t>(core::bytes_of(type));
+  return type == stored_type(type) && kind == kind_of(type) && item_bytes == static_cast<size_t>(core::bytes_of(type));
 }
 
 std::vector<int64_t> NpyArray::strides() const {
@@ -242,6 +246,10 @@ NpyArray read_npy(std::istream& stream) {
   array.fortran_order = *header.fortran_order;
   array.shape = *header.shape;
   array.data = read_exactly(stream, data_bytes(array), "shape " + shape_text(array.shape));
+  if (stream.peek() != std::istream::traits_type::eof()) {
+    refuse("more follows the ", array.data.size(), " bytes of shape ", shape_text(array.shape), " and dtype '",
+           *header.descr, "': the header is wrong, or the file holds several arrays");
+  }
   if (header.descr->starts_with(kForeignOrder)) {
     for (size_t start = 0; start < array.data.size(); start += array.item_bytes) {
       std::ranges::reverse(std::span(array.data).subspan(start, array.item_bytes));

@@ -11,6 +11,8 @@ namespace clconv::cli {
 /// The paths that `run` reads and writes, besides `--out`. An empty one was not given.
 struct RunFiles {
   std::string x, w, dy, bias, scales, slopes, residual, shifts, init, out_bias;
+  std::string in_scales, in_shifts;
+  std::string x_zero, w_zero, y_zero;  // or numbers
 };
 
 struct Options {
@@ -19,6 +21,8 @@ struct Options {
   std::string device, target, choose_as;
   std::optional<std::string> cache_dir, disable;
   std::string enable;
+  bool enables_clblast = true;  // besides those
+  std::string bundle;
   std::string start = "full";
 
   std::vector<std::string> kernels;

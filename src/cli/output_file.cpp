@@ -2,17 +2,18 @@
 
 #include <cerrno>
 #include <fstream>
-#include <random>
 #include <system_error>
 
 #include "base/error.hpp"
+#include "base/paths.hpp"
+#include "runtime/files.hpp"
 
 namespace clconv::cli {
 
 namespace fs = std::filesystem;
 
 OutputFile::OutputFile(std::string_view option, const std::string& path)
-    : label_(core::concat(option, ' ', path)), destination_(path) {
+    : label_(core::concat(option, ' ', path)), destination_(core::native(path)) {
   std::error_code error;
   const fs::file_status status = fs::status(destination_, error);
   if (fs::is_directory(status) || !destination_.has_filename()) refuse("give the name of a file, not of a folder");
@@ -20,7 +21,11 @@ OutputFile::OutputFile(std::string_view option, const std::string& path)
 
   destination_ = fs::weakly_canonical(fs::absolute(destination_), error);  // a link stays, and its target is replaced
   if (error) refuse(error.message());
-  staged_ = destination_.parent_path() / core::concat(".clconv-", std::random_device()(), ".tmp");
+  const std::string stem = ".clconv";  // and not the destination's name, which may be as long as a name can be
+  for (const core::Draft& draft : core::drafts_in(core::utf8(destination_.parent_path()))) {
+    if (draft.stale && draft.target == stem) core::remove_file(draft.path);
+  }
+  staged_ = destination_.parent_path() / core::draft_for(stem);
   stage("");
   discard();
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "base/error.hpp"
@@ -9,6 +10,7 @@
 #include "cli/output_file.hpp"
 #include "cli/session.hpp"
 #include "engine/dump_folder.hpp"
+#include "formats/listed_problem.hpp"
 #include "formats/problem_list.hpp"
 #include "problem/problem_text.hpp"
 #include "problem/shapes.hpp"
@@ -63,8 +65,9 @@ std::string words_for_files(core::Problem problem) {
   return core::text_of(problem);
 }
 
-/// A file switches its part of the epilogue on.
-void take_epilogue(core::Problem& problem, const RunFiles& files) {
+/// A file switches its part of the prologue or the epilogue on.
+void take_steps(core::Problem& problem, const RunFiles& files) {
+  problem.in_affine |= !files.in_scales.empty() || !files.in_shifts.empty();
   problem.bias |= !files.bias.empty() || !files.out_bias.empty();
   problem.scales |= !files.scales.empty();
   if (!files.slopes.empty() && problem.act == core::Activation::none) problem.act = core::Activation::prelu;
@@ -75,6 +78,24 @@ void take_epilogue(core::Problem& problem, const RunFiles& files) {
     }
     problem.residual = core::Residual::pre;
   }
+}
+
+/// So does a zero point. As in ONNX, y's zero point may give the result its type.
+void take_zero_points(core::Problem& problem, const RunFiles& files, const TensorFile* w_zero,
+                      const TensorFile* y_zero) {
+  problem.x_zero |= !files.x_zero.empty();
+  if (w_zero != nullptr && problem.w_zero == core::FilterZero::none) {
+    problem.w_zero =
+        w_zero->array.data.size() > w_zero->array.item_bytes ? core::FilterZero::channel : core::FilterZero::tensor;
+  }
+  problem.y_zero |= y_zero != nullptr;
+  if (y_zero != nullptr && !problem.out_type) problem.out_type = y_zero->byte_type();
+}
+
+/// Files of uint8 are often pictures, so they count as reals unless something asks for integers.
+bool takes_bytes_as_reals(const core::Problem& problem) {
+  return (problem.type == core::Type::u8 || problem.w_type == core::Type::u8) && !core::has_zero_points(problem) &&
+         !core::is_integer(problem.out_type.value_or(core::Type::f32));
 }
 
 /// All that a run reads.
@@ -111,7 +132,18 @@ Job::Job(const Options& options, Console& console) : from_dump(options.from_dump
   read("--dy", paths.dy, core::Role::y);
   problem = infer_problem(words, {file(core::Role::x), file(core::Role::w), file(core::Role::y)});
   problem.pass = pass;
-  take_epilogue(problem, paths);
+  take_steps(problem, paths);
+  const std::array zero_points = {std::tuple("--x-zero", paths.x_zero, core::Role::x_zero),
+                                  std::tuple("--w-zero", paths.w_zero, core::Role::w_zero),
+                                  std::tuple("--y-zero", paths.y_zero, core::Role::y_zero)};
+  for (const auto& [option, value, role] : zero_points) {
+    if (!value.empty()) files.push_back(TensorFile::read_or_parse(option, value, role));
+  }
+  take_zero_points(problem, paths, file(core::Role::w_zero), file(core::Role::y_zero));
+  if (takes_bytes_as_reals(problem) && !core::has_key(words, "type") && !core::has_key(words, "w_type")) {
+    problem.type = core::Type::f32;
+    problem.w_type.reset();
+  }
   core::validate(problem);
 
   const auto read_if_needed = [&](const char* option, const std::string& path, core::Role role) {
@@ -125,6 +157,11 @@ Job::Job(const Options& options, Console& console) : from_dump(options.from_dump
   read_if_needed("--scales", paths.scales, core::Role::scales);
   read_if_needed("--slopes", paths.slopes, core::Role::slopes);
   read_if_needed("--residual", paths.residual, core::Role::residual);
+  read_if_needed("--in-scales", paths.in_scales, core::Role::in_scales);
+  read_if_needed("--in-shifts", paths.in_shifts, core::Role::in_shifts);
+  for (const auto& [option, value, role] : zero_points) {
+    if (value.empty()) read_if_needed(option, value, role);
+  }
   for (const TensorFile& each : files) check_shape(problem, each);
   if (!paths.shifts.empty())
     shifts = shifts_from(problem, TensorFile::read("--shifts", paths.shifts, core::Role::shifts));

@@ -3,8 +3,11 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/paths.hpp"
 #include "device/targets.hpp"
 #include "engine/dump_folder.hpp"
+#include "formats/input_file.hpp"
+#include "runtime/bundle_format.hpp"
 #include "runtime/files.hpp"
 
 namespace clconv::cli {
@@ -12,7 +15,8 @@ namespace {
 
 EngineOptions engine_options(const Options& options, Console& console) {
   EngineOptions engine{.cache_dir = options.cache_dir, .disabled_paths = options.disable};
-  engine.enabled_paths = options.enable.empty() ? "clblast" : "clblast," + options.enable;
+  engine.enabled_paths = options.enable;
+  if (options.enables_clblast) engine.enabled_paths->insert(0, options.enable.empty() ? "clblast" : "clblast,");
   engine.choose_as = options.choose_as;
   engine.start = options.start == "quick" ? Start::quick : Start::full;
   const std::string verbose = core::environment("CLCONV_LOG").value_or("");
@@ -20,6 +24,21 @@ EngineOptions engine_options(const Options& options, Console& console) {
     engine.log = [&console](LogLevel level, std::string_view line) {
       if (level == LogLevel::warning) console.remark(core::concat("clconv: warning: ", line));
     };
+  }
+  return engine;
+}
+
+Engine with_bundle(Engine engine, const Options& options, Console& console) {
+  if (options.bundle.empty()) return engine;
+  const std::string label = "--bundle " + options.bundle;
+  std::ifstream file = core::open_input_file(core::native(options.bundle), label);
+  try {
+    const BundleInfo info = engine.import_bundle(core::read_up_to(file, core::kMaxBundleBytes + 1));
+    console.remark(core::concat(label, ": took ", counted(info.programs, "program"), ", ",
+                                counted(info.verdicts, "verdict"), " and ",
+                                counted(info.tuned_problems, "tuned problem"), ", and passed over ", info.passed_over));
+  } catch (const Error& error) {
+    throw Error(error.status(), core::concat(label, ": ", error.what()));
   }
   return engine;
 }
@@ -43,7 +62,7 @@ Session::Session(cl_device_id chosen, const Options& options, Console& console)
     : device(chosen),
       context(core::create_context(device)),
       queue(core::create_queue(context.get(), device)),
-      engine(context.get(), device, engine_options(options, console)) {}
+      engine(with_bundle({context.get(), device, engine_options(options, console)}, options, console)) {}
 
 bool Session::responds() const {
   try {
@@ -64,7 +83,7 @@ void print_headings(const std::vector<Column>& columns, const Options& options, 
 Engine engine_for_target_or_device(const Options& options, Console& console) {
   const std::string target = options.target.empty() ? target_of_dumps(options) : options.target;
   if (target.empty()) return Session(options, console).engine;
-  return Engine::for_target(target, engine_options(options, console));
+  return with_bundle(Engine::for_target(target, engine_options(options, console)), options, console);
 }
 
 }  // namespace clconv::cli

@@ -45,7 +45,8 @@ void Sweep::Rig::prepare(const Case& next, const Method& method) {
   prepared = nullptr;
   trials.clear();
   for (const core::TrialOptions& options : method.trials) {
-    trials.push_back(std::make_unique<core::Trial>(testbed, next.fields, options));
+    const bool applies = core::data_for(next.fields, options.data) == options.data;
+    trials.push_back(applies ? std::make_unique<core::Trial>(testbed, next.fields, options) : nullptr);
   }
   prepared = &next;
 }

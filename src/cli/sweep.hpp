@@ -20,7 +20,7 @@ struct Examinee {
   const Attempt& attempt;
   const Plan& plan;
   const core::Subject& subject;
-  const std::vector<std::unique_ptr<core::Trial>>& trials;
+  const std::vector<std::unique_ptr<core::Trial>>& trials;  // null where the data is not for the case
 };
 
 core::TimingOptions timing_of(const Options& options);

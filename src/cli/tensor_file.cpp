@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/paths.hpp"
 #include "formats/input_file.hpp"
 #include "problem/fields.hpp"
 #include "problem/shapes.hpp"
@@ -45,8 +46,8 @@ void for_each_element(const core::TensorShape& shape, const std::vector<int64_t>
 double value_for(core::Type type, const TensorFile& file, int64_t offset) {
   const double value = file.array.at(offset);
   if (core::is_integer(type) && core::round_to(type, value) != value) {
-    core::fail(core::Status::invalid_argument, file.label, " holds ", value, ", which is not an ", core::name_of(type),
-               "; round and clip the array first");
+    core::fail(core::Status::invalid_argument, file.label, " holds ", value, ", which is not ",
+               type == core::Type::u8 ? "a " : "an ", core::name_of(type), "; round and clip the array first");
   }
   return value;
 }
@@ -55,12 +56,27 @@ double value_for(core::Type type, const TensorFile& file, int64_t offset) {
 
 TensorFile TensorFile::read(std::string_view option, const std::string& path, core::Role role) {
   const std::string label = core::concat(option, ' ', path);
-  std::ifstream stream = core::open_input_file(path, label);
+  std::ifstream stream = core::open_input_file(core::native(path), label);
   try {
     return {label, role, read_npy(stream)};
   } catch (const core::Error& error) {
     core::fail(error.status(), label, ": ", error.what());
   }
+}
+
+TensorFile TensorFile::read_or_parse(std::string_view option, const std::string& path_or_number, core::Role role) {
+  const std::optional<double> number = core::parse_real(path_or_number);
+  if (!number) return read(option, path_or_number, role);
+  TensorFile file{core::concat(option, ' ', path_or_number), role, NpyArray::zeros(core::Type::f32, {})};
+  core::store_element(core::Type::f32, file.array.data.data(), 0, *number);
+  return file;
+}
+
+std::optional<core::Type> TensorFile::byte_type() const {
+  for (const core::Type type : {core::Type::i8, core::Type::u8}) {
+    if (array.holds(type)) return type;
+  }
+  return std::nullopt;
 }
 
 void check_shape(const core::Problem& problem, const TensorFile& file) {
@@ -70,7 +86,17 @@ void check_shape(const core::Problem& problem, const TensorFile& file) {
     std::erase(given, 1);
     if (given.empty()) given = {1};
   }
+  const bool is_of_affine = file.role == core::Role::in_scales || file.role == core::Role::in_shifts;
+  while (is_of_affine && given.size() > wanted.size() && given.back() == 1) given.pop_back();  // as in (N, C, 1, 1)
   if (given == wanted) return;
+  if (is_of_affine) {
+    core::fail(core::Status::invalid_argument, file.label, " has the shape ", shape_text(file.array.shape),
+               "; give a value for each image and channel, as ", shape_text(wanted));
+  }
+  if (wanted.size() == 1) {
+    core::fail(core::Status::invalid_argument, file.label, " has the shape ", shape_text(file.array.shape),
+               ", but the words and the other files call for ", shape_text(wanted), "; correct the words or the array");
+  }
   core::fail(core::Status::invalid_argument, file.label, " has the shape ", shape_text(file.array.shape),
              ", but the words and the other files call for ", shape_text(wanted),
              " with layout=", core::name_of(problem.layout),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,12 @@ namespace clconv::cli {
 struct TensorFile {
   /// Throws Status::file_error with the option and the path.
   static TensorFile read(std::string_view option, const std::string& path, core::Role role);
+
+  /// The same, but a number stands for a file that holds just that.
+  static TensorFile read_or_parse(std::string_view option, const std::string& path_or_number, core::Role role);
+
+  /// i8 or u8, if the file holds one of them.
+  std::optional<core::Type> byte_type() const;
 
   std::string label;  // such as "--x photo.npy"
   core::Role role = core::Role::x;

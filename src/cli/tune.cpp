@@ -3,11 +3,13 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/paths.hpp"
 #include "cli/cases.hpp"
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
 #include "cli/session.hpp"
 #include "cli/table.hpp"
+#include "engine/settings.hpp"
 #include "formats/input_file.hpp"
 
 namespace clconv::cli {
@@ -74,6 +76,18 @@ Exit tune_cases(const Engine& engine, const std::vector<Case>& cases, const Opti
   return Exit::interrupted;
 }
 
+void import_results(const Engine& engine, const Options& options, Console& console) {
+  const std::string label = "--import " + options.import_file;
+  const bool is_used_now = !options.problems.empty() || !options.export_file.empty();
+  if (!is_used_now && core::cache_folder(options.cache_dir ? options.cache_dir->c_str() : nullptr).empty()) {
+    core::fail(core::Status::invalid_argument, label, " would store nothing: give a --cache-dir");
+  }
+  const std::string text = core::read_text_file(core::native(options.import_file), label, kMaxImportBytes);
+  const size_t count = engine.import_tuning(text);
+  if (count == 0) core::fail(core::Status::invalid_argument, label, " has no result for ", engine.info().device);
+  console.print("imported " + counted(count, "result"));
+}
+
 }  // namespace
 
 Exit tune_command(const Options& options, Console& console) {
@@ -83,12 +97,7 @@ Exit tune_command(const Options& options, Console& console) {
   if (!options.export_file.empty()) exported.emplace("--export", options.export_file);
 
   const Session session(options, console);
-  if (!options.import_file.empty()) {
-    const std::string text =
-        core::read_text_file(options.import_file, "--import " + options.import_file, kMaxImportBytes);
-    const size_t count = session.engine.import_tuning(text);
-    console.print("imported " + counted(count, "result"));
-  }
+  if (!options.import_file.empty()) import_results(session.engine, options, console);
   const Exit exit = cases.empty() ? Exit::success : tune_cases(session.engine, cases, options, console);
   if (exported) {
     exported->stage(session.engine.export_tuning());

@@ -6,6 +6,7 @@
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "base/once_cache.hpp"
+#include "recipe/parts.hpp"
 
 namespace clconv::core {
 namespace {
@@ -37,6 +38,10 @@ void KernelBuilder::define(std::string_view name, const Value4& values) {
   define(name, concat("((index4)(", join(parts, ", "), "))"));
 }
 
+void KernelBuilder::define_multiple(std::string_view name, std::string_view of, Value factor) {
+  define(name, concat('(', of, " * ", expression(name.substr(0, name.find('(')), "", factor), ')'));
+}
+
 std::string KernelBuilder::expression(std::string_view parameter, std::string_view suffix, Value value) {
   cover(product(std::abs(value.value)));
   if (!(value.varies || all_vary_) || sizes_fixed_) return literal(value.value);
@@ -62,7 +67,22 @@ KernelBuilder::Written KernelBuilder::write() {
   return {listing.text(), std::move(members)};
 }
 
+/// Sets the parameters of common/parts.cl, and returns Launch::part_groups.
+int64_t KernelBuilder::divide(int64_t groups, int group_size, const std::optional<Estimate>& estimate) {
+  constexpr LaunchLimits kNone = {LaunchLimits::kAnyItems, LaunchLimits::kAnySeconds};
+  const int64_t part_groups = device_ != nullptr ? part_groups_for(groups, group_size, estimate, *device_) : 0;
+  const bool has_parts =
+      part_groups > 0 || (expects_any_size_ && device_ != nullptr && device_->launch_limits != kNone);
+  define("HAS_PARTS", literal(has_parts));
+  if (!has_parts) return 0;
+  sizes_fixed_ = false;
+  size("FIRST_GROUP", 0);
+  size("ALL_GROUPS", groups);
+  return part_groups;
+}
+
 void KernelBuilder::launch(Recipe& recipe, int64_t groups, int group_size, std::optional<Estimate> estimate) {
+  const int64_t part_groups = divide(groups, group_size, estimate);
   define("GROUP_SIZE", literal(group_size));
   define("INDEX_TYPE", wide_ ? "long" : "int");
   define("SIZE_ATTRIBUTE", requires_group_size_ ? "reqd_work_group_size" : "work_group_size_hint");
@@ -95,7 +115,8 @@ void KernelBuilder::launch(Recipe& recipe, int64_t groups, int group_size, std::
                              .group_size = group_size,
                              .arguments = std::move(arguments_),
                              .unread_sizes = std::move(unread),
-                             .estimate = estimate});
+                             .estimate = estimate,
+                             .part_groups = part_groups});
 }
 
 }  // namespace clconv::core

@@ -48,6 +48,9 @@ class KernelBuilder {
   void define(std::string_view name, Value value);
   void define(std::string_view name, const Value4& values);
 
+  /// A parameter such as "OFFSET(k)", which is `factor` times an expression in its argument.
+  void define_multiple(std::string_view name, std::string_view of, Value factor);
+
   /// Short for a Value that varies.
   void size(std::string_view name, int64_t value) { define(name, Value{value, true}); }
 
@@ -70,6 +73,15 @@ class KernelBuilder {
   void option(std::string_view compiler_option);
   void retarget_to_sm90a() { program_.retarget_to_sm90a = true; }
 
+  /// Has a launch that would pass the limits of `device`, which is borrowed, made in parts.
+  void keep_limits_of(const DeviceInfo& device) { device_ = &device; }
+
+  /// For a kernel whose work-groups must all be in one launch.
+  void keep_whole() { device_ = nullptr; }
+
+  /// The program will serve larger launches too, so it must be ready for parts.
+  void expect_any_size() { expects_any_size_ = true; }
+
   void argument(Argument argument) { arguments_.push_back(std::move(argument)); }
 
   /// Appends the program and its launch. Throws Status::internal_error if a parameter is unset or undeclared.
@@ -88,6 +100,7 @@ class KernelBuilder {
   };
 
   Written write();
+  int64_t divide(int64_t groups, int group_size, const std::optional<Estimate>& estimate);
   std::string expression(std::string_view parameter, std::string_view suffix, Value value);
 
   Program program_;
@@ -96,7 +109,8 @@ class KernelBuilder {
   ParameterValues values_;
   std::vector<Argument> arguments_;
   std::vector<Size> sizes_;
-  bool wide_ = false, sizes_fixed_ = false, all_vary_ = false;
+  bool wide_ = false, sizes_fixed_ = false, all_vary_ = false, expects_any_size_ = false;
+  const DeviceInfo* device_ = nullptr;
 };
 
 }  // namespace clconv::core

@@ -10,7 +10,7 @@ namespace {
 
 using Kind = Passage::Kind;
 
-constexpr size_t kWidth = 120;
+constexpr size_t kBannerWidth = 100;
 constexpr size_t kMeaningColumn = 42;
 
 std::string padded(std::string text, size_t width) {
@@ -20,7 +20,7 @@ std::string padded(std::string text, size_t width) {
 
 std::string banner(std::string_view title) {
   std::string line = concat("\n// ==== ", title, ' ');
-  line.resize(std::max(line.size(), kWidth + 1), '=');
+  line.resize(std::max(line.size(), kBannerWidth + 1), '=');
   return line + '\n';
 }
 

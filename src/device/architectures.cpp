@@ -42,6 +42,11 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
 });
 // clang-format on
 
+/// Whether its card is built for data centres, with no output for a display.
+bool is_headless(std::string_view name) {
+  return std::ranges::count(split("sm_70 sm_75 sm_80 sm_90 sm_100 pvc", ' '), name) > 0;
+}
+
 void add_paths(DeviceInfo& device) {
   const auto add_if = [&](bool present, Path path) {
     if (present) device.state(path) = {.present = true, .obstacle = ""};
@@ -51,8 +56,11 @@ void add_paths(DeviceInfo& device) {
   add_if(capability >= 70, Path::nvidia_chain);
   add_if(capability >= 70, Path::nvidia_join);
   add_if(capability >= 75, Path::nvidia_mma);
+  add_if(capability >= 75, Path::nvidia_u8);
   add_if(device.large_local_bytes > 0, Path::nvidia_large_local);
   add_if(capability == 90, Path::nvidia_wgmma);
+  add_if(capability == 90, Path::nvidia_subpixels);
+  add_if(capability == 90, Path::nvidia_amend);
   add_if(device.vendor == amd, Path::amd_dot);
   add_if(device.amd_family == cdna2 || device.amd_family == cdna3, Path::amd_mfma);
   add_if(device.amd_family == rdna3 || device.amd_family == rdna4, Path::amd_wmma);
@@ -108,6 +116,9 @@ DeviceInfo typical_device(const Architecture& architecture) {
   device.cache_bytes_per_second = card.cache_terabytes_per_second * 1e12;
   device.cache_bytes = int64_t{card.cache_mib} << 20;
   if (vendor == nvidia) device.launch_seconds = 3e-6;
+  if (vendor == nvidia) device.launch_limits.items = LaunchLimits::kAnyItems;
+  if (is_headless(name) || amd_family == cdna2 || amd_family == cdna3)
+    device.launch_limits.seconds = LaunchLimits::kAnySeconds;
   add_paths(device);
   return device;
 }

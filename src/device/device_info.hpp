@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -20,14 +21,18 @@ enum class Path {
   amd_mfma,
   amd_wmma,
   intel_dpas,
-  emulation,     // the matrix instructions in portable code, for tests; off unless asked for
-  clblast,       // off unless asked for
-  nvidia_chain,  // work-groups that wait for each other, on sm_70 and later
-  nvidia_join,   // work-groups that read each other's sums, likewise
+  emulation,         // the matrix instructions in portable code, for tests; off unless asked for
+  clblast,           // off unless asked for
+  nvidia_chain,      // work-groups that wait for each other, on sm_70 and later
+  nvidia_join,       // work-groups that read each other's sums, likewise
+  nvidia_u8,         // mma.sync and dp4a on unsigned bytes, and for zero points
+  nvidia_subpixels,  // tensor maps that shuffle pixels
+  nvidia_amend,      // warps that change a stage between the copy engine and wgmma
 };
-inline constexpr std::array<std::string_view, 12> kPathNames = {
-    "nvidia-ptx", "nvidia-mma", "nvidia-large-local", "nvidia-wgmma", "amd-dot",      "amd-mfma",
-    "amd-wmma",   "intel-dpas", "emulation",          "clblast",      "nvidia-chain", "nvidia-join"};
+inline constexpr std::array<std::string_view, 15> kPathNames = {
+    "nvidia-ptx",   "nvidia-mma",  "nvidia-large-local", "nvidia-wgmma",     "amd-dot",
+    "amd-mfma",     "amd-wmma",    "intel-dpas",         "emulation",        "clblast",
+    "nvidia-chain", "nvidia-join", "nvidia-u8",          "nvidia-subpixels", "nvidia-amend"};
 
 constexpr std::string_view name_of(Path path) { return kPathNames.at(static_cast<size_t>(path)); }
 
@@ -41,6 +46,23 @@ enum class Vendor { unknown, nvidia, amd, intel };  // of the card and its drive
 /// AMD's instruction sets differ in which dot-product and matrix instructions they have, and in their lane layouts.
 enum class AmdFamily { none, gcn, cdna2, cdna3, rdna2, rdna3, rdna4 };
 
+/// What one launch may take. One that would pass either is made in parts.
+struct LaunchLimits {
+  static constexpr int64_t kAnyItems = std::numeric_limits<int64_t>::max();
+  static constexpr double kAnySeconds = std::numeric_limits<double>::infinity();
+
+  /// Windows resets a GPU whose task has run for 2 s. This leaves room for the model's error and a throttled clock.
+  static constexpr double kDisplaySeconds = 0.1;
+
+  int64_t items = std::numeric_limits<uint32_t>::max();  // AMD's driver refuses more, and others count in 32 bits
+  double seconds = kDisplaySeconds;                      // by the cost model
+
+  /// For a part that cannot be made shorter. Above this the tuner stays away, and a plan warns.
+  double risky_seconds() const { return 3 * seconds; }
+
+  bool operator==(const LaunchLimits&) const = default;
+};
+
 struct DeviceInfo {
   std::string name, platform, driver;
   Vendor vendor = Vendor::unknown;
@@ -53,6 +75,7 @@ struct DeviceInfo {
   int64_t local_bytes = 32 << 10;
   int64_t large_local_bytes = 0;  // with Path::nvidia_large_local
   int64_t max_buffer_bytes = int64_t{1} << 30;
+  LaunchLimits launch_limits;
 
   // What one compute unit holds at once: an SM, a CU, an RDNA work-group processor, an Xe core or a CPU's thread.
   int compute_units = 1;
@@ -75,12 +98,18 @@ struct DeviceInfo {
   std::array<PathState, kPathNames.size()> paths;
   std::string half_matrix_obstacle;  // what keeps one problem's f16 or bf16 off the matrix unit, if anything does
 
+  // What the engine has seen the driver get wrong.
+  bool miscompares_longs = false;  // that were widened from an int, with a constant
+  bool cuts_loops_short = false;
+
   // Of a stand-in, whose figures and paths above are those of a named target.
   std::string chosen_as;
   std::shared_ptr<const DeviceInfo> hardware;
 
   /// What compiles and runs the kernels.
   const DeviceInfo& real() const { return hardware ? *hardware : *this; }
+
+  bool has_flawed_driver() const { return miscompares_longs || cuts_loops_short; }
 
   PathState& state(Path path) { return paths.at(static_cast<size_t>(path)); }
   const PathState& state(Path path) const { return paths.at(static_cast<size_t>(path)); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "device/recognition.hpp"
 
 namespace clconv::core {
@@ -10,6 +11,7 @@ namespace {
 // The vendors' queries, which not every cl_ext.h has.
 constexpr cl_device_info kNvidiaCapabilityMajor = 0x4000;
 constexpr cl_device_info kNvidiaCapabilityMinor = 0x4001;
+constexpr cl_device_info kNvidiaKernelTimeout = 0x4005;
 constexpr cl_device_info kAmdBoardName = 0x4038;
 constexpr cl_device_info kAmdWavefrontWidth = 0x4043;
 constexpr cl_device_info kIntelSubGroupSizes = 0x4108;
@@ -45,6 +47,7 @@ void add_vendor_attributes(cl_device_id device, DriverReport& report) {
   if (report.has_extension("cl_nv_device_attribute_query")) {
     report.compute_capability =
         count_of(device, kNvidiaCapabilityMajor) * 10 + count_of(device, kNvidiaCapabilityMinor);
+    report.has_watchdog = count_of(device, kNvidiaKernelTimeout) != 0;
   }
   if (report.has_extension("cl_amd_device_attribute_query")) {
     report.board_name = optional_info<std::string>(device, kAmdBoardName);
@@ -64,6 +67,8 @@ DriverReport ask_driver(cl_device_id device) {
   report.name = cl_info<std::string>(device, CL_DEVICE_NAME);
   report.platform = cl_info<std::string>(cl_info<cl_platform_id>(device, CL_DEVICE_PLATFORM), CL_PLATFORM_NAME);
   report.driver = cl_info<std::string>(device, CL_DRIVER_VERSION);
+  report.version = cl_info<std::string>(device, CL_DEVICE_VERSION);
+  report.language_version = optional_info<std::string>(device, CL_DEVICE_OPENCL_C_VERSION);
   report.extensions = cl_info<std::string>(device, CL_DEVICE_EXTENSIONS);
   report.kind = kind_of(device);
   report.shares_host_memory = count_of(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
@@ -88,6 +93,17 @@ std::vector<Id> ids_from(GetIds get_ids, Keys... keys) {
   return ids;
 }
 
+/// Throws if there are platforms: then a driver is installed, and it is the card that is missing.
+void refuse_empty_platforms() {
+  std::vector<std::string> names;
+  for (cl_platform_id platform : ids_from<cl_platform_id>(clGetPlatformIDs)) {
+    names.push_back(cl_info<std::string>(platform, CL_PLATFORM_NAME));
+  }
+  if (names.empty()) return;
+  fail(Status::device_error, "no OpenCL device was found by the installed platforms (", join(names, ", "),
+       "); see that the card is there and that this user may open it, or install its vendor's OpenCL driver");
+}
+
 }  // namespace
 
 std::vector<cl_device_id> list_devices() {
@@ -101,11 +117,16 @@ std::vector<cl_device_id> list_devices() {
 
 cl_device_id find_device(std::string_view selector) {
   const std::vector<cl_device_id> devices = list_devices();
+  if (devices.empty()) refuse_empty_platforms();
   std::vector<DriverReport> reports(devices.size());
   std::ranges::transform(devices, reports.begin(), ask_driver);
   return devices.at(select_device(reports, selector));
 }
 
-DeviceInfo read_device(cl_device_id device) { return recognise(ask_driver(device)); }
+DeviceInfo read_device(cl_device_id device) {
+  const DriverReport report = ask_driver(device);
+  if (const std::string obstacle = obstacle_of(report); !obstacle.empty()) fail(Status::unsupported, obstacle);
+  return recognise(report);
+}
 
 }  // namespace clconv::core

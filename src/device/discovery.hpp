@@ -16,6 +16,7 @@ std::vector<cl_device_id> list_devices();
 /// gives the strongest GPU, or else the CPU. Throws if there is no such device.
 cl_device_id find_device(std::string_view selector);
 
+/// Throws Status::unsupported for a device below OpenCL 1.2.
 DeviceInfo read_device(cl_device_id device);
 
 }  // namespace clconv::core

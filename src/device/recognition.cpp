@@ -33,6 +33,32 @@ bool lacks_tensor_cores(std::string_view turing_name) {
   return std::ranges::find_first_of(words, models) != words.end();
 }
 
+/// What a path needs of NVIDIA's driver, where that is more than the first driver of its oldest card has.
+struct DriverNeed {
+  Path path;
+  int release;
+  std::string_view reason;
+};
+constexpr std::string_view kNoLdmatrix = "older ones lack ldmatrix";  // of PTX 6.5
+// Releases 545 and 550 accept tensormap.replace, but take its strides in units of 16 bytes. No probe may try that: the
+// copy engine would read far beyond the tensors.
+constexpr std::string_view kNoTensorMaps = "older ones build tensor maps differently or not at all";
+constexpr std::array kDriverNeeds = {
+    DriverNeed{Path::nvidia_mma, 440, kNoLdmatrix},     DriverNeed{Path::nvidia_u8, 440, kNoLdmatrix},
+    DriverNeed{Path::nvidia_wgmma, 555, kNoTensorMaps}, DriverNeed{Path::nvidia_subpixels, 555, kNoTensorMaps},
+    DriverNeed{Path::nvidia_amend, 555, kNoTensorMaps},
+};
+
+/// `driver` is such as "580.95.05". One of another form is left to the probes.
+void keep_to_nvidia_driver(DeviceInfo& device, std::string_view driver) {
+  const std::optional<int64_t> own = parse_integer(driver.substr(0, driver.find('.')));
+  for (const auto& [path, release, reason] : kDriverNeeds) {
+    if (!own || *own >= release || !device.state(path).present) continue;
+    device.state(path) = {
+        .obstacle = concat("it needs driver ", release, " or later, and this is ", driver, " (", reason, ')')};
+  }
+}
+
 std::optional<DeviceInfo> recognise_nvidia(const DriverReport& report) {
   if (report.compute_capability == 0) return std::nullopt;
   const Architecture* nearest = &architectures().front();
@@ -40,11 +66,14 @@ std::optional<DeviceInfo> recognise_nvidia(const DriverReport& report) {
     if (known.vendor == Vendor::nvidia && compute_capability(known.name) <= report.compute_capability) nearest = &known;
   }
   DeviceInfo device = scaled_device(*nearest, concat("sm_", report.compute_capability), report.compute_units);
+  device.launch_limits.seconds = report.has_watchdog ? LaunchLimits::kDisplaySeconds : LaunchLimits::kAnySeconds;
   if (contains(report.name, "H200")) device.memory_bytes_per_second = 4.2e12;
   if (report.compute_capability == 75 && lacks_tensor_cores(report.name)) {
-    device.state(Path::nvidia_mma) = {.obstacle = "this Turing chip has no tensor cores"};
+    device.state(Path::nvidia_mma) =
+        device.state(Path::nvidia_u8) = {.obstacle = "this Turing chip has no tensor cores"};
     device.unit_matrix_fmas = 0;
   }
+  keep_to_nvidia_driver(device, report.driver);
   return device;
 }
 
@@ -134,14 +163,21 @@ DeviceInfo cpu_device(const DriverReport& report) {
   device.unit_fmas = 2.0 * device.vector_floats;  // two vector pipes
   device.memory_bytes_per_second = std::min(1e10 * device.compute_units, 1e11);
   device.launch_seconds = 2e-5;
+  device.launch_limits.seconds = LaunchLimits::kAnySeconds;
   return device;
 }
 
-/// A discrete card comes before an integrated one, and a card under its vendor's driver before itself under another.
+/// `text` is `prefix`, then major.minor, then anything. One of another form is given the benefit of the doubt.
+bool is_below_1_2(std::string_view text, std::string_view prefix) {
+  return text.starts_with(concat(prefix, "1.0")) || text.starts_with(concat(prefix, "1.1"));
+}
+
+/// A usable device comes first. Then a discrete card comes before an integrated one, and a card under its vendor's
+/// driver before itself under another.
 auto strength(const DriverReport& report) {
   const DeviceInfo device = recognise(report);
-  return std::tuple(report.kind, !report.shares_host_memory, device.vendor != Vendor::unknown,
-                    product(device.compute_units, device.unit_fmas, device.clock_hz));
+  return std::tuple(obstacle_of(report).empty(), report.kind, !report.shares_host_memory,
+                    device.vendor != Vendor::unknown, product(device.compute_units, device.unit_fmas, device.clock_hz));
 }
 
 bool matches(const DriverReport& report, const std::string& lowercase_selector) {
@@ -154,6 +190,13 @@ bool matches(const DriverReport& report, const std::string& lowercase_selector) 
 
 bool DriverReport::has_extension(std::string_view extension) const {
   return std::ranges::count(split(extensions, ' '), extension) > 0;
+}
+
+std::string obstacle_of(const DriverReport& report) {
+  const bool is_old = is_below_1_2(report.version, "OpenCL ");
+  if (!is_old && !is_below_1_2(report.language_version, "OpenCL C ")) return "";
+  return concat("clconv needs OpenCL 1.2 or later, but ", report.name, " (", report.platform, ") has only \"",
+                is_old ? report.version : report.language_version, '"');
 }
 
 DeviceInfo recognise(const DriverReport& report) {

@@ -16,6 +16,7 @@ enum class DeviceKind { other, cpu, gpu };
 /// A driver's answers about one device. A number that it does not give is 0.
 struct DriverReport {
   std::string name, platform, driver, extensions;
+  std::string version, language_version;  // such as "OpenCL 3.0 CUDA" and "OpenCL C 1.2"
   DeviceKind kind = DeviceKind::other;
   bool shares_host_memory = false;
   int compute_units = 0;
@@ -28,12 +29,16 @@ struct DriverReport {
 
   // From the vendors' attribute queries.
   int compute_capability = 0;  // NVIDIA: 86 for 8.6
+  bool has_watchdog = false;   // NVIDIA
   int wave_size = 0;           // AMD's wavefront, or Intel's smallest sub-group
   std::string board_name;      // AMD, whose `name` is the architecture's
   uint32_t ip_version = 0;     // Intel
 
   bool has_extension(std::string_view extension) const;
 };
+
+/// Why clconv cannot use the device at all; empty if it can.
+std::string obstacle_of(const DriverReport& report);
 
 /// A known card under its vendor's own driver gets its architecture's figures and paths. Any other is portable.
 DeviceInfo recognise(const DriverReport& report);

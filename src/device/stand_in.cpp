@@ -1,5 +1,6 @@
 #include "device/stand_in.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.hpp"
@@ -31,11 +32,18 @@ void check_instruction_set(const DeviceInfo& stand_in) {
   }
 }
 
+/// The path without which no kernel takes this one.
+Path basis_of(Path path) {
+  if (path == Path::nvidia_subpixels || path == Path::nvidia_amend) return Path::nvidia_wgmma;
+  return path == Path::nvidia_u8 ? Path::nvidia_mma : path;
+}
+
 void check_paths(const DeviceInfo& stand_in) {
   for (size_t index = 0; index < kPathNames.size(); ++index) {
     const auto path = static_cast<Path>(index);
     const PathState& own = stand_in.real().state(path);
-    if (stand_in.can_use(path) && !own.present) give_up_standing_in(stand_in, path, own.obstacle);
+    const bool is_used = stand_in.can_use(path) && stand_in.can_use(basis_of(path));
+    if (is_used && !own.present) give_up_standing_in(stand_in, path, own.obstacle);
   }
 }
 
@@ -60,6 +68,8 @@ DeviceInfo stand_in_for(std::string_view name, DeviceInfo target, const DeviceIn
   stand_in.platform = device.platform;
   stand_in.driver = device.driver;
   stand_in.max_buffer_bytes = device.max_buffer_bytes;
+  stand_in.launch_limits = {std::min(stand_in.launch_limits.items, device.launch_limits.items),
+                            std::min(stand_in.launch_limits.seconds, device.launch_limits.seconds)};
   check_instruction_set(stand_in);
   check_paths(stand_in);
   check_limits(stand_in);

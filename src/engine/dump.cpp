@@ -13,6 +13,7 @@
 #include "engine/sealed_files.hpp"
 #include "problem/problem_text.hpp"
 #include "problem/words.hpp"
+#include "recipe/parts.hpp"
 #include "runtime/files.hpp"
 #include "select/ranking.hpp"
 
@@ -119,6 +120,9 @@ void Dump::require_runnable(const Recipe& recipe, const Problem& problem, const 
   }
   if (bytes > device.max_buffer_bytes) refuse(bytes, " bytes of workspace, more than the device's largest buffer");
   for (const Launch& launch : recipe.launches) {
+    if (const int64_t most = most_groups(launch.group_size, device); groups_at_once(launch) > most) {
+      refuse(groups_at_once(launch), " groups of ", launch.kernel, " at once, but the device takes ", most);
+    }
     if (launch.group_size <= device.max_group_size) continue;
     refuse("group_size=", launch.group_size, " for ", launch.kernel, ", but the device allows ", device.max_group_size);
   }
@@ -155,8 +159,10 @@ Recipe Dump::old_recipe_for(const Problem& problem, const DeviceInfo& device) co
     refuse_argument(description(), " by clconv 0.1.0, and serves other problems only there: dump this one first");
   }
   std::vector<std::string> refusals;
-  const std::optional<Recipe> dumped = recipe_for(lower(manifest_.problem), original, manifest_.kernel, refusals);
-  const std::optional<Recipe> wanted = recipe_for(lower(problem), original, manifest_.kernel, refusals);
+  const std::optional<Recipe> dumped =
+      recipe_for(lower(manifest_.problem).with_long_sums(), original, manifest_.kernel, refusals);
+  const std::optional<Recipe> wanted =
+      recipe_for(lower(problem).with_long_sums(), original, manifest_.kernel, refusals);
   if (!dumped || !wanted) refuse_kernel(refusals);
   std::optional<std::vector<Launch>> launches = old_launches(manifest_, *dumped, *wanted);
   if (!launches || wanted->prepared_bytes > 0 || !std::ranges::includes(wanted->paths, manifest_.paths)) {

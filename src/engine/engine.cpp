@@ -1,6 +1,7 @@
 #include "engine/engine.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -8,8 +9,10 @@
 #include "engine/dump.hpp"
 #include "engine/dump_folder.hpp"
 #include "engine/dump_writer.hpp"
+#include "engine/rehearsal.hpp"
 #include "problem/problem_text.hpp"
 #include "problem/shapes.hpp"
+#include "recipe/parts.hpp"
 #include "runtime/side_by_side.hpp"
 #include "select/grouping.hpp"
 
@@ -62,10 +65,12 @@ void Engine::require_device(std::string_view verb) const {
 
 Plan Engine::plan(const Problem& problem, const PlanOptions& options) {
   if (!options.shifts.empty()) validate_shifts(problem, options.shifts);
+  gauge();
   Plan plan{problem, options, nullptr};
   if (!options.from_dump.empty()) {
     plan.solution = load_dump(problem, options);
-  } else if (settings_.starts_quickly && options.kernel.empty() && site_.context != nullptr) {
+  } else if (settings_.starts_quickly && options.kernel.empty() && site_.context != nullptr &&
+             !device().has_flawed_driver()) {
     plan.solution = solve_quickly(problem, options);
   } else {
     plan.solution = solve(problem, options);
@@ -74,8 +79,12 @@ Plan Engine::plan(const Problem& problem, const PlanOptions& options) {
   return plan;
 }
 
+std::string Engine::solution_key(const Problem& problem, const PlanOptions& options) const {
+  return concat(key_of(problem, options), '\n', join(verified_kernels(tuning_.find(key_of(problem))), " "));
+}
+
 Engine::SharedSolution Engine::solve(const Problem& problem, const PlanOptions& options) {
-  return solutions_.get(key_of(problem, options), [&] { return choose(problem, options); });
+  return solutions_.get(solution_key(problem, options), [&] { return choose(problem, options); });
 }
 
 Plan Engine::resize(const Plan& plan, int64_t n, std::span<const int64_t> in) {
@@ -103,27 +112,33 @@ Plan Engine::resize(const Plan& plan, int64_t n, std::span<const int64_t> in) {
 
 Engine::SharedSolution Engine::resize_chosen(const Solution& known, const Plan& request) {
   std::vector<std::string> refusals;
-  std::optional<Recipe> recipe = proven_recipe(lower(request.problem), known.choice.kernel, refusals);
+  std::optional<Recipe> recipe = proven_recipe(lower(request.problem), known.choice.kernel, known.limits, refusals);
   if (!recipe) return nullptr;
   std::optional<std::vector<SharedProgram>> programs = programs_from(known, *recipe);
   if (!programs) programs = build(sources_of(*recipe));
-  return share(realise(request, known.choice, std::move(*recipe), std::move(*programs)));
+  try {
+    return vetted(request, realise(request, known.choice, std::move(*recipe), std::move(*programs), known.limits));
+  } catch (const Error& error) {
+    if (error.status() != Status::build_failed) throw;
+    return nullptr;
+  }
 }
 
 Engine::SharedSolution Engine::resize_dumped(const Solution& known, const Plan& request) {
   try {
     return share(
-        realise(request, known.choice, dumped_recipe(*known.dump, request.problem), known.programs, known.dump));
+        realise(request, known.choice, dumped_recipe(*known.dump, request.problem), known.programs, {}, known.dump));
   } catch (const Error& error) {
     if (error.status() != Status::unsupported && error.status() != Status::invalid_argument) throw;
     return nullptr;  // the folder may hold a dump of the new size too
   }
 }
 
-Explanation Engine::explain(const Problem& problem, const PlanOptions& options) {
+Explanation Engine::explain(const Problem& problem, const PlanOptions& options, const KernelLimits& limits) {
+  gauge();
   if (!options.from_dump.empty()) return explain_dump(problem, options);
   std::optional<Explanation> explanation;
-  while (!explanation) explanation = try_to_explain(problem, options.kernel);
+  while (!explanation) explanation = try_to_explain(problem, options.kernel, limits);
   if (explanation->candidates.empty()) refuse_all(explanation->refusals);
 
   for (size_t path = 0; path < kPathNames.size(); ++path) {
@@ -136,13 +151,14 @@ Explanation Engine::explain(const Problem& problem, const PlanOptions& options) 
   return std::move(*explanation);
 }
 
-std::optional<Explanation> Engine::try_to_explain(const Problem& problem, const std::string& forced) {
+std::optional<Explanation> Engine::try_to_explain(const Problem& problem, const std::string& forced,
+                                                  const KernelLimits& limits) {
   const DeviceInfo* const ranked_for = &device();
   const Conv conv = lower(problem);
-  Ranking ranking = rank(problem, conv, forced);
+  Ranking ranking = rank(problem, conv, forced, limits);
   Explanation explanation{{}, std::move(ranking.refusals)};
   for (const Choice& choice : ranking.choices) {
-    const std::optional<Recipe> recipe = proven_recipe(conv, choice.kernel, explanation.refusals);
+    const std::optional<Recipe> recipe = proven_recipe(conv, choice.kernel, limits, explanation.refusals);
     if (&device() != ranked_for) return std::nullopt;
     if (recipe) explanation.candidates.push_back({choice, recipe->workspace_bytes});
   }
@@ -151,55 +167,78 @@ std::optional<Explanation> Engine::try_to_explain(const Problem& problem, const 
 
 Plan Engine::try_kernel(const Problem& problem, const std::string& kernel) {
   Plan plan{problem, {.kernel = kernel}, nullptr};
-  const Recipe recipe = forced_recipe(problem, kernel);
-  plan.solution = share(realise(plan, {kernel, 0, Origin::forced}, recipe, build(sources_of(recipe))));
+  gauge();
+  std::vector<std::string> refusals;
+  std::optional<Solution> solution = fit(plan, {kernel, 0, Origin::forced}, 0, refusals);
+  if (!solution) refuse_all(refusals);
+  plan.solution = share(std::move(*solution));
   return plan;
 }
 
-Ranking Engine::rank(const Problem& problem, const Conv& conv, const std::string& forced) const {
-  return rank_kernels(conv, device(), {forced, verified_kernels(tuning_.find(key_of(problem)))});
+Ranking Engine::rank(const Problem& problem, const Conv& conv, const std::string& forced,
+                     const KernelLimits& limits) const {
+  return rank_kernels(conv, limits.applied_to(device()), {forced, verified_kernels(tuning_.find(key_of(problem)))});
 }
 
-std::optional<Recipe> Engine::proven_recipe(const Conv& conv, const std::string& kernel,
+std::optional<Recipe> Engine::proven_recipe(const Conv& conv, const std::string& kernel, const KernelLimits& limits,
                                             std::vector<std::string>& refusals) {
   for (;;) {
     const DeviceInfo& known = device();
-    std::optional<Recipe> recipe = recipe_for(conv, known, kernel, refusals);
+    std::optional<Recipe> recipe = recipe_for(conv, limits.applied_to(known), kernel, refusals);
     if (!recipe) return std::nullopt;
     prover_.prove(recipe->paths);
     if (&device() == &known) return recipe;
   }
 }
 
-Recipe Engine::forced_recipe(const Problem& problem, const std::string& kernel) {
-  std::vector<std::string> refusals;
-  std::optional<Recipe> recipe = proven_recipe(lower(problem), kernel, refusals);
-  if (!recipe) refuse_all(refusals);
-  return std::move(*recipe);
+/// Keeps the kernel, and sizes its launches anew until the driver allows them. Gives nothing if it does not apply.
+std::optional<Solution> Engine::fit(const Plan& request, const Choice& choice, int64_t least_workspace_bytes,
+                                    std::vector<std::string>& refusals) {
+  const Conv conv = lower(request.problem);
+  KernelLimits limits;
+  std::optional<Recipe> recipe = proven_recipe(conv, choice.kernel, limits, refusals);
+  while (recipe) {
+    recipe->workspace_bytes = std::max(recipe->workspace_bytes, least_workspace_bytes);
+    try {
+      return realise(request, choice, *recipe, build(sources_of(*recipe)), limits);
+    } catch (const Misfit& misfit) {
+      if (!limits.learn(misfit.shown())) throw;
+      recipe = proven_recipe(conv, choice.kernel, limits, refusals);
+      if (!recipe) throw;
+    }
+  }
+  return std::nullopt;
 }
 
 Engine::SharedSolution Engine::choose(const Problem& problem, const PlanOptions& options) {
   SharedSolution solution;
-  while (!solution) solution = try_to_choose(problem, options);
+  KernelLimits limits;
+  while (!solution) solution = try_to_choose(problem, options, limits);
   return solution;
 }
 
-Engine::SharedSolution Engine::try_to_choose(const Problem& problem, const PlanOptions& options) {
+Engine::SharedSolution Engine::try_to_choose(const Problem& problem, const PlanOptions& options, KernelLimits& limits) {
   const DeviceInfo* const ranked_for = &device();
   const Conv conv = lower(problem);
-  Ranking ranking = rank(problem, conv, options.kernel);
+  Ranking ranking = rank(problem, conv, options.kernel, limits);
   std::map<std::string_view, int> failures;
   std::string first_failure;
   for (const Choice& choice : ranking.choices) {
     int& family_failures = failures[family_of(choice.kernel)];
     if (family_failures == kBuildFailuresPerFamily) continue;
-    const std::optional<Recipe> recipe = proven_recipe(conv, choice.kernel, ranking.refusals);
+    const std::optional<Recipe> recipe = proven_recipe(conv, choice.kernel, limits, ranking.refusals);
     if (&device() != ranked_for) return nullptr;
     if (!recipe) continue;
     try {
-      return share(realise({problem, options, nullptr}, choice, *recipe, build(sources_of(*recipe))));
+      const Plan request{problem, options, nullptr};
+      return vetted(request, realise(request, choice, *recipe, build(sources_of(*recipe)), limits));
     } catch (const Error& error) {
       if (error.status() != Status::build_failed) throw;
+      if (const auto* misfit = dynamic_cast<const Misfit*>(&error);
+          misfit != nullptr && limits.learn(misfit->shown())) {
+        log().info("the kernels are ranked again, since ", error.what());
+        return nullptr;
+      }
       if (first_failure.empty()) first_failure = concat(choice.kernel, ": ", error.what());
       if (choice.origin == Origin::forced) break;
       log().warn(choice.kernel, " gives way to the next candidate: ", error.what());
@@ -220,7 +259,7 @@ Engine::SharedSolution Engine::load_dump(const Problem& problem, const PlanOptio
     if (edited != dump->folder()) log().warn(dump->folder(), " runs, and not ", edited, ", which may have edits");
   }
   return share(realise({problem, options, nullptr}, {dump->manifest().kernel, 0, Origin::forced}, std::move(recipe),
-                       build(dump->sources()), dump));
+                       build(dump->sources()), {}, dump));
 }
 
 Explanation Engine::explain_dump(const Problem& problem, const PlanOptions& options) {
@@ -241,7 +280,7 @@ Recipe Engine::dumped_recipe(const Dump& dump, const Problem& problem) {
     return is_as_dumped ? dump.recipe_on(device()) : dump.old_recipe_for(problem, device());
   }
   std::vector<std::string> refusals;
-  std::optional<Recipe> recipe = proven_recipe(lower(problem), manifest.kernel, refusals);
+  std::optional<Recipe> recipe = proven_recipe(lower(problem), manifest.kernel, {}, refusals);
   if (!recipe) dump.refuse_kernel(refusals);
   return dump.recipe_like(std::move(*recipe));
 }
@@ -258,9 +297,10 @@ void Engine::compile_side_by_side(size_t count, const std::function<void(size_t)
 }
 
 Solution Engine::realise(const Plan& request, Choice choice, Recipe recipe, std::vector<SharedProgram> programs,
-                         std::shared_ptr<const Dump> dump) const {
+                         const KernelLimits& limits, std::shared_ptr<const Dump> dump) const {
   const Signature signature(request.problem, recipe.workspace_bytes, site_.context, device());
   Solution solution{std::move(choice), std::move(recipe), std::move(programs), signature, std::move(dump)};
+  solution.limits = limits;
   if (site_.context != nullptr) {
     solution.launcher = std::make_unique<Launcher>(site_, device(), solution.recipe, solution.programs);
   }
@@ -275,8 +315,20 @@ Solution Engine::realise(const Plan& request, Choice choice, Recipe recipe, std:
   return solution;
 }
 
+Engine::SharedSolution Engine::vetted(Plan request, Solution solution) const {
+  request.solution = share(std::move(solution));
+  if (device().has_flawed_driver()) rehearse(site_, request);
+  return request.solution;
+}
+
 void Engine::announce(const Plan& plan) const {
   log_check(plan.problem, plan.kernel(), plan.solution->recipe);
+  if (const double seconds = longest_part_seconds(plan.solution->recipe, device());
+      seconds > device().launch_limits.risky_seconds()) {
+    log().warn(plan.kernel(), " has a launch of about ", std::ceil(seconds * 1e3),
+               " ms that cannot be split, and a display's ", "watchdog may end it: give ", text_of(plan.problem),
+               " more workspace or a smaller batch");
+  }
   dump_if_asked("a plan", [&] { write_dump(plan, device(), site_.device, settings_.dump_dir); });
 }
 

@@ -36,9 +36,10 @@ class Engine {
 
   Plan plan(const Problem& problem, const PlanOptions& options = {});
   Plan resize(const Plan& plan, int64_t n, std::span<const int64_t> in);
-  Explanation explain(const Problem& problem, const PlanOptions& options = {});
+  Explanation explain(const Problem& problem, const PlanOptions& options = {}, const KernelLimits& limits = {});
 
-  /// A plan with exactly this kernel, which is not remembered, logged or dumped.
+  /// A plan with exactly this kernel, which is not remembered, logged or dumped. Throws a Misfit if it cannot be made
+  /// to fit what the driver allows it.
   Plan try_kernel(const Problem& problem, const std::string& kernel);
 
   std::vector<SharedProgram> build(const std::vector<Source>& sources);
@@ -52,12 +53,16 @@ class Engine {
   /// The device as it is known now. The reference stays valid, and unchanged, as long as the engine.
   const DeviceInfo& device() const { return prover_.device(); }
 
+  /// Gives device() the driver's flaws, and the limits that it sets for any kernel. Planning does so by itself.
+  void gauge() { prover_.gauge(site_, programs_); }
+
   /// Throws on a named target, which cannot be `verb`.
   void require_device(std::string_view verb) const;
 
   const Site& site() const { return site_; }
   const Log& log() const { return settings_.log; }
   const ProgramCache& programs() const { return programs_; }
+  ProgramCache& programs() { return programs_; }
   const EngineSettings& settings() const { return settings_; }
   Prover& prover() { return prover_; }
   Background& background() { return background_; }
@@ -73,9 +78,11 @@ class Engine {
   using SharedSolution = std::shared_ptr<const Solution>;
   static constexpr size_t kRememberedPlans = 512;
 
-  // These two give nothing if a probe changes what is known of the device, since all must then be ranked again.
-  std::optional<Explanation> try_to_explain(const Problem& problem, const std::string& forced);
-  SharedSolution try_to_choose(const Problem& problem, const PlanOptions& options);
+  // These two give nothing if a probe changes what is known of the device, or a built kernel lowers `limits`, since
+  // all must then be ranked again. Limits are learnt for one problem, so that no plan depends on those before it.
+  std::optional<Explanation> try_to_explain(const Problem& problem, const std::string& forced,
+                                            const KernelLimits& limits);
+  SharedSolution try_to_choose(const Problem& problem, const PlanOptions& options, KernelLimits& limits);
 
   // And these if the known kernel cannot serve the new size.
   SharedSolution resize_chosen(const Solution& known, const Plan& request);
@@ -87,16 +94,23 @@ class Engine {
   void find_successor(const Problem& problem, const PlanOptions& options, int64_t workspace_bytes,
                       Succession& succession);
 
-  Ranking rank(const Problem& problem, const Conv& conv, const std::string& forced) const;
+  /// Under which a solution is remembered. It changes with the problem's tuning, whichever process did that.
+  std::string solution_key(const Problem& problem, const PlanOptions& options) const;
+
+  Ranking rank(const Problem& problem, const Conv& conv, const std::string& forced,
+               const KernelLimits& limits = {}) const;
   SharedSolution choose(const Problem& problem, const PlanOptions& options);
   SharedSolution solve(const Problem& problem, const PlanOptions& options);
   SharedSolution load_dump(const Problem& problem, const PlanOptions& options);
   Explanation explain_dump(const Problem& problem, const PlanOptions& options);
   Recipe dumped_recipe(const Dump& dump, const Problem& problem);
-  std::optional<Recipe> proven_recipe(const Conv& conv, const std::string& kernel, std::vector<std::string>& refusals);
-  Recipe forced_recipe(const Problem& problem, const std::string& kernel);
+  std::optional<Recipe> proven_recipe(const Conv& conv, const std::string& kernel, const KernelLimits& limits,
+                                      std::vector<std::string>& refusals);
+  std::optional<Solution> fit(const Plan& request, const Choice& choice, int64_t least_workspace_bytes,
+                              std::vector<std::string>& refusals);
   Solution realise(const Plan& request, Choice choice, Recipe recipe, std::vector<SharedProgram> programs,
-                   std::shared_ptr<const Dump> dump = {}) const;
+                   const KernelLimits& limits, std::shared_ptr<const Dump> dump = {}) const;
+  SharedSolution vetted(Plan request, Solution solution) const;
   void announce(const Plan& plan) const;
   void log_check(Problem problem, std::string_view kernel, const Recipe& recipe) const;
   void dump_if_asked(std::string_view what, const std::function<void()>& write) const;

@@ -20,7 +20,13 @@ namespace clconv::core {
 /// Goes through the lines that are neither blank nor a comment, word by word. It borrows both strings.
 class LineScanner {
  public:
-  LineScanner(std::string_view text, std::string_view path) : path_(path), lines_(split(without_bom(text), '\n')) {
+  static constexpr size_t kMostBytes = size_t{16} << 20U;
+
+  LineScanner(std::string_view text, std::string_view path) : path_(path) {
+    if (text.size() > kMostBytes) {
+      fail(Status::file_error, path, " is longer than the ", kMostBytes, " bytes that are allowed for it");
+    }
+    lines_ = split(without_bom(text), '\n');
     next_line();
   }
 
@@ -83,9 +89,11 @@ class LineScanner {
   }
 
   int64_t keyed_number(std::string_view name, int64_t least, int64_t most) {
-    if (!rest_.starts_with(concat(name, '='))) expected(concat(name, "=number"));
+    if (!has_key(name)) expected(concat(name, "=number"));
     return number(key(), least, most);
   }
+
+  bool has_key(std::string_view name) const { return rest_.starts_with(concat(name, '=')); }
 
   /// The rest of the line, which must be a valid one.
   Problem problem() {

@@ -11,6 +11,7 @@
 #include "problem/problem_text.hpp"
 #include "problem/shapes.hpp"
 #include "problem/words.hpp"
+#include "recipe/parts.hpp"
 #include "runtime/files.hpp"
 
 namespace clconv::core {
@@ -21,6 +22,9 @@ constexpr int64_t kMostBytes = int64_t{1} << 56;
 constexpr int64_t kMostGroups = int64_t{1} << 46;
 constexpr int64_t kLargestGroup = 1 << 16;
 constexpr int64_t kLongestSide = 1 << 30;
+
+constexpr size_t kMostPrograms = 256;
+constexpr size_t kMostArguments = 1024;  // of a launch, and values of one argument
 
 constexpr int64_t kFloat = bytes_of(Type::f32);
 
@@ -59,9 +63,10 @@ std::string text_of_launches(const Manifest& manifest) {
       text += text_of(*launch.gemm);
       continue;
     }
-    text +=
-        concat("\nlaunch ", manifest.programs.at(launch.program).name, ' ', launch.kernel, " groups=", launch.groups,
-               " group_size=", launch.group_size, launch.prepares ? " prepares\n" : "\n");
+    text += concat("\nlaunch ", manifest.programs.at(launch.program).name, ' ', launch.kernel,
+                   " groups=", launch.groups, " group_size=", launch.group_size,
+                   launch.part_groups > 0 ? concat(" part_groups=", launch.part_groups) : "",
+                   launch.prepares ? " prepares\n" : "\n");
     for (const Argument& argument : launch.arguments) text += concat("  ", text_of(argument), '\n');
   }
   return text;
@@ -156,6 +161,7 @@ class ManifestReader {
     const std::string name = read_file_name();
     note(concat(key, ' ', name));
     const size_t index = index_of_program(name);
+    if (index == kMostPrograms) in_.refuse("a manifest has at most ", kMostPrograms, " programs");
     if (index == manifest_.programs.size()) manifest_.programs.push_back({name});
     ProgramFile& program = manifest_.programs[index];
     if (key == "options") {
@@ -200,12 +206,21 @@ class ManifestReader {
     launch.kernel = in_.word("a kernel's name");
     launch.groups = in_.keyed_number("groups", 0, kMostGroups);
     launch.group_size = static_cast<int>(in_.keyed_number("group_size", 1, kLargestGroup));
+    if (in_.has_key("part_groups")) launch.part_groups = in_.keyed_number("part_groups", 1, kMostGroups);
     launch.prepares = in_.accept("prepares");
     if (launch.prepares && (!manifest_.problem.constant_w || manifest_.prepared_bytes == 0)) {
       in_.refuse("a launch that prepares needs a problem with constant_w=1, and a line that gives prepared_bytes");
     }
     for (in_.next_line(); std::optional<Argument> argument = read_argument(launch.prepares); in_.next_line()) {
+      if (launch.arguments.size() == kMostArguments) in_.refuse("a launch has at most ", kMostArguments, " arguments");
       launch.arguments.push_back(std::move(*argument));
+    }
+    const auto has_first_group = [](const Argument& argument) {
+      const auto* sizes = std::get_if<SizesArgument>(&argument);
+      return sizes != nullptr && first_group_index(*sizes);
+    };
+    if (launch.part_groups > 0 && std::ranges::none_of(launch.arguments, has_first_group)) {
+      in_.refuse("the launch of ", launch.kernel, " above has part_groups, but no ", kFirstGroup, " among its sizes");
     }
     return launch;
   }
@@ -248,6 +263,7 @@ class ManifestReader {
     using Limits = std::numeric_limits<int64_t>;
     SizesArgument sizes;
     do {
+      if (sizes.names.size() == kMostArguments) in_.refuse("an argument has at most ", kMostArguments, " sizes");
       sizes.names.emplace_back(in_.key());
       sizes.values.push_back(in_.number("a whole number", Limits::min(), Limits::max()));
     } while (in_.has_words());

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "problem/problem_text.hpp"
+#include "recipe/parts.hpp"
 
 namespace clconv::core {
 namespace {
@@ -25,10 +26,15 @@ const Solution& Plan::active() const {
   return successor != nullptr ? *successor : *solution;
 }
 
-size_t Plan::launches() const {
-  const std::vector<Launch>& all = active().recipe.launches;
-  return static_cast<size_t>(
-      std::ranges::count_if(all, [](const Launch& one) { return one.groups > 0 && !one.prepares; }));
+size_t Plan::launches(const CopyUses& copies) const {
+  const Recipe& recipe = active().recipe;
+  int64_t count = 0;
+  for (const Launch& launch : recipe.launches) count += launch.prepares ? 0 : parts_of(launch);
+  if (copies.reused() > 0) {
+    count -= parts_of(*std::ranges::find(recipe.launches, false, &Launch::prepares));
+    for (const OperandCopy& copy : recipe.copies) count += copies[copy.role].is_reused ? 0 : parts_of(copy.alone);
+  }
+  return static_cast<size_t>(count);
 }
 
 Preparation Plan::preparation() const {

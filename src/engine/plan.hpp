@@ -56,6 +56,7 @@ struct Solution {
   ClBuffer shifts{};
   std::unique_ptr<Launcher> launcher{};      // none on a named target
   std::unique_ptr<Launcher> preparer{};      // if launches of the recipe prepare
+  KernelLimits limits{};                     // that the recipe was sized for
   std::shared_ptr<Succession> succession{};  // if it stands in. Its workspace then has room for the successor's
 };
 
@@ -81,7 +82,9 @@ struct Plan {
 
   const std::string& kernel() const { return active().choice.kernel; }
   int64_t workspace_bytes() const { return solution->recipe.workspace_bytes; }
-  size_t launches() const;
+
+  /// Each part counts. A sequence may spare it some `copies`.
+  size_t launches(const CopyUses& copies = {}) const;
 
   /// A quick start does not change it.
   Preparation preparation() const;

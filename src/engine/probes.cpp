@@ -30,6 +30,18 @@ constexpr std::array kProbes = {
     Probe{Path::nvidia_wgmma, "type=f16 pass=bwd-weights", "hopper"},
     Probe{Path::nvidia_chain, "type=f16 c=16", "chain"},  // whose terms fit the smallest local memory
     Probe{Path::nvidia_join, "type=f32", "igemm/fma-64x64x16-w4x4-s2-split5-join"},
+    Probe{Path::nvidia_u8, "type=u8 w_type=i8 x_zero=1 w_zero=channel", "igemm/mma"},
+    Probe{Path::nvidia_u8, "type=u8 x_zero=1", "igemm/mma"},
+    Probe{Path::nvidia_u8, "type=i8 w_type=u8", "igemm/mma"},
+    Probe{Path::nvidia_subpixels, "type=f16 k=192 pixel_shuffle=2 residual=post", "hopper/g2x1-b1x1x5x12-c64-halo"},
+    Probe{Path::nvidia_subpixels, "type=f16 k=288 pixel_shuffle=3 bias=1", "hopper/g1x2-b1x1x5x8-c32-halo"},
+    Probe{Path::nvidia_subpixels, "type=f16 k=48 pixel_shuffle=4 bias=1", "hopper/g1x1-b1x1x5x12-c32-halo"},
+    Probe{Path::nvidia_subpixels, "type=f16 k=128 pixel_shuffle=2 pass=bwd-data stride=2", "hopper/g1x1-b1x1x3x6-c32"},
+    Probe{Path::nvidia_subpixels, "type=f16 k=384 pixel_shuffle=2 pass=bwd-weights", "hopper"},
+    Probe{Path::nvidia_amend, "type=f16 c=256 pad_mode=reflect", "hopper/g1x2-b1x1x5x8-c64-halo-wide"},
+    Probe{Path::nvidia_amend, "type=f16 c=72 in_affine=1 in_act=relu", "hopper/g1x1-b2x1x5x8-c32-halo-wide-amend4"},
+    Probe{Path::nvidia_amend, "type=f16 in_affine=1 pad_mode=circular pass=bwd-weights",
+          "hopper/g1x1-b1x1x2x8-c16-blocks3"},
     Probe{Path::amd_dot, "type=i8", "igemm/dot"},
     Probe{Path::amd_mfma, "type=f16", "igemm/mfma"},
     Probe{Path::amd_mfma, "type=bf16", "igemm/mfma"},
@@ -66,27 +78,40 @@ Subject chained_subject(Engine& engine, const Problem& problem) {
 }
 
 /// All that the probes touch, which a thread that is stuck in the driver keeps alive. Compiling and the reference come
-/// first, so that a slow or busy host is not taken for a device that hangs.
+/// first, so that a slow or busy host is not taken for a device that hangs. The device must answer before and after
+/// compiling, so that an earlier fault is not laid at these kernels' door.
 struct Laboratory {
   Laboratory(cl_device_id device, const ProbeSet& set)
       : engine({create_context(device).get(), device}, set.device, {.probes = {}}),
         testbed(engine.site().context, device),
         cases(set.cases),
         subjects(cases.size()) {
-    side_by_side(cases.size(), [&](size_t index) {
-      const auto& [problem, kernel, recipe] = cases[index];
-      subjects[index] =
-          names_link(kernel) ? chained_subject(engine, problem) : subject_of(engine.try_kernel(problem, kernel));
-    });
     TrialOptions options;
     options.data = Data::exact;
     for (const ProbeCase& one : cases) trials.emplace_back(testbed, one.problem, options);
+    check_cl(clFinish(testbed.queue()), "clFinish");
+    side_by_side(cases.size(), [&](size_t index) {
+      const auto& [problem, kernel, recipe] = cases[index];
+      try {
+        subjects[index] =
+            names_link(kernel) ? chained_subject(engine, problem) : subject_of(engine.try_kernel(problem, kernel));
+      } catch (const Misfit&) {
+        if (!set.may_rank_again) throw;
+        subjects[index] = subject_of(engine.plan(problem));
+      }
+    });
+    check_cl(clFinish(testbed.queue()), "clFinish");
   }
 
   std::string first_failure() {
     for (size_t index = 0; index < cases.size(); ++index) {
-      const Verdict verdict = trials[index].verify(subjects[index]);
-      if (!verdict.passed()) return concat(cases[index].kernel, " is wrong: ", verdict.failure);
+      try {
+        const Verdict verdict = trials[index].verify(subjects[index]);
+        if (!verdict.passed()) return concat(cases[index].kernel, " is wrong: ", verdict.failure);
+      } catch (const Error& error) {
+        if (error.status() != Status::device_error) throw;
+        return concat(cases[index].kernel, " faulted the device: ", error.what());
+      }
     }
     return "";
   }
@@ -133,7 +158,9 @@ void ProbeSet::add(std::string_view words, std::string_view prefix, const std::s
 ProbeSet probe_set_for(Path path, const DeviceInfo& device, std::span<const Probe> probes, Type chained) {
   ProbeSet set{device};
   // The fallback must not be judged by a kernel that relies on something undocumented.
-  if (path != Path::nvidia_large_local && path != Path::nvidia_wgmma && path != Path::nvidia_chain) {
+  const std::set takes_large_local = {Path::nvidia_large_local, Path::nvidia_wgmma, Path::nvidia_chain,
+                                      Path::nvidia_subpixels, Path::nvidia_amend};
+  if (!takes_large_local.contains(path)) {
     set.device.state(Path::nvidia_large_local).obstacle = "another path is on trial";
   }
   if (path != Path::nvidia_join) set.device.state(Path::nvidia_join).obstacle = "another path is on trial";
@@ -148,9 +175,11 @@ ProbeSet probe_set_for(Path path, const DeviceInfo& device, std::span<const Prob
   return set;
 }
 
-ProbeResult run_probes(cl_device_id device, const ProbeSet& set, std::chrono::milliseconds patience) {
+ProbeResult run_probes(cl_device_id device, const ProbeSet& set, std::chrono::milliseconds patience,
+                       const std::function<std::string()>& objection) {
   try {
     const auto laboratory = std::make_shared<Laboratory>(device, set);
+    if (std::string reason = objection ? objection() : ""; !reason.empty()) return {std::move(reason)};
     std::packaged_task<std::string()> check([laboratory] { return laboratory->first_failure(); });
     std::future<std::string> failure = check.get_future();
     std::thread checker(std::move(check));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <set>
 #include <span>
 #include <string>
@@ -33,6 +34,7 @@ struct ProbeCase {
 struct ProbeSet {
   DeviceInfo device;  // as the kernels were chosen for
   std::vector<ProbeCase> cases{};
+  bool may_rank_again = false;  // where the driver cannot launch a case's kernel, as for a plan
 
   /// Adds the best kernel that `prefix` names and that uses all of `paths`. Throws Status::unsupported if none does.
   void add(std::string_view words, std::string_view prefix, const std::set<Path>& paths = {});
@@ -47,7 +49,9 @@ struct ProbeResult {
 };
 
 /// Compiles and checks the cases in a context of their own, so that a faulty kernel cannot harm the caller's. If the
-/// device has not answered after `patience`, that context is abandoned to it.
-ProbeResult run_probes(cl_device_id device, const ProbeSet& set, std::chrono::milliseconds patience);
+/// device has not answered after `patience`, that context is abandoned to it. `objection` is asked once all is
+/// compiled, and any answer but "" is the failure, with nothing launched.
+ProbeResult run_probes(cl_device_id device, const ProbeSet& set, std::chrono::milliseconds patience,
+                       const std::function<std::string()>& objection = {});
 
 }  // namespace clconv::core

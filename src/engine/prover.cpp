@@ -1,9 +1,13 @@
 #include "engine/prover.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "algorithms/common/refusal.hpp"
 #include "base/error.hpp"
 #include "device/stand_in.hpp"
+#include "engine/gauge.hpp"
+#include "engine/probe_attempt.hpp"
 #include "problem/problem_text.hpp"
 #include "runtime/compile_gate.hpp"
 #include "runtime/files.hpp"
@@ -17,7 +21,23 @@ Prover::Prover(cl_device_id id, DeviceInfo device, DiskCache& disk, const Engine
       settings_(settings),
       history_{std::move(device)},
       claimed_(&history_.front()),
-      current_(claimed_) {}
+      current_(claimed_),
+      is_gauged_(id == nullptr || !needs_gauging(*claimed_)) {}
+
+void Prover::gauge(const Site& site, ProgramCache& programs) {
+  if (is_gauged_) return;
+  const std::scoped_lock lock(mutex_);
+  if (is_gauged_) return;
+  try {
+    current_ = &history_.emplace_back(gauged(site, device(), programs));
+    if (device().has_flawed_driver())
+      settings_.log.warn("each plan is checked before it is used, since the driver ", flaws_of(device()));
+  } catch (const Error& error) {
+    if (error.status() != Status::build_failed) throw;
+    settings_.log.warn("the device's limits are taken on trust: ", error.what());
+  }
+  is_gauged_ = true;
+}
 
 void Prover::prove(const std::set<Path>& paths, Type chained) {
   if (id_ == nullptr || paths.empty()) return;
@@ -35,11 +55,43 @@ std::string Prover::prove_again(Path path, const ProbeSet& set) {
   return failure;
 }
 
+EntriesByKey Prover::verdicts() {
+  const std::scoped_lock lock(mutex_);
+  EntriesByKey all = verdicts_;
+  all.merge(adopted_.all());
+  // A path that another's probe has settled has no verdict of its own yet.
+  for (const Path path : proved_) {
+    for (const Type chained : {Type::f16, Type::f32}) {
+      unless_refused([&] {
+        const ProbeSet set = probe_set_for(path, device(), settings_.probes, chained);
+        if (set.cases.empty() || !has_proved_all_of(set)) return;
+        const std::string key = verdict_key(set);
+        all.try_emplace(key, CacheEntry{key, "", ""});
+      });
+    }
+  }
+  return all;
+}
+
+bool Prover::has_proved_all_of(const ProbeSet& set) const {
+  return std::ranges::all_of(set.cases,
+                             [&](const ProbeCase& one) { return std::ranges::includes(proved_, one.recipe.paths); });
+}
+
+std::optional<CacheEntry> Prover::earlier_verdict(const ProbeSet& set) {
+  const std::string key = verdict_key(set);
+  if (const auto own = verdicts_.find(key); own != verdicts_.end()) return own->second;
+  std::optional<CacheEntry> verdict = disk_.load(key);
+  if (!verdict) verdict = adopted_.load(key);
+  if (verdict) verdicts_[key] = *verdict;
+  return verdict;
+}
+
 void Prover::settle(Path path, Type chained) {
   try {
     const ProbeSet set = probe_set_for(path, device(), settings_.probes, chained);
     if (!set.cases.empty()) {
-      const std::optional<CacheEntry> known = disk_.load(verdict_key(set));
+      const std::optional<CacheEntry> known = earlier_verdict(set);
       const std::string failure = known ? known->value : run_and_record(set);
       if (!failure.empty()) {
         const std::string obstacle =
@@ -69,8 +121,17 @@ std::string Prover::verdict_key(const ProbeSet& set) const {
 
 std::string Prover::run_and_record(const ProbeSet& set) {
   CompileGate::pass();
-  const ProbeResult result = run_probes(id_, set, settings_.probe_patience);
-  if (result.lasting) disk_.store({verdict_key(set), result.failure, ""});
+  const std::string key = verdict_key(set);
+  std::optional<ProbeAttempt> attempt;
+  const ProbeResult result = run_probes(id_, set, settings_.probe_patience, [&] {
+    const size_t ended = attempt.emplace(settings_, key).unfinished();
+    return ended > 1 ? concat(ended, " processes in a row ended while it ran") : "";  // one may have been interrupted
+  });
+  if (result.lasting) {
+    const CacheEntry verdict{key, result.failure, ""};
+    verdicts_[key] = verdict;
+    disk_.store(verdict);
+  }
   return result.failure;
 }
 

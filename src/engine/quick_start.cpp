@@ -5,12 +5,13 @@
 #include "algorithms/direct/general.hpp"
 #include "engine/engine.hpp"
 #include "problem/problem_text.hpp"
+#include "recipe/parts.hpp"
 #include "runtime/compile_gate.hpp"
 
 namespace clconv::core {
 
 Engine::SharedSolution Engine::solve_quickly(const Problem& problem, const PlanOptions& options) {
-  return first_solutions_.get(key_of(problem, options), [&] {
+  return first_solutions_.get(solution_key(problem, options), [&] {
     // While the background works, even a look at the caches might have to wait for it.
     if (!background_.is_idle()) return stand_in(problem, options);
     try {
@@ -26,25 +27,26 @@ Engine::SharedSolution Engine::solve_quickly(const Problem& problem, const PlanO
 Engine::SharedSolution Engine::stand_in(const Problem& problem, const PlanOptions& options) {
   const Conv conv = lower(problem);
   Ranking ranking = rank(problem, conv, "");
-  std::optional<Recipe> recipe = recipe_for(conv, device(), kAnySizeKernel, ranking.refusals);
-  if (!recipe) return solve(problem, options);
+  int64_t likely_bytes = 0;
   for (const Choice& choice : ranking.choices) {
     const std::optional<Recipe> likely = recipe_for(conv, device(), choice.kernel, ranking.refusals);
     if (!likely) continue;
     if (likely->prepared_bytes > 0) return solve(problem, options);  // no other kernel can read its filter
-    recipe->workspace_bytes = std::max(recipe->workspace_bytes, likely->workspace_bytes);
+    likely_bytes = likely->workspace_bytes;
     break;
   }
 
-  const int64_t workspace_bytes = recipe->workspace_bytes;
-  std::vector<SharedProgram> programs = build(sources_of(*recipe));
-  Solution solution =
-      realise({problem, options, nullptr}, {std::string(kAnySizeKernel)}, std::move(*recipe), std::move(programs));
-  solution.succession = std::make_shared<Succession>();
-  background_.add([this, problem, options, workspace_bytes, succession = solution.succession] {
+  std::optional<Solution> solution =
+      fit({problem, options, nullptr}, {std::string(kAnySizeKernel)}, likely_bytes, ranking.refusals);
+  if (!solution || longest_part_seconds(solution->recipe, device()) > device().launch_limits.seconds) {
+    return solve(problem, options);
+  }
+  const int64_t workspace_bytes = solution->recipe.workspace_bytes;
+  solution->succession = std::make_shared<Succession>();
+  background_.add([this, problem, options, workspace_bytes, succession = solution->succession] {
     find_successor(problem, options, workspace_bytes, *succession);
   });
-  return share(std::move(solution));
+  return share(std::move(*solution));
 }
 
 void Engine::find_successor(const Problem& problem, const PlanOptions& options, int64_t workspace_bytes,

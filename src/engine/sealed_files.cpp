@@ -1,5 +1,6 @@
 #include "engine/sealed_files.hpp"
 
+#include <set>
 #include <vector>
 
 #include "base/error.hpp"
@@ -40,8 +41,15 @@ void FileChanges::apply(Edits edits) const {
     fail(Status::file_error, "the edits in ", join(edited, " and "),
          " would be lost: dump to another folder, or overwrite them with `clconv dump --force`");
   }
+  std::set<std::string> folders;
   for (const auto& [path, change] : changes_) {
     if (change.contents) write_file(path, *change.contents);
+    folders.insert(path.substr(0, path.rfind('/') + 1));
+  }
+  for (const std::string& folder : folders) {
+    for (const Draft& draft : drafts_in(folder)) {
+      if (draft.stale && changes_.contains(folder + draft.target)) remove_file(draft.path);
+    }
   }
   for (auto at = changes_.rbegin(); at != changes_.rend(); ++at) {  // a folder after its files
     if (!at->second.contents) remove_file(at->first);

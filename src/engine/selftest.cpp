@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "clconv/clconv.h"
+#include "engine/gauge.hpp"
 #include "problem/problem_text.hpp"
 #include "select/grouping.hpp"
 
@@ -19,7 +20,8 @@ std::string heading(const DeviceInfo& device) {
                 " selftest\ndevice: ", device.name, "\nplatform: ", device.platform, "\ndriver: ", device.driver,
                 "\narchitecture: ", device.architecture.empty() ? "not recognised" : device.architecture,
                 "\nlimits: ", device.compute_units, " compute units, waves of ", device.wave_size, ", groups of ",
-                device.max_group_size, ", ", device.local_bytes, " bytes of local memory\n\n");
+                device.max_group_size, ", ", device.local_bytes, " bytes of local memory\n",
+                device.has_flawed_driver() ? concat("flaws: the driver ", flaws_of(device), '\n') : "", '\n');
 }
 
 void add_result(SelftestReport& report, std::string_view name, const ProbeSet& set, const std::string& failure) {
@@ -32,7 +34,7 @@ void add_result(SelftestReport& report, std::string_view name, const ProbeSet& s
 }
 
 void test_portable_kernels(Engine& engine, SelftestReport& report) {
-  ProbeSet set{engine.prover().claimed()};
+  ProbeSet set{.device = engine.device(), .may_rank_again = true};
   for (PathState& path : set.device.paths) path.obstacle = "the portable kernels are on trial";
   for (const std::string_view words : kPortableWords) set.add(words, "");
   add_result(report, "portable", set, run_probes(engine.site().device, set, engine.settings().probe_patience).failure);
@@ -55,6 +57,7 @@ void test_path(Engine& engine, Path path, SelftestReport& report) {
 
 SelftestReport selftest(Engine& engine) {
   engine.require_device("tested");
+  engine.gauge();
   SelftestReport report{true, heading(engine.device())};
   test_portable_kernels(engine, report);
   for (size_t path = 0; path < kPathNames.size(); ++path) test_path(engine, static_cast<Path>(path), report);

@@ -56,9 +56,7 @@ Sequence Sequence::rebound(std::span<const clconv_rebinding> changes) const {
 
 size_t Sequence::launches(size_t step) const {
   const auto* plan = std::get_if<Plan>(&timetable_->steps[step].work);
-  if (plan == nullptr) return 1;
-  const bool copies_nothing = reused_copies(step) > 0 && reused_copies(step) == plan->solution->recipe.copies.size();
-  return plan->launches() - (copies_nothing ? 1 : 0);
+  return plan == nullptr ? 1 : plan->launches(copies_[step]);
 }
 
 size_t Sequence::launches_before(size_t step) const {

@@ -61,13 +61,27 @@ DeviceInfo with_chosen_paths(DeviceInfo device, const clconv_engine_options& opt
   return device;
 }
 
+DeviceInfo with_chosen_launch_time(DeviceInfo device) {
+  const std::string text = environment("CLCONV_LAUNCH_LIMIT_US").value_or("");
+  if (text.empty()) return device;
+  const int64_t us = parse_integer(text).value_or(-1);
+  if (us < 0) {
+    refuse_argument("CLCONV_LAUNCH_LIMIT_US is \"", text, "\": give a whole number of microseconds, or 0 for no limit");
+  }
+  device.launch_limits.seconds = us == 0 ? LaunchLimits::kAnySeconds : static_cast<double>(us) * 1e-6;
+  return device;
+}
+
 }  // namespace
 
-EngineSettings settings_from(const clconv_engine_options& options) {
+std::string cache_folder(const char* option) {
   const std::string user_folder = user_cache_folder();
+  return option_or_variable(option, "CLCONV_CACHE_DIR", user_folder.empty() ? "" : user_folder + "/clconv");
+}
+
+EngineSettings settings_from(const clconv_engine_options& options) {
   EngineSettings settings;
-  settings.cache_dir =
-      option_or_variable(options.cache_dir, "CLCONV_CACHE_DIR", user_folder.empty() ? "" : user_folder + "/clconv");
+  settings.cache_dir = cache_folder(options.cache_dir);
   if (options.cache_limit_bytes != 0) settings.cache_limit_bytes = options.cache_limit_bytes;
   settings.dump_dir = option_or_variable(options.dump_dir, "CLCONV_DUMP_DIR");
   settings.log = log_from(options);
@@ -80,8 +94,8 @@ EngineSettings settings_from(const clconv_engine_options& options) {
 
 DeviceInfo device_from(const DeviceInfo& device, const clconv_engine_options& options) {
   const std::string_view target = options.choose_as != nullptr ? options.choose_as : "";
-  if (target.empty()) return with_chosen_paths(device, options);
-  return stand_in_for(target, with_chosen_paths(named_target(target), options), device);
+  if (target.empty()) return with_chosen_launch_time(with_chosen_paths(device, options));
+  return with_chosen_launch_time(stand_in_for(target, with_chosen_paths(named_target(target), options), device));
 }
 
 }  // namespace clconv::core

@@ -26,7 +26,11 @@ struct EngineSettings {
 
 EngineSettings settings_from(const clconv_engine_options& options);
 
-/// The device, or the stand-in that the options ask for, with the paths that they or CLCONV_DISABLE switch on or off.
+/// The device, or the stand-in that the options ask for, with the paths that they or CLCONV_DISABLE switch on or off,
+/// and the limit of CLCONV_LAUNCH_LIMIT_US.
 DeviceInfo device_from(const DeviceInfo& device, const clconv_engine_options& options);
+
+/// The folder that this value of the option `cache_dir` gives, or "" for none.
+std::string cache_folder(const char* option);
 
 }  // namespace clconv::core

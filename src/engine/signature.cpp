@@ -11,8 +11,6 @@
 namespace clconv::core {
 namespace {
 
-constexpr size_t kCallerRoleCount = CLCONV_RESIDUAL + 1;
-
 Region region_of(int64_t bytes) {
   Region region;
   region.runs[0] = {1, bytes - 1};

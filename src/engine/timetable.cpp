@@ -19,6 +19,7 @@ class Scheduler {
 
   Timetable run() {
     const Background::Pause pause(engine_.background());
+    engine_.gauge();
     while (!lay_out() || !build_chains()) {
     }
     announce_chains();
@@ -43,7 +44,10 @@ class Scheduler {
     chain::Extent extent;
     for (const Ways* call : calls) {
       const chain::Link& link = chain.links.emplace_back(call->link.value());
-      for (const chain::Piece& piece : link.pieces) extent.tiles += piece.tiles;
+      for (const chain::Piece& piece : link.pieces) {
+        extent.tiles += piece.tiles;
+        extent.last_activation = std::max(extent.last_activation, static_cast<Activation>(piece.epilogue.activation));
+      }
       extent.buffers += link.layer.tensors;
       extent.pieces += std::ssize(link.pieces);
       extent.partial_bytes = std::max(extent.partial_bytes, link.partial_bytes);

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "base/error.hpp"
 #include "engine/batch_pace.hpp"
@@ -16,6 +17,9 @@ namespace {
 
 // A kernel that the model puts this far behind is not run at all: one launch of it could outlast the budget.
 constexpr double kHopeless = 30;
+
+// Where launches have a limit, nor is one that takes this many times that limit, unless it is the model's choice.
+constexpr double kMostLimits = 10;
 
 // A kernel that is this far behind at a first look gets no second.
 constexpr double kClearlySlower = 1.25;
@@ -34,11 +38,15 @@ struct Attempt {
   Measurement measurement{};
   std::string failure{};
   bool lasting = true;  // a device that is short of memory today may not be tomorrow
+  KernelLimits shown{};
 
   template <typename Step>
   void advance(const Step& step) {
     try {
       if (failure.empty()) step();
+    } catch (const Misfit& misfit) {
+      failure = misfit.what();
+      shown = misfit.shown();
     } catch (const Error& error) {
       failure = error.what();
       lasting = error.status() == Status::build_failed;
@@ -54,9 +62,27 @@ class Tuner {
   }
 
   void run() {
+    if (progress_.candidates == 0) {
+      fail(Status::unsupported, "every candidate has a launch that is too long for a display's watchdog and cannot be ",
+           "split: allow more workspace, or tune a smaller batch");
+    }
+    engine_.tuning().keep(key_);
     if (pending_.empty()) return;
     Testbed testbed(engine_.site().context, engine_.site().device);
     Trial trial(testbed, problem_, TrialOptions::for_timing());
+    bool is_complete = run_pending(trial);
+    while (is_complete && std::exchange(has_learnt_, false)) {
+      list_candidates();
+      is_complete = run_pending(trial);
+    }
+    if (is_complete && progress_.best_kernel.empty()) {
+      fail(Status::device_error, "every candidate failed; the last was ", progress_.kernel, ": ", progress_.failure);
+    }
+  }
+
+ private:
+  /// Returns whether it came to the end without being stopped.
+  bool run_pending(Trial& trial) {
     std::span<const std::string> rest = pending_;
     for (BatchPace pace; !rest.empty() && !stopped_;) {
       const double before = elapsed();
@@ -66,35 +92,39 @@ class Tuner {
       rest = rest.subspan(count);
       pace.note(elapsed() - before, std::min<size_t>(engine_.programs().compiled() - compiled, count));
     }
-    if (rest.empty() && !stopped_ && progress_.best_kernel.empty()) {
-      fail(Status::device_error, "every candidate failed; the last was ", progress_.kernel, ": ", progress_.failure);
-    }
+    return !stopped_;
   }
 
- private:
   double elapsed() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
 
   void list_candidates() {
-    engine_.tuning().refresh();
-    engine_.forget_plans();
-    Explanation explanation = engine_.explain(problem_);
+    pending_.clear();
+    progress_.tried = 0;
+    Explanation explanation = engine_.explain(problem_, {}, limits_);
     if (options_.top > 0) explanation.candidates.resize(std::min(explanation.candidates.size(), options_.top));
     Measurements known = engine_.tuning().find(key_);
     double least = std::numeric_limits<double>::infinity();
     for (const auto& [choice, workspace_bytes] : explanation.candidates) {
       if (choice.origin == Origin::tuned) take_best(choice.kernel, known[choice.kernel].us);
-      if (choice.seconds > 0) least = std::min(least, choice.seconds);
+      if (choice.seconds > 0 && !risks_watchdog(choice)) least = std::min(least, choice.seconds);
     }
+    const double cap = kMostLimits * engine_.device().launch_limits.seconds;
+    const double most = std::max(least, std::min(kHopeless * least, cap));
     for (const auto& [choice, workspace_bytes] : explanation.candidates) {
       // With no winner left, as when its path is now off, those that it beat get another chance.
       const auto found = known.find(choice.kernel);
       if (found != known.end() && (found->second.outcome != Outcome::slow || !progress_.best_kernel.empty())) {
         ++progress_.tried;
-      } else if (choice.seconds <= kHopeless * least) {
+      } else if (choice.seconds <= most && !risks_watchdog(choice)) {
         pending_.push_back(choice.kernel);
       }
     }
     progress_.candidates = progress_.tried + pending_.size();
+  }
+
+  bool risks_watchdog(const Choice& choice) const {
+    const DeviceInfo device = limits_.applied_to(engine_.device());
+    return has_part_above(device.launch_limits.risky_seconds(), lower(problem_), device, choice);
   }
 
   void take_best(const std::string& kernel, double us) {
@@ -114,6 +144,7 @@ class Tuner {
     Measurements unsaved;
     for (Attempt& attempt : attempts) {
       attempt.advance([&] { measure(trial, attempt); });
+      has_learnt_ |= limits_.learn(attempt.shown);
       if (attempt.lasting) unsaved[attempt.kernel] = attempt.measurement;
       if (attempt.measurement.outcome == Outcome::verified) save(unsaved);
       report(attempt);
@@ -140,7 +171,6 @@ class Tuner {
 
   void save(Measurements& unsaved) {
     engine_.tuning().record(key_, unsaved);
-    engine_.forget_plans();
     unsaved.clear();
   }
 
@@ -161,6 +191,8 @@ class Tuner {
   std::string key_;
   std::vector<std::string> pending_;
   TuneProgress progress_;
+  KernelLimits limits_;
+  bool has_learnt_ = false;  // limits, since the candidates were listed
   bool stopped_ = false;
 };
 
@@ -172,6 +204,7 @@ void tune(Engine& engine, const Problem& problem, const TuneOptions& options) {
     fail(Status::invalid_argument, "the time for tuning is ", options.seconds, " seconds: it must be 0 or more");
   }
   Tuner(engine, problem, options).run();
+  engine.tuning().save();
 }
 
 }  // namespace clconv::core

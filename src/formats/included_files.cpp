@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/paths.hpp"
 #include "formats/input_file.hpp"
 #include "formats/log_filter.hpp"
 
@@ -30,7 +31,7 @@ std::string IncludedFiles::place() const {
 
 /// Beside the files that include it, from the innermost on, or else as it is written.
 fs::path IncludedFiles::locate(const std::string& name) const {
-  fs::path path(std::u8string(name.begin(), name.end()));
+  fs::path path = native(name);
   std::error_code ignored;
   for (size_t depth = open_.size(); depth-- > 0;) {
     if (fs::path near = open_[depth].path.parent_path() / path; fs::exists(near, ignored)) return near;

@@ -38,7 +38,7 @@ std::string read_text_file(const std::filesystem::path& path, std::string_view l
   std::string text;
   while (stream) {
     const std::string part = read_up_to(stream, kChunkBytes);
-    if (text.empty() && part.find('\0') != std::string::npos) {
+    if (part.find('\0') != std::string::npos) {
       fail(Status::file_error, label, " is binary or UTF-16: save it as UTF-8 text");
     }
     if (text.size() + part.size() > max_bytes) {

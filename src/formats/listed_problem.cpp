@@ -57,6 +57,12 @@ void set_dense_strides(Problem& problem, Role role, const AxisOrder& order) {
   if (strides != shape->strides) given = strides;
 }
 
+void remove_prologue(Problem& problem) {
+  problem.in_affine = false;
+  problem.in_act = Activation::none;
+  problem.in_act_param = problem.in_act_param2 = std::nullopt;
+}
+
 }  // namespace
 
 std::vector<int64_t>& strides_field(Problem& problem, Role role) {
@@ -88,10 +94,12 @@ std::vector<Problem> passes_of(const Problem& problem) {
   std::vector<Problem> passes = {problem};
   if (problem.pass) return passes;
   passes.front().pass = Pass::fwd;
+  if (is_forward_only(problem)) return passes;
   for (const Pass pass : {Pass::bwd_data, Pass::bwd_weights}) {
     Problem& gradient = passes.emplace_back(problem);
     gradient.pass = pass;
     remove_epilogue(gradient);
+    if (pass == Pass::bwd_data) remove_prologue(gradient);
     if (pass == Pass::bwd_weights) gradient.constant_w = false;
   }
   return passes;
@@ -105,7 +113,7 @@ void remove_epilogue(Problem& problem) {
   problem.residual = plain.residual;
   problem.residual_strides = plain.residual_strides;
   problem.act = plain.act;
-  problem.act_param = plain.act_param;
+  problem.act_param = problem.act_param2 = std::nullopt;
 }
 
 }  // namespace clconv::core

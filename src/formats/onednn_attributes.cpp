@@ -15,19 +15,53 @@ std::string bare_name(std::string_view name) {
 
 std::string_view first_field(std::string_view value) { return value.substr(0, value.find(':')); }
 
-/// A factor for each channel of the result can hold the product of those that are taken before the bias.
-void check_scale(std::string_view scale) {
-  const auto require = [&](bool holds, std::string_view reason) {
-    if (!holds) reject_problem("the scale ", excerpt(scale), " is not supported: ", reason);
-  };
-  const std::vector<std::string_view> fields = split(scale, ':');
-  require(is_among(fields[0], "src src0 wei") && fields.size() > 1,
-          "only src and wei can be scaled, since nothing multiplies the result after its epilogue");
-  require(is_among(fields[1], "common 0 host_scalar") || (fields[0] == "wei" && is_among(fields[1], "per_oc 1 3")),
-          "scales vary only by output channel");
-  for (size_t index = 2; index < fields.size(); ++index) {
-    require(parse_real(fields[index]) || is_among(fields[index], "f32 host_scalar"),
-            "scales are f32, and not in blocks");
+/// One tensor's part of an attribute, such as "wei:per_oc" or "src:common:2".
+struct PerTensor {
+  PerTensor(std::string_view attribute, std::string_view value)
+      : kind(attribute), text(value), fields(split(value, ':')) {
+    require(is_among(fields[0], "src src0 wei dst") && fields.size() > 1,
+            "give src, wei or dst, and a policy after it");
+  }
+
+  void require(bool holds, std::string_view reason) const {
+    if (!holds) reject_problem("the ", kind, ' ', excerpt(text), " is not supported: ", reason);
+  }
+
+  bool is_common() const { return is_among(fields[1], "common 0 host_scalar"); }
+
+  /// The masks are those of a filter without groups and with them, and of an image.
+  bool is_per_output_channel() const {
+    return fields[0] == "wei" ? is_among(fields[1], "per_oc 1 3")
+                              : fields[0] == "dst" && is_among(fields[1], "per_oc per_dim_1 2");
+  }
+
+  /// After the policy come a value, which is data to a problem, a type, and the sizes of any blocks.
+  bool has_only(std::string_view types) const {
+    return std::all_of(fields.begin() + 2, fields.end(), [&](auto field) {
+      return parse_real(field) || field == "host_scalar" || is_among(field, types);
+    });
+  }
+
+  std::string_view kind, text;
+  std::vector<std::string_view> fields;
+};
+
+/// A factor for each channel of the result can hold the product of those of src and wei.
+void take_scale(Attributes& attributes, const PerTensor& scale) {
+  scale.require(scale.is_common() || scale.is_per_output_channel(), "scales vary only by output channel");
+  scale.require(scale.has_only("f32"), "scales are f32, and not in blocks");
+  (scale.fields[0] == "dst" ? attributes.scales_result : attributes.scales) = true;
+}
+
+void take_zero_point(Attributes& attributes, const PerTensor& zero) {
+  const bool of_filter = zero.fields[0] == "wei";
+  zero.require(zero.is_common() || (of_filter && zero.is_per_output_channel()),
+               "only that of wei can vary, and by output channel");
+  zero.require(zero.has_only("s32 s8 u8"), "a zero point is a byte, and not one for each block");
+  if (of_filter) {
+    attributes.w_zero = zero.is_common() ? FilterZero::tensor : FilterZero::channel;
+  } else {
+    (zero.fields[0] == "dst" ? attributes.y_zero : attributes.x_zero) = true;
   }
 }
 
@@ -39,8 +73,7 @@ void Attributes::set(std::string_view name, std::string_view value) {
   if (bare == "post-ops") {
     post_ops = parse_post_ops(value);
   } else if (bare == "scales") {
-    std::ranges::for_each(split(value, '+'), check_scale);
-    scales = true;
+    for (const std::string_view scale : split(value, '+')) take_scale(*this, {"scale", scale});
   } else if (bare == "oscale") {
     scales |= meaning_of<bool>(name, first_field(value), {{"none", false}, {"common 0", true}, {"per_oc 2", true}});
   } else if (bare == "fpmath") {
@@ -49,7 +82,9 @@ void Attributes::set(std::string_view name, std::string_view value) {
   } else if (bare == "acc") {
     meaning_of<bool>(name, value, {{"strict", true}, {"relaxed any", true}, {"f32", true}});
   } else if (bare == "zero-points") {
-    reject_problem(name, ' ', excerpt(value), " is not supported: integers have no zero points");
+    const std::string joined =
+        replace_all(replace_all(replace_all(value, "_wei", "+wei"), "_dst", "+dst"), "*", "0");  // as in version 2
+    for (const std::string_view zero : split(joined, '+')) take_zero_point(*this, {"zero point", zero});
   } else if (bare != "rounding" || contains(value, "stochastic")) {
     reject_problem("the attribute ", excerpt(concat(name, '=', value)), " is not supported: leave it out");
   }

@@ -16,6 +16,9 @@ struct Attributes {
   void set_all(std::string_view text);
 
   bool scales = false;
+  bool scales_result = false;  // after the post-ops
+  bool x_zero = false, y_zero = false;
+  FilterZero w_zero = FilterZero::none;
   bool allows_tf32 = false;
   std::vector<PostOp> post_ops;
 };

@@ -99,9 +99,13 @@ AxisOrder filter_order(std::string_view tag, const Descriptor& descriptor) {
 }  // namespace
 
 Type onednn_type(std::string_view option, std::string_view name) {
-  return meaning_of<Type>(
-      option, name,
-      {{"f32", Type::f32}, {"f16", Type::f16}, {"bf16", Type::bf16}, {"s8", Type::i8}, {"s32", Type::i32}});
+  return meaning_of<Type>(option, name,
+                          {{"f32", Type::f32},
+                           {"f16", Type::f16},
+                           {"bf16", Type::bf16},
+                           {"s8", Type::i8},
+                           {"u8", Type::u8},
+                           {"s32", Type::i32}});
 }
 
 bool is_blocked(std::string_view tag) { return tag.find_first_of("0123456789") != std::string_view::npos; }

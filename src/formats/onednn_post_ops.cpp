@@ -1,6 +1,7 @@
 #include "formats/onednn_post_ops.hpp"
 
 #include <array>
+#include <cmath>
 
 #include "formats/foreign.hpp"
 #include "formats/onednn_memory.hpp"
@@ -10,6 +11,7 @@ namespace clconv::core {
 namespace {
 
 constexpr int64_t kChannelMask = 2;
+constexpr std::string_view kClips = "clip clip_v2 brelu bounded_relu";
 
 template <typename... Parts>
 [[noreturn]] void reject_post_op(std::string_view text, const Parts&... reason) {
@@ -65,11 +67,32 @@ void read_binary(PostOp& op, const Fields& fields) {
   op.strides = parse_strides(fields.word(4));
 }
 
+std::array<double, 2> ends_of(const Fields& fields) {
+  if (fields.name().starts_with("clip")) return {fields.number(1, 0), fields.number(2, 0)};
+  return {0, fields.number(1, 0)};
+}
+
+/// Nothing for an end that no f32 passes on the side of `sign`.
+std::optional<float> end_of_clip(double end, double sign) {
+  constexpr double kLargestPrinted = 3.40282e38;
+  return end * sign >= kLargestPrinted ? std::nullopt : std::optional(static_cast<float>(end));
+}
+
+/// x / 6 + 1 / 2, to the six digits of a log.
+bool has_pytorchs_ramp(const Fields& fields) {
+  return std::abs(fields.number(1, 0) - (1.0 / 6)) < 1e-6 && fields.number(2, 0) == 0.5;
+}
+
+// Before version 3, hardswish and soft_relu have no parameters.
 Activation activation_of(const Fields& fields) {
   const std::string name = fields.name();
   if (name == "relu") return fields.number(1, 0) == 0 ? Activation::relu : Activation::leaky_relu;
-  if (is_among(name, "clip clip_v2") && fields.number(1, 0) == 0 && fields.number(2, 0) == 6) return Activation::relu6;
-  if (is_among(name, "brelu bounded_relu") && fields.number(1, 0) == 6) return Activation::relu6;
+  if (is_among(name, kClips)) return ends_of(fields) == std::array{0.0, 6.0} ? Activation::relu6 : Activation::clip;
+  if (name == "elu") return Activation::elu;
+  if (name == "mish") return Activation::mish;
+  if (is_among(name, "soft_relu soft_relu_v2 srelu") && fields.number(1, 1) == 1) return Activation::softplus;
+  if (name == "hardsigmoid" && has_pytorchs_ramp(fields)) return Activation::hardsigmoid;
+  if (name == "hardswish" && (fields.word(1).empty() || has_pytorchs_ramp(fields))) return Activation::hardswish;
   if (name == "swish" && fields.number(1, 0) == 1) return Activation::silu;
   if (name == "gelu_erf") return Activation::gelu;
   if (is_among(name, "gelu_tanh gelu")) return Activation::gelu_tanh;
@@ -80,9 +103,20 @@ Activation activation_of(const Fields& fields) {
 void read_activation(PostOp& op, const Fields& fields) {
   op.act = activation_of(fields);
   if (op.act == Activation::none) {
-    reject_post_op(op.text, "use sum, add, mul, relu, prelu, clip:0:6, gelu_erf, gelu_tanh, swish:1, logistic or tanh");
+    reject_post_op(
+        op.text,
+        "use sum, add, mul, linear, relu, prelu, clip, elu, gelu_erf, gelu_tanh, swish:1, logistic, tanh, mish, "
+        "soft_relu:1, hardswish:0.166667:0.5 or hardsigmoid:0.166667:0.5");
   }
-  if (op.act == Activation::leaky_relu) op.slope = static_cast<float>(fields.number(1, 0));
+  if (op.act == Activation::clip) {
+    op.act_param = end_of_clip(ends_of(fields)[0], -1);
+    op.act_param2 = end_of_clip(ends_of(fields)[1], 1);
+  } else if (parameter_count(op.act) == 1) {
+    op.act_param = static_cast<float>(fields.number(1, 0));
+  }
+  if (!std::isfinite(op.act_param.value_or(0)) || !std::isfinite(op.act_param2.value_or(0))) {
+    reject_post_op(op.text, "its parameters must be finite in f32");
+  }
   if (fields.number(3, 1) != 1) {
     reject_post_op(op.text,
                    "an activation has no factor, which the third number is before oneDNN 3; later versions ignore it, "
@@ -99,6 +133,8 @@ PostOp parse_post_op(std::string_view text) {
     read_sum(op, fields);
   } else if (is_among(name, "add mul")) {
     read_binary(op, fields);
+  } else if (name == "linear") {
+    op.kind = PostOp::Kind::linear;
   } else if (name == "prelu") {
     op.act = Activation::prelu;
     if ((mask_of(fields.word(1, "common")) & ~kChannelMask) != 0) reject_post_op(text, "slopes vary only by channel");
@@ -127,7 +163,10 @@ class EpilogueFiller {
     if (op.kind == PostOp::Kind::activation) {
       take(Step::activation, op);
       problem_.act = op.act;
-      problem_.act_param = op.slope.value_or(problem_.act_param);
+      problem_.act_param = op.act_param;
+      problem_.act_param2 = op.act_param2;
+    } else if (op.kind == PostOp::Kind::linear) {
+      fold_linear(op);
     } else if (op.kind == PostOp::Kind::add && (op.mask & varying) == varying && !fits_bias(op)) {
       add_residual(op);
     } else if ((op.mask & varying & ~kChannelMask) != 0) {
@@ -155,6 +194,14 @@ class EpilogueFiller {
 
   /// On one pixel of one image, a bias and a residual look alike.
   bool fits_bias(const PostOp& op) const { return op.mask == kChannelMask && last_ < Step::bias; }
+
+  /// The scales and the bias take in its factor and its term.
+  void fold_linear(const PostOp& op) {
+    if (last_ > Step::bias)
+      reject_post_op(op.text, "nothing scales or shifts the result after a residual or an activation");
+    problem_.scales = problem_.bias = true;
+    last_ = Step::bias;
+  }
 
   void add_residual(const PostOp& op) {
     if (problem_.residual != Residual::none) reject_post_op(op.text, "the epilogue has only one residual");
@@ -187,7 +234,9 @@ class EpilogueFiller {
 }  // namespace
 
 std::vector<PostOp> parse_post_ops(std::string_view text) {
-  const std::string joined = replace_all(text, ";", "+");
+  std::string joined = replace_all(text, ";", "+");
+  for (char digit = '0'; digit <= '9'; ++digit)
+    joined = replace_all(joined, concat("e+", digit), concat('e', digit));  // as in 1e+06
   std::vector<PostOp> post_ops;
   for (const std::string_view piece : split(joined, '+')) {
     if (!piece.empty()) post_ops.push_back(parse_post_op(piece));

@@ -13,12 +13,12 @@
 namespace clconv::core {
 
 struct PostOp {
-  enum class Kind { activation, add, multiply };
+  enum class Kind { activation, linear, add, multiply };
 
   std::string text;
   Kind kind = Kind::activation;
   Activation act = Activation::none;
-  std::optional<float> slope;
+  std::optional<float> act_param, act_param2;
 
   // The tensor that is added or multiplied by. These defaults describe a `sum`.
   std::optional<Type> type;  // or else the result's

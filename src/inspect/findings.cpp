@@ -1,6 +1,7 @@
 #include "inspect/findings.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/text.hpp"
@@ -27,14 +28,32 @@ Figure figure_of(std::optional<int64_t> Report::* member, const Report& driver, 
   return {first, concat(driver.origin, "; ", offline.origin, first == second ? " agrees" : concat(" gives ", *second))};
 }
 
-/// The implicit GEMM moves a long sum to private memory on purpose, once in thousands of terms. The source tells,
+constexpr int64_t kAmdFrameBytes = 4;  // that its compiler adds to any private memory, though nothing is spilled
+
+/// Kernels move a long sum to private memory on purpose, once in a thousand terms. The source tells,
 /// so that it holds for an edited one too.
 int64_t set_aside_bytes(std::string_view source, int group_size) {
   const auto parameter = [&](std::string_view name) {
     return std::clamp<int64_t>(number_after(source, concat("\n#define ", name, ' ')).value_or(0), 0, 1 << 20);
   };
   constexpr int64_t kSumBytes = 4;
-  return parameter("BLOCK_K") == 0 ? 0 : kSumBytes * parameter("TILE_M") * parameter("TILE_N") / group_size;
+  if (parameter("BLOCK_K") != 0) return kSumBytes * parameter("TILE_M") * parameter("TILE_N") / group_size;
+
+  // The length of a kernel's blocks, and the factors of a work-item's sums.
+  static constexpr auto kSums = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"BLOCK_CHANNELS", "ITEM_COLUMNS ITEM_H PERIOD_W"},
+      {"BLOCK_TILES", "ITEM_COLUMNS ITEM_TAPS_H ITEM_TAPS_W"},
+      {"BLOCK_TILES", "BLOCK_RESULTS TAPS_W"},
+      {"BLOCK_SPANS", "BLOCK_RESULTS TILE_W"},
+      {"BLOCK_WALKS", "CHANNELS TERM_CHANNELS TAPS_D TAPS_H TAPS_W"},
+  });
+  for (const auto& [block, factors] : kSums) {
+    int64_t sums = parameter(block) != 0 ? 1 : 0;
+    for (const std::string_view name : core::split(factors, ' '))
+      sums = std::min<int64_t>(sums * parameter(name), 1 << 20);
+    if (sums > 0) return kSumBytes * sums;
+  }
+  return 0;
 }
 
 void read_machine_code(const Report& offline, Vendor vendor, LaunchFindings& found) {
@@ -70,7 +89,9 @@ LaunchFindings findings_for(const core::Launch& launch, const core::Source& sour
   if (device.vendor == Vendor::unknown) return found;
 
   if (const std::optional<int64_t> bytes = found.private_bytes.value) {
-    found.set_aside_bytes = std::min(*bytes, set_aside_bytes(source.text, launch.group_size));
+    const int64_t sums = set_aside_bytes(source.text, launch.group_size);
+    const int64_t reserve = sums > 0 && device.vendor == Vendor::amd ? kAmdFrameBytes : 0;
+    found.set_aside_bytes = std::min(*bytes, sums + reserve);
     found.spill_bytes = *bytes - found.set_aside_bytes;
   }
   if (found.registers.value && found.local_bytes.value) {

@@ -17,7 +17,8 @@ namespace {
 using core::concat;
 using core::Status;
 
-constexpr int kNewestForClang = 90;  // of NVIDIA's; ptxas takes that PTX to later chips
+constexpr int kNewestForClang = 90;          // of NVIDIA's; ptxas takes that PTX to later chips
+constexpr int kLargestUnlimitedGroup = 256;  // of NVIDIA's, whose work-items may each have all their registers
 
 /// OpenCL's own alone, since a dump's manifest must not make a compiler load or write files. A vendor's begin -cl-.
 std::vector<std::string> checked_options(std::string_view text) {
@@ -82,6 +83,8 @@ class Compilation {
     ptxas.add({"-v", concat("-arch=", chip_, chip_ == "sm_90" ? "a" : ""), "kernel.ptx", "-o", "kernel.cubin"});
     if (const std::optional<int64_t> most = number_after(source_.options, "-cl-nv-maxrregcount")) {
       ptxas.add({concat("-maxrregcount=", *most)});
+    } else if (const auto items = number_after(source_.text, "#define GROUP_SIZE"); items > kLargestUnlimitedGroup) {
+      ptxas.add({concat("-maxntid=", *items)});  // which Clang's PTX does not tell
     }
     const std::string ptx = driver_ptx.empty() ? clangs_ptx() : std::string(driver_ptx);
     workshop_.write("kernel.ptx", ptx);

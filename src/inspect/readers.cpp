@@ -97,7 +97,11 @@ Report read_intel_patch_list(std::string_view assembly, std::string_view patch_l
   const auto figure = [&](std::string_view key) { return number_after(patch_list, key).value_or(0); };
   const int64_t lanes = figure("LargestCompiledSIMDSize");
   if (lanes <= 0) return {};
-  const int64_t scratch_bytes = figure("PerThreadScratchSpace ") + lanes * figure("PerThreadPrivateMemorySize");
+  // The list rounds scratch space up to a power of two, which would pass for a spill beside a private array.
+  const std::optional<int64_t> arrays = number_after(assembly, "//.private memory size");
+  const int64_t space = figure("PerThreadScratchSpace ");
+  const int64_t used = arrays ? *arrays + number_after(assembly, "//.spill size").value_or(0) : space;
+  const int64_t scratch_bytes = std::min(space, used) + lanes * figure("PerThreadPrivateMemorySize");
   return intel_report(assembly, lanes, scratch_bytes, figure("TotalInlineLocalMemorySize"));
 }
 

@@ -38,8 +38,8 @@ void add_epilogue(Conv& conv, const Problem& problem) {
   conv.epilogue.blends = result_type(problem) != Type::i32;
   conv.epilogue.scales = problem.scales;
   conv.epilogue.residual = problem.residual;
-  conv.epilogue.act = problem.act;
-  if (problem.act == Activation::leaky_relu) conv.epilogue.act_param = problem.act_param;
+  conv.epilogue.act = nonlinearity_of(problem, &Problem::act);
+  conv.epilogue.y_zero = problem.y_zero;
   if (!problem.bias) return;
   if (conv.pass == Pass::bwd_weights) {
     conv.bias_gradient = BiasGradient{.type = problem.bias_type, .of_x = problem.transposed};
@@ -70,7 +70,12 @@ Conv lower(const Problem& problem) {
   conv.k = problem.k.value_or(0);
   conv.groups = problem.groups;
   std::ranges::copy_backward(axes_of(problem), conv.axes.end());
+  const auto is_padded = [](const Axis& axis) { return axis.pad > 0 || axis.pad_end > 0; };
+  if (std::ranges::any_of(conv.axes, is_padded)) conv.pad_mode = problem.pad_mode;
+  conv.pixel_shuffle = problem.pixel_shuffle;
   add_tensors(conv, problem);
+  conv.prologue = {problem.in_affine, nonlinearity_of(problem, &Problem::in_act), problem.transposed};
+  conv.zero_points = {problem.x_zero, problem.w_zero};
   add_epilogue(conv, problem);
   if (problem.transposed) transpose(conv);
 
@@ -80,6 +85,7 @@ Conv lower(const Problem& problem) {
   conv.work_groups = problem.work_groups;
   conv.dynamic = problem.dynamic;
   conv.constant_w = problem.constant_w;
+  conv.has_f32_bound = has_f32_bound(problem);
   return conv;
 }
 

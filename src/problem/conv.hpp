@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "problem/problem.hpp"
+#include "problem/reals.hpp"
 #include "problem/tensor.hpp"
 
 namespace clconv::core {
@@ -17,7 +18,10 @@ struct Axis {
   int64_t in = 1, out = 1, filter = 1;
   int64_t stride = 1, dilation = 1, upsample = 1;
   int64_t pad = 0, pad_end = 0;
-  int64_t window = 1;  // of a shift convolution, whose `filter` is 1
+  int64_t window = 1;   // of a shift convolution, whose `filter` is 1
+  int64_t nearest = 1;  // i then counts `repeated()` positions, and reads x[i / nearest]
+
+  int64_t repeated() const { return in * nearest; }
 
   /// From the first tap to the last.
   int64_t reach() const { return (filter - 1) * dilation + 1; }
@@ -29,8 +33,26 @@ struct Epilogue {
   std::optional<Type> bias;
   bool scales = false;
   Residual residual = Residual::none;
-  Activation act = Activation::none;
-  float act_param = 0;
+  Nonlinearity act{};
+  bool y_zero = false;
+};
+
+/// What happens to an element of the layer's input on its way into the sums: act(element * scale + shift), rounded to
+/// the element's type. Gaps stay zero.
+struct Prologue {
+  bool affine = false;  // Role::in_scales and Role::in_shifts are dense, images by channels
+  Nonlinearity act{};
+  bool of_y = false;  // a transposed layer's input is the plain form's y
+
+  bool is_present() const { return affine || act.kind != Activation::none; }
+};
+
+/// Which operands have a zero point, that is subtracted before they are multiplied. A gap counts as the source's.
+struct ZeroPoints {
+  bool source = false;
+  FilterZero factor = FilterZero::none;
+
+  bool is_present() const { return source || factor != FilterZero::none; }
 };
 
 /// The second result of bwd-weights: the sum of one operand over all but its channels.
@@ -43,6 +65,8 @@ struct Conv {
   Pass pass = Pass::fwd;
   Op op = Op::conv;
   Edge edge = Edge::zero;
+  PadMode pad_mode = PadMode::zeros;  // zeros wherever no axis is padded
+  int64_t pixel_shuffle = 1;          // y has the shuffled shape, while `k` and the axes count before the shuffle
   int rank = 0;
   int64_t n = 0, c = 0, k = 0, groups = 1;
   std::array<Axis, 3> axes;  // depth, height, width; a lower rank uses the last ones
@@ -50,6 +74,8 @@ struct Conv {
   // A gradient stands in its tensor's place. For a transposed layer, x has Role::y and y has Role::x.
   Tensor x, w, y;
   Tensor residual;  // shaped and typed like the result, and equal to it but for its role unless it has own strides
+  Prologue prologue;
+  ZeroPoints zero_points;
   Epilogue epilogue;
   std::optional<BiasGradient> bias_gradient;
 
@@ -59,6 +85,16 @@ struct Conv {
   std::optional<int64_t> work_groups;
   bool dynamic = false;     // the programs must suit every batch and image size
   bool constant_w = false;  // a launch may prepare w once, for all calls
+
+  /// Whether the caller's result must keep the error bound of f32. A problem that is derived from this one inherits it.
+  bool has_f32_bound = false;
+
+  /// As clconv 0.1.0 saw it, whose sums could be longer.
+  Conv with_long_sums() const {
+    Conv lenient = *this;
+    lenient.has_f32_bound = false;
+    return lenient;
+  }
 
   const Axis& depth() const { return axes[0]; }
   const Axis& height() const { return axes[1]; }

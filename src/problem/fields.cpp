@@ -17,11 +17,14 @@ constexpr Names<3> kPasses = {"fwd", "bwd-data", "bwd-weights"};
 constexpr Names<3> kLayouts = {"nchw", "nhwc", "chwn"};
 constexpr Names<4> kFilterLayouts = {"kcrs", "krsc", "crsk", "rsck"};
 constexpr Names<3> kResiduals = {"none", "pre", "post"};
-constexpr Names<10> kActivations = {"none", "relu",      "relu6", "leaky_relu", "prelu",
-                                    "gelu", "gelu_tanh", "silu",  "sigmoid",    "tanh"};
+constexpr Names<16> kActivations = {"none",      "relu",     "relu6",   "leaky_relu", "prelu",     "gelu",
+                                    "gelu_tanh", "silu",     "sigmoid", "tanh",       "hardswish", "hardsigmoid",
+                                    "mish",      "softplus", "elu",     "clip"};
 constexpr Names<3> kMaths = {"default", "strict", "tf32"};
 constexpr Names<2> kOps = {"conv", "shift"};
 constexpr Names<2> kEdges = {"zero", "keep"};
+constexpr Names<4> kPadModes = {"zeros", "reflect", "replicate", "circular"};
+constexpr Names<3> kFilterZeros = {"0", "1", "channel"};
 
 constexpr size_t kMaxAxes = 3;
 constexpr size_t kMaxStrides = 2 + kMaxAxes;
@@ -110,6 +113,15 @@ constexpr std::array<Key, kFieldCount> kKeys = {
     numbers<&Problem::work_groups>("work_groups", 1),
     choice<&Problem::dynamic>("dynamic", kFlags),
     choice<&Problem::constant_w>("constant_w", kFlags, "constant const_w constant_weights"),
+    choice<&Problem::pad_mode>("pad_mode", kPadModes, "padding_mode"),
+    numbers<&Problem::nearest>("nearest", kMaxAxes, "scale_factor interpolate resize"),
+    numbers<&Problem::pixel_shuffle>("pixel_shuffle", 1, "upscale_factor depth_to_space"),
+    choice<&Problem::in_affine>("in_affine", kFlags),
+    choice<&Problem::in_act>("in_act", kActivations),
+    choice<&Problem::w_type>("w_type", kTypeNames, "weight_type filter_type"),
+    choice<&Problem::x_zero>("x_zero", kFlags, "x_zero_point"),
+    choice<&Problem::w_zero>("w_zero", kFilterZeros, "w_zero_point"),
+    choice<&Problem::y_zero>("y_zero", kFlags, "y_zero_point"),
 };
 
 }  // namespace
@@ -152,5 +164,6 @@ std::string_view name_of(Activation act) { return kActivations.at(static_cast<si
 std::string_view name_of(Math math) { return kMaths.at(static_cast<size_t>(math)); }
 std::string_view name_of(Op op) { return kOps.at(static_cast<size_t>(op)); }
 std::string_view name_of(Edge edge) { return kEdges.at(static_cast<size_t>(edge)); }
+std::string_view name_of(PadMode mode) { return kPadModes.at(static_cast<size_t>(mode)); }
 
 }  // namespace clconv::core

@@ -48,8 +48,17 @@ enum class Field {
   work_groups,
   dynamic,
   constant_w,
+  pad_mode,
+  nearest,
+  pixel_shuffle,
+  in_affine,
+  in_act,
+  w_type,
+  x_zero,
+  w_zero,
+  y_zero,
 };
-inline constexpr int kFieldCount = static_cast<int>(Field::constant_w) + 1;
+inline constexpr int kFieldCount = static_cast<int>(Field::y_zero) + 1;
 
 /// No values restore the default. Throws Status::invalid_argument for an unknown field, and Status::invalid_problem
 /// for too many values or an unknown flag or enum value; the problem then stays as it was.
@@ -68,5 +77,6 @@ std::string_view name_of(Activation act);
 std::string_view name_of(Math math);
 std::string_view name_of(Op op);
 std::string_view name_of(Edge edge);
+std::string_view name_of(PadMode mode);
 
 }  // namespace clconv::core

@@ -15,10 +15,29 @@ enum class Pass { fwd, bwd_data, bwd_weights };
 enum class Layout { nchw, nhwc, chwn };
 enum class FilterLayout { kcrs, krsc, crsk, rsck };
 enum class Residual { none, pre, post };
-enum class Activation { none, relu, relu6, leaky_relu, prelu, gelu, gelu_tanh, silu, sigmoid, tanh };
+enum class Activation {
+  none,
+  relu,
+  relu6,
+  leaky_relu,
+  prelu,
+  gelu,
+  gelu_tanh,
+  silu,
+  sigmoid,
+  tanh,
+  hardswish,
+  hardsigmoid,
+  mish,
+  softplus,
+  elu,
+  clip
+};
 enum class Math { standard, strict, tf32 };  // `standard` is spelled "default"
 enum class Op { conv, shift };
 enum class Edge { zero, keep };
+enum class PadMode { zeros, reflect, replicate, circular };
+enum class FilterZero { none, tensor, channel };
 
 /// One value for all axes, or one per axis. Empty means the default.
 using PerAxis = std::vector<int64_t>;
@@ -33,10 +52,13 @@ struct Problem {
   PerAxis output_pad;
   Op op = Op::conv;
   Edge edge = Edge::zero;
+  PadMode pad_mode = PadMode::zeros;
+  PerAxis nearest;
+  int64_t pixel_shuffle = 1;
 
   std::optional<Pass> pass;  // unset is `fwd` to the library, and all three to the tool
   Type type = Type::f32;
-  std::optional<Type> out_type;
+  std::optional<Type> w_type, out_type;
   Layout layout = Layout::nchw;
   std::optional<FilterLayout> filter_layout;
   std::vector<int64_t> x_strides, w_strides, y_strides, residual_strides;
@@ -47,7 +69,14 @@ struct Problem {
   bool scales = false;
   Residual residual = Residual::none;
   Activation act = Activation::none;
-  float act_param = 0.01F;
+  std::optional<float> act_param, act_param2;
+
+  bool in_affine = false;
+  Activation in_act = Activation::none;
+  std::optional<float> in_act_param, in_act_param2;
+
+  bool x_zero = false, y_zero = false;
+  FilterZero w_zero = FilterZero::none;
 
   Math math = Math::standard;
   bool deterministic = true;

@@ -1,12 +1,12 @@
 #include "problem/problem_text.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <limits>
 #include <utility>
 
+#include "base/decimal.hpp"
 #include "problem/keys.hpp"
+#include "problem/reals.hpp"
 #include "problem/shapes.hpp"
 #include "problem/words.hpp"
 
@@ -54,13 +54,21 @@ std::vector<int64_t> parse_numbers(const Key& key, std::string_view value) {
 }
 
 // Straight to float: going through a double would round twice, and so not give back every printed value.
-float parse_act_param(std::string_view value) {
-  float number = 0;
-  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
-  if (error != std::errc() || end != value.data() + value.size() || !std::isfinite(number)) {
-    reject_problem("act_param cannot be ", excerpt(value), ": give a finite number with a decimal point, such as 0.2");
+float parse_real(std::string_view name, std::string_view value) {
+  const std::optional<float> number = parse_decimal<float>(value);
+  if (!number) {
+    reject_problem(name, " cannot be ", excerpt(value),
+                   ": give a finite number with a decimal point, such as 0.2, or none");
   }
-  return number;
+  return *number;
+}
+
+/// An activation that a word has overridden takes along the parameters that its successor has no use for.
+void drop_parameters(Problem& problem, Activation Problem::* act, Activation overridden) {
+  for (const RealKey& key : kRealKeys) {
+    const bool was_taken = key.act == act && key.index < parameter_count(overridden);
+    if (was_taken && key.index >= parameter_count(problem.*act)) (problem.*key.member).reset();
+  }
 }
 
 void apply_word(Problem& problem, std::string_view word) {
@@ -71,14 +79,20 @@ void apply_word(Problem& problem, std::string_view word) {
   if (std::ranges::count(word, '"') % 2 != 0) reject_problem(excerpt(word), " opens a quote: close it with \"");
   const std::string name = folded(word.substr(0, equals));
   const std::string value = replace_all(word.substr(equals + 1), "\"", "");
+  const auto real = std::ranges::find(kRealKeys, name, &RealKey::name);  // NOLINT(readability-qualified-auto)
   if (name == "name") {
     problem.name = percent_decoded(value);
-  } else if (name == "act_param") {
-    problem.act_param = parse_act_param(value);
+  } else if (real != kRealKeys.end() && folded(value) == "none") {
+    (problem.*real->member).reset();
+  } else if (real != kRealKeys.end()) {
+    real->set(problem, parse_real(name, value));
   } else {
     const auto key = std::ranges::find(all_keys(), name, &Key::name);  // NOLINT(readability-qualified-auto)
     if (key == all_keys().end()) reject_key(name);
+    const Activation act = problem.act, in_act = problem.in_act;
     key->set(problem, key->choices.empty() ? parse_numbers(*key, value) : std::vector{parse_choice(*key, value)});
+    drop_parameters(problem, &Problem::act, act);
+    drop_parameters(problem, &Problem::in_act, in_act);
   }
 }
 
@@ -99,7 +113,10 @@ Problem canonical(Problem problem) {
 
   // What has no effect on this problem.
   if (!problem.bias) problem.bias_type = defaults.bias_type;
-  if (problem.act != Activation::leaky_relu) problem.act_param = defaults.act_param;
+  if (problem.w_type == problem.type) problem.w_type.reset();
+  for (const RealKey& key : kRealKeys) {
+    if (!key.matters(problem)) (problem.*key.member).reset();
+  }
   if (problem.math == Math::tf32 && problem.type != Type::f32) problem.math = defaults.math;
   if (problem.workspace_limit == std::numeric_limits<int64_t>::max()) problem.workspace_limit.reset();
   return problem;
@@ -108,7 +125,8 @@ Problem canonical(Problem problem) {
 }  // namespace
 
 std::vector<std::string_view> key_names() {
-  std::vector<std::string_view> names = {"name", "act_param"};
+  std::vector<std::string_view> names = {"name"};
+  for (const RealKey& key : kRealKeys) names.push_back(key.name);
   for (const Key& key : all_keys()) names.push_back(key.name);
   return names;
 }
@@ -133,14 +151,17 @@ std::string text_of(const Problem& problem) {
   for (const Key& key : all_keys()) {
     if (!key.is_default(problem)) words.push_back(key.word(problem));
   }
-  if (problem.act_param != Problem().act_param) words.push_back(concat("act_param=", problem.act_param));
+  for (const RealKey& key : kRealKeys) {
+    if (problem.*key.member) words.push_back(concat(key.name, '=', key.get(problem)));
+  }
   return join(words, " ");
 }
 
 std::string key_of(const Problem& problem) { return text_of(canonical(problem)); }
 
 void shorten_axes(Problem& problem) {
-  for (PerAxis* values : {&problem.stride, &problem.dilation, &problem.upsample}) shorten(*values, {1});
+  for (PerAxis* values : {&problem.stride, &problem.dilation, &problem.upsample, &problem.nearest})
+    shorten(*values, {1});
   for (PerAxis* values : {&problem.pad, &problem.output_pad}) shorten(*values, {0});
   shorten(problem.pad_end, problem.pad.empty() ? PerAxis{0} : problem.pad);
 }

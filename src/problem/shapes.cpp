@@ -26,12 +26,13 @@ Axis axis_at(const Problem& problem, size_t index) {
   axis.filter = value_at(problem.filter, index, 1);
   axis.dilation = value_at(problem.dilation, index, 1);
   axis.upsample = value_at(problem.upsample, index, 1);
+  axis.nearest = value_at(problem.nearest, index, 1);
   axis.pad = value_at(problem.pad, index, 0);
   axis.pad_end = value_at(problem.pad_end, index, axis.pad) - value_at(problem.output_pad, index, 0);
   const int64_t reach = axis.reach();
   const int64_t padding = axis.pad + axis.pad_end;
   axis.out = problem.transposed ? (axis.in - 1) * axis.stride + reach - padding
-                                : floor_div(axis.in * axis.upsample + padding - reach, axis.stride) + 1;
+                                : floor_div(axis.repeated() * axis.upsample + padding - reach, axis.stride) + 1;
   return axis;
 }
 
@@ -44,16 +45,24 @@ bool has_tensor(const Problem& problem, Role role) {
     case Role::scales: return problem.scales;
     case Role::slopes: return problem.act == Activation::prelu;
     case Role::residual: return problem.residual != Residual::none;
+    case Role::in_scales:
+    case Role::in_shifts: return problem.in_affine;
+    case Role::x_zero: return problem.x_zero;
+    case Role::w_zero: return problem.w_zero != FilterZero::none;
+    case Role::y_zero: return problem.y_zero;
     default: return false;
   }
 }
 
 bool is_per_channel(Role role) { return role == Role::bias || role == Role::scales || role == Role::slopes; }
+bool is_of_affine(Role role) { return role == Role::in_scales || role == Role::in_shifts; }
+bool is_zero_point(Role role) { return role == Role::x_zero || role == Role::w_zero || role == Role::y_zero; }
 
 Type type_of(const Problem& problem, Role role) {
   if (role == Role::bias) return problem.bias_type;
-  if (is_per_channel(role)) return Type::f32;
-  return role == Role::residual || role == result_role(problem) ? result_type(problem) : problem.type;
+  if (is_per_channel(role) || is_of_affine(role)) return Type::f32;
+  if (role == Role::residual || role == Role::y_zero || role == result_role(problem)) return result_type(problem);
+  return role == Role::w || role == Role::w_zero ? problem.w_type.value_or(problem.type) : problem.type;
 }
 
 }  // namespace
@@ -68,13 +77,16 @@ std::vector<int64_t> sizes_of(const Problem& problem, Role role) {
   const int64_t c = problem.c.value_or(0);
   const int64_t k = problem.k.value_or(0);
   if (is_per_channel(role)) return {result_role(problem) == Role::x ? c : k};
+  if (is_of_affine(role)) return {problem.n, c};
+  if (is_zero_point(role)) return {role == Role::w_zero && problem.w_zero == FilterZero::channel ? k : 1};
   if (role == Role::residual) role = result_role(problem);
   if (role == Role::w && problem.op == Op::shift) return {k, c};
 
-  std::vector<int64_t> sizes = {problem.n, role == Role::x ? c : k};
+  const int64_t shuffle = problem.pixel_shuffle;
+  std::vector<int64_t> sizes = {problem.n, role == Role::x ? c : k / (shuffle * shuffle)};
   if (role == Role::w) sizes = {problem.transposed ? c : k, (problem.transposed ? k : c) / problem.groups};
   for (const Axis& axis : axes_of(problem)) {
-    const int64_t pixels = role == Role::x ? axis.in : axis.out;
+    const int64_t pixels = role == Role::x ? axis.in : axis.out * shuffle;
     sizes.push_back(role == Role::w ? axis.filter : pixels);
   }
   return sizes;
@@ -110,13 +122,29 @@ Role result_role(const Problem& problem) {
   return problem.pass == Pass::bwd_data ? Role::x : Role::y;
 }
 
+bool has_f32_bound(const Problem& problem) {
+  const bool is_tf32 = problem.math == Math::tf32 && problem.type == Type::f32;
+  return result_type(problem) == Type::f32 && !is_integer(problem.type) && !is_tf32;
+}
+
 Type result_type(const Problem& problem) {
-  return problem.out_type.value_or(problem.type == Type::i8 ? Type::i32 : problem.type);
+  return problem.out_type.value_or(is_byte(problem.type) ? Type::i32 : problem.type);
 }
 
 FilterLayout filter_layout_of(const Problem& problem) {
   constexpr std::array kByLayout = {FilterLayout::kcrs, FilterLayout::krsc, FilterLayout::crsk};
   return problem.filter_layout.value_or(kByLayout.at(static_cast<size_t>(problem.layout)));
+}
+
+bool has_prologue(const Problem& problem) { return problem.in_affine || problem.in_act != Activation::none; }
+
+bool has_zero_points(const Problem& problem) {
+  return problem.x_zero || problem.w_zero != FilterZero::none || problem.y_zero;
+}
+
+bool is_forward_only(const Problem& problem) {
+  return problem.type == Type::u8 || problem.w_type == Type::u8 || problem.out_type == Type::u8 ||
+         has_zero_points(problem);
 }
 
 DimOrder layout_order(const Problem& problem, Role role) {
@@ -129,7 +157,8 @@ DimOrder layout_order(const Problem& problem, Role role) {
 }
 
 std::vector<int> axis_order(const Problem& problem, Role role) {
-  if (is_per_channel(role)) return {0};
+  if (is_per_channel(role) || is_zero_point(role)) return {0};
+  if (is_of_affine(role)) return {0, 1};
   const int rank = role == Role::w && problem.op == Op::shift ? 0 : static_cast<int>(problem.in.size());
   const int absent = kDims - kDepth - rank;
   std::vector<int> order;

@@ -21,7 +21,8 @@ void validate(const Problem& problem);
 std::vector<Axis> axes_of(const Problem& problem);
 
 /// x and y are N x channels x the spatial axes. w is K x C/groups x taps, or C x K/groups x taps in a transposed layer,
-/// or just K x C in a shift. The bias, scales and slopes have one axis.
+/// or just K x C in a shift. The bias, scales, slopes and zero points have one axis, and the input's scales and
+/// shifts are N x C.
 struct TensorShape {
   Type type = Type::f32;
   std::vector<int64_t> sizes;
@@ -45,7 +46,16 @@ Role result_role(const Problem& problem);
 
 // With their defaults filled in. These also take an incomplete problem.
 Type result_type(const Problem& problem);
+
+/// Whether the result is f32, and a sum of floating products that `math` does not allow to be cut.
+bool has_f32_bound(const Problem& problem);
 FilterLayout filter_layout_of(const Problem& problem);
+
+bool has_prologue(const Problem& problem);
+bool has_zero_points(const Problem& problem);
+
+/// Whether it has u8 or zero points, and so no gradients.
+bool is_forward_only(const Problem& problem);
 
 /// Indices into a shape's `sizes` from the layout's slowest axis to its fastest, such as 0, 2, 3, 1 for nhwc. Explicit
 /// strides do not affect it, and of the sizes it reads only how many `in` has.

@@ -1,7 +1,6 @@
 // Each check may rely on those before it: the ranges come first, so that no later product overflows.
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -44,7 +43,7 @@ void check_present(const Problem& problem) {
   if (problem.filter.empty()) reject_problem("filter is missing: give its size, such as filter=3x3");
   if (problem.in.size() > kDims - kDepth) reject_problem(word(problem, Field::in), " has too many axes: give 1 to 3");
   for (const Field field : {Field::filter, Field::stride, Field::dilation, Field::upsample, Field::pad, Field::pad_end,
-                            Field::output_pad}) {
+                            Field::output_pad, Field::nearest}) {
     const size_t count = get_field(problem, field).size();
     if (count <= 1 || count == problem.in.size()) continue;
     reject_problem(word(problem, field), " has ", count, " axes but ", word(problem, Field::in), " has ",
@@ -63,7 +62,7 @@ void check_ranges(const Problem& problem) {
   };
   check({Field::n}, 0, kMaxCount);
   check({Field::c, Field::k, Field::groups, Field::in, Field::filter, Field::stride, Field::dilation, Field::upsample,
-         Field::align},
+         Field::nearest, Field::pixel_shuffle, Field::align},
         1, kMaxExtent);
   check({Field::pad, Field::pad_end}, -kMaxExtent, kMaxExtent);
   check({Field::output_pad}, 0, kMaxExtent);
@@ -73,7 +72,6 @@ void check_ranges(const Problem& problem) {
   if (!std::has_single_bit(static_cast<uint64_t>(problem.align))) {
     reject_problem(word(problem, Field::align), " is not a power of two: give one, such as 4 or 16");
   }
-  if (!std::isfinite(problem.act_param)) reject_problem("act_param=", problem.act_param, ": give a finite number");
 }
 
 /// Refuses `field` unless it has its neutral value, since it does not go with `other`.
@@ -91,6 +89,31 @@ void check_shift(const Problem& problem) {
   for (const Field field : {Field::pad, Field::pad_end, Field::transposed}) check_neutral(problem, field, 0, Field::op);
   for (const Field field : {Field::dilation, Field::upsample, Field::groups})
     check_neutral(problem, field, 1, Field::op);
+}
+
+/// The keys that stand for a neighbouring operator are those of an ordinary layer.
+void check_neighbours(const Problem& problem) {
+  for (const Field kind : {Field::op, Field::transposed}) {
+    if (!differs_from(problem, kind, 0)) continue;
+    check_neutral(problem, Field::pad_mode, 0, kind);
+    for (const Field field : {Field::nearest, Field::pixel_shuffle}) check_neutral(problem, field, 1, kind);
+  }
+  if (differs_from(problem, Field::upsample, 1)) {
+    check_neutral(problem, Field::pad_mode, 0, Field::upsample,
+                  ", since an input with zeros put in is padded with zeros");
+    check_neutral(problem, Field::nearest, 1, Field::upsample,
+                  ", since an element is either repeated or followed by zeros");
+  }
+  const int64_t shuffle = problem.pixel_shuffle;
+  if (shuffle > 1 && problem.in.size() != 2) {
+    reject_problem(word(problem, Field::pixel_shuffle), " is 2D, but ", word(problem, Field::in),
+                   " is not: give in=HxW");
+  }
+  if (problem.k.value_or(0) % (shuffle * shuffle) != 0) {
+    reject_problem(word(problem, Field::pixel_shuffle), " turns ", shuffle * shuffle,
+                   " channels into one, which does not divide ", word(problem, Field::k),
+                   ": k counts the channels before the shuffle");
+  }
 }
 
 void check_operation(const Problem& problem) {
@@ -114,10 +137,31 @@ void check_operation(const Problem& problem) {
   }
 }
 
+void check_quantisation(const Problem& problem) {
+  const Type w_type = problem.w_type.value_or(problem.type), result = result_type(problem);
+  if (w_type != problem.type && !(is_byte(w_type) && is_byte(problem.type))) {
+    reject_problem(word(problem, Field::w_type), " does not go with ", word(problem, Field::type),
+                   ": only i8 and u8 can be mixed");
+  }
+  if (!is_byte(problem.type)) {
+    for (const Field field : {Field::x_zero, Field::w_zero, Field::y_zero})
+      check_neutral(problem, field, 0, Field::type, ", or set type to u8 or i8");
+  }
+  if (problem.y_zero && !is_byte(result)) {
+    reject_problem("y_zero=1 does not go with a result of ", name_of(result),
+                   ": leave it out, or set out_type to u8 or i8");
+  }
+  if (is_forward_only(problem) && problem.pass.value_or(Pass::fwd) != Pass::fwd) {
+    reject_problem(
+        words(problem, {Field::type, Field::w_type, Field::out_type, Field::x_zero, Field::w_zero, Field::y_zero}),
+        " does not go with ", word(problem, Field::pass), ": u8 and zero points are only for pass=fwd");
+  }
+}
+
 void check_types(const Problem& problem) {
-  if (problem.type == Type::i32) reject_problem("type=i32 is only for results: use f32, f16, bf16 or i8");
+  if (problem.type == Type::i32) reject_problem("type=i32 is only for results: use f32, f16, bf16, i8 or u8");
   const Type result = result_type(problem);
-  if (problem.type != Type::i8 && result != problem.type && result != Type::f32) {
+  if (!is_byte(problem.type) && result != problem.type && result != Type::f32) {
     reject_problem("out_type=", name_of(result), " does not go with type=", name_of(problem.type), ": use f32",
                    problem.type == Type::f32 ? "" : concat(" or ", name_of(problem.type)));
   }
@@ -128,6 +172,39 @@ void check_types(const Problem& problem) {
   }
 }
 
+void check_clip(const Problem& problem, Activation Problem::* act, std::string_view name) {
+  const auto [kind, ends] = nonlinearity_of(problem, act);
+  if (kind != Activation::clip || ends[0] <= ends[1]) return;
+  reject_problem(name, "=clip has its lower end ", name, "_param=", ends[0], " above its upper end ", name,
+                 "_param2=", ends[1], ": swap them");
+}
+
+/// One that was ignored would pass for a softplus with a beta or a relu with a ceiling. Only act_param may stand beside
+/// any activation up to tanh, as programs rely on that.
+void check_parameters(const Problem& problem) {
+  for (const RealKey& key : kRealKeys) {
+    const Activation act = problem.*key.act;
+    if (!(problem.*key.member) || key.index < parameter_count(act)) continue;
+    if (key.member == &Problem::act_param && act <= Activation::tanh) continue;
+    reject_problem(key.name, '=', key.get(problem), " does not go with ",
+                   word(problem, key.act == &Problem::act ? Field::act : Field::in_act), ": it is ",
+                   key.index == 0 ? "leaky_relu's slope, elu's alpha or clip's lower end" : "clip's upper end",
+                   ", so leave it out");
+  }
+}
+
+void check_prologue(const Problem& problem) {
+  for (const Field field : {Field::in_affine, Field::in_act}) {
+    if (is_integer(problem.type)) check_neutral(problem, field, 0, Field::type, ", or use f32, f16 or bf16");
+    if (problem.pass == Pass::bwd_data)
+      check_neutral(problem, field, 0, Field::pass, ", since that pass does not read x");
+  }
+  if (problem.in_act == Activation::prelu) {
+    reject_problem("in_act=prelu has no slopes to read: use in_act=leaky_relu, with its slope in in_act_param");
+  }
+  check_clip(problem, &Problem::in_act, "in_act");
+}
+
 void check_epilogue(const Problem& problem) {
   if (problem.pass == Pass::bwd_weights) {
     for (const Field field : {Field::scales, Field::residual, Field::act})
@@ -135,27 +212,45 @@ void check_epilogue(const Problem& problem) {
   } else if (result_type(problem) == Type::i32) {
     const std::string epilogue = words(problem, {Field::bias, Field::scales, Field::residual, Field::act});
     if (!epilogue.empty()) {
-      reject_problem(epilogue, " does not go with an exact i32 result: set out_type to f32, f16, bf16 or i8");
+      reject_problem(epilogue, " does not go with an exact i32 result: set out_type to f32, f16, bf16, i8 or u8");
     }
   }
+  check_clip(problem, &Problem::act, "act");
   if (problem.residual == Residual::none && !problem.residual_strides.empty()) {
     reject_problem(word(problem, Field::residual_strides), " has no residual to describe: set residual=pre or post");
   }
 }
 
+/// A padding takes each element of the image at most once, unless it replicates the last.
+void check_pad_mode(const Problem& problem, const Axis& axis, std::string_view name) {
+  const int64_t widest = std::max(axis.pad, axis.pad_end);
+  const int64_t most = axis.repeated() - (problem.pad_mode == PadMode::reflect ? 1 : 0);
+  const auto given = [&] { return words(problem, {Field::pad_mode, Field::pad, Field::pad_end}); };
+  if ((problem.pad_mode == PadMode::reflect || problem.pad_mode == PadMode::circular) && widest > most) {
+    reject_problem(given(), " is wider than the image, whose ", name, " is ", axis.repeated(), ": pad by at most ",
+                   most);
+  }
+  if (problem.pad_mode == PadMode::circular && widest > 0 && std::min(axis.pad, axis.pad_end) < 0) {
+    reject_problem(given(), " wraps around to an end of the ", name,
+                   " that it crops: crop x with a view, or do not crop");
+  }
+}
+
 void check_axis(const Problem& problem, const Axis& axis, std::string_view name) {
   const int64_t reach = axis.reach();
-  const int64_t image = problem.transposed ? axis.out : axis.in * axis.upsample;
+  const int64_t image = problem.transposed ? axis.out : axis.repeated() * axis.upsample;
   const int64_t padded = image + axis.pad + axis.pad_end;
   const auto geometry = [&] {
     return words(problem, {Field::in, Field::filter, Field::stride, Field::dilation, Field::upsample, Field::pad,
-                           Field::pad_end, Field::output_pad});
+                           Field::pad_end, Field::output_pad, Field::nearest, Field::pixel_shuffle});
   };
-  if (const int64_t extent = std::max({axis.filter * axis.dilation, image, padded, -axis.pad_end});
+  const int64_t shuffled = std::clamp<int64_t>(axis.out, 0, kMaxExtent) * problem.pixel_shuffle;
+  if (const int64_t extent = std::max({axis.filter * axis.dilation, image, padded, -axis.pad_end, shuffled});
       extent > kMaxExtent) {
     reject_problem(geometry(), " spans ", extent, " elements in ", name, ", and the limit is ", kMaxExtent,
                    ": split the work into smaller pieces");
   }
+  check_pad_mode(problem, axis, name);
   if (axis.out >= 1) return;
   if (problem.transposed) {
     reject_problem(geometry(), " leaves a transposed output of ", name, ' ', axis.out, ": use less padding");
@@ -227,8 +322,12 @@ void validate(const Problem& problem) {
   check_present(problem);
   check_ranges(problem);
   check_operation(problem);
+  check_neighbours(problem);
   check_types(problem);
+  check_quantisation(problem);
+  check_prologue(problem);
   check_epilogue(problem);
+  check_parameters(problem);
   check_geometry(problem);
   check_tensor(problem, Role::x, Field::x_strides);
   check_tensor(problem, Role::w, Field::w_strides);

@@ -96,6 +96,7 @@ struct Launch {
   SizesArgument unread_sizes{};  // which are not passed, but which a kernel from an earlier release's dump may take
   bool prepares = false;  // it runs once, and makes Role::prepared_w of w. That is then the w of the other launches
   std::optional<Estimate> estimate{};  // unless the cost model has none for this launch alone
+  int64_t part_groups = 0;             // unless 0, it is enqueued in parts of so many groups; see parts.hpp
 
   bool operator==(const Launch&) const = default;
 };

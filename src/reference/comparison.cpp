@@ -44,10 +44,16 @@ double typical_sum(const std::vector<Expected>& elements) {
 class Tolerance {
  public:
   Tolerance(const Problem& problem, Data data, Summation summation, const ExpectedTensor& expected)
-      : type_(expected.tensor.type) {
+      : type_(expected.tensor.type), has_reals_(data != Data::exact) {
     if (is_integer(problem.type)) return;
-    if (data == Data::rounded) per_magnitude_ = rounds_operands(problem) ? kTf32SumError : kF32SumError;
-    if (summation == Summation::transformed && expected.tensor.role != Role::bias) {
+    sum_error_ = rounds_operands(problem) ? kTf32SumError : kF32SumError;
+    if (data == Data::same_sign) sum_error_ = l2_bound(problem, Type::f32);
+    const bool both = summation == Summation::merged_and_transformed;
+    if ((both || summation == Summation::merged) && has_reals_ && type_ == problem.type &&
+        problem.pass != Pass::bwd_weights) {
+      sum_error_ += std::ldexp(1, -fraction_bits(problem.type) - 1);
+    }
+    if ((both || summation == Summation::transformed) && expected.tensor.role != Role::bias) {
       const double error = bytes_of(type_) == 2 ? kTransformedHalfError : kTransformedError;
       spread_ = kTransformedOutlier * error * typical_sum(expected.elements);
     }
@@ -56,7 +62,8 @@ class Tolerance {
   /// The error that is allowed before the one rounding to the result's type.
   double slack(const Expected& expected) const {
     if (!std::isfinite(expected.value) || !std::isfinite(expected.sum.value)) return 0;
-    const double of_sum = (per_magnitude_ * expected.sum.magnitude) + spread_;
+    const Sum& sum = expected.sum;
+    const double of_sum = (has_reals_ || sum.has_reals ? sum_error_ * sum.magnitude : 0) + sum.doubt + spread_;
     return of_sum == 0 && expected.epilogue_exact ? 0 : (of_sum * expected.gain) + expected.epilogue_error;
   }
 
@@ -69,7 +76,8 @@ class Tolerance {
 
  private:
   Type type_;
-  double per_magnitude_ = 0;
+  bool has_reals_;
+  double sum_error_ = 0;
   double spread_ = 0;
 };
 
@@ -102,16 +110,23 @@ struct Norm {
   int64_t elements = 0;  // that are expected not to be zero
 };
 
-/// Leaves out what is expected to be infinite or NaN.
-Norm relative_l2(const ExpectedTensor& expected, std::span<const double> got) {
+/// Leaves out what is expected to be infinite or NaN. Where a prologue rounds more coarsely than the result, its rare
+/// step the other way is a different operand, and no error of the sum. On same-sign data all sums err alike, so an
+/// epilogue that happens to cancel one must not magnify its error.
+Norm relative_l2(const Problem& problem, Data data, const ExpectedTensor& expected, std::span<const double> got) {
+  const bool forgives_doubt = bytes_of(problem.type) < bytes_of(expected.tensor.type);
   Norm norm;
   double errors = 0;
   double squares = 0;
   for (size_t at = 0; at < got.size(); ++at) {
-    const double value = expected.elements[at].value;
+    const Expected& element = expected.elements[at];
+    const double value = element.value;
     if (!std::isfinite(round_to(expected.tensor.type, value))) continue;
-    errors += (got[at] - value) * (got[at] - value);
-    squares += value * value;
+    const double error =
+        std::max(std::abs(got[at] - value) - (forgives_doubt ? element.sum.doubt * element.gain : 0), 0.0);
+    errors += error * error;
+    const double uncancelled = data == Data::same_sign ? element.sum.magnitude * element.gain : 0;
+    squares += std::max(value * value, uncancelled * uncancelled);
     norm.elements += value != 0 ? 1 : 0;
   }
   norm.relative = squares == 0 ? 0 : std::sqrt(errors / squares);
@@ -122,16 +137,18 @@ Norm relative_l2(const ExpectedTensor& expected, std::span<const double> got) {
 
 Summation summation_of(std::string_view kernel_id) {
   const bool winograd = kernel_id.starts_with("winograd/") || kernel_id.find("+winograd/") != std::string_view::npos;
+  if (kernel_id.find("merged") != std::string_view::npos)
+    return winograd ? Summation::merged_and_transformed : Summation::merged;
   return winograd ? Summation::transformed : Summation::plain;
 }
 
 Verdict compare(const Problem& problem, Data data, Summation summation, const ExpectedTensor& expected,
                 std::span<const double> got) {
   const Type type = expected.tensor.type;
-  const Norm norm = relative_l2(expected, got);
+  const Norm norm = relative_l2(problem, data, expected, got);
   std::string failure = wrong_elements(problem, Tolerance(problem, data, summation, expected), expected, got);
   if (failure.empty()) failure = too_many_zeros(expected.elements);
-  if (failure.empty() && data == Data::rounded && !is_integer(type) && norm.elements >= kFewestForStatistics &&
+  if (failure.empty() && data != Data::exact && !is_integer(type) && norm.elements >= kFewestForStatistics &&
       norm.relative > l2_bound(problem, type)) {
     failure = concat("the relative L2 error of ", name_of(expected.tensor.role), " is ",
                      static_cast<float>(norm.relative), ", above the bound of ", l2_bound(problem, type));

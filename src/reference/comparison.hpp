@@ -14,6 +14,8 @@ namespace clconv::core {
 enum class Summation {
   plain,
   transformed,  // as in Winograd: inexact even on integers, with an error that spreads among neighbours
+  merged,       // the taps that meet one repeated element are added first, and rounded to w's type
+  merged_and_transformed,
 };
 
 Summation summation_of(std::string_view kernel_id);

@@ -73,6 +73,7 @@ double load_element(Type type, const void* array, int64_t index) {
     case Type::f16: return from_f16(load<uint16_t>(array, index));
     case Type::bf16: return from_bf16(load<uint16_t>(array, index));
     case Type::i8: return load<int8_t>(array, index);
+    case Type::u8: return load<uint8_t>(array, index);
     case Type::i32: return load<int32_t>(array, index);
     case Type::f32: break;
   }
@@ -85,6 +86,7 @@ void store_element(Type type, void* array, int64_t index, double value) {
     case Type::f16: store(array, index, to_f16(value)); break;
     case Type::bf16: store(array, index, to_bf16(value)); break;
     case Type::i8: store(array, index, to_i8(value)); break;
+    case Type::u8: store(array, index, to_integer<uint8_t>(value)); break;
     case Type::i32: store(array, index, to_i32(value)); break;
   }
 }

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/arithmetic.hpp"
+#include "problem/shapes.hpp"
 #include "reference/random_inputs.hpp"
 #include "reference/sampling.hpp"
 
@@ -58,6 +59,10 @@ ExpectedTensor expect(const Reference& reference, const Tensor& tensor, std::vec
 }
 
 }  // namespace
+
+Data data_for(const Problem& problem, Data wanted) {
+  return wanted == Data::same_sign && !has_f32_bound(problem) ? Data::rounded : wanted;
+}
 
 Expectation::Expectation(const Problem& problem, const CheckOptions& options) {
   const Geometry geometry(problem, options.shifts);

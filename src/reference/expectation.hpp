@@ -11,9 +11,13 @@
 namespace clconv::core {
 
 enum class Data {
-  exact,    // small integers: the result must equal the reference, unless its activation or kernel is inexact
-  rounded,  // signed reals with full fractions and no zeros: it must lie within a bound
+  exact,      // small integers: the result must equal the reference, unless its activation or kernel is inexact
+  rounded,    // signed reals with full fractions and no zeros: it must lie within a bound
+  same_sign,  // each operand is one positive real, so that roundings add up
 };
+
+/// Same-sign data is for the f32 bound. Other problems get rounded data in its place.
+Data data_for(const Problem& problem, Data wanted);
 
 enum class Coverage {
   automatic,  // whole where the reference takes about a second or less
@@ -27,7 +31,7 @@ struct CheckOptions {
   int64_t samples = 2048;  // at most; fewer where the sums are long
   uint64_t seed = 1;
 
-  // An i32 result ignores both. For i8 operands, alpha is scaled by a power of two that keeps the result in range.
+  // An i32 result ignores both. For bytes, alpha is scaled by a power of two that keeps the result in range.
   float alpha = 1;
   float beta = 0;
   bool residual_in_place = false;  // the residual is the result itself; it must not have strides of its own

@@ -1,8 +1,11 @@
 #include "reference/geometry.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "base/arithmetic.hpp"
 #include "base/text.hpp"
+#include "reference/axis_walk.hpp"
 
 namespace clconv::core {
 namespace {
@@ -68,13 +71,34 @@ Geometry::Geometry(const Problem& problem, std::vector<int32_t> shifts)
   for (const Role role : kCallerRoles) {
     tensors_.at(static_cast<size_t>(role)) = tensor_of(problem, role).value_or(Tensor{});
   }
+  x_positions_ = tensors_[kX].packed(kChannelsFirst);
   const auto [first, second] = operand_roles(problem);
   operands_ = {static_cast<size_t>(first), static_cast<size_t>(second)};
 }
 
-OffsetPair Geometry::offsets(const Meeting& meeting) const {
-  const auto [first, second] = operands_;
-  return {offset_of(tensors_[first], meeting[first]), offset_of(tensors_[second], meeting[second])};
+Index Geometry::shuffled(Index index) const {
+  const int64_t side = problem_.pixel_shuffle;
+  index[kHeight] = (index[kHeight] * side) + (index[kChannel] / side % side);
+  index[kWidth] = (index[kWidth] * side) + (index[kChannel] % side);
+  index[kChannel] /= side * side;
+  return index;
+}
+
+Index Geometry::unshuffled(Index index) const {
+  const int64_t side = problem_.pixel_shuffle;
+  index[kChannel] = (((index[kChannel] * side) + (index[kHeight] % side)) * side) + (index[kWidth] % side);
+  index[kHeight] /= side;
+  index[kWidth] /= side;
+  return index;
+}
+
+int64_t Geometry::channel_of(const Index& index) const { return (result_ == kY ? unshuffled(index) : index)[kChannel]; }
+
+Offsets Geometry::offsets(const Meeting& meeting) const {
+  const auto offset = [&](size_t of) {
+    return offset_of(tensors_[of], of == kY ? shuffled(meeting[of]) : meeting[of]);
+  };
+  return {offset(operands_[0]), offset(operands_[1]), offset_of(x_positions_, meeting[kX])};
 }
 
 // The loop over channels, or over the batch for a weight gradient. Moves the operands' indices to its first step.
@@ -89,48 +113,39 @@ Nest::Loop Geometry::channel_loop(Meeting& meeting) const {
   if (result_ == kW) {
     meeting[whole][kChannel] = w[kOuter];
     meeting[grouped][kChannel] = (w[kOuter] / whole_group * grouped_group) + w[kChannel];
-    return {problem_.n, {stride(0, kOuter), stride(1, kOuter)}};
+    return {problem_.n, {stride(0, kOuter), stride(1, kOuter), x_positions_.dims[kOuter].stride}};
   }
   const int64_t channel = meeting[result_][kChannel];
   meeting[operands_[1]][kOuter] = meeting[result_][kOuter];
   if (result_ == whole) {
     w[kOuter] = channel;
     meeting[grouped][kChannel] = channel / whole_group * grouped_group;
-    return {grouped_group, {stride(0, kChannel), stride(1, kChannel)}};
+    return {grouped_group, {stride(0, kChannel), stride(1, kChannel), x_positions_.dims[kChannel].stride}};
   }
   w[kChannel] = channel % grouped_group;
   w[kOuter] = meeting[whole][kChannel] = channel / grouped_group * whole_group;
-  return {whole_group, {stride(0, kOuter), stride(1, kChannel)}};
+  return {whole_group, {stride(0, kOuter), stride(1, kChannel), x_positions_.dims[kChannel].stride}};
 }
 
-// Along an axis, x[i] meets w[r] in y[o] where
-//   o * stride + r * dilation - i * upsample = pad
-// and a transposed layer swaps i and o. The result fixes one of the three. This tries each place in the first operand;
-// as the equation is linear, those that have a partner in the second are evenly spaced.
-Nest::Loop Geometry::axis_loop(size_t axis, Meeting& meeting) const {
-  const Axis& along = axes_[axis];
-  const size_t dim = kDims - axes_.size() + axis;
-  std::array factor = {-along.upsample, along.dilation, along.stride};
-  if (problem_.transposed) std::swap(factor[kX], factor[kY]);
-  const auto [first, second] = operands_;
-  const Dim& first_dim = tensors_[first].dims[dim];
-  const Dim& second_dim = tensors_[second].dims[dim];
-
-  Nest::Loop loop{.count = 0};
-  for (int64_t place = 0; place < first_dim.size; ++place) {
-    const int64_t rest = along.pad - (factor[result_] * meeting[result_][dim]) - (factor[first] * place);
-    const int64_t partner = rest / factor[second];
-    if (rest % factor[second] != 0 || partner < 0 || partner >= second_dim.size) continue;
-    if (loop.count == 0) {
-      meeting[first][dim] = place;
-      meeting[second][dim] = partner;
-    } else if (loop.count == 1) {
-      loop.step = {(place - meeting[first][dim]) * first_dim.stride,
-                   (partner - meeting[second][dim]) * second_dim.stride};
-    }
-    ++loop.count;
+// Completes `nest` with each run of this axis and of the later ones.
+// NOLINTNEXTLINE(misc-no-recursion): once for each axis
+void Geometry::visit_from_axis(size_t axis, Meeting meeting, Nest nest, const Visitor& visit) const {
+  if (axis == axes_.size()) {
+    nest.first = offsets(meeting);
+    visit(nest);
+    return;
   }
-  return loop;
+  const size_t dim = kDims - axes_.size() + axis;
+  const auto visit_run = [&](const AxisRun& run) {
+    const auto step = [&](size_t of) {
+      return run.step[of] * tensors_[of].dims[dim].stride * (of == kY ? problem_.pixel_shuffle : 1);
+    };
+    for (const size_t of : operands_) meeting[of][dim] = run.first[of];
+    nest.loops.at(axis + 1) = {run.count,
+                               {step(operands_[0]), step(operands_[1]), run.step[kX] * x_positions_.dims[dim].stride}};
+    visit_from_axis(axis + 1, meeting, nest, visit);
+  };
+  walk_axis(problem_, axes_[axis], meeting[result_][dim], std::ref(visit_run));
 }
 
 // The pixel of x that `output` reads in this channel, unless that is outside the image or there is no such output.
@@ -193,18 +208,29 @@ void Geometry::visit_products(const Index& index, const Visitor& visit) const {
     return;
   }
   Meeting meeting{};
-  meeting[result_] = index;
-  Nest nest;
-  nest.loops[0] = channel_loop(meeting);
-  for (size_t axis = 0; axis < axes_.size(); ++axis) nest.loops.at(axis + 1) = axis_loop(axis, meeting);
-  nest.first = offsets(meeting);
-  visit(nest);
+  meeting[result_] = result_ == kY ? unshuffled(index) : index;
+  const Nest::Loop channels = channel_loop(meeting);
+  // Of the channels of a shuffled dy, only those that share a place in the blocks of pixels are evenly spaced.
+  const int64_t places = result_ == kX ? problem_.pixel_shuffle * problem_.pixel_shuffle : 1;
+  for (int64_t place = 0; place < std::min(places, channels.count); ++place) {
+    Nest nest;
+    nest.loops[0] = channels;
+    nest.loops[0].count = ceil_div(channels.count - place, places);
+    nest.loops[0].step[0] *= places;
+    visit_from_axis(0, meeting, nest, visit);
+    ++meeting[kW][kOuter];
+    ++meeting[kY][kChannel];
+  }
 }
 
 Nest Geometry::bias_gradient_terms(int64_t channel) const {
-  const auto& dims = tensors_[kY].dims;
-  const auto along = [&](int dim) { return Nest::Loop{dims[dim].size, {dims[dim].stride, 0}}; };
-  return {{channel * dims[kChannel].stride, 0}, {along(kOuter), along(kDepth), along(kHeight), along(kWidth)}};
+  const Tensor& y = tensors_[kY];
+  const auto along = [&](int dim, int64_t step) {
+    return Nest::Loop{y.dims[dim].size / step, {y.dims[dim].stride * step}};
+  };
+  const int64_t side = problem_.pixel_shuffle;
+  return {{offset_of(y, shuffled({0, channel}))},
+          {along(kOuter, 1), along(kDepth, 1), along(kHeight, side), along(kWidth, side)}};
 }
 
 int64_t Geometry::terms(const Index& index) const {

@@ -15,8 +15,10 @@
 namespace clconv::core {
 
 /// The roles of the tensors that a caller passes.
-inline constexpr std::array kCallerRoles = {Role::x,      Role::w,      Role::y,       Role::bias,
-                                            Role::scales, Role::slopes, Role::residual};
+inline constexpr std::array kCallerRoles = {Role::x,         Role::w,      Role::y,        Role::bias,
+                                            Role::scales,    Role::slopes, Role::residual, Role::in_scales,
+                                            Role::in_shifts, Role::x_zero, Role::w_zero,   Role::y_zero};
+static_assert(kCallerRoles.size() == kCallerRoleCount);
 
 /// Nothing if the problem has no such tensor. A value per channel lies along kChannel.
 std::optional<Tensor> tensor_of(const Problem& problem, Role role);
@@ -34,17 +36,17 @@ int64_t offset_of(const Tensor& tensor, const Index& index);
 /// Such as "y[1,0,7,7]", with the axes that the user sees.
 std::string element_name(const Problem& problem, Role role, const Index& index);
 
-/// An offset in each of the two operands.
-using OffsetPair = std::array<int64_t, 2>;
+/// An offset in each of the two operands, and then the position in x, which tells the prologue its image and channel.
+using Offsets = std::array<int64_t, 3>;
 
 /// Evenly spaced products: a nest of four loops through both operands.
 struct Nest {
   struct Loop {
     int64_t count = 1;
-    OffsetPair step{};
+    Offsets step{};
   };
 
-  OffsetPair first{};
+  Offsets first{};
   std::array<Loop, 4> loops;
 
   int64_t count() const { return loops[0].count * loops[1].count * loops[2].count * loops[3].count; }
@@ -59,6 +61,9 @@ class Geometry {
 
   const Tensor& tensor(Role role) const { return tensors_.at(static_cast<size_t>(role)); }
 
+  /// The channel that an element of the result has before any pixel shuffle.
+  int64_t channel_of(const Index& index) const;
+
   /// Visits the products of one element of the result, whose operands are those of operand_roles.
   void visit_products(const Index& index, const Visitor& visit) const;
 
@@ -71,12 +76,14 @@ class Geometry {
  private:
   using Pixel = std::array<int64_t, 2>;
 
-  /// An index into each of x, w and y.
+  /// An index into each of x, w and y. That into y counts before the pixel shuffle.
   using Meeting = std::array<Index, 3>;
 
-  OffsetPair offsets(const Meeting& meeting) const;
+  Index shuffled(Index index) const;
+  Index unshuffled(Index index) const;
+  Offsets offsets(const Meeting& meeting) const;
   Nest::Loop channel_loop(Meeting& meeting) const;
-  Nest::Loop axis_loop(size_t axis, Meeting& meeting) const;
+  void visit_from_axis(size_t axis, Meeting meeting, Nest nest, const Visitor& visit) const;
   std::optional<Pixel> shift_source(int64_t channel, const Pixel& output) const;
   void visit_shift_products(const Index& index, const Visitor& visit) const;
 
@@ -84,6 +91,7 @@ class Geometry {
   std::vector<Axis> axes_;
   std::vector<int32_t> shifts_;
   std::array<Tensor, kCallerRoles.size()> tensors_;
+  Tensor x_positions_;  // x with the strides that index_at counts by
   size_t result_;
   std::array<size_t, 2> operands_{};
 };

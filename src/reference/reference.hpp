@@ -32,8 +32,10 @@ struct Inputs {
 
 struct Sum {
   double value = 0;
-  double magnitude = 0;  // the sum of |products|
-  int64_t terms = 0;
+  double magnitude = 0;    // the sum of |products|
+  int64_t terms = 0;       // without those that a prologue makes zero
+  double doubt = 0;        // how far a prologue in f32 may move it, by rounding elements the other way
+  bool has_reals = false;  // a prologue has made fractions, so that even a sum of exact data is rounded
 };
 
 /// One element of a written tensor, and what bounds the error of computing it in f32.
@@ -55,11 +57,20 @@ class Reference {
   Expected element(Role role, const Index& index) const;
 
  private:
+  /// An element of x after the prologue.
+  struct Changed {
+    float value = 0;
+    float doubt = 0;  // how far from it a device's may be
+  };
+
+  double input(Role role, const Index& index) const;
+  Changed change(int64_t position) const;
   Sum sum(Role role, const Index& index) const;
 
   Problem problem_;
   Geometry geometry_;
   const Inputs* inputs_;
+  std::vector<Changed> changed_x_;  // by position, where x is stored
 };
 
 }  // namespace clconv::core

@@ -1,16 +1,11 @@
 #include "runtime/clblast.hpp"
 
-#ifdef _WIN32
-#include <windows.h>
-#else
-#include <dlfcn.h>
-#endif
-
 #include <limits>
 #include <vector>
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
+#include "base/shared_library.hpp"
 #include "runtime/launch_journal.hpp"
 
 namespace clconv::core {
@@ -29,19 +24,13 @@ size_t offset_in(const Bindings& bindings, const GemmMatrix& matrix) {
 
 }  // namespace
 
-// The library is never unloaded: its global cache holds programs of ours.
 Clblast::Sgemm Clblast::load() {
-  constexpr const char* kSymbol = "CLBlastSgemmWithTempBuffer";
 #ifdef _WIN32
-  const HMODULE library = LoadLibraryExA("clblast.dll", nullptr, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
-  return library != nullptr ? reinterpret_cast<Sgemm>(reinterpret_cast<void (*)()>(GetProcAddress(library, kSymbol)))
-                            : nullptr;
+  const SharedLibrary library({"clblast.dll"});
 #else
-  for (const char* name : {"libclblast.so.1", "libclblast.1.dylib"}) {
-    if (void* library = dlopen(name, RTLD_LAZY | RTLD_LOCAL)) return reinterpret_cast<Sgemm>(dlsym(library, kSymbol));
-  }
-  return nullptr;
+  const SharedLibrary library({"libclblast.so.1", "libclblast.1.dylib"});
 #endif
+  return reinterpret_cast<Sgemm>(library.find("CLBlastSgemmWithTempBuffer"));
 }
 
 Clblast::Clblast(const Site& site)

@@ -4,9 +4,12 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace clconv::core {
 namespace {
+
+constexpr std::string_view kDirective = "#line ", kUnnamedSource = "<kernel>:";
 
 std::string log_of(cl_program program, cl_device_id device) {
   try {
@@ -18,11 +21,23 @@ std::string log_of(cl_program program, cl_device_id device) {
   }
 }
 
+/// The file and line that the source's #line directives give to its line `number`.
+std::string place_of(const std::vector<std::string_view>& lines, int64_t number) {
+  for (int64_t index = std::min<int64_t>(number - 1, std::ssize(lines)) - 1; index >= 0; --index) {
+    const std::vector<std::string_view> parts = split(lines[index], '"');
+    if (parts.size() != 3 || !parts[0].starts_with(kDirective)) continue;
+    if (const auto first = parse_integer(trimmed(parts[0].substr(kDirective.size())))) {
+      return concat(parts[1], ':', *first + (number - index - 2));
+    }
+  }
+  return concat(kUnnamedSource, number);
+}
+
 /// Returns the log.
-std::string build(const Site& site, cl_program program, const char* options) {
+std::string build(const Site& site, cl_program program, const char* options, std::string_view source = {}) {
   const cl_int code = clBuildProgram(program, 1, &site.device, options, nullptr, nullptr);
   if (code == CL_OUT_OF_HOST_MEMORY) fail_cl(code, "clBuildProgram");
-  std::string log = log_of(program, site.device);
+  std::string log = with_named_places(log_of(program, site.device), source);
   if (code != CL_SUCCESS) {
     fail(Status::build_failed, "clBuildProgram failed with ", cl_error_text(code), log.empty() ? "" : ":\n", log);
   }
@@ -53,7 +68,7 @@ BuiltProgram compile(const Site& site, const Source& source) {
   BuiltProgram built{source};
   built.program =
       create_cl<ClProgram>("clCreateProgramWithSource", clCreateProgramWithSource, site.context, 1U, &text, &length);
-  built.log = build(site, built.program.get(), source.options.c_str());
+  built.log = build(site, built.program.get(), source.options.c_str(), source.text);
   if (!source.retarget_to_sm90a) return built;
 
   BuiltProgram retargeted = load_binary(site, source, retarget_to_sm90a(binary_of(built, site.device)));
@@ -91,6 +106,17 @@ std::string binary_of(const BuiltProgram& built, cl_device_id device) {
            "clGetProgramInfo");
   const auto index = static_cast<size_t>(std::find(devices.begin(), devices.end(), device) - devices.begin());
   return index < binaries.size() ? binaries[index] : "";
+}
+
+std::string with_named_places(std::string_view log, std::string_view source) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(log, '\n')) {
+    const size_t start = kUnnamedSource.size(), end = line.find(':', start);
+    const bool has_place = line.starts_with(kUnnamedSource) && end != std::string_view::npos;
+    const std::optional<int64_t> number = has_place ? parse_integer(line.substr(start, end - start)) : std::nullopt;
+    lines.push_back(number ? concat(place_of(split(source, '\n'), *number), line.substr(end)) : std::string(line));
+  }
+  return join(lines, "\n");
 }
 
 std::string retarget_to_sm90a(std::string_view ptx) {

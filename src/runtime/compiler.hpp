@@ -45,6 +45,10 @@ BuiltProgram load_binary(const Site& site, const Source& source, std::string bin
 /// Empty if the driver has none to give.
 std::string binary_of(const BuiltProgram& built, cl_device_id device);
 
+/// NVIDIA's compiler passes over #line, and counts the lines of the whole source as <kernel>. This applies them to a
+/// log.
+std::string with_named_places(std::string_view log, std::string_view source);
+
 /// Turns NVIDIA's PTX for sm_90 into PTX for sm_90a, whose own instructions came through the front end as comments.
 std::string retarget_to_sm90a(std::string_view ptx);
 

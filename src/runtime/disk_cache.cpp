@@ -67,7 +67,11 @@ std::optional<CacheEntry> DiskCache::load(std::string_view key) const {
 void DiskCache::store(const CacheEntry& entry) {
   if (!enabled()) return;
   try {
-    write_file(path_of(entry.key), encode_cache_entry(entry), Access::owner_only);
+    const std::string bytes = encode_cache_entry(entry);
+    if (bytes.size() > limit_bytes_) {  // it would push out all the others, and then itself
+      return log_.warn("an entry of ", bytes.size(), " bytes is not cached, since the limit is ", limit_bytes_);
+    }
+    write_file(path_of(entry.key), bytes, Access::owner_only);
     trim();
   } catch (const Error& error) {
     if (!warned_of_writing_.exchange(true)) log_.warn("nothing is added to the cache: ", error.what());
@@ -75,9 +79,11 @@ void DiskCache::store(const CacheEntry& entry) {
 }
 
 void DiskCache::trim() const {
-  // This also matches the drafts that killed processes left behind.
+  for (const Draft& draft : drafts_in(folder_)) {
+    if (draft.stale && draft.target.ends_with(kExtension)) remove_file(draft.path);
+  }
   std::vector<FolderEntry> files = list_folder(folder_);
-  std::erase_if(files, [](const FolderEntry& file) { return file.name.find(kExtension) == std::string::npos; });
+  std::erase_if(files, [](const FolderEntry& file) { return !file.name.ends_with(kExtension); });
   std::sort(files.begin(), files.end(), [](const auto& a, const auto& b) { return a.modified > b.modified; });
   uint64_t total = 0;
   for (const FolderEntry& file : files) {

@@ -20,6 +20,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/paths.hpp"
 
 namespace clconv::core {
 namespace {
@@ -28,12 +29,10 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kMaxFileBytes = 256 << 20;
 
-fs::path native(const std::string& path) { return std::u8string(path.begin(), path.end()); }
-
-std::string utf8(const fs::path& path) {
-  const std::u8string text = path.u8string();
-  return {text.begin(), text.end()};
-}
+constexpr std::string_view kDraftEnding = ".tmp";
+constexpr size_t kDigestLength = 16;
+constexpr std::chrono::hours kLongestWrite{1};
+constexpr std::chrono::seconds kCoarsestFileTime{2};  // that of FAT
 
 #ifdef _WIN32
 
@@ -47,7 +46,14 @@ bool is_private(const struct stat& /*status*/) { return true; }
 int open_locked(const fs::path& path) {
   return _wsopen(path.c_str(), O_RDWR | O_CREAT | O_NOINHERIT, _SH_DENYRW, _S_IREAD | _S_IWRITE);
 }
-constexpr int kLockIsHeld = EACCES;
+bool lock_is_held() {
+  constexpr unsigned long kSharingViolation = 32;  // errno does not tell it from a lack of rights
+  return errno == EACCES && _doserrno == kSharingViolation;
+}
+int flush_to_disk(int descriptor) { return _commit(descriptor); }
+
+// A file cannot be replaced while a reader has it open.
+constexpr std::chrono::seconds kRenamePatience{1};
 
 #else
 
@@ -69,13 +75,29 @@ int open_locked(const fs::path& path) {
   errno = reason;
   return -1;
 }
-constexpr int kLockIsHeld = EWOULDBLOCK;
+bool lock_is_held() { return errno == EWOULDBLOCK; }
+int flush_to_disk(int descriptor) { return fsync(descriptor); }
+
+constexpr std::chrono::seconds kRenamePatience{0};
 
 #endif
 
 [[noreturn]] void fail_to(std::string_view verb, const fs::path& path, int reason = errno) {
   fail(Status::file_error, "cannot ", verb, ' ', utf8(path), ": ", std::generic_category().message(reason));
 }
+
+/// Tries at least once, and returns whether it succeeded.
+template <typename Attempt>
+bool keep_trying(std::chrono::seconds patience, const Attempt& attempt) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (!attempt()) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return true;
+}
+
+fs::file_time_type::duration age_of(fs::file_time_type time) { return fs::file_time_type::clock::now() - time; }
 
 struct OpenFile {
   explicit OpenFile(int opened) : descriptor(opened) {}
@@ -99,7 +121,7 @@ void make_folders(const fs::path& path, Access access) {
 }
 
 /// Returns 0, or the errno of the failure.
-int write_new_file(const fs::path& path, std::string_view contents, Access access) {
+int write_new_file(const fs::path& path, std::string_view contents, Access access, Outlasts outlasts) {
   OpenFile file(open_file(path, O_WRONLY | O_CREAT | O_EXCL, access));
   if (file.descriptor < 0) return errno;
   while (!contents.empty()) {
@@ -107,6 +129,8 @@ int write_new_file(const fs::path& path, std::string_view contents, Access acces
     if (count < 0 && errno != EINTR) return errno;
     if (count > 0) contents.remove_prefix(static_cast<size_t>(count));
   }
+  // EINVAL comes from a file system that cannot flush.
+  if (outlasts == Outlasts::power_cut && flush_to_disk(file.descriptor) != 0 && errno != EINVAL) return errno;
   return close(std::exchange(file.descriptor, -1)) == 0 ? 0 : errno;
 }
 
@@ -133,16 +157,44 @@ std::optional<std::string> read_file(const std::string& path, Access access) {
   return contents;
 }
 
-void write_file(const std::string& path, std::string_view contents, Access access) {
-  const fs::path target = native(path);
+void write_file(const std::string& path, std::string_view contents, Access access, Outlasts outlasts) {
+  const fs::path target = native(path), draft = native(draft_for(path));
   make_folders(target.parent_path(), access);
-  std::random_device random;
-  const fs::path draft = native(concat(path, '.', digest_of(concat(random(), ' ', random())), ".tmp"));
-  std::error_code failure(write_new_file(draft, contents, access), std::generic_category());
-  if (!failure) fs::rename(draft, target, failure);
-  if (!failure) return;
+  std::error_code failure(write_new_file(draft, contents, access, outlasts), std::generic_category());
+  const auto replace = [&] {
+    fs::rename(draft, target, failure);
+    return !failure;
+  };
+  if (!failure && keep_trying(kRenamePatience, replace)) return;
   remove_file(utf8(draft));
   fail_to("write", target, failure.default_error_condition().value());
+}
+
+std::string draft_for(const std::string& path) {
+  std::random_device random;
+  return concat(path, '.', digest_of(concat(random(), ' ', random())), kDraftEnding);
+}
+
+std::vector<Draft> drafts_in(const std::string& folder) {
+  std::vector<Draft> drafts;
+  std::error_code stop;
+  for (fs::directory_iterator at(native(folder), stop), end; !stop && at != end; at.increment(stop)) {
+    const fs::path& path = at->path();
+    if (path.extension() != kDraftEnding || utf8(path.stem().extension()).size() != 1 + kDigestLength) continue;
+    std::error_code gone;
+    const fs::file_time_type time = at->last_write_time(gone);
+    if (!gone) drafts.push_back({utf8(path), utf8(path.stem().stem()), age_of(time) > kLongestWrite});
+  }
+  return drafts;
+}
+
+std::optional<std::string> stamp_of(const std::string& path) {
+  const fs::path file = native(path);
+  std::error_code failure;
+  const fs::file_time_type time = fs::last_write_time(file, failure);
+  if (failure) return "";
+  if (std::chrono::abs(age_of(time)) <= kCoarsestFileTime) return std::nullopt;
+  return concat(static_cast<int64_t>(time.time_since_epoch().count()), ' ', fs::file_size(file, failure));
 }
 
 std::vector<FolderEntry> list_folder(const std::string& path) {
@@ -168,14 +220,16 @@ void touch_file(const std::string& path) {
   fs::last_write_time(native(path), fs::file_time_type::clock::now(), ignored);
 }
 
-FileLock::FileLock(const std::string& path) {
+FileLock::FileLock(const std::string& path, std::chrono::seconds patience) {
   const fs::path file = native(path);
   make_folders(file.parent_path(), Access::owner_only);
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
-  for (descriptor_ = open_locked(file); descriptor_ < 0; descriptor_ = open_locked(file)) {
-    if (errno != kLockIsHeld || std::chrono::steady_clock::now() > deadline) fail_to("lock", file);
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-  }
+  const auto take = [&] {
+    descriptor_ = open_locked(file);
+    if (descriptor_ < 0 && !lock_is_held()) fail_to("lock", file);
+    return descriptor_ >= 0;
+  };
+  if (keep_trying(patience, take)) return;
+  fail(Status::file_error, "another writer still holds ", path, " after ", patience.count(), " s");
 }
 
 FileLock::~FileLock() { close(descriptor_); }

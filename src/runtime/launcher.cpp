@@ -4,8 +4,10 @@
 #include <atomic>
 #include <bit>
 #include <random>
+#include <utility>
 
 #include "base/error.hpp"
+#include "recipe/parts.hpp"
 #include "runtime/launch_journal.hpp"
 
 namespace clconv::core {
@@ -64,17 +66,15 @@ void check_parameters(const Launch& launch, cl_kernel kernel) {
 void check_resources(const Launch& launch, cl_kernel kernel, cl_device_id id, const DeviceInfo& device) {
   // NVIDIA reports limits below what runs, and its assembler refuses a kernel that is really too large.
   if (device.real().vendor == Vendor::nvidia) return;
-  constexpr std::string_view kCall = "clGetKernelWorkGroupInfo";
-  const auto items = query_cl<size_t>(kCall, clGetKernelWorkGroupInfo, kernel, id, cl_uint{CL_KERNEL_WORK_GROUP_SIZE});
-  if (items < static_cast<size_t>(launch.group_size)) {
-    fail(Status::build_failed, "the kernel ", launch.kernel, " needs groups of ", launch.group_size,
-         " work-items, but the driver allows it ", items);
+  if (const int items = allowed_group_size(kernel, id); items < launch.group_size) {
+    throw Misfit({.group_size = items}, concat("the kernel ", launch.kernel, " needs groups of ", launch.group_size,
+                                               " work-items, but the driver allows it ", items));
   }
-  const auto bytes = query_cl<cl_ulong>(kCall, clGetKernelWorkGroupInfo, kernel, id, cl_uint{CL_KERNEL_LOCAL_MEM_SIZE});
   const auto limit = cl_info<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE);
-  if (bytes > limit) {
-    fail(Status::build_failed, "the kernel ", launch.kernel, " needs ", bytes,
-         " bytes of local memory, but the device has ", limit);
+  if (const int64_t bytes = counted_local_bytes(kernel, id); std::cmp_greater(bytes, limit)) {
+    throw Misfit(
+        {.local_share = static_cast<double>(limit) / static_cast<double>(bytes)},
+        concat("the kernel ", launch.kernel, " needs ", bytes, " bytes of local memory, but the device has ", limit));
   }
 }
 
@@ -85,10 +85,22 @@ std::optional<Role> copied_role(const BufferArgument& buffer, std::span<const Op
 
 }  // namespace
 
+int allowed_group_size(cl_kernel kernel, cl_device_id device) {
+  const auto items = query_cl<size_t>("clGetKernelWorkGroupInfo", clGetKernelWorkGroupInfo, kernel, device,
+                                      cl_uint{CL_KERNEL_WORK_GROUP_SIZE});
+  return static_cast<int>(std::min<size_t>(items, INT32_MAX));
+}
+
+int64_t counted_local_bytes(cl_kernel kernel, cl_device_id device) {
+  return static_cast<int64_t>(query_cl<cl_ulong>("clGetKernelWorkGroupInfo", clGetKernelWorkGroupInfo, kernel, device,
+                                                 cl_uint{CL_KERNEL_LOCAL_MEM_SIZE}));
+}
+
 Launcher::KernelStep::KernelStep(const Launch& launch, cl_program program, std::span<const OperandCopy> copies)
     : name(launch.kernel),
       kernel(create_kernel(program, launch.kernel)),
-      items(static_cast<size_t>(launch.groups * launch.group_size)),
+      groups(static_cast<size_t>(launch.groups)),
+      part_groups(static_cast<size_t>(groups_at_once(launch))),
       group_size(static_cast<size_t>(launch.group_size)) {
   check_parameters(launch, kernel.get());
   cl_uint index = 0;
@@ -99,6 +111,7 @@ Launcher::KernelStep::KernelStep(const Launch& launch, cl_program program, std::
     } else if (const auto* blend = std::get_if<Blend>(&argument)) {
       blends.push_back({index++, *blend});
     } else if (const auto* sizes = std::get_if<SizesArgument>(&argument)) {
+      if (const auto at = first_group_index(*sizes); at && part_groups < groups) part = {index, sizes->values, *at};
       const size_t bytes = sizes->values.size() * sizeof(cl_long);
       check_cl(clSetKernelArg(kernel.get(), index++, bytes, sizes->values.data()), "clSetKernelArg");
     } else if (std::holds_alternative<Ticket>(argument)) {
@@ -135,12 +148,27 @@ void Launcher::KernelStep::bind(const Bindings& bindings) {
   listed = bindings.listed.size();
 }
 
-void Launcher::KernelStep::enqueue(const Submission& submission) const {
+// All parts have one ticket, so the splits of a joined sum find each other's counts.
+void Launcher::KernelStep::enqueue(Relay& relay, bool is_last) {
+  if (!part) return enqueue_groups(groups, relay.next(is_last));
+  auto& [index, sizes, first_group_at] = *part;
+  for (size_t first = 0; first < groups; first += part_groups) {
+    sizes[first_group_at] = static_cast<int64_t>(first);
+    check_cl(clSetKernelArg(kernel.get(), index, sizes.size() * sizeof(cl_long), sizes.data()), "clSetKernelArg");
+    const size_t count = std::min(part_groups, groups - first);
+    const Submission submission = relay.next(is_last && first + count == groups);
+    enqueue_groups(count, submission);
+    check_cl(clFlush(submission.queue), "clFlush");  // or the driver could hand the device all parts as one task
+  }
+}
+
+void Launcher::KernelStep::enqueue_groups(size_t count, const Submission& submission) const {
+  const size_t items = count * group_size;
   check_cl(clEnqueueNDRangeKernel(submission.queue, kernel.get(), 1, nullptr, &items, &group_size,
                                   submission.wait_count(), submission.wait_events(), submission.event),
            "clEnqueueNDRangeKernel");
   if (LaunchJournal* journal = LaunchJournal::current()) {
-    journal->entries.push_back({name, items / group_size, group_size, ClEvent::retained(*submission.event)});
+    journal->entries.push_back({name, count, group_size, ClEvent::retained(*submission.event)});
   }
 }
 
@@ -170,16 +198,16 @@ void Launcher::enqueue(const Bindings& bindings, Relay& relay, bool is_last) con
   for (auto& [role, kernel] : lone_copies_) {
     if (!reuses || bindings.copies[role].is_reused) continue;
     kernel.bind(bindings);
-    kernel.enqueue(relay.next(false));
+    kernel.enqueue(relay, false);
   }
   const size_t first_step = reuses ? 1 : 0;  // a recipe's first launch makes all its copies
   for (auto& step : std::span(steps_).subspan(first_step)) {
-    const Submission part = relay.next(is_last && &step == &steps_.back());
+    const bool ends = is_last && &step == &steps_.back();
     if (auto* kernel = std::get_if<KernelStep>(&step)) {
       kernel->bind(bindings);
-      kernel->enqueue(part);
+      kernel->enqueue(relay, ends);
     } else if (clblast_) {
-      clblast_->enqueue(std::get<Gemm>(step), bindings, part);
+      clblast_->enqueue(std::get<Gemm>(step), bindings, relay.next(ends));
     }
   }
 }

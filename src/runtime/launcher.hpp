@@ -10,7 +10,9 @@
 #include <variant>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/opencl.hpp"
+#include "device/kernel_limits.hpp"
 #include "recipe/recipe.hpp"
 #include "runtime/bindings.hpp"
 #include "runtime/clblast.hpp"
@@ -19,10 +21,23 @@
 
 namespace clconv::core {
 
+/// A kernel was built, but its launch asks for more than the driver allows that kernel.
+class Misfit : public Error {
+ public:
+  Misfit(const KernelLimits& shown, const std::string& message) : Error(Status::build_failed, message), shown_(shown) {}
+  const KernelLimits& shown() const { return shown_; }
+
+ private:
+  KernelLimits shown_;
+};
+
+int allowed_group_size(cl_kernel kernel, cl_device_id device);
+int64_t counted_local_bytes(cl_kernel kernel, cl_device_id device);
+
 class Launcher {
  public:
-  /// `programs` are the recipe's, built. Throws Status::build_failed if a kernel cannot be launched on the device.
-  /// It takes either the launches that prepare, or the others.
+  /// `programs` are the recipe's, built. Throws Status::build_failed, which may be a Misfit, if a kernel cannot be
+  /// launched on the device. It takes either the launches that prepare, or the others.
   Launcher(const Site& site, const DeviceInfo& device, const Recipe& recipe, std::span<const SharedProgram> programs,
            bool prepares = false);
 
@@ -44,15 +59,22 @@ class Launcher {
     Blend blend;
     std::optional<uint32_t> bits{};
   };
+  struct PartParameter {
+    cl_uint index;
+    std::vector<int64_t> sizes;
+    size_t first_group_at;
+  };
 
   struct KernelStep {
     KernelStep(const Launch& launch, cl_program program, std::span<const OperandCopy> copies);
     void bind(const Bindings& bindings);
-    void enqueue(const Submission& submission) const;
+    void enqueue(Relay& relay, bool is_last);
+    void enqueue_groups(size_t count, const Submission& submission) const;
 
     std::string name;
     ClKernel kernel;
-    size_t items, group_size;
+    size_t groups, part_groups, group_size;
+    std::optional<PartParameter> part;
     std::vector<BufferParameter> buffers;
     std::vector<BlendParameter> blends;
     std::optional<cl_uint> ticket;

@@ -18,13 +18,40 @@ SharedProgram ProgramCache::get(const Source& source) {
   const std::string key = identity_ + key_of(source);
   return memory_.get(key, [&] {
     if (site_.context == nullptr) return std::make_shared<const BuiltProgram>(BuiltProgram{source});
-    const SharedProgram program = load(source, key);
-    return program ? program : compile_and_store(source, key);
+    SharedProgram program = load(source, adopted_.load(key));
+    if (!program) program = load(source, disk_.load(key));
+    if (!program) program = compile_and_store(source, key);
+    keep_track_of(program);
+    return program;
   });
 }
 
-SharedProgram ProgramCache::load(const Source& source, const std::string& key) {
-  std::optional<CacheEntry> entry = disk_.load(key);
+void ProgramCache::keep_track_of(const SharedProgram& program) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(built_, [](const auto& known) { return known.expired(); });
+  built_.push_back(program);
+}
+
+EntriesByKey ProgramCache::entries() const {
+  EntriesByKey entries = adopted_.all();
+  std::unique_lock lock(mutex_);
+  const auto built = built_;
+  lock.unlock();  // a driver may take long to give a binary
+  for (const auto& known : built) {
+    const SharedProgram program = known.lock();
+    if (!program) continue;
+    const std::string key = identity_ + key_of(program->source);
+    std::string binary = binary_of(*program, site_.device);
+    if (binary.empty()) {
+      log_.warn("a program is left out of the bundle, since the driver gives no binary");
+    } else {
+      entries[key] = {key, std::move(binary), program->log};
+    }
+  }
+  return entries;
+}
+
+SharedProgram ProgramCache::load(const Source& source, std::optional<CacheEntry> entry) {
   if (!entry) return nullptr;
   try {
     BuiltProgram built = load_binary(site_, source, std::move(entry->value));

@@ -56,6 +56,8 @@ std::vector<Route> routes_through(std::span<const Ways* const> calls, const Devi
       pieces += std::ssize(link->pieces);
       if (buffers > room.most_buffers || pieces > room.most_pieces) break;
       seconds += link->seconds;
+      // A chain's groups wait for each other, so its launch has no parts. Only a forced link may pass the limit.
+      if (seconds > device.launch_limits.seconds && (last > first || calls[last]->alone_seconds)) break;
       offer({first, last - first + 1, true}, seconds);
     }
   }

@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/subnormals.hpp"
 #include "algorithms/registry.hpp"
+#include "recipe/parts.hpp"
 
 namespace clconv::core {
 namespace {
 
 /// The candidates of the algorithms that `forced` could name, by modelled time.
-Ranking gather(const Conv& conv, const DeviceInfo& device, std::string_view forced) {
+Ranking gather_as_asked(const Conv& conv, const DeviceInfo& device, std::string_view forced) {
   Ranking ranking;
   for (const Algorithm& algorithm : algorithms()) {
     if (!names_kernel(forced, algorithm.name()) && !names_kernel(algorithm.name(), forced)) continue;
@@ -25,6 +27,24 @@ Ranking gather(const Conv& conv, const DeviceInfo& device, std::string_view forc
   }
   std::stable_sort(ranking.choices.begin(), ranking.choices.end(),
                    [](const Choice& a, const Choice& b) { return a.seconds < b.seconds; });
+  return ranking;
+}
+
+/// A search gives a long sum just enough work-groups to fill the device once. Each then runs from the start of the
+/// launch to its end, which no division into parts can shorten. So where that is too long, it is asked for more, and
+/// the candidates that still risk a watchdog come last.
+Ranking gather(const Conv& conv, const DeviceInfo& device, std::string_view forced) {
+  constexpr int64_t kResidentGroups = 4;
+  Ranking ranking = gather_as_asked(conv, device, forced);
+  const LaunchLimits& limits = device.launch_limits;
+  if (ranking.choices.empty() || !has_part_above(limits.seconds, conv, device, ranking.choices.front())) return ranking;
+  if (!conv.work_groups) {
+    Conv finer = conv;
+    finer.work_groups = rounds_for(ranking.choices.front().seconds, device) * device.compute_units * kResidentGroups;
+    ranking = gather_as_asked(finer, device, forced);
+  }
+  std::ranges::stable_partition(
+      ranking.choices, [&](const Choice& one) { return !has_part_above(limits.risky_seconds(), conv, device, one); });
   return ranking;
 }
 
@@ -60,9 +80,12 @@ Ranking rank_named(const Conv& conv, const DeviceInfo& device, const Preference&
   std::erase_if(ranking.choices, [&](const Choice& one) { return !names_kernel(preference.forced, one.kernel); });
   for (const std::string& kernel : tuned) {
     if (!names_kernel(forced, kernel)) continue;
-    if (recipe_for(conv, device, kernel, ranking.refusals)) {
-      put_first(ranking.choices, kernel, Origin::tuned);
-      break;
+    if (const std::optional<Recipe> recipe = recipe_for(conv, device, kernel, ranking.refusals)) {
+      if (longest_part_seconds(*recipe, device) <= device.launch_limits.risky_seconds()) {
+        put_first(ranking.choices, kernel, Origin::tuned);
+        break;
+      }
+      ranking.refusals.push_back(kernel + ": has a launch that is too long for a display's watchdog");
     }
     ranking.refusals.back().insert(0, "the tuned ");
   }
@@ -71,6 +94,17 @@ Ranking rank_named(const Conv& conv, const DeviceInfo& device, const Preference&
   if (ranking.choices.empty() && ranking.refusals.empty()) ranking.refusals = std::move(as_exact_id);
   for (Choice& choice : ranking.choices) choice.origin = Origin::forced;
   return ranking;
+}
+
+/// For an id that clconv 0.1.0 took, and whose sums are too long for the f32 bound: the best of its family, or of all.
+std::optional<std::string> successor_of(const Conv& conv, const DeviceInfo& device, std::string_view kernel) {
+  std::vector<std::string> refusals;
+  if (!recipe_for(conv.with_long_sums(), device, kernel, refusals)) return std::nullopt;
+  const std::vector<Choice> choices = gather(conv, device, "").choices;
+  const auto relative =
+      std::ranges::find(choices, family_of(kernel), [](const Choice& one) { return family_of(one.kernel); });
+  if (choices.empty()) return std::nullopt;
+  return (relative != choices.end() ? *relative : choices.front()).kernel;
 }
 
 }  // namespace
@@ -92,10 +126,19 @@ Ranking rank_kernels(const Conv& conv, const DeviceInfo& device, const Preferenc
     ranking = rank_named(conv, with_subnormals_kept(device, conv, Chooser::user), preference);
   }
   if (!preference.forced.empty() && ranking.choices.empty()) {
-    refuse_forced(conv, safe, preference.forced, ranking.refusals.front());
+    const std::optional<std::string> successor = successor_of(conv, safe, preference.forced);
+    if (!successor) refuse_forced(conv, safe, preference.forced, ranking.refusals.front());
+    ranking.choices = rank_named(conv, safe, {*successor}).choices;
   }
   if (is_barred) ranking.refusals.push_back(concat(name_of(Path::amd_mfma), ": ", safe.half_matrix_obstacle));
   return ranking;
+}
+
+bool has_part_above(double seconds, const Conv& conv, const DeviceInfo& device, const Choice& choice) {
+  if (choice.seconds <= seconds) return false;
+  std::vector<std::string> refusals;
+  const std::optional<Recipe> recipe = recipe_for(conv, device, choice.kernel, refusals);
+  return recipe && longest_part_seconds(*recipe, device) > seconds;
 }
 
 std::optional<Recipe> recipe_for(const Conv& conv, const DeviceInfo& device, std::string_view kernel,

@@ -45,4 +45,7 @@ Ranking rank_kernels(const Conv& conv, const DeviceInfo& device, const Preferenc
 std::optional<Recipe> recipe_for(const Conv& conv, const DeviceInfo& device, std::string_view kernel,
                                  std::vector<std::string>& refusals);
 
+/// Whether the model puts a part of one of its launches above `seconds`.
+bool has_part_above(double seconds, const Conv& conv, const DeviceInfo& device, const Choice& choice);
+
 }  // namespace clconv::core

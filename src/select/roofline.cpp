@@ -11,7 +11,7 @@ namespace {
 
 double fmas_per_clock(const Conv& conv, const DeviceInfo& device) {
   double matrix_share = 1;  // of the f16 rate
-  if (conv.operand_type() == Type::i8) matrix_share = 2;
+  if (is_byte(conv.operand_type())) matrix_share = 2;
   if (conv.operand_type() == Type::f32) matrix_share = conv.math == Math::tf32 ? 0.5 : 0;
   return device.compute_units * std::max(device.unit_fmas, matrix_share * device.unit_matrix_fmas);
 }

@@ -26,12 +26,12 @@ std::vector<std::string_view> words_of(std::string_view text) {
   return words;
 }
 
+bool is_binary(unsigned char letter) { return letter < ' ' && (letter < '\t' || letter > '\r'); }
+
 class TuningReader {
  public:
-  void read(Words line) {
-    if (line.empty() || line[0].starts_with('#')) return;
-    if (line[0] == kHeading) return start_table(line.subspan(1));
-    if (skipping_ || (table_ != nullptr && read_in_table(line[0], line.subspan(1)))) return;
+  void read(std::string_view text) {
+    if (std::ranges::none_of(text, is_binary) ? read_words(words_of(text)) : skipping_) return;
     // The line may have begun another problem, whose measurements must not go to the last one.
     problem_.clear();
     ++text_.damaged_lines;
@@ -40,6 +40,13 @@ class TuningReader {
   TuningText finish() { return std::move(text_); }
 
  private:
+  bool read_words(Words line) {
+    if (line.empty() || line[0].starts_with('#')) return true;
+    if (line[0] != kHeading) return skipping_ || (table_ != nullptr && read_in_table(line[0], line.subspan(1)));
+    start_table(line.subspan(1));
+    return true;
+  }
+
   void start_table(Words rest) {
     const int64_t version = rest.empty() ? 0 : parse_integer(rest[0]).value_or(0);
     skipping_ = version > kVersion;
@@ -102,7 +109,7 @@ TuningText parse_tuning(std::string_view text) {
   TuningReader reader;
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
-    reader.read(words_of(line));
+    reader.read(line);
     text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
   return reader.finish();

@@ -72,7 +72,7 @@ std::string DeviceTensor::first_change(const std::vector<uint8_t>& contents, std
 
 // Samples would miss a lone tile that was left out, but a count of the poison does not.
 std::string DeviceTensor::poison_census() const {
-  if (tensor_.type == Type::i8) return {};  // the poison is as likely as any other value
+  if (is_byte(tensor_.type)) return {};  // the poison is as likely as any other value
   const uint32_t poisoned = testbed_->kernels().survey(buffer(), offset(), tensor_, memory_.poison_byte()).poisoned;
   const auto surplus = static_cast<int32_t>(poisoned - static_cast<uint32_t>(tensor_.span() - tensor_.elements()));
   if (surplus == 0) return {};

@@ -22,7 +22,7 @@ class Trial::State {
   State(Testbed& testbed, const Problem& problem, const TrialOptions& options)
       : testbed_(&testbed),
         problem_(problem),
-        data_(options.data),
+        data_(data_for(problem, options.data)),
         placement_(options.placement),
         expectation_(problem, options) {
     for (const Role role : kCallerRoles) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <string>
 
 #include "base/arithmetic.hpp"
@@ -9,6 +10,7 @@
 #include "codegen/listing.hpp"
 #include "reference/convert.hpp"
 #include "reference/geometry.hpp"
+#include "runtime/launcher.hpp"
 
 namespace clconv::core {
 namespace {
@@ -27,15 +29,14 @@ ClProgram build_program(cl_context context, cl_device_id device) {
   return program;
 }
 
-/// The work-group size is fixed, since some drivers compile a kernel again for each one.
 template <typename... Arguments>
-void launch(cl_command_queue queue, const ClKernel& kernel, int64_t items, const Arguments&... arguments) {
+void launch(cl_command_queue queue, const ClKernel& kernel, size_t group_size, int64_t items,
+            const Arguments&... arguments) {
   cl_uint index = 0;
   // NOLINTNEXTLINE(bugprone-sizeof-expression, bugprone-multi-level-implicit-pointer-conversion): some are handles
   (check_cl(clSetKernelArg(kernel.get(), index++, sizeof(Arguments), &arguments), "clSetKernelArg"), ...);
   const auto global = static_cast<size_t>(round_up(items, kLanes));
-  const size_t local = kLanes;
-  check_cl(clEnqueueNDRangeKernel(queue, kernel.get(), 1, nullptr, &global, &local, 0, nullptr, nullptr),
+  check_cl(clEnqueueNDRangeKernel(queue, kernel.get(), 1, nullptr, &global, &group_size, 0, nullptr, nullptr),
            "clEnqueueNDRangeKernel");
 }
 
@@ -52,6 +53,13 @@ TrialKernels::TrialKernels(cl_context context, cl_device_id device, cl_command_q
   fill_ = kernel("fill");
   gather_ = kernel("gather");
   survey_ = kernel("survey");
+
+  // One size for all launches, since some drivers compile a kernel again for each. It must divide kLanes.
+  size_t most = std::min<size_t>(kLanes, cl_info<std::vector<size_t>>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES).at(0));
+  for (const ClKernel* one : {&fill_, &gather_, &survey_}) {
+    most = std::min(most, static_cast<size_t>(allowed_group_size(one->get(), device)));
+  }
+  group_size_ = std::bit_floor(most);
 }
 
 void TrialKernels::fill(cl_mem buffer, int64_t start, const Tensor& tensor, const Pattern& pattern) {
@@ -65,8 +73,14 @@ void TrialKernels::fill(cl_mem buffer, int64_t start, const Tensor& tensor, cons
       strides[place] = dim.stride;
     }
   }
-  const std::array fields = {pattern.largest, pattern.kept, pattern.exponent, pattern.fraction};
-  launch(queue_, fill_, items_for(tensor.elements()), buffer, start, static_cast<cl_int>(tensor.type),
+  const std::array<uint32_t, 8> fields = {pattern.largest,
+                                          pattern.kept,
+                                          pattern.exponent,
+                                          pattern.fraction,
+                                          static_cast<uint32_t>(pattern.centre),
+                                          pattern.positive ? 1U : 0U,
+                                          pattern.is_flat ? 1U : 0U};
+  launch(queue_, fill_, group_size_, items_for(tensor.elements()), buffer, start, static_cast<cl_int>(tensor.type),
          tensor.elements(), sizes, strides, pattern.seed, fields);
 }
 
@@ -77,7 +91,7 @@ std::vector<double> TrialKernels::gather(cl_mem buffer, int64_t start, const Ten
   const size_t bytes = words.size() * sizeof(int64_t);
   const ClBuffer exchange = create_buffer(context_, bytes, words.data());
   const auto count = static_cast<int64_t>(words.size());
-  launch(queue_, gather_, count, buffer, bytes_of(tensor.type), exchange.get(), count);
+  launch(queue_, gather_, group_size_, count, buffer, bytes_of(tensor.type), exchange.get(), count);
   check_cl(clEnqueueReadBuffer(queue_, exchange.get(), CL_TRUE, 0, bytes, words.data(), 0, nullptr, nullptr),
            "clEnqueueReadBuffer");
 
@@ -91,7 +105,8 @@ Survey TrialKernels::survey(cl_mem buffer, int64_t start, const Tensor& tensor, 
   const ClBuffer exchange = create_buffer(context_, sizeof totals, totals.data());
   const int bytes = bytes_of(tensor.type);
   const uint32_t poisoned = poison * 0x01010101U >> (32 - (8 * bytes));
-  launch(queue_, survey_, items_for(tensor.span()), buffer, start, bytes, tensor.span(), poisoned, exchange.get());
+  launch(queue_, survey_, group_size_, items_for(tensor.span()), buffer, start, bytes, tensor.span(), poisoned,
+         exchange.get());
   check_cl(clEnqueueReadBuffer(queue_, exchange.get(), CL_TRUE, 0, sizeof totals, totals.data(), 0, nullptr, nullptr),
            "clEnqueueReadBuffer");
   return {(uint64_t{totals[1]} << 32U) | totals[0], totals[2]};

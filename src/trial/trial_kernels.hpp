@@ -35,6 +35,7 @@ class TrialKernels {
   cl_context context_;
   cl_command_queue queue_;
   ClKernel fill_, gather_, survey_;
+  size_t group_size_ = 1;
 };
 
 }  // namespace clconv::core

@@ -150,8 +150,9 @@ TEST_CASE("chains: on a card with neither tensor cores nor large local arrays" *
 TEST_CASE("chains: every activation, and a bias of the operands' type") {
   if (!can_chain()) return;
   std::vector<std::string> layers = {"bias=1 bias_type=f16"};
-  for (const char* act :
-       {"relu", "relu6", "leaky_relu act_param=0.25", "prelu", "gelu", "gelu_tanh", "silu", "sigmoid", "tanh"}) {
+  for (const char* act : {"relu", "relu6", "leaky_relu act_param=0.25", "prelu", "gelu", "gelu_tanh", "silu", "sigmoid",
+                          "tanh", "hardswish", "hardsigmoid", "mish", "softplus", "elu act_param=1.5",
+                          "clip act_param=-0.5 act_param2=2", "clip act_param2=1"}) {
     layers.push_back(core::concat("bias=1 act=", act));
   }
   Chaining::get().check_tilings(layers, "c=8 k=8 in=5x5 filter=1 type=f16 layout=nhwc", 1);
@@ -164,7 +165,7 @@ TEST_CASE("chains: random problems") {
   for (uint64_t seed = first; std::ssize(calls) < test::setting("CLCONV_TEST_PROBLEMS", test::on_gpu() ? 400 : 80);
        ++seed) {
     core::Problem problem = seed % 2 == 0 ? test::random_problem(seed) : test::random_matrix_problem(seed);
-    if (problem.type == core::Type::i8) continue;
+    if (core::is_byte(problem.type)) continue;
     problem.type = test::on_gpu() && problem.type != core::Type::f32 ? core::Type::f16 : core::Type::f32;
     problem.out_type.reset();
     problem.bias_type = core::Type::f32;

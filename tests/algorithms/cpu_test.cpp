@@ -115,10 +115,11 @@ TEST_CASE("The CPU kernel's boxes fit the local memory of any CPU") {
     for (const std::string layer : {"c=512 k=512 in=65x65 filter=3x3 dilation=24", "c=8 k=8 in=9x9000 filter=9x300",
                                     "c=64 k=64 groups=64 in=300x300 filter=31x31 stride=5"}) {
       for (const std::string& words : test::each_pass(layer)) {
-        const Correlation sum = correlation_of(lower(parse_problem(words)));
+        const Conv conv = lower(parse_problem(words));
+        const Correlation sum = correlation_of(conv);
         const cpu::Tile tile{device.vector_floats, 6, 2, sum.groups > 1};
         const cpu::Capacity capacity = cpu::capacity_of(tile, device);
-        const cpu::Window window = cpu::best_blocking(sum, tile, cpu::Panels::copied, 1, device).window;
+        const cpu::Window window = cpu::best_blocking(conv, sum, tile, cpu::Panels::copied, 1, device).window;
         CHECK(window.image_stride * window.images * (tile.across_groups ? tile.width() : 1) <= capacity.window_floats);
         CHECK(4 * (capacity.window_floats + capacity.sum_floats + 3 * capacity.rows +
                    capacity.terms * (tile.width() + 1)) <

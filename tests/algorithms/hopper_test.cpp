@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/hopper/cost.hpp"
 #include "algorithms/hopper/layout.hpp"
 #include "algorithms/registry.hpp"
 #include "device/targets.hpp"
@@ -160,6 +161,39 @@ TEST_CASE("hopper: the stages fit local memory for every box") {
   CHECK(fitting == 16 * 16);
 }
 
+TEST_CASE("hopper: warps that amend the source take registers from the sums, and a prologue takes a stage") {
+  const std::string layer = "n=4 c=64 k=128 in=32x32 filter=3x3 pad=1 ";
+  CHECK(layout_of(layer, "g2x1-b1x1x8x32-c64-halo").items() == 320);
+  CHECK(layout_of(layer + "pad_mode=reflect", "g2x1-b1x1x8x32-c64-halo").items() == 384);
+  CHECK(layout_of(layer + "in_act=relu", "g2x1-b1x1x6x32-c64-halo-amend4").source_stages >= 3);
+  CHECK(obstacle_of(layer + "in_act=relu", "g2x1-b1x1x8x32-c64-halo-amend4") == "has too few registers for its rows");
+}
+
+TEST_CASE("hopper: only a prologue makes the images of a box cost time") {
+  const auto seconds = [](const std::string& words, const std::string& box) {
+    const std::string layer = "n=64 c=256 k=128 in=32x32 filter=1x1 stride=2 " + words;
+    return pipeline_estimate(job_of(layer), layout_of(layer, "g2x1-" + box + "-c64"), core::named_target("sm_90"))
+        .seconds;
+  };
+  CHECK(seconds("", "b4x1x4x8") == seconds("", "b1x1x16x8"));
+  CHECK(seconds("in_affine=1", "b4x1x4x8") > seconds("in_affine=1", "b1x1x16x8"));
+}
+
+TEST_CASE("hopper: a wide halo copies the source once for all the taps of a plane") {
+  const std::string layer = "n=4 c=128 k=128 in=32x32 filter=3x5 pad=2 dilation=1x2 pad_mode=reflect ";
+  const Layout layout = layout_of(layer, "g2x1-b1x1x16x8-c64-halo-wide");
+  CHECK(layout.source_box.w == 16);
+  CHECK(layout.uses == 15);
+  CHECK(layout.steps == 2);
+  CHECK(obstacle_of(layer, "g2x1-b1x1x8x16-c64-halo-wide") == "needs a box 8 pixels wide for a wide halo");
+  CHECK(obstacle_of(layer + "stride=1x2", "g2x1-b1x1x16x8-c64-halo-wide") == "has no taps to share a wide halo");
+}
+
+TEST_CASE("hopper: a shuffled layer's box has no depth, which would reach into the next row of subpixels") {
+  CHECK(obstacle_of("c=64 k=256 in=8x8 filter=1 pixel_shuffle=2", "g1x1-b1x2x8x8-c64") ==
+        "needs a box's depth for the subpixels");
+}
+
 void check_on_hopper(const std::string& words, const std::string& prefix = "hopper") {
   if (!require_path("nvidia-wgmma")) return;
   for (const std::string& pass : each_pass(words)) check_all_kernels(pass, prefix, blended());
@@ -191,6 +225,46 @@ TEST_CASE("hopper: shift convolution") {
   check_all_kernels(layer + "filter=3x3 bias=1 residual=pre" + kHalf, "hopper", blended());
   check_all_kernels(layer + "filter=5x3 stride=2x3 edge=keep type=bf16 layout=nhwc", "hopper");
   check_all_kernels(layer + "filter=1x7 edge=keep type=f16", "repack");
+}
+
+void check_amended(const std::string& words, const std::string& prefix = "hopper") {
+  if (!require_path("nvidia-amend")) return;
+  for (const char* pass : {" pass=fwd", " pass=bwd-weights"}) check_all_kernels(words + pass, prefix, blended());
+}
+
+TEST_CASE("hopper: padding modes") {
+  check_amended("n=20 c=72 k=136 in=30x27 filter=3x3 pad=1 pad_mode=reflect" + kHalf);
+  check_amended("n=3 c=16 k=64 in=5x9x10 filter=3x5x2 pad=2x4x1 stride=2x1x3 pad_mode=circular" + kHalf);
+  check_amended("n=2 c=192 k=128 groups=2 in=9x9 filter=3x3 pad=1 pad_mode=replicate" + kHalf);
+  check_amended("n=3 c=32 k=24 in=517 filter=7 dilation=5 pad=40 pad_end=-2 pad_mode=replicate type=bf16", "repack");
+}
+
+TEST_CASE("hopper: the prologue") {
+  check_amended("n=40 c=72 k=136 in=7x6 filter=3x3 pad=1 in_affine=1 in_act=silu" + kHalf);
+  check_amended("n=3 c=96 k=192 groups=3 in=19x23 filter=3x3 pad=2 pad_mode=reflect in_affine=1" + kHalf);
+  check_amended("n=5 c=144 k=40 in=9x9 filter=1x1 in_affine=1 in_act=relu type=bf16 layout=nhwc");
+}
+
+TEST_CASE("hopper: a wide halo, with each chunk, in phases and backwards") {
+  if (!require_path("nvidia-amend")) return;
+  const std::string layer = "n=3 c=72 k=136 in=19x21 pad=2 pass=fwd" + kHalf;
+  for (const char* words : {" filter=3x5 dilation=2x3 stride=2x1 pad_mode=reflect bias=1 residual=pre",
+                            " filter=5x5 transposed=1 stride=2 in_affine=1 in_act=relu",
+                            " in=4x9x17 filter=2x3x2 pad_mode=circular in_affine=1", " filter=3x4 pass=bwd-data"}) {
+    for (const char* config : {"g2x1-b2x1x7x8-c64", "g1x2-b1x2x5x8-c32", "g1x1-b1x1x19x8-c16"}) {
+      check_kernel(layer + words, core::concat("hopper/", config, "-halo-wide"), blended());
+    }
+  }
+}
+
+TEST_CASE("hopper: two amending warps and four, over several tiles of whole sums") {
+  if (!require_path("nvidia-amend")) return;
+  const std::string layer = "n=9 c=136 k=136 in=47x45 in_affine=1 in_act=silu" + kHalf;
+  for (const std::string amenders : {"", "-amend4"}) {
+    check_kernel(layer + " filter=1 pass=fwd", "hopper/g3x1-b1x1x104x1-c64" + amenders, blended());
+    check_kernel(layer + " filter=3 pad=1 pad_mode=reflect pass=fwd", "hopper/g1x2-b2x1x3x9-c32-halo" + amenders);
+    check_kernel(layer + " filter=3 pad=1 pass=bwd-weights", "hopper/g2x1-b1x1x4x8-c32-blocks3" + amenders);
+  }
 }
 
 TEST_CASE("hopper: tf32") {

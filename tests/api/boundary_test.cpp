@@ -37,6 +37,8 @@ TEST_CASE("api: null arguments are named, and null handles may be released") {
   clconv_plan_release(nullptr);
   clconv_explanation_release(nullptr);
   clconv_text_release(nullptr);
+  clconv_event_release(nullptr);
+  CHECK(clconv_event_wait(nullptr) == CLCONV_SUCCESS);
 }
 
 TEST_CASE("api: each thread has its own last error") {
@@ -105,9 +107,9 @@ TEST_CASE("api: paths are switched by name") {
     }
     return names;
   };
-  CHECK(usable("", "") == "nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join ");
+  CHECK(usable("", "") == "nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join nvidia-u8 ");
   CHECK(usable("NVIDIA-mma, nvidia-ptx", "emulation,amd-mfma") ==
-        "nvidia-large-local emulation nvidia-chain nvidia-join ");
+        "nvidia-large-local emulation nvidia-chain nvidia-join nvidia-u8 ");
   CHECK(usable("all", "emulation").empty());
   CHECK(has(refusal(Status::invalid_argument, [&] { usable("nvidia-mmx", ""); }), "\"nvidia-mmx\""));
 }

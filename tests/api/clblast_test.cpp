@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "api/rig.hpp"
 #include "base/text.hpp"
 
@@ -12,7 +14,8 @@ TEST_CASE_FIXTURE(Rig, "clblast: every pass is right, in place and in chunks") {
   EngineOptions options = options_with();
   options.enabled_paths = "clblast";
   const Engine opted_in = engine(options);
-  if (!opted_in.paths().back().usable) {
+  const std::vector<PathInfo> paths = opted_in.paths();
+  if (std::ranges::none_of(paths, [](const PathInfo& path) { return path.name == "clblast" && path.usable; })) {
     test::skip("CLBlast is not installed");
     return;
   }

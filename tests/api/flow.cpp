@@ -133,20 +133,22 @@ std::vector<float> outcome_of(const Rig& rig, const Engine& engine, const Flow& 
   return outcome;
 }
 
-void check_flows(const Rig& rig, const Engine& engine, const std::string& kernel) {
-  for (const Flow& flow : {network_flow(), entangled_flow(), training_flow()}) {
-    const std::vector<float> wanted = outcome_of(rig, engine, flow);
-    for (const Packing packing : {Packing::one_buffer, Packing::sub_buffers}) {
-      Arena arena(rig);
-      const Sequence sequence(arena.record(engine, flow, kernel, packing));
-      const core::ClBuffer workspace = workspace_for(rig, sequence);
-      for (int run = 0; run < (test::on_gpu() ? 100 : 5); ++run) {
-        arena.reset();
-        sequence.submit(rig.queue.get(), workspace.get());
-        REQUIRE_MESSAGE(arena.read() == wanted, flow.back().words, " in run ", run);
-      }
+void check_flow(const Rig& rig, const Engine& engine, const std::string& kernel, const Flow& flow) {
+  const std::vector<float> wanted = outcome_of(rig, engine, flow);
+  for (const Packing packing : {Packing::one_buffer, Packing::sub_buffers}) {
+    Arena arena(rig);
+    const Sequence sequence(arena.record(engine, flow, kernel, packing));
+    const core::ClBuffer workspace = workspace_for(rig, sequence);
+    for (int run = 0; run < (test::on_gpu() ? 100 : 5); ++run) {
+      arena.reset();
+      sequence.submit(rig.queue.get(), workspace.get());
+      REQUIRE_MESSAGE(arena.read() == wanted, flow.back().words, " in run ", run);
     }
   }
+}
+
+void check_flows(const Rig& rig, const Engine& engine, const std::string& kernel) {
+  for (const Flow& flow : {network_flow(), entangled_flow(), training_flow()}) check_flow(rig, engine, kernel, flow);
 }
 
 void check_overlapping_runs(const Rig& rig, const Engine& engine, const std::string& kernel) {

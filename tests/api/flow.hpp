@@ -63,6 +63,7 @@ core::ClBuffer workspace_for(const Rig& rig, const Sequence& sequence);
 std::vector<float> outcome_of(const Rig& rig, const Engine& engine, const Flow& flow);
 
 /// The checks that sequences must pass with and without chains. `kernel` is forced on every call.
+void check_flow(const Rig& rig, const Engine& engine, const std::string& kernel, const Flow& flow);
 void check_flows(const Rig& rig, const Engine& engine, const std::string& kernel);
 void check_overlapping_runs(const Rig& rig, const Engine& engine, const std::string& kernel);
 void check_many_runs(const Rig& rig, const Engine& engine, const std::string& kernel);

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "api/rig.hpp"
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "runtime/files.hpp"
 #include "support/scratch_folder.hpp"
@@ -46,6 +47,7 @@ TEST_CASE_FIXTURE(Rig, "from dump: one that clconv 0.1.0 wrote serves other size
   const Plan plan(engine(), layer("n=9 in=70x61 pass=bwd-weights bias=1"), options);
   CHECK(fault_of(*this, plan) == "");
   CHECK(fault_of(*this, plan.resized(8, {64, 72})) == "");
+  CHECK(plan.resized(64, {64, 64}).launches() == 3);
   const auto other_filter = [&] { Plan(engine(), layer("n=8 in=64x64 pass=bwd-weights bias=1 filter=2x2"), options); };
   CHECK(has(refusal(Status::invalid_argument, other_filter), "needs other programs"));
 }
@@ -112,7 +114,7 @@ TEST_CASE_FIXTURE(Dumped, "from dump: an engine's dump folder keeps an edit, and
 
 TEST_CASE_FIXTURE(Dumped, "from dump: a subfolder is found under the name that clconv 0.1.0 gave it") {
   const auto rename_as_of_old = [](const std::string& path) {
-    std::filesystem::rename(path, path.substr(0, path.rfind('-')));
+    std::filesystem::rename(core::native(path), core::native(path.substr(0, path.rfind('-'))));
   };
   rename_as_of_old(dump);
   const Plan chosen(shared, layer());

@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(Bench, "memory: a wrong set of tensors is refused") {
   CHECK(has(message_for({x, w, x}), "x is given twice"));
   CHECK(has(message_for({x, w, {CLCONV_BIAS, x.buffer, 0}}), "bias is given, but the problem has none"));
   CHECK(has(message_for({x, w, {CLCONV_Y, nullptr, 0}}), "y is null"));
-  CHECK(has(message_for({x, w, {static_cast<clconv_role>(7), nullptr, 0}}), "not a clconv_role"));
+  CHECK(has(message_for({x, w, {static_cast<clconv_role>(CLCONV_Y_ZERO + 1), nullptr, 0}}), "not a clconv_role"));
 }
 
 TEST_CASE_FIXTURE(Bench, "memory: an unfit buffer is refused, and nothing is launched") {

@@ -66,6 +66,15 @@ TEST_CASE_FIXTURE(Rig, "plans: a dynamic plan runs 100 sizes without compiling a
   refusal(Status::invalid_problem, [&] { plan.resized(-1, {4, 4}); });
 }
 
+TEST_CASE_FIXTURE(Rig, "plans: a resized prologue has scales for each new image, and a reflection must still fit") {
+  const Engine shared = engine();
+  const Plan plan = plain_plan(shared, "dynamic=1 in_affine=1 nearest=1x2 pad_mode=reflect pixel_shuffle=2");
+  const uint64_t compiled = shared.info().programs_compiled;
+  for (const int64_t n : {1, 5}) CHECK(fault_of(*this, plan.resized(n, {n + 1, n})) == "");
+  CHECK(shared.info().programs_compiled == compiled);
+  CHECK(has(refusal(Status::invalid_problem, [&] { plan.resized(1, {1, 4}); }), "wider than the image"));
+}
+
 TEST_CASE_FIXTURE(Rig, "dump: an edited kernel is the one that runs") {
   const test::ScratchFolder folder;
   const Engine shared = engine();

@@ -2,7 +2,11 @@
 #include <optional>
 
 #include "api/flow.hpp"
+#include "cli/network_trial.hpp"
+#include "problem/problem_text.hpp"
+#include "problem/shapes.hpp"
 #include "runtime/files.hpp"
+#include "support/random_problem.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace clconv::app {
@@ -18,6 +22,32 @@ struct Recorder : Rig {
 
 TEST_CASE_FIXTURE(Recorder, "sequences: the result is that of the calls in order") {
   check_flows(*this, plain, kAnySizeKernel);
+}
+
+// The last call reads the same x as the first, so a copy of it that they shared would have the old shifts.
+TEST_CASE_FIXTURE(Recorder, "sequences: a call may write the shifts of a later one's prologue") {
+  using enum Role;
+  const std::string words = "n=2 c=8 k=8 in=6x6 filter=3 pad=1 pad_mode=reflect in_affine=1 in_act=relu act=relu6";
+  const auto call = [&](size_t result, size_t shifts) -> FlowCall {
+    return {words, {{x, slot(0)}, {w, slot(4)}, {y, slot(result)}, {in_scales, slot(5)}, {in_shifts, slot(shifts)}}};
+  };
+  for (const char* kernel : {kAnySizeKernel, "expand"})
+    check_flow(*this, plain, kernel, {call(1, 2), call(2, 6), call(3, 2)});
+}
+
+TEST_CASE_FIXTURE(Recorder, "sequences: random calls, with all their roles") {
+  const auto first = static_cast<uint64_t>(test::setting("CLCONV_TEST_SEED", 0));
+  std::vector<cli::NetworkCall> calls;
+  for (uint64_t seed = first; std::ssize(calls) < test::setting("CLCONV_TEST_PROBLEMS", test::on_gpu() ? 24 : 2);
+       ++seed) {
+    const core::Problem problem = test::random_problem(seed);
+    if (problem.in_affine || core::has_zero_points(problem)) calls.push_back({problem, {}});
+  }
+  core::Testbed testbed(context.get(), device);
+  const std::vector<core::Verdict> verdicts = cli::NetworkTrial(plain, testbed, calls, {}).verify();
+  for (size_t call = 0; call < calls.size(); ++call) {
+    CHECK_MESSAGE(verdicts[call].failure == "", core::text_of(calls[call].problem));
+  }
 }
 
 TEST_CASE_FIXTURE(Recorder, "sequences: runs may overlap") { check_overlapping_runs(*this, plain, kAnySizeKernel); }

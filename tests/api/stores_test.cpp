@@ -4,6 +4,7 @@
 #include "api/rig.hpp"
 #include "base/text.hpp"
 #include "problem/fields.hpp"
+#include "problem/reals.hpp"
 #include "runtime/files.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -34,6 +35,13 @@ std::string table_for(const Engine& engine, const std::string& words, const std:
 
 bool is_tuned(const Engine& engine, const std::string& words = "") {
   return engine.explain(layer(words)).origin == Origin::tuned;
+}
+
+/// Plans that share their kernels also share the text of their id.
+const void* shared_id(const Plan& plan) {
+  clconv_plan_info info = CLCONV_PLAN_INFO_INIT;
+  REQUIRE(clconv_plan_get_info(plan.get(), &info) == CLCONV_SUCCESS);
+  return info.kernel;
 }
 
 // One change for each field, to a layer that has every optional part.
@@ -74,8 +82,20 @@ constexpr std::array kChanges = {"n=3",
                                  "work_groups=7",
                                  "dynamic=1",
                                  "constant_w=1",
-                                 "act_param=0.5"};
-static_assert(kChanges.size() == core::kFieldCount + 1);
+                                 "pad_mode=reflect",
+                                 "nearest=2",
+                                 "pixel_shuffle=2",
+                                 "in_affine=1",
+                                 "in_act=clip",
+                                 "w_type=u8 type=i8 out_type=f32",
+                                 "x_zero=1 type=i8 out_type=f32",
+                                 "w_zero=1 type=i8 out_type=f32",
+                                 "y_zero=1 type=i8 out_type=i8",
+                                 "act_param=0.5",
+                                 "act_param2=2 act=clip",
+                                 "in_act_param=-1 in_act=clip",
+                                 "in_act_param2=2 in_act=clip"};
+static_assert(kChanges.size() == core::kFieldCount + core::kRealKeys.size());
 
 }  // namespace
 
@@ -106,15 +126,31 @@ TEST_CASE_FIXTURE(Stores, "program cache: a damaged entry costs a warning, and i
   CHECK(third.info().programs_loaded == 1);
 }
 
-TEST_CASE_FIXTURE(Stores, "stores: a cache folder that cannot be written costs a warning") {
+TEST_CASE_FIXTURE(Stores, "stores: a cache folder that cannot be written costs a plan a warning, and fails tuning") {
   const std::string file = folder.path() + "/file";
   core::write_file(file, "");
   const Engine stranded = engine(options_with(file, &journal));
   CHECK(fault_of(*this, plain_plan(stranded)) == "");
-  CHECK(stranded.import_tuning(table_for(stranded, "")) == 1);
+  CHECK(has(refusal(Status::file_error, [&] { stranded.import_tuning(table_for(stranded, "")); }), "not stored"));
   CHECK(is_tuned(stranded));
   CHECK(has(journal.warnings(), "nothing is added to the cache"));
-  CHECK(has(journal.warnings(), "tuning results last only"));
+  CHECK(has(refusal(Status::file_error, [&] { stranded.tune(layer(), {.top = 1}); }), "not stored"));
+
+  core::remove_file(file);
+  stranded.tune(layer(), {.top = 1});
+  CHECK(is_tuned(engine(options_with(file))));
+}
+
+TEST_CASE_FIXTURE(Stores, "tuning: a running engine takes up another's results, and keeps its other plans") {
+  const Engine running = next_engine();
+  const Plan before(running, layer()), other = plain_plan(running, "n=3");
+  CHECK(before.origin() == Origin::modelled);
+  next_engine().import_tuning(table_for(engine(), ""));
+  const Plan after(running, layer());
+  CHECK(after.origin() == Origin::tuned);
+  CHECK(after.kernel() == kPlainKernel);
+  CHECK(fault_of(*this, before) == "");
+  CHECK(shared_id(plain_plan(running, "n=3")) == shared_id(other));
 }
 
 TEST_CASE_FIXTURE(Stores, "tuning: it stops when asked, resumes in another engine, and changes later plans") {
@@ -156,6 +192,7 @@ TEST_CASE_FIXTURE(Stores, "tuning: an export serves the same device under any dr
   CHECK(is_tuned(next_engine()));
   CHECK(!is_tuned(next_engine(), "k=8"));
   refusal(Status::invalid_argument, [&] { source.import_tuning("hello"); });
+  CHECK(has(refusal(Status::invalid_argument, [&] { source.import_tuning(shipped + '\0' + shipped); }), "zero byte"));
 }
 
 TEST_CASE("tuning: an entry that no longer applies gives way, and explain says so") {
@@ -184,7 +221,7 @@ TEST_CASE_FIXTURE(Stores, "tuning: a damaged file keeps its sound entries, and a
   core::write_file(path, newer);
   const Engine careful = next_engine();
   CHECK(!is_tuned(careful));
-  careful.import_tuning(sound);
+  CHECK(has(refusal(Status::file_error, [&] { careful.import_tuning(sound); }), "newer clconv"));
   CHECK(is_tuned(careful));
   CHECK(core::read_file(path) == newer);
   CHECK(has(journal.warnings(), "newer clconv"));
@@ -201,12 +238,9 @@ TEST_CASE("keys: a change of any one field shares neither a plan nor a tuning en
     CHECK_MESSAGE(is_tuned(engine, words), words);
   }
 
-  // Plans that share their kernels also share the text of their id.
-  std::set<const char*> distinct;
+  std::set<const void*> distinct;
   for (const std::string& words : layers) {
-    clconv_plan_info info = CLCONV_PLAN_INFO_INIT;
-    REQUIRE(clconv_plan_get_info(plans.emplace_back(engine, layer(words)).get(), &info) == CLCONV_SUCCESS);
-    CHECK_MESSAGE(distinct.insert(info.kernel).second, words);
+    CHECK_MESSAGE(distinct.insert(shared_id(plans.emplace_back(engine, layer(words)))).second, words);
   }
 }
 

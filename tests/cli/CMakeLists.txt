@@ -8,6 +8,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
                        ENVIRONMENT "OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR}/no_vendors"
                        PASS_REGULAR_EXPRESSION "no OpenCL .*install.*status 1")
   add_test(NAME tool_limits COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/limits_test.sh" $<TARGET_FILE:clconv_tool>)
+  add_test(NAME tool_bundle COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/bundle_test.sh" $<TARGET_FILE:clconv_tool>
+                                    "${PROJECT_SOURCE_DIR}/bench/workloads/networks/mobilenet-v3-b1.txt")
 endif()
 
 find_package(Python3 3.10 COMPONENTS Interpreter)

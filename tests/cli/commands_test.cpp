@@ -143,6 +143,15 @@ TEST_CASE_FIXTURE(Tool, "tune: the winner is stored, and can be carried to anoth
   CHECK(has(expect(Exit::success, "explain " + layer + "--cache-dir ~/other").out, "(tuned)"));
 }
 
+TEST_CASE_FIXTURE(Tool, "tune: an import that stores nothing fails") {
+  expect(Exit::success, "tune --export ~/none.txt");
+  write("one.txt", read("none.txt") + "problem c=1 k=1 in=8 filter=1 pass=fwd\nverified direct/general 1\n");
+  write("late_zero.txt", read("one.txt") + std::string(100000, '\n') + '\0');
+  CHECK(has(expect(Exit::bad_input, "tune --import ~/one.txt --cache-dir ~/one.txt/below").err, "not stored"));
+  CHECK(has(expect(Exit::bad_input, "tune --import ~/none.txt").err, "has no result for"));
+  CHECK(has(expect(Exit::bad_input, "tune --import ~/late_zero.txt").err, "is binary"));
+}
+
 TEST_CASE_FIXTURE(Tool, "--choose-as: a stand-in says so, and keeps its tuning results to itself") {
   const std::string layer = " c=1 k=1 in=8 filter=1 pass=fwd", as_minimal = layer + " --choose-as minimal";
   CHECK(has(expect(Exit::success, "tune --top 1" + as_minimal).lines().at(0), "stand-in for minimal"));

@@ -104,6 +104,12 @@ TEST_CASE("npy: a file cut at any byte is refused") {
   }
 }
 
+TEST_CASE("npy: more data than the header describes is refused") {
+  const std::string whole = npy_bytes(NpyArray::zeros(core::Type::f32, {2, 3}));
+  CHECK(has(refusal_of(whole + whole), "more follows the 24 bytes"));
+  CHECK(has(refusal_of(file_with(header_for("<f4", "(1,)"), "a double")), "more follows the 4 bytes"));
+}
+
 TEST_CASE("npy: a header that claims a petabyte is refused, from a pipe too") {
   const std::string bytes = file_with(header_for("<f4", "(1000000, 1000000, 250)"), "abcd");
   CHECK(has(refusal_of(bytes), "needs 1000000000000000 bytes and has 4"));

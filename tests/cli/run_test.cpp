@@ -80,6 +80,39 @@ TEST_CASE_FIXTURE(TinyLayer, "run: f16 and i8 files set the type, and bf16 is wr
   CHECK(load("out.npy").holds(core::Type::f32));
 }
 
+TEST_CASE_FIXTURE(TinyLayer, "run: files switch the prologue on, with a repeated and reflected x") {
+  save("scales.npy", {1, 1}, {2});
+  save("shifts.npy", {1, 1, 1}, {-3});
+  // relu(2 * x - 3) is (0, 1, 3, 5), which is read as (0, 0, 1, 1, 3, 3, 5, 5, 5, 3).
+  CHECK(result_of("in_act=relu nearest=2 pad_end=2 pad_mode=reflect stride=2 --x ~/x.npy --w ~/w.npy "
+                  "--in-scales ~/scales.npy --in-shifts ~/shifts.npy") == Values{0, 11, 33, 55, 35});
+  CHECK(has(refusal_of("--x ~/x.npy --w ~/w.npy --in-scales ~/scales.npy"), "add --in-shifts"));
+  CHECK(has(refusal_of("--x ~/x.npy --w ~/w.npy --in-scales ~/x.npy --in-shifts ~/x.npy"),
+            "each image and channel, as (1, 1)"));
+}
+
+TEST_CASE_FIXTURE(TinyLayer, "run: uint8 files, and zero points as numbers or files") {
+  save("x.npy", {1, 1, 2}, {200, 203}, core::Type::u8);
+  save("w.npy", {2, 1, 1}, {-1, 5}, core::Type::i8);
+  save("w_zero.npy", {2}, {-3, 6}, core::Type::i8);
+  save("y_zero.npy", {}, {250}, core::Type::u8);
+  const std::string files = "--x ~/x.npy --w ~/w.npy ";
+  CHECK(result_of(files + "--x-zero 199 --w-zero ~/w_zero.npy --y-zero ~/y_zero.npy") == Values{252, 255, 249, 246});
+  CHECK(load("out.npy").holds(core::Type::u8));
+  CHECK(result_of(files + "--w-zero -3") == Values{400, 406, 1600, 1624});
+  CHECK(load("out.npy").holds(core::Type::i32));
+  CHECK(result_of(files + "--alpha 0.5") == Values{-100, -101.5, 500, 507.5});
+  CHECK(result_of(files) == Values{-200, -203, 1000, 1015});
+  CHECK(load("out.npy").holds(core::Type::f32));
+  CHECK(result_of(files + "type=u8") == Values{-200, -203, 1000, 1015});
+  CHECK(load("out.npy").holds(core::Type::i32));
+
+  CHECK(has(refusal_of(files + "--x-zero -1"), "--x-zero -1 holds -1, which is not a u8"));
+  CHECK(has(refusal_of(files + "--y-zero 3"), "set out_type to u8 or i8"));
+  CHECK(has(refusal_of(files + "x_zero=1"), "add --x-zero"));
+  CHECK(has(refusal_of(files + "--x-zero ~/w_zero.npy"), "call for (1,)"));
+}
+
 TEST_CASE_FIXTURE(TinyLayer, "run: shifts come from a file") {
   save("x.npy", {1, 2, 1, 3}, {1, 2, 3, 4, 5, 6});
   save("w.npy", {1, 2}, {1, 10});
@@ -144,6 +177,12 @@ TEST_CASE("run: a size that only one value fits is worked out") {
   CHECK(infer_problem("stride=2 upsample=2", {nullptr, &w, &dy}).in == Shape{9, 13});
   CHECK(infer_problem("dilation=2 stride=2x1 pad=5", {&x, nullptr, &dy}).filter == Shape{3, 3});
   CHECK(infer_problem("transposed=1 stride=1x2 pad=2x1 output_pad=0x1", {&x, nullptr, &dy}).filter == Shape{4, 2});
+  CHECK(infer_problem("nearest=2 pad=1x0", {nullptr, &w, &dy}).in == Shape{4, 7});
+  const TensorFile shuffled = file(core::Role::y, {2, 3, 14, 10});
+  CHECK(core::text_of(infer_problem("pixel_shuffle=2", {&x, nullptr, &shuffled})) ==
+        "n=2 c=4 k=12 in=9x7 filter=3x3 pixel_shuffle=2");
+  CHECK_THROWS_WITH(infer_problem("pixel_shuffle=2", {&x, nullptr, &dy}),
+                    doctest::Contains("does not divide the size 13"));
   CHECK_THROWS_WITH(infer_problem("", {&x, nullptr, &dy}), doctest::Contains("no filter= gives the 8x13 pixels"));
 }
 

@@ -5,6 +5,7 @@
 #include <random>
 #include <sstream>
 
+#include "base/paths.hpp"
 #include "base/text.hpp"
 #include "reference/convert.hpp"
 #include "runtime/files.hpp"
@@ -24,6 +25,11 @@ Workbench::Workbench()
 Workbench::~Workbench() {
   std::error_code ignored;
   std::filesystem::remove_all(folder_, ignored);
+}
+
+std::string Workbench::path(std::string_view name) const {
+  const std::u8string text = (folder_ / core::native(name)).generic_u8string();
+  return {text.begin(), text.end()};
 }
 
 std::vector<std::string> Workbench::arguments_of(std::string_view command) const {
@@ -52,7 +58,7 @@ Outcome Workbench::tool(std::string_view command) const {
 
 std::vector<std::string> Workbench::names() const {
   std::vector<std::string> all;
-  for (const core::FolderEntry& entry : core::list_folder(folder_.string())) all.push_back(entry.name);
+  for (const core::FolderEntry& entry : core::list_folder(core::utf8(folder_))) all.push_back(entry.name);
   std::erase(all, "cache");
   return all;
 }

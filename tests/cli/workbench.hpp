@@ -29,7 +29,7 @@ class Workbench {
   std::vector<std::string> arguments_of(std::string_view command) const;
   Outcome tool(std::string_view command) const;
 
-  std::string path(std::string_view name) const { return (folder_ / name).string(); }
+  std::string path(std::string_view name) const;
   std::vector<std::string> names() const;
   void write(std::string_view name, std::string_view contents) const;
   std::string read(std::string_view name) const;

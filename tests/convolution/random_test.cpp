@@ -1,8 +1,11 @@
 // CLCONV_TEST_PROBLEMS sets how many problems are tried, and CLCONV_TEST_SEED the seed of the first.
 #include <doctest/doctest.h>
 
+#include <set>
+
 #include "problem/problem_text.hpp"
 #include "problem/shapes.hpp"
+#include "problem/words.hpp"
 #include "support/checks.hpp"
 #include "support/random_problem.hpp"
 
@@ -17,6 +20,15 @@ TEST_CASE("random problems are valid, and parse back from their text") {
       CHECK(core::parse_problem(core::text_of(problem)) == problem);
     }
   }
+}
+
+TEST_CASE("random problems draw every key") {
+  std::set<std::string> drawn = {"name"};
+  for (uint64_t seed = 0; seed < 1000; ++seed) {
+    const std::string text = core::text_of(random_problem(seed));
+    for (const std::string_view word : core::split_words(text)) drawn.emplace(word.substr(0, word.find('=')));
+  }
+  for (const std::string_view key : core::key_names()) CHECK_MESSAGE(drawn.contains(std::string(key)), key);
 }
 
 TEST_CASE("candidates agree with the reference on random problems" * sweeps(670)) {

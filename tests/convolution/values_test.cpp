@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/text.hpp"
 #include "problem/problem_text.hpp"
 #include "reference/convert.hpp"
 #include "support/checks.hpp"
@@ -50,6 +51,20 @@ TEST_CASE("an i8 result saturates") {
   const core::TrialOptions options = blended(4, 0);
   REQUIRE(reaches(words, options, -128));
   check_some_kernels(words, 1, options);
+}
+
+TEST_CASE("activations are right from the smallest arguments to the largest, and keep a NaN") {
+  std::vector<float> arguments = {0, 3, 19.9F, 20.1F, 45, 89, 104, 3e38F, kInfinity, kNan};
+  for (int exponent = -30; exponent <= 30; ++exponent) arguments.push_back(std::ldexp(1.37F, exponent));
+  core::TrialOptions options;
+  options.edit = [&](core::Inputs& inputs) {
+    inputs[core::Role::x].stored = arguments;
+    inputs[core::Role::w].stored = {1, -1};
+  };
+  for (const char* act : {"hardswish", "hardsigmoid", "mish", "softplus", "elu act_param=1.5", "clip act_param2=6"}) {
+    const Problem problem(core::concat("c=1 k=2 filter=1 in=", arguments.size(), " act=", act));
+    check_once(Plan(engine(), problem, {.kernel = "direct/general"}), options);
+  }
 }
 
 TEST_CASE("infinity or NaN in one image or group never reaches another" * sweeps(120)) {

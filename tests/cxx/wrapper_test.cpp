@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <array>
+#include <limits>
 
 #include "base/opencl.hpp"
 #include "clconv/clconv.hpp"
@@ -33,6 +34,28 @@ TEST_CASE("wrapper: each setter is the key of its name, and each getter reads it
   CHECK(parsed.act_param() == 0.5F);
   CHECK(typed.workspace_limit(std::nullopt).workspace_limit() == std::nullopt);
   CHECK(typed.pad_end({}).pad_end().empty());
+}
+
+TEST_CASE("wrapper: so it is with the keys of neighbouring operators and of quantisation") {
+  const Problem parsed(
+      "pad_mode=circular nearest=2x3 pixel_shuffle=4 in_affine=1 in_act=elu in_act_param=5 in_act_param2=6 act=clip "
+      "act_param2=7 type=u8 w_type=i8 x_zero=1 w_zero=channel y_zero=1");
+  Problem typed;
+  typed.pad_mode(PadMode::circular).nearest({2, 3}).pixel_shuffle(4).in_affine(true).in_act(Activation::elu);
+  typed.in_act_param(5).in_act_param2(6).act(Activation::clip).act_param2(7);
+  typed.type(Type::u8).w_type(Type::i8).x_zero(true).w_zero(FilterZero::channel).y_zero(true);
+  CHECK(typed.text() == parsed.text());
+
+  CHECK(parsed.pad_mode() == PadMode::circular);
+  CHECK(parsed.nearest() == Problem::Values{2, 3});
+  CHECK(parsed.w_zero() == FilterZero::channel);
+  CHECK(parsed.in_act_param2() == 6);
+  CHECK(typed.w_type(std::nullopt).w_type() == std::nullopt);
+
+  const float open = parsed.act_param();
+  CHECK(open == -std::numeric_limits<float>::infinity());
+  CHECK(typed.act_param(open).act_param2(-open).text().find(" act_param") == std::string::npos);
+  CHECK_THROWS_WITH(typed.act_param2(open), doctest::Contains("must be a finite number"));
 }
 
 TEST_CASE("wrapper: a problem is a value, and errors carry their status") {

@@ -69,15 +69,32 @@ std::string summary(const DriverReport& report) {
 
 TEST_CASE("NVIDIA's paths follow the compute capability") {
   CHECK(summary(nvidia_card("Tesla P100", 60, 56)) == "sm_60: ");
-  CHECK(summary(nvidia_card("Tesla T4", 75, 40)) == "sm_75: nvidia-ptx nvidia-mma nvidia-chain nvidia-join");
+  CHECK(summary(nvidia_card("Tesla T4", 75, 40)) == "sm_75: nvidia-ptx nvidia-mma nvidia-chain nvidia-join nvidia-u8");
   CHECK(summary(nvidia_card("NVIDIA GeForce GTX 1660 Ti", 75, 24)) == "sm_75: nvidia-ptx nvidia-chain nvidia-join");
   CHECK(summary(nvidia_card("NVIDIA T400 4GB", 75, 6)) == "sm_75: nvidia-ptx nvidia-chain nvidia-join");
   CHECK(summary(nvidia_card("Orin", 87, 16)) ==
-        "sm_87: nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join");
+        "sm_87: nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join nvidia-u8");
   CHECK(summary(nvidia_card("H100", 90, 132)) ==
-        "sm_90: nvidia-ptx nvidia-mma nvidia-large-local nvidia-wgmma nvidia-chain nvidia-join");
+        "sm_90: nvidia-ptx nvidia-mma nvidia-large-local nvidia-wgmma nvidia-chain nvidia-join nvidia-u8 "
+        "nvidia-subpixels nvidia-amend");
   CHECK(summary(nvidia_card("Next", 130, 200)) ==
-        "sm_130: nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join");
+        "sm_130: nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join nvidia-u8");
+}
+
+TEST_CASE("NVIDIA's paths follow the driver's release") {
+  const auto paths_under = [](std::string_view driver, int capability) {
+    DriverReport report = nvidia_card("A card", capability, 100);
+    report.driver = driver;
+    return paths_of(recognise(report));
+  };
+  for (const char* driver : {"525.60.13", "545.23.06", "550.54.15", "552.44"}) {
+    CHECK(paths_under(driver, 90) == paths_of(named_target("sm_80")));
+  }
+  for (const char* driver : {"555.42.02", "555.85", "580.95.05", "1000.1", "custom"}) {
+    CHECK(paths_under(driver, 90) == paths_of(named_target("sm_90")));
+  }
+  CHECK(paths_under("435.21", 75) == paths_of(named_target("sm_70")));
+  CHECK(paths_under("440.33.01", 75) == paths_of(named_target("sm_75")));
 }
 
 TEST_CASE("A card takes its limits from the driver and the rest from its architecture") {

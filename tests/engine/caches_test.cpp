@@ -8,6 +8,7 @@
 #include "api/rig.hpp"
 #include "base/error.hpp"
 #include "base/once_cache.hpp"
+#include "base/paths.hpp"
 #include "runtime/compiler.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/files.hpp"
@@ -70,7 +71,7 @@ TEST_CASE("disk cache: every truncation and every changed byte of an entry is no
 
 TEST_CASE_FIXTURE(Disk, "disk cache: an entry under another key's name is not taken") {
   cache.store({"mine", "value", ""});
-  fs::copy_file(path_of("mine"), path_of("yours"));
+  fs::copy_file(native(path_of("mine")), native(path_of("yours")));
   CHECK(!cache.load("yours"));
   CHECK(app::has(warnings, "holds something else"));
 }
@@ -80,14 +81,21 @@ TEST_CASE_FIXTURE(Disk, "disk cache: the cap removes what was used longest ago, 
   auto time = fs::file_time_type::clock::now() - std::chrono::hours(10);
   for (const char* key : {"a", "b", "c"}) {
     cache.store({key, std::string(1000, 'x'), ""});
-    fs::last_write_time(path_of(key), time += std::chrono::hours(1));
+    fs::last_write_time(native(path_of(key)), time += std::chrono::hours(1));
   }
   CHECK(cache.load("a"));
   cache.store({"d", std::string(1000, 'x'), ""});
   CHECK(!cache.load("b"));
   for (const char* key : {"a", "c", "d"}) CHECK(cache.load(key));
-  CHECK(fs::exists(root + "/notes.txt"));
+  CHECK(fs::exists(native(root + "/notes.txt")));
   CHECK(warnings == "");
+}
+
+TEST_CASE_FIXTURE(Disk, "disk cache: an entry above the cap is reported, and pushes out no other") {
+  cache.store({"small", "value", ""});
+  cache.store({"large", std::string(4000, 'x'), ""});
+  CHECK(cache.load("small"));
+  CHECK(app::has(warnings, "is not cached, since the limit is 3500"));
 }
 
 #ifndef _WIN32
@@ -132,6 +140,15 @@ TEST_CASE("selection: a prefix must end at a boundary") {
   }
   for (const char* prefix : {"ig", "igemm/m", "igemm/mma-6", "igemm/mma-64+packs"}) {
     CHECK(!names_kernel(prefix, "igemm/mma-64+pack"));
+  }
+}
+
+TEST_CASE("NVIDIA's log gets the files and lines of #line") {
+  const std::string source = "head\n#line 1 \"a dump/0.cl\"\none\ntwo\n#line 40 \"b.cl\"\nforty\n";
+  CHECK(with_named_places("<kernel>:4:1: error: no\ntwo\n<kernel>:6:9: note", source) ==
+        "a dump/0.cl:2:1: error: no\ntwo\nb.cl:40:9: note");
+  for (const char* log : {"<kernel>:1:2: error", "<kernel>:x:", "<kernel>:", "other.cl:4:1: error", ""}) {
+    CHECK(with_named_places(log, source) == log);
   }
 }
 

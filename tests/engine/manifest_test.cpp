@@ -71,6 +71,22 @@ TEST_CASE("manifest: it is written as it was read, whatever an editor did to its
   CHECK(text_of(parsed(kSample.substr(0, kSample.size() - 1))) == kSample);
 }
 
+TEST_CASE("manifest: past its limits, the refusal names them") {
+  std::string programs, arguments, sizes;
+  for (int index = 0; index < 1024; ++index) {
+    programs += concat("options ", index, ".cl\n");
+    arguments += "ticket\n";
+    sizes += " more=1";
+  }
+  const auto with = [](const std::string& before, const std::string& more) {
+    return parsed(replace_all(kSample, before, more + before));
+  };
+  CHECK_THROWS_WITH_AS(with("options 0-", programs), doctest::Contains("at most 256 programs"), Error);
+  CHECK_THROWS_WITH_AS(with("float beta", arguments), doctest::Contains("at most 1024 arguments"), Error);
+  CHECK_THROWS_WITH_AS(with(" origin=", sizes), doctest::Contains("at most 1024 sizes"), Error);
+  CHECK_THROWS_WITH_AS(with("float beta", std::string(size_t{16} << 20U, ' ')), doctest::Contains("16777216"), Error);
+}
+
 TEST_CASE("manifest: only a launch that prepares has prepared_w, and it has no other tensor than w") {
   constexpr std::string_view kPreparing = R"(clconv-manifest 2
 problem c=3 k=4 in=8 filter=1 constant_w=1

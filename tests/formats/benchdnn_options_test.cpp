@@ -36,14 +36,15 @@ TEST_CASE("benchdnn: options") {
         "pass=bwd-data | n=4 pass=bwd-data | pass=bwd-weights bias=1 | n=4 pass=bwd-weights bias=1");
   CHECK(with("--dir=BWD_W --dt=bf16:f32:bf16") == "pass=bwd-weights type=bf16 out_type=f32");
   CHECK(with("--dir=FWD_I --cfg=s8s8s32 --stag=axb") == "pass=fwd type=i8 layout=nhwc");
+  CHECK(with("--dir=FWD_I --dt=u8:s8:u8") == "pass=fwd type=u8 out_type=u8 w_type=i8");
   CHECK(with("--dir=FWD_I --stag=abx --wtag=xba --dtag=axb") == "pass=fwd filter_layout=rsck y_strides=15,1,3");
   CHECK(with("--dt=f16 --reset --attr-post-ops=relu:0.5") == "pass=fwd bias=1 act=leaky_relu act_param=0.5");
   CHECK(with("--bia-dt=f16 --dir=FWD_B,FWD_I") == "pass=fwd bias=1 | pass=fwd bias=1 bias_type=f16");
   CHECK(with("--num-streams=2 --cpu-isa-hints=none --alg=wino,auto --cfg=f32_wino --dir='FWD_D'") == "pass=fwd");
-  check_refusals("", {{"--dt=u8:s8:u8", "--dt 'u8' is not supported"},
+  check_refusals("", {{"--dt=u4:s8:u8", "--dt 'u4' is not supported"},
+                      {"--dir=BWD_D --dt=f32:s8:u8 ic1iw1oc1kw1", "or u8 and s8 in fwd"},
                       {"--dt=f16:f32:f32 ic1iw1oc1kw1", "give both one type"},
                       {"--stag=aBx16b", "--stag 'abx16b' is not supported"},
-                      {"--attr-zero-points=src:common:1", "zero-points 'src:common:1' is not supported"},
                       {"--dri=FWD_B", "did you mean benchdnn's '--dir='?"}});
 }
 
@@ -82,6 +83,15 @@ TEST_CASE("benchdnn: post-ops take the steps of the epilogue in order") {
              {"gelu_erf+sum", "residual=post act=gelu"},
              {"\"'sum;bounded_relu:6;'\"", "residual=pre act=relu6"},
              {"clip_v2:0.0:6.0", "act=relu6"},
+             {"clip:-1:2.5", "act=clip act_param=-1 act_param2=2.5"},
+             {"clip:0:3.40282e+38", "act=clip act_param=0"},
+             {"brelu:4", "act=clip act_param=0 act_param2=4"},
+             {"elu:0.5", "act=elu act_param=0.5"},
+             {"soft_relu:1", "act=softplus"},
+             {"hardswish", "act=hardswish"},
+             {"hardswish:0.166667:0.5", "act=hardswish"},
+             {"hardsigmoid:0.16666667:0.5", "act=hardsigmoid"},
+             {"linear:2:1+mish", "bias=1 scales=1 act=mish"},
              {"swish:1.0+binary_add:f32:6", "residual=post act=silu"},
              {"add:f32:per_tensor:axb", "residual_strides=15,1,3 residual=pre"},
              {"mul:f32:2+add:bf16:per_oc+prelu:2", "bias=1 bias_type=bf16 scales=1 act=prelu"}}) {
@@ -99,7 +109,11 @@ TEST_CASE("benchdnn: post-ops take the steps of the epilogue in order") {
                                  {"tanh:0:0:2", "an activation has no factor"},
                                  {"relu:half", "'half' is no number"},
                                  {"sum+hardswish:0.2:0.5", "'hardswish:0.2:0.5' is not supported"},
-                                 {"clip:0:1", "'clip:0:1' is not supported"},
+                                 {"hardsigmoid", "'hardsigmoid' is not supported"},
+                                 {"soft_relu:-1", "'soft_relu:-1' is not supported"},
+                                 {"clip:1:0", "its lower end act_param=1 above"},
+                                 {"elu:1e39", "must be finite"},
+                                 {"relu+linear:2", "nothing scales or shifts the result after"},
                                  {"swish:2", "'swish:2' is not supported"},
                                  {"dw:k3s1p1", "a depthwise layer is not fused"}}) {
     check_refusal([&] { with(concat("--attr-post-ops=", entry.first)); }, entry.second);
@@ -110,12 +124,21 @@ TEST_CASE("benchdnn: the other attributes") {
   CHECK(with("--dt=s8 --attr-scales=src:common:0.5+wei:per_oc") == "pass=fwd type=i8 out_type=i8 bias=1 scales=1");
   CHECK(with("--attr-fpmath=strict,bf16 --attr-acc-mode=relaxed") == "pass=fwd bias=1 | pass=fwd bias=1 math=tf32");
   CHECK(with("--attr=\"oscale=per_oc:2;post_ops='sum;relu'\"") == "pass=fwd bias=1 scales=1 residual=pre act=relu");
-  check_refusals("", {{"--attr-scales=dst:common:2", "only src and wei can be scaled"},
-                      {"--attr-scales=src:per_dim_1", "only by output channel"},
-                      {"--attr-scales=wei:per_oc:f16", "scales are f32"},
-                      {"--dir=BWD_D --attr-scales=wei:per_oc ic1iw1oc1kw1", "scales are supported only in fwd"},
-                      {"--attr-acc-mode=f16", "'f16' is not supported"},
-                      {"--attr-rounding-mode=dst:stochastic", "dst:stochastic' is not supported"}});
+  CHECK(with("--attr-scales=dst:common:2 --attr-post-ops=relu") == "pass=fwd bias=1 scales=1 act=relu");
+  CHECK(with("--dir=FWD_I --dt=u8 --attr-zero-points=src:common:3+wei:per_oc+dst:common:1:s8,wei:common:2") ==
+        "pass=fwd type=u8 out_type=u8 x_zero=1 w_zero=channel y_zero=1 | pass=fwd type=u8 out_type=u8 w_zero=1");
+  check_refusals(
+      "", {{"--attr-scales=dst:common:2 --attr-post-ops=sum ic1iw1oc1kw1", "dst is not supported after a residual"},
+           {"--attr-scales=dst:common:2 --attr-post-ops=clip:0:6 ic1iw1oc1kw1", "dst is not supported after relu6"},
+           {"--attr-scales=bia:common:2", "give src, wei or dst"},
+           {"--attr-zero-points=src", "and a policy after it"},
+           {"--attr-zero-points=src:per_dim_1", "only that of wei can vary"},
+           {"--attr-zero-points=wei:per_oc:s4", "a zero point is a byte"},
+           {"--attr-scales=src:per_dim_1", "only by output channel"},
+           {"--attr-scales=wei:per_oc:f16", "scales are f32"},
+           {"--dir=BWD_D --attr-scales=wei:per_oc ic1iw1oc1kw1", "scales are supported only in fwd"},
+           {"--attr-acc-mode=f16", "'f16' is not supported"},
+           {"--attr-rounding-mode=dst:stochastic", "dst:stochastic' is not supported"}});
 }
 
 TEST_CASE("benchdnn: --match searches the line that benchdnn would print") {

@@ -71,8 +71,11 @@ TEST_CASE_FIXTURE(ListFiles, "oneDNN's log: attributes, old and new") {
         layer("fwd scales=1 residual=post act=relu6 math=tf32"));
   CHECK(read(logged(replace_all(kPlain, "dst:f32::blocked:abcd", "dst:f32:a:blocked:aBcd8b"),
                     "attr-post-ops:binary_add:f32:15:aBcd8b")) == layer("fwd residual=pre"));
-  check_refused(logged(kPlain, "attr-post-ops:eltwise_mish"), "'eltwise_mish' is not supported");
-  check_refused(logged(kPlain, "attr-zero-points:src0:0:s32"), "no zero points");
+  check_refused(logged(kPlain, "attr-post-ops:eltwise_sqrt"), "'eltwise_sqrt' is not supported");
+  check_refused(logged(kPlain, "attr-zero-points:src0:0:s32"), "x_zero=1 does not go with type=f32");
+  for (const char* zeros : {"attr-zero-points:src0:0:s32+dst:0:s32", "zero_points:'src:0:*_dst:0:3';"}) {
+    CHECK(read(logged(replace_all(kPlain, "f32", "u8"), zeros)) == layer("fwd type=u8 out_type=u8 x_zero=1 y_zero=1"));
+  }
   check_refused(logged(kPlain, "attr-dropout"), "attr-dropout=on' is not supported");
 }
 
@@ -84,7 +87,7 @@ TEST_CASE_FIXTURE(ListFiles, "oneDNN's log: what a line leaves open or lacks is 
       replace_all(logged("fsrc:nchw fwei:oihw fbia:undef fdst:nchw"), "jit:ir", "jit_int8:avx512");
   check_refused(untyped, "add type=");
   CHECK(read(untyped, "type=i8") == layer("fwd type=i8"));
-  check_refused(logged(replace_all(kPlain, "src:f32", "src:u8")), "the type of src 'u8' is not supported");
+  check_refused(logged(replace_all(kPlain, "src:f32", "src:u4")), "the type of src 'u4' is not supported");
   check_refused(logged("src:f32::blocked:abcd::f0"), "has no tensor wei");
   check_refused(blocked.substr(0, blocked.find("_iw")), "cut short");
 }

@@ -17,6 +17,22 @@ TEST_CASE("lists: no pass means all three, with the epilogue on fwd alone") {
         "pass=fwd bias=1 residual=pre act=relu | pass=bwd-data | pass=bwd-weights | pass=bwd-data bias=1");
 }
 
+TEST_CASE("lists: a prologue is for the passes that read x, and quantisation for fwd alone") {
+  const auto passes = [](const char* words) { return text_of_all(expand_passes(std::vector{parse_problem(words)})); };
+  CHECK(passes("nearest=2 in_act=elu in_act_param=2 act=clip act_param2=1") ==
+        "pass=fwd act=clip nearest=2 in_act=elu act_param2=1 in_act_param=2 | pass=bwd-data nearest=2 | "
+        "pass=bwd-weights nearest=2 in_act=elu in_act_param=2");
+  CHECK(passes("type=u8") == "pass=fwd type=u8");
+  CHECK(passes("type=i8 x_zero=1") == "pass=fwd type=i8 x_zero=1");
+}
+
+TEST_CASE_FIXTURE(ListFiles, "lists: another activation for a whole list drops the parameters that it does not take") {
+  const std::string line = "c=1 k=2 in=5 filter=3 ";
+  CHECK(read(line + "act=clip act_param=-1 act_param2=1", "act=mish") == line + "act=mish");
+  CHECK(read(line + "act=clip act_param=-1 act_param2=1", "act_param2=2") ==
+        line + "act=clip act_param=-1 act_param2=2");
+}
+
 TEST_CASE("lists: a constant filter is for the passes that read it") {
   CHECK(text_of_all(expand_passes(std::vector{parse_problem("constant_w=1")})) ==
         "pass=fwd constant_w=1 | pass=bwd-data constant_w=1 | pass=bwd-weights");

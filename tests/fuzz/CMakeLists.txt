@@ -7,8 +7,10 @@ set(src "${PROJECT_SOURCE_DIR}/src")
 file(GLOB parser_sources CONFIGURE_DEPENDS "${src}/problem/*.cpp" "${src}/formats/*.cpp")
 list(APPEND parser_sources "${src}/base/text.cpp" "${src}/cli/console.cpp" "${src}/cli/npy.cpp"
      "${src}/reference/convert.cpp" "${src}/runtime/disk_cache.cpp" "${src}/runtime/files.cpp"
-     "${src}/select/tuning_table.cpp" "${src}/engine/manifest.cpp")
+     "${src}/select/tuning_table.cpp" "${src}/engine/manifest.cpp" "${src}/runtime/bundle_format.cpp"
+     "${src}/recipe/parts.cpp")
 add_library(clconv_parsers STATIC ${parser_sources})
+set_target_properties(clconv_parsers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # or clang-tidy reads each file twice
 target_compile_features(clconv_parsers PUBLIC cxx_std_20)
 target_compile_options(clconv_parsers PUBLIC -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 target_link_options(clconv_parsers PUBLIC -fsanitize=fuzzer,address,undefined)
@@ -34,5 +36,6 @@ clconv_add_fuzzer(miopen problem_list.cpp)
 clconv_add_fuzzer(onednn_log problem_list.cpp)
 clconv_add_fuzzer(tuning_table tuning_table.cpp)
 clconv_add_fuzzer(cache_entry cache_entry.cpp)
+clconv_add_fuzzer(bundle bundle.cpp)
 clconv_add_fuzzer(manifest manifest.cpp)
 clconv_add_fuzzer(npy npy.cpp)

@@ -92,6 +92,13 @@ TEST_CASE("Intel's figures are those of a wave, and are shared among its lanes")
   CHECK(older.wave_size == 16);
   CHECK(older.machine_code.starts_with("        load.ugm"));
 
+  const auto private_bytes = [](const std::string& notes) {
+    const char* list = "PerThreadScratchSpace = 2048\nLargestCompiledSIMDSize = 16";
+    return read_intel_patch_list(notes + std::string(kIntelAssembly), list).private_bytes;
+  };
+  CHECK(private_bytes("//.private memory size 1792\n") == 112);
+  CHECK(private_bytes("//.spill size 64\n//.private memory size 1792\n") == 116);
+
   const Report newer = read_intel_zeinfo(core::replace_all(kIntelAssembly, "DG2", "XE2"), R"(kernels:
   - name:            first_of_all
     execution_env:

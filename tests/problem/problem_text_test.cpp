@@ -9,6 +9,7 @@
 
 #include "clconv/clconv.h"
 #include "problem/keys.hpp"
+#include "problem/reals.hpp"
 #include "problem/refusals.hpp"
 
 namespace clconv::core {
@@ -28,8 +29,10 @@ Problem arbitrary_problem(std::mt19937_64& random) {
   }
   problem.name.resize(random() % 12);
   for (char& letter : problem.name) letter = static_cast<char>(random());
-  const auto slope = std::bit_cast<float>(static_cast<uint32_t>(random()));
-  if (std::isfinite(slope)) problem.act_param = slope;
+  for (const RealKey& key : kRealKeys) {
+    const auto value = std::bit_cast<float>(static_cast<uint32_t>(random()));
+    if (std::isfinite(value)) key.set(problem, value);
+  }
   return problem;
 }
 
@@ -40,7 +43,7 @@ std::string key_with(std::string_view words) {
 TEST_CASE("problem text: words set their fields, and a later one overrides") {
   const Problem problem = parse_problem(
       "n=1 n=8\tC=3 k=64\r\nin=224X200 pad=0x-3 pass=BWD_DATA type=bf16 x_strides=9,3,1 bias=true act=leaky-relu "
-      "act_param=0.2 work_groups=5 work_groups=none name=\"Layer 1\"");
+      "act_param=0.2 act_param2=1 act_param2=none work_groups=5 work_groups=none name=\"Layer 1\"");
   CHECK(problem.n == 8);
   CHECK(problem.c == 3);
   CHECK(problem.in == PerAxis{224, 200});
@@ -76,7 +79,7 @@ TEST_CASE("problem text: a wrong word is explained, and changes nothing") {
       {"kernel=3x3", "did you mean 'filter'?"},
       {"colour=red", "unknown key 'colour': use name, "},
       {"layout=nwhc", "did you mean 'nhwc'?"},
-      {"type=half", "use f32, f16, bf16, i8 or i32"},
+      {"type=half", "use f32, f16, bf16, i8, i32 or u8"},
       {"bias=2", "bias cannot be '2'"},
       {"n=", "n cannot be ''"},
       {"n=1.5", "give a whole number"},
@@ -121,7 +124,7 @@ TEST_CASE("problem text: every field that has an effect changes the key") {
 }
 
 TEST_CASE("fields: set, get and restore") {
-  static_assert(kFieldCount == CLCONV_FIELD_CONSTANT_W + 1);
+  static_assert(kFieldCount == CLCONV_FIELD_Y_ZERO + 1);
   CHECK(name_of(static_cast<Field>(CLCONV_FIELD_OUTPUT_PAD)) == "output_pad");
   CHECK(name_of(static_cast<Field>(CLCONV_FIELD_RESIDUAL_STRIDES)) == "residual_strides");
   CHECK(name_of(Field::dynamic) == "dynamic");
@@ -135,7 +138,7 @@ TEST_CASE("fields: set, get and restore") {
   set_field(problem, Field::stride, {});
   set_field(problem, Field::act, {});
 
-  check_refusal([&] { set_field(problem, Field::act, std::vector<int64_t>{10}); }, "act=10 is out of range");
+  check_refusal([&] { set_field(problem, Field::act, std::vector<int64_t>{16}); }, "act=16 is out of range");
   check_refusal([&] { set_field(problem, Field::bias, std::vector<int64_t>{-1}); }, "give 0 to 1");
   check_refusal([&] { get_field(problem, static_cast<Field>(kFieldCount)); }, "is unknown", Status::invalid_argument);
   CHECK(problem == Problem());

@@ -110,6 +110,54 @@ TEST_CASE("validation names the field and its value") {
   for (const auto& entry : cases) check_refusal([&] { validate(layer(entry.first)); }, entry.second);
 }
 
+TEST_CASE("validation refuses neighbouring operators and quantisation where they have no meaning") {
+  const std::initializer_list<std::pair<const char*, const char*>> cases = {
+      {"pad=8 pad_mode=reflect", "is wider than the image, whose height is 8: pad by at most 7"},
+      {"pad_end=0x21 nearest=2 pad_mode=circular", "whose width is 20: pad by at most 20"},
+      {"pad=1 pad_end=-1 pad_mode=circular", "wraps around to an end of the height that it crops"},
+      {"pad_mode=reflect transposed=1", "pad_mode=reflect does not go with transposed=1"},
+      {"pad_mode=replicate upsample=2", "pad_mode=replicate does not go with upsample=2"},
+      {"pad_mode=circular op=shift", "pad_mode=circular does not go with op=shift"},
+      {"nearest=0", "nearest=0 is out of range"},
+      {"nearest=2x2x2", "nearest=2x2x2 has 3 axes"},
+      {"nearest=2 upsample=2", "either repeated or followed by zeros"},
+      {"nearest=2 transposed=1", "nearest=2 does not go with transposed=1"},
+      {"in=1073741823 filter=1 nearest=1073741823", "the limit is 1073741823"},
+      {"pixel_shuffle=2", "turns 4 channels into one, which does not divide k=6"},
+      {"pixel_shuffle=1073741823", "does not divide k=6"},
+      {"k=8 pixel_shuffle=2 in=8 filter=3", "pixel_shuffle=2 is 2D"},
+      {"k=8 pixel_shuffle=2 transposed=1", "pixel_shuffle=2 does not go with transposed=1"},
+      {"k=8 pixel_shuffle=2 in=3x1000000000", "spans 1999999996 elements in width"},
+      {"in_affine=1 pass=bwd-data", "that pass does not read x"},
+      {"in_act=relu type=i8", "in_act=relu does not go with type=i8"},
+      {"in_act=prelu", "use in_act=leaky_relu"},
+      {"in_act=clip in_act_param=1 in_act_param2=0", "in_act_param=1 above its upper end in_act_param2=0"},
+      {"in_act_param=0.2", "in_act_param=0.2 does not go with in_act=none"},
+      {"act=softplus act_param=2", "act_param=2 does not go with act=softplus"},
+      {"act=relu act_param2=6", "it is clip's upper end"},
+      {"w_type=i8", "only i8 and u8 can be mixed"},
+      {"type=f16 out_type=u8", "out_type=u8 does not go with type=f16"},
+      {"w_zero=channel", "w_zero=channel does not go with type=f32"},
+      {"type=u8 y_zero=1", "y_zero=1 does not go with a result of i32"},
+      {"type=u8 out_type=u8 bias=1 bias_type=u8", "bias_type=u8 does not apply"},
+      {"type=i8 w_type=u8 pass=bwd-data", "only for pass=fwd"},
+      {"type=i8 x_zero=1 pass=bwd-weights", "only for pass=fwd"},
+  };
+  for (const auto& entry : cases) check_refusal([&] { validate(layer(entry.first)); }, entry.second);
+  for (const char* words :
+       {"pad=7 pad_mode=reflect", "pad=8 pad_mode=circular", "pad=99 pad_mode=replicate", "act=relu act_param=0.2"}) {
+    CHECK_NOTHROW(validate(layer(words)));
+  }
+}
+
+TEST_CASE("shapes: the prologue's tensors and zero points, and what a shuffle leaves per channel") {
+  CHECK(describe("n=2 in_affine=1 layout=chwn", Role::in_shifts) == "f32 2x4/4,1 32");
+  CHECK(describe("type=u8 w_type=i8 w_zero=channel transposed=1", Role::w_zero) == "i8 6/1 6");
+  CHECK(describe("type=i8 out_type=u8 y_zero=1", Role::y_zero) == "u8 1/1 1");
+  CHECK(describe("k=8 pixel_shuffle=2 bias=1", Role::bias) == "f32 8/1 32");
+  CHECK(sizes_of(layer("n=1 k=8 pixel_shuffle=2 nearest=2x1"), Role::residual) == std::vector<int64_t>{1, 2, 28, 16});
+}
+
 TEST_CASE("lowering fills in five dimensions, and marks what a resize changes") {
   const Conv conv = lower(layer("layout=nhwc n=1 filter=1x3 stride=2x1 residual=pre align=2"));
   CHECK(describe(conv.x) == "1*/320* 4/1 1/0 8*/40* 10*/4");

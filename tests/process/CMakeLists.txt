@@ -1,12 +1,12 @@
 # Tests that need a process of their own: they replace the driver's functions, fork, change the locale or end.
 add_executable(clconv_process_tests
-  driver.cpp environment_test.cpp faults_test.cpp resources_test.cpp
+  driver.cpp environment_test.cpp faults_test.cpp limits_test.cpp verdicts_test.cpp resources_test.cpp
   ../main.cpp ../api/rig.cpp ../support/device.cpp ../support/outcomes.cpp ../support/scratch_folder.cpp
   ../support/shards.cpp)
 target_include_directories(clconv_process_tests PRIVATE ..)
 target_compile_definitions(clconv_process_tests PRIVATE "CLCONV_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 target_link_libraries(clconv_process_tests PRIVATE clconv_core doctest::doctest ${CMAKE_DL_LIBS})
-foreach(area environment faults resources)
+foreach(area environment faults limits resources verdicts)
   add_test(NAME process/${area} COMMAND clconv_process_tests --source-file=*${area}_test.cpp)
   set_tests_properties(process/${area} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

@@ -41,6 +41,19 @@ auto create(const char* name, Arguments... arguments) -> decltype(real<Function>
   return object;
 }
 
+cl_int amended(cl_int code, cl_uint key, void* answer) {
+  if (code == CL_SUCCESS && answer != nullptr && driver().amend) driver().amend(key, answer);
+  return code;
+}
+
+bool is_answered(cl_uint key, size_t room, void* answer, size_t* bytes) {
+  const auto found = driver().answers.find(key);
+  if (found == driver().answers.end()) return false;
+  if (answer != nullptr) found->second.copy(static_cast<char*>(answer), room);
+  if (bytes != nullptr) *bytes = found->second.size();
+  return true;
+}
+
 int count_event(const cl_event* event) {
   driver().events += event != nullptr ? 1 : 0;
   return event != nullptr ? 1 : 0;
@@ -84,9 +97,10 @@ COUNTED(Program, cl_program)
 COUNTED(Kernel, cl_kernel)
 COUNTED(Event, cl_event)
 
-#define QUERY(name, Handle)                                                          \
-  cl_int name(Handle object, cl_uint key, size_t room, void* value, size_t* bytes) { \
-    return CALL(name, 0, object, key, room, value, bytes);                           \
+#define QUERY(name, Handle)                                                                  \
+  cl_int name(Handle object, cl_uint key, size_t room, void* value, size_t* bytes) {         \
+    if (clconv::app::is_answered(key, room, value, bytes)) return CL_SUCCESS;                \
+    return clconv::app::amended(CALL(name, 0, object, key, room, value, bytes), key, value); \
   }
 QUERY(clGetPlatformInfo, cl_platform_id)
 QUERY(clGetDeviceInfo, cl_device_id)
@@ -98,7 +112,7 @@ QUERY(clGetKernelInfo, cl_kernel)
 
 #define DEVICE_QUERY(name, Handle)                                                                        \
   cl_int name(Handle object, cl_device_id device, cl_uint key, size_t room, void* value, size_t* bytes) { \
-    return CALL(name, 0, object, device, key, room, value, bytes);                                        \
+    return clconv::app::amended(CALL(name, 0, object, device, key, room, value, bytes), key, value);      \
   }
 DEVICE_QUERY(clGetProgramBuildInfo, cl_program)
 DEVICE_QUERY(clGetKernelWorkGroupInfo, cl_kernel)
@@ -162,7 +176,8 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t* offset,
                               const size_t* items, const size_t* group, cl_uint count, const cl_event* waits,
                               cl_event* event) {
-  const clconv::app::Driver& driver = clconv::app::driver();
+  clconv::app::Driver& driver = clconv::app::driver();
+  if (group != nullptr && *group > driver.largest_group) driver.largest_group = *group;
   if (driver.drops_launches) return clEnqueueMarkerWithWaitList(queue, count, waits, event);
   if (driver.gate) {
     cl_event gate = driver.gate(queue);

@@ -78,7 +78,22 @@ pid_t in_child(const std::function<void()>& work) {
 
 void write_both_stores(const std::string& folder, const std::string& key, const core::Log& log) {
   core::DiskCache(folder, 1 << 30, log).store({"shared", core::concat(key, std::string(100000, 'x')), ""});
-  core::TuningStore(folder, core::named_target("sm_90"), log).record(key, {{"a/b", {core::Outcome::verified, 1}}});
+  core::TuningStore store(folder, core::named_target("sm_90"), log);
+  store.record(key, {{"a/b", {core::Outcome::verified, 1}}});
+  store.save();
+}
+
+TEST_CASE("CLCONV_LAUNCH_LIMIT_US sets the time above which a launch is made in parts") {
+  const auto launches = [](const char* target, const char* microseconds) {
+    const Variable limit("CLCONV_LAUNCH_LIMIT_US", microseconds);
+    const Problem problem("n=8 c=256 k=256 in=256x256 filter=7 pad=3");
+    return Plan(Engine::for_target(target, {.cache_dir = ""}), problem, {.kernel = "igemm"}).launches();
+  };
+  CHECK(launches("tgllp", "") > 1);
+  CHECK(launches("tgllp", "0") == 1);
+  CHECK(launches("sm_90", "") == 1);
+  CHECK(launches("sm_90", "10000") > 1);
+  CHECK_THROWS_WITH(launches("sm_90", "0.5s"), doctest::Contains("CLCONV_LAUNCH_LIMIT_US"));
 }
 
 }  // namespace

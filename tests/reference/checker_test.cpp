@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "problem/problem_text.hpp"
 #include "reference/convert.hpp"
@@ -70,6 +71,15 @@ TEST_CASE("the checker catches an error that is small in each element but breaks
   CHECK(failure_of("c=512 k=8 in=40 filter=3", Data::rounded, Summation::plain, drifting) == Contains("relative L2"));
 }
 
+TEST_CASE("same-sign data shows a plain f32 sum that is too long, and signed data does not") {
+  CHECK(failure_of("c=256 k=8 in=8 filter=4", Data::same_sign, Summation::plain, in_f32) == "");
+  for (const std::string channels : {"512", "1024", "8192"}) {
+    const std::string words = "k=8 in=8 filter=4 c=" + channels;
+    CHECK(failure_of(words, Data::rounded, Summation::plain, in_f32) == "");
+    CHECK(failure_of(words, Data::same_sign, Summation::plain, in_f32) == Contains("checked elements are wrong"));
+  }
+}
+
 TEST_CASE("only a transformed sum may be inexact on integers") {
   const auto noisy = [](double sum, double product, int64_t /*term*/) { return sum + product + 1e-7; };
   CHECK(failure_of("c=64 k=8 in=40 filter=3", Data::exact, summation_of("igemm/fma"), noisy) != "");
@@ -83,6 +93,75 @@ TEST_CASE("a transformed sum of 16-bit operands must be made in f32 too") {
     const std::string words = "c=64 k=8 in=40 filter=3 " + types;
     CHECK(failure_of(words, Data::rounded, Summation::transformed, in_f32) == "");
     CHECK(failure_of(words, Data::rounded, Summation::transformed, in_f16) == Contains("checked elements are wrong"));
+  }
+}
+
+TEST_CASE("a merged filter may round each product once, but not on integers") {
+  const auto rounding = [](double sum, double product, int64_t /*term*/) { return sum + round_to(Type::f16, product); };
+  const auto noisy = [](double sum, double product, int64_t /*term*/) { return sum + product + 1e-4; };
+  const std::string words = "c=2 k=8 in=40 filter=3 type=f16";
+  const Summation merged = summation_of("expand/merged+igemm/fma");
+  CHECK(failure_of(words, Data::rounded, merged, rounding) == "");
+  CHECK(failure_of(words, Data::rounded, Summation::plain, rounding) != "");
+  CHECK(failure_of(words + " out_type=f32", Data::rounded, merged, rounding) != "");
+  CHECK(failure_of(words, Data::exact, merged, noisy) != "");
+  CHECK(summation_of("expand/merged+winograd/f2") == Summation::merged_and_transformed);
+}
+
+/// The failure of a host-side kernel for a padded 1x1 layer, whose prologue is SiLU in f32. `finish` is also told
+/// whether the value is that of the padding.
+template <typename Finish>
+doctest::String prologue_failure(const std::string& types, Data data, Finish finish) {
+  constexpr int64_t kChannels = 64, kWidthOfX = 200;
+  const Problem problem = parse_problem("n=2 c=64 k=2 in=200 filter=1 pad_end=1 in_affine=1 in_act=silu " + types);
+  const Expectation expectation(problem, on(data));
+  const Inputs& inputs = expectation.inputs();
+  const ExpectedTensor& y = expectation.written().front();
+  std::vector<double> got;
+  for (const int64_t position : y.positions) {
+    const Index index = index_at(y.tensor, position);
+    const bool is_padding = index[kWidth] == kWidthOfX;
+    double sum = 0;
+    for (int64_t channel = 0; channel < kChannels; ++channel) {
+      const int64_t row = (index[kOuter] * kChannels) + channel;
+      const float x = is_padding ? 0 : inputs[Role::x].at((row * kWidthOfX) + index[kWidth]);
+      const float scaled = (x * inputs[Role::in_scales].at(row)) + inputs[Role::in_shifts].at(row);
+      sum += finish(scaled / (1 + std::exp(-scaled)), problem.type, is_padding) *
+             inputs[Role::w].at((index[kChannel] * kChannels) + channel);
+    }
+    got.push_back(round_to(y.tensor.type, sum));
+  }
+  return compare(problem, data, Summation::plain, y, got).failure.c_str();
+}
+
+TEST_CASE("a prologue may be a little off in f32, but must be rounded and leave the padding zero") {
+  const auto a_little_off = [](double value, Type type, bool is_padding) {
+    return is_padding ? 0 : round_to(type, value * (1 + 0x1p-20));
+  };
+  const auto not_rounded = [](double value, Type /*type*/, bool is_padding) { return is_padding ? 0 : value; };
+  const auto of_padding_too = [](double value, Type type, bool /*is_padding*/) { return round_to(type, value); };
+  for (const std::string types : {"type=f32", "type=f16", "type=bf16 out_type=f32"}) {
+    for (const Data data : {Data::exact, Data::rounded}) {
+      INFO(types);
+      CHECK(prologue_failure(types, data, a_little_off) == "");
+      CHECK(prologue_failure(types, data, of_padding_too) == Contains(",200] is"));
+      if (types != "type=f32") CHECK(prologue_failure(types, data, not_rounded) != "");
+    }
+  }
+}
+
+TEST_CASE("quantised data has zero points that matter, and few saturated results") {
+  for (const std::string words :
+       {"type=u8 w_type=i8 w_zero=channel c=512", "type=u8 w_zero=1 c=16 residual=post", "type=u8 c=64"}) {
+    for (const Data data : {Data::exact, Data::rounded}) {
+      INFO(words);
+      const Expectation expectation(parse_problem("k=16 in=20 filter=3 x_zero=1 y_zero=1 out_type=u8 " + words),
+                                    on(data));
+      CHECK(expectation.inputs()[Role::x_zero].at(0) > 100);
+      const std::vector<Expected>& y = expectation.written().front().elements;
+      CHECK(std::ranges::count_if(y, [](const Expected& one) { return one.value < 0 || one.value > 255; }) <
+            std::ssize(y) / 4);
+    }
   }
 }
 
@@ -181,7 +260,8 @@ TEST_CASE("timing makes the calls that it is asked for, after one to warm up") {
 TEST_CASE("the device makes the same data as the host") {
   TrialOptions options = test::blended();
   options.coverage = Coverage::sampled;
-  for (const std::string types : {"type=f16", "type=bf16 out_type=f32", "type=i8 out_type=i8"}) {
+  for (const std::string types : {"type=f16 in_affine=1", "type=bf16 out_type=f32",
+                                  "type=u8 w_type=i8 out_type=u8 x_zero=1 w_zero=channel y_zero=1"}) {
     test::check_kernel("n=2 c=90 k=5 in=60 filter=3 bias=1 x_strides=6000x1x95 " + types, "direct/general", options);
   }
 }

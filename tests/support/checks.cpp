@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "problem/problem_text.hpp"
+#include "problem/shapes.hpp"
 #include "runtime/side_by_side.hpp"
 
 namespace clconv::test {
@@ -38,10 +39,15 @@ std::string repeat_failure(core::Trial& trial, const core::Subject& subject) {
   return {};
 }
 
-std::string plan_failure(const Plan& plan, core::Trial& exact, core::Trial& rounded) {
+std::string plan_failure(const Plan& plan, core::Trial& exact, core::Trial& rounded,
+                         std::optional<core::Trial>& same_sign) {
   const core::Subject subject = subject_for(plan);
   if (const core::Verdict verdict = exact.verify(subject); !verdict.passed()) return "exact data: " + verdict.failure;
   if (const core::Verdict verdict = rounded.verify(subject); !verdict.passed()) return "real data: " + verdict.failure;
+  if (same_sign) {
+    if (const core::Verdict verdict = same_sign->verify(subject); !verdict.passed())
+      return "same-sign data: " + verdict.failure;
+  }
   if (plan.problem().deterministic()) return repeat_failure(rounded, subject);
   // Atomics add in any order, which only exact sums do not show.
   return subject.summation == core::Summation::plain ? repeat_failure(exact, subject) : "";
@@ -52,17 +58,19 @@ std::string plan_failure(const Plan& plan, core::Trial& exact, core::Trial& roun
 void check_plans(std::span<const Plan> plans, const core::TrialOptions& options) {
   if (plans.empty()) return;
   const core::Problem problem = one_pass(plans.front().problem().text());
-  const auto trial_on = [&](core::Data data) {
+  const auto on = [&](core::Data data) {
     core::TrialOptions chosen = options;
     chosen.data = data;
-    return core::Trial(testbed(), problem, chosen);
+    return chosen;
   };
-  core::Trial exact = trial_on(core::Data::exact);
-  core::Trial rounded = trial_on(core::Data::rounded);
+  core::Trial exact(testbed(), problem, on(core::Data::exact));
+  core::Trial rounded(testbed(), problem, on(core::Data::rounded));
+  std::optional<core::Trial> same_sign;
+  if (core::has_f32_bound(problem) && !options.edit) same_sign.emplace(testbed(), problem, on(core::Data::same_sign));
   for (const Plan& plan : plans) {
     std::string failure;
     try {
-      failure = plan_failure(plan, exact, rounded);
+      failure = plan_failure(plan, exact, rounded, same_sign);
     } catch (const std::exception& error) {
       failure = error.what();
     }

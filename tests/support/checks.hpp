@@ -1,5 +1,5 @@
-// Checks of kernels against the reference, on exact and on rounded data. On a GPU each kernel must also give the same
-// bits 100 times, or CLCONV_TEST_REPEATS times. A failure is printed as a `clconv check` command.
+// Checks of kernels against the reference, on exact, rounded and same-sign data. On a GPU each kernel must also give
+// the same bits 100 times, or CLCONV_TEST_REPEATS times. A failure is printed as a `clconv check` command.
 //
 // Words without `pass=` are a forward problem. The checks that take words honour CLCONV_TEST_SHARD; a sweep that
 // makes its own plans asks in_shard() first.

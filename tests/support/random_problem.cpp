@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <numeric>
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
@@ -82,6 +83,43 @@ void choose_geometry(Dice& dice, Problem& problem) {
   }
 }
 
+/// Those of an ordinary layer. A padding may be too wide for its mode, and is then drawn again.
+void choose_neighbours(Dice& dice, Problem& problem) {
+  if (problem.op != core::Op::conv || problem.transposed) return;
+  if (problem.upsample.empty()) {
+    problem.pad_mode = dice.up_to(core::PadMode::circular);
+    if (dice.one_in(3)) problem.nearest = dice.one_in(2) ? core::PerAxis{2} : dice.per_axis(problem.in.size(), 1, 3);
+  }
+  if (problem.in.size() != 2 || !dice.one_in(3)) return;
+  problem.pixel_shuffle = dice.among<int64_t>({2, 2, 3, 4});
+  const int64_t block = problem.pixel_shuffle * problem.pixel_shuffle;
+  problem.k = core::round_up(problem.k.value_or(1), std::lcm(block, problem.groups));
+}
+
+/// Any activation, often with parameters that are not its defaults.
+void choose_activation(Dice& dice, Problem& problem, core::Activation Problem::* act) {
+  problem.*act = dice.up_to(core::Activation::clip);
+  if (act == &Problem::in_act && problem.in_act == core::Activation::prelu) problem.in_act = core::Activation::relu;
+  for (const core::RealKey& key : core::kRealKeys) {
+    if (key.act != act || key.index >= core::parameter_count(problem.*act) || dice.one_in(4)) continue;
+    key.set(problem, key.index == 0 ? dice.among({-1.5F, 0.2F, 0.25F}) : dice.among({0.7F, 6.0F}));
+  }
+}
+
+void choose_prologue(Dice& dice, Problem& problem) {
+  problem.in_affine = !dice.one_in(3);
+  if (!dice.one_in(4)) choose_activation(dice, problem, &Problem::in_act);
+}
+
+void choose_quantisation(Dice& dice, Problem& problem) {
+  problem.type = dice.among({Type::u8, Type::u8, Type::i8});
+  if (!dice.one_in(3)) problem.w_type = dice.among({Type::i8, Type::i8, Type::u8});
+  if (problem.out_type == Type::i8) problem.out_type = dice.among({Type::u8, Type::u8, Type::i8});
+  problem.x_zero = !dice.one_in(4);
+  problem.w_zero = dice.up_to(core::FilterZero::channel);
+  problem.y_zero = core::is_byte(core::result_type(problem)) && !dice.one_in(4);
+}
+
 /// Each group's channels are a multiple of `unit`, unless the layer is depthwise.
 void choose_channels(Dice& dice, Problem& problem, int64_t unit, int64_t most) {
   const bool groupable = problem.op == core::Op::conv;
@@ -97,7 +135,6 @@ void choose_channels(Dice& dice, Problem& problem, int64_t unit, int64_t most) {
 }
 
 void choose_result(Dice& dice, Problem& problem) {
-  problem.pass = dice.up_to(Pass::bwd_weights);
   if (problem.type == Type::i8) {
     problem.out_type = dice.among({Type::i32, Type::i32, Type::i8, Type::i8, Type::f32, Type::f16, Type::bf16});
   } else if (dice.one_in(4)) {
@@ -114,7 +151,7 @@ void choose_result(Dice& dice, Problem& problem) {
   if (problem.pass == Pass::bwd_weights) return;
   problem.scales = dice.one_in(4);
   problem.residual = dice.up_to(core::Residual::post);
-  problem.act = dice.up_to(core::Activation::tanh);
+  choose_activation(dice, problem, &Problem::act);
 }
 
 /// The layout's strides, widened by gaps of a few `unit`s.
@@ -154,12 +191,20 @@ bool is_valid_and_small(const Problem& problem) {
 
 /// Draws shapes until one has an output and is small.
 Problem complete(Dice& dice, const Problem& start, int64_t unit, int64_t most_channels) {
+  const bool is_fused = dice.one_in(2);
   while (true) {
     Problem problem = start;
     choose_geometry(dice, problem);
     choose_channels(dice, problem, unit, most_channels);
+    if (is_fused) choose_neighbours(dice, problem);
     if (!is_valid_and_small(problem)) continue;
+    problem.pass = dice.up_to(Pass::bwd_weights);
+    const bool is_quantised = problem.type == Type::i8 && dice.one_in(2);
+    if (is_quantised) problem.pass = Pass::fwd;
     choose_result(dice, problem);
+    if (is_quantised) choose_quantisation(dice, problem);
+    if (is_fused && !core::is_byte(problem.type) && problem.pass != Pass::bwd_data && dice.one_in(2))
+      choose_prologue(dice, problem);
     choose_views(dice, problem, unit);
     problem.constant_w = problem.pass != Pass::bwd_weights && dice.one_in(4);
     return problem;

@@ -7,10 +7,11 @@
 
 namespace clconv::test {
 
-/// Any rank, operation, pass, type, layout, view and epilogue.
+/// Any rank, operation, pass, type, layout, view and epilogue. Half may have neighbouring operators fused in, and half
+/// of those with bytes are quantised.
 core::Problem random_problem(uint64_t seed);
 
-/// One that tensor-core kernels take: f16, bf16, i8 or tf32 operands, channels last and in multiples of 16 bytes.
+/// One that tensor-core kernels take: f16, bf16, byte or tf32 operands, channels last and in multiples of 16 bytes.
 core::Problem random_matrix_problem(uint64_t seed);
 
 }  // namespace clconv::test

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <random>
 
+#include "base/paths.hpp"
 #include "base/text.hpp"
 
 namespace clconv::test {
@@ -10,13 +11,15 @@ namespace clconv::test {
 ScratchFolder::ScratchFolder() {
   std::random_device random;
   do {
-    path_ = (std::filesystem::temp_directory_path() / core::concat("clconv-test-", random())).generic_string();
-  } while (!std::filesystem::create_directory(path_));
+    const std::u8string path =
+        (std::filesystem::temp_directory_path() / core::concat("clconv-test-", random())).generic_u8string();
+    path_.assign(path.begin(), path.end());
+  } while (!std::filesystem::create_directory(core::native(path_)));
 }
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
+  std::filesystem::remove_all(core::native(path_), ignored);
 }
 
 }  // namespace clconv::test

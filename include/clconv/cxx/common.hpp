@@ -27,15 +27,34 @@ enum class Status {
   internal_error,
 };
 enum class Pass { fwd, bwd_data, bwd_weights };
-enum class Type { f32, f16, bf16, i8, i32 };
+enum class Type { f32, f16, bf16, i8, i32, u8 };
 enum class Layout { nchw, nhwc, chwn };
 enum class FilterLayout { kcrs, krsc, crsk, rsck };
 enum class Residual { none, pre, post };
-enum class Activation { none, relu, relu6, leaky_relu, prelu, gelu, gelu_tanh, silu, sigmoid, tanh };
+enum class Activation {
+  none,
+  relu,
+  relu6,
+  leaky_relu,
+  prelu,
+  gelu,
+  gelu_tanh,
+  silu,
+  sigmoid,
+  tanh,
+  hardswish,
+  hardsigmoid,
+  mish,
+  softplus,
+  elu,
+  clip
+};
 enum class Math { standard, strict, tf32 };  // `standard` is math=default
 enum class Op { conv, shift };
 enum class Edge { zero, keep };
-enum class Role { x, w, y, bias, scales, slopes, residual };
+enum class PadMode { zeros, reflect, replicate, circular };
+enum class FilterZero { none, tensor, channel };
+enum class Role { x, w, y, bias, scales, slopes, residual, in_scales, in_shifts, x_zero, w_zero, y_zero };
 enum class Origin { modelled, tuned, forced };
 enum class LogLevel { warning, info };
 

@@ -68,7 +68,13 @@ struct EngineInfo {
   std::string device, platform, driver, architecture;
   int compute_units = 0;
   uint64_t programs_compiled = 0;  // from source, so far
-  uint64_t programs_loaded = 0;    // from the disk cache, so far
+  uint64_t programs_loaded = 0;    // from the disk cache or a bundle, so far
+};
+
+/// How many of a bundle's entries were taken, and how many were for another device, driver or release of clconv.
+struct BundleInfo {
+  size_t programs = 0, verdicts = 0, tuned_problems = 0;
+  size_t passed_over = 0;
 };
 
 struct SelftestResult {
@@ -208,11 +214,29 @@ class Engine {
 
   std::string export_tuning() const { return detail::text(clconv_tuning_export, get()); }
 
-  /// Returns how many entries were taken.
+  /// Returns how many entries were taken, and throws if they cannot be stored.
   size_t import_tuning(const std::string& text) const {
+    if (text.find('\0') != std::string::npos) {  // C would take it for the end
+      throw Error(Status::invalid_argument, "the tuning text is damaged: it has a zero byte");
+    }
     size_t imported = 0;
     detail::check(clconv_tuning_import(get(), text.c_str(), &imported));
     return imported;
+  }
+
+  /// The compiled programs, the verdicts of probes and the tuning, as bytes. Those of several devices may be joined.
+  std::string export_bundle() const {
+    void* bytes = nullptr;
+    size_t size = 0;
+    detail::check(clconv_bundle_export(get(), &bytes, &size));
+    const std::unique_ptr<void, void (*)(void*)> owner(bytes, clconv_bundle_release);
+    return {static_cast<const char*>(bytes), size};
+  }
+
+  /// A bundle is code: take it only from a trusted place. If this throws, nothing has changed.
+  BundleInfo import_bundle(std::string_view bytes) const {
+    const auto found = detail::info<clconv_bundle_info>(clconv_bundle_import, get(), bytes.data(), bytes.size());
+    return {found.programs, found.verdicts, found.tuned_problems, found.passed_over};
   }
 
   clconv_engine* get() const noexcept { return handle_.get(); }

@@ -19,17 +19,13 @@ class Event {
   Event() = default;
   explicit Event(cl_event event) noexcept : event_(event) {}
 
-  void wait() const {
-    cl_event event = get();
-    const cl_int code = event == nullptr ? CL_SUCCESS : clWaitForEvents(1, &event);
-    if (code != CL_SUCCESS) throw Error(Status::device_error, "clWaitForEvents failed: " + std::to_string(code));
-  }
+  void wait() const { detail::check(clconv_event_wait(get())); }
   cl_event get() const noexcept { return event_.get(); }
   cl_event release() noexcept { return event_.release(); }
 
  private:
   struct Release {
-    void operator()(cl_event event) const noexcept { clReleaseEvent(event); }
+    void operator()(cl_event event) const noexcept { clconv_event_release(event); }
   };
   std::unique_ptr<std::remove_pointer_t<cl_event>, Release> event_;
 };
@@ -45,9 +41,12 @@ struct Tensor {
 /// tensor, so bwd-data takes `{dx, w, dy}` and bwd-weights `{x, dw, dy}`.
 struct Tensors {
   Tensor x{}, w{}, y{}, bias{}, scales{}, slopes{}, residual{};
+  Tensor in_scales{}, in_shifts{}, x_zero{}, w_zero{}, y_zero{};
 
   Tensor& operator[](Role role) {
-    return *std::array{&x, &w, &y, &bias, &scales, &slopes, &residual}.at(static_cast<size_t>(role));
+    const std::array all{&x,        &w,         &y,         &bias,   &scales, &slopes,
+                         &residual, &in_scales, &in_shifts, &x_zero, &w_zero, &y_zero};
+    return *all.at(static_cast<size_t>(role));
   }
 };
 
@@ -62,7 +61,7 @@ struct TensorList {
     }
   }
 
-  std::array<clconv_tensor, CLCONV_RESIDUAL + 1> items{};
+  std::array<clconv_tensor, CLCONV_Y_ZERO + 1> items{};
   size_t count = 0;
 };
 

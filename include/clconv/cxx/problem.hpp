@@ -57,12 +57,6 @@ class Problem {
 
   Problem& name(const std::string& name) { return checked(clconv_problem_set_name(handle_.get(), name.c_str())); }
   std::string name() const { return detail::text(clconv_problem_get_name, get()); }
-  Problem& act_param(float value) { return checked(clconv_problem_set_act_param(handle_.get(), value)); }
-  float act_param() const {
-    float value = 0;
-    detail::check(clconv_problem_get_act_param(get(), &value));
-    return value;
-  }
 
   Problem& n(int64_t value) { return set(CLCONV_FIELD_N, value); }
   Problem& c(std::optional<int64_t> value) { return set(CLCONV_FIELD_C, value); }
@@ -100,6 +94,19 @@ class Problem {
   Problem& work_groups(std::optional<int64_t> value) { return set(CLCONV_FIELD_WORK_GROUPS, value); }
   Problem& dynamic(bool value) { return set(CLCONV_FIELD_DYNAMIC, value); }
   Problem& constant_w(bool value) { return set(CLCONV_FIELD_CONSTANT_W, value); }
+  Problem& pad_mode(PadMode value) { return set(CLCONV_FIELD_PAD_MODE, value); }
+  Problem& nearest(List<int64_t> values) { return set_list(CLCONV_FIELD_NEAREST, values); }
+  Problem& pixel_shuffle(int64_t value) { return set(CLCONV_FIELD_PIXEL_SHUFFLE, value); }
+  Problem& in_affine(bool value) { return set(CLCONV_FIELD_IN_AFFINE, value); }
+  Problem& in_act(Activation value) { return set(CLCONV_FIELD_IN_ACT, value); }
+  Problem& w_type(std::optional<Type> value) { return set(CLCONV_FIELD_W_TYPE, value); }
+  Problem& x_zero(bool value) { return set(CLCONV_FIELD_X_ZERO, value); }
+  Problem& w_zero(FilterZero value) { return set(CLCONV_FIELD_W_ZERO, value); }
+  Problem& y_zero(bool value) { return set(CLCONV_FIELD_Y_ZERO, value); }
+  Problem& act_param(float value) { return set_real(CLCONV_REAL_ACT_PARAM, value); }
+  Problem& act_param2(float value) { return set_real(CLCONV_REAL_ACT_PARAM2, value); }
+  Problem& in_act_param(float value) { return set_real(CLCONV_REAL_IN_ACT_PARAM, value); }
+  Problem& in_act_param2(float value) { return set_real(CLCONV_REAL_IN_ACT_PARAM2, value); }
 
   int64_t n() const { return one<int64_t>(CLCONV_FIELD_N); }
   std::optional<int64_t> c() const { return if_set<int64_t>(CLCONV_FIELD_C); }
@@ -137,6 +144,19 @@ class Problem {
   std::optional<int64_t> work_groups() const { return if_set<int64_t>(CLCONV_FIELD_WORK_GROUPS); }
   bool dynamic() const { return one<bool>(CLCONV_FIELD_DYNAMIC); }
   bool constant_w() const { return one<bool>(CLCONV_FIELD_CONSTANT_W); }
+  PadMode pad_mode() const { return one<PadMode>(CLCONV_FIELD_PAD_MODE); }
+  Values nearest() const { return list(CLCONV_FIELD_NEAREST); }
+  int64_t pixel_shuffle() const { return one<int64_t>(CLCONV_FIELD_PIXEL_SHUFFLE); }
+  bool in_affine() const { return one<bool>(CLCONV_FIELD_IN_AFFINE); }
+  Activation in_act() const { return one<Activation>(CLCONV_FIELD_IN_ACT); }
+  std::optional<Type> w_type() const { return if_set<Type>(CLCONV_FIELD_W_TYPE); }
+  bool x_zero() const { return one<bool>(CLCONV_FIELD_X_ZERO); }
+  FilterZero w_zero() const { return one<FilterZero>(CLCONV_FIELD_W_ZERO); }
+  bool y_zero() const { return one<bool>(CLCONV_FIELD_Y_ZERO); }
+  float act_param() const { return real(CLCONV_REAL_ACT_PARAM); }
+  float act_param2() const { return real(CLCONV_REAL_ACT_PARAM2); }
+  float in_act_param() const { return real(CLCONV_REAL_IN_ACT_PARAM); }
+  float in_act_param2() const { return real(CLCONV_REAL_IN_ACT_PARAM2); }
 
  private:
   friend class Plan;
@@ -158,7 +178,15 @@ class Problem {
   Problem& set(clconv_field field, std::optional<T> value) {
     return value ? set(field, *value) : set_list(field, {});
   }
+  Problem& set_real(clconv_real_field field, float value) {
+    return checked(clconv_problem_set_real(handle_.get(), field, value));
+  }
 
+  float real(clconv_real_field field) const {
+    float value = 0;
+    detail::check(clconv_problem_get_real(get(), field, &value));
+    return value;
+  }
   Values list(clconv_field field) const {
     std::array<int64_t, CLCONV_MAX_AXES> values{};
     size_t count = 0;

@@ -165,16 +165,17 @@ Radix radix_of(Digits digits) {
 }
 
 EpilogueData data_of(const Conv& conv) {
-  const auto& [blends, bias, scales, residual, act, act_param] = conv.epilogue;
+  const auto& [blends, bias, scales, residual, act, y_zero] = conv.epilogue;
   require(!bias || bias == Type::f32 || bias == conv.operand_type(), "takes a bias of f32 or of the operands' type");
   const auto bias_kind = bias == Type::f32 ? EpilogueData::kF32Bias : EpilogueData::kOperandBias;
   return {.alpha = 1,
           .beta = 0,
-          .slope = act_param,
+          .slope = act.params[0],
+          .upper_end = act.params[1],
           .has_scales = scales ? 1 : 0,
           .bias = bias ? bias_kind : EpilogueData::kNoBias,
           .residual = static_cast<int32_t>(residual),
-          .activation = static_cast<int32_t>(act)};
+          .activation = static_cast<int32_t>(act.kind)};
 }
 
 Piece piece_of(const Correlation& sum, const PlainSum& plain) {
@@ -227,10 +228,10 @@ Layer layer_of(const Conv& conv) {
   Layer layer;
   layer.roles = {sum.source.role, sum.factor.role, sum.result.role, Role::residual,
                  Role::bias,      Role::scales,    Role::slopes};
-  layer.tensors =
-      3 + static_cast<int>(std::ranges::count(std::array{has_residual, conv.epilogue.bias.has_value(),
-                                                         conv.epilogue.scales, conv.epilogue.act == Activation::prelu},
-                                              true));
+  layer.tensors = 3 + static_cast<int>(std::ranges::count(
+                          std::array{has_residual, conv.epilogue.bias.has_value(), conv.epilogue.scales,
+                                     conv.epilogue.act.kind == Activation::prelu},
+                          true));
   layer.groups = sum.groups;
   layer.columns = sum.columns();
   layer.rows = sum.phase_rows();

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "algorithms/chain/cost.hpp"
-#include "algorithms/common/split_sum.hpp"
+#include "algorithms/common/long_sum.hpp"
 
 namespace clconv::core::chain {
 namespace {
@@ -20,6 +20,7 @@ struct Request {
   Obstacle obstacle(const Tiling& tiling) const {
     const TiledLayer tiled{layer, tiling};
     if (Obstacle found = tiled.obstacle(room, accurate_terms(conv, kind.has_matrix_unit))) return found;
+    if (conv.has_f32_bound && tiling.splits > 2 * kPlainParts) return "would add up too many splits in a row";
     const int64_t bytes = kCounterBytes + tiled.partial_bytes();
     if (bytes <= conv.workspace_limit) return {};
     return concat("needs ", bytes, " bytes of workspace, more than workspace_limit=", conv.workspace_limit);
@@ -84,7 +85,9 @@ void offer_staged(const Request& request, Shortlist& list) {
       const int64_t tiles = tiled.tiles(), units = device.compute_units;
       const int64_t listed =
           int64_t{room.most_terms} * std::min(tiled.vector(layer.source), tiled.vector(layer.factor));
-      const int64_t fewest = ceil_div(layer.terms, listed - room.group_size / 2);
+      const int64_t accurate = accurate_terms(conv, kind.has_matrix_unit) * (room.waves() / whole.waves());
+      const int64_t fewest = std::max(ceil_div(layer.terms, listed - room.group_size / 2),
+                                      conv.has_f32_bound ? ceil_div(layer.terms, accurate) : 1);
       std::set<int64_t> splits;
       for (const int64_t count : {fewest, units / 2 / tiles, units / tiles, 2 * units / tiles}) {
         splits.insert(std::clamp<int64_t>(std::max(count, fewest), 1, std::min<int64_t>(steps, kMostSplitTiles)));

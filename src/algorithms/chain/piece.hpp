@@ -23,7 +23,7 @@ struct Layout {
 struct EpilogueData {
   enum Bias : int32_t { kNoBias, kF32Bias, kOperandBias };
 
-  float alpha, beta, slope;
+  float alpha, beta, slope, upper_end;
   int32_t has_scales, bias, residual, activation;
 };
 
@@ -53,7 +53,6 @@ struct alignas(16) Piece {
   int32_t quads_go_down, quad_bits;
   int32_t source_has_quads, result_has_quads;
   EpilogueData epilogue;
-  int32_t padding;
 };
 
 constexpr uint32_t reciprocal_of(uint32_t extent) { return UINT32_MAX / extent; }

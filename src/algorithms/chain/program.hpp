@@ -51,6 +51,7 @@ AsyncCopy copy_of(const Kind& kind, const DeviceInfo& device);
 struct Extent {
   int64_t pieces = 0, tiles = 0, buffers = 0;
   int64_t partial_bytes = 0;
+  Activation last_activation = Activation::none;  // in the order of the enum
 };
 
 /// One launch, whose listed buffers are the table and then those of the calls.

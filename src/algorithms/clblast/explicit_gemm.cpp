@@ -5,6 +5,7 @@
 #include "algorithms/clblast/matrix_view.hpp"
 #include "algorithms/common/correlation.hpp"
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/long_sum.hpp"
 #include "algorithms/common/output.hpp"
 #include "base/arithmetic.hpp"
 
@@ -73,11 +74,11 @@ class ExplicitGemm {
     terms_ = {factor_.view.outer.size(), direct ? source_.view.inner.run() : factor_.view.outer.size()};
     columns_ = {sum_.columns(), sum_.columns(), sum_.columns()};
     rows_.longest = rows_.run;
-    terms_.longest = std::min(terms_.run, kLongestSum);
+    terms_.longest = std::min({terms_.run, kLongestSum, accurate_terms(conv)});
 
     const Epilogue& epilogue = conv.epilogue;
-    const bool only_blends =
-        !epilogue.bias && !epilogue.scales && epilogue.residual == Residual::none && epilogue.act == Activation::none;
+    const bool only_blends = !epilogue.bias && !epilogue.scales && epilogue.residual == Residual::none &&
+                             epilogue.act.kind == Activation::none;
     require(!direct || (is_pointwise(sum_) && source_.is_addressable(rows_, terms_)), "the input is not a matrix");
     source_.staged = !direct;
     factor_.staged = !factor_.is_addressable(terms_, columns_);
@@ -89,6 +90,8 @@ class ExplicitGemm {
       longer = round_up(longer / 2, kLargestTile);
     }
     require(products() <= kMostProducts, "would take ", products(), " separate products");
+    require(!conv.has_f32_bound || terms_.pieces() <= 2 * kPlainParts, "would add up ", terms_.pieces(),
+            " products in a row, too many for the error bound");
   }
 
   double seconds() const {

@@ -1,6 +1,7 @@
 // An algorithm is a stateless way to compute some problems. To add one, write its files and list it in registry.cpp.
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -42,5 +43,9 @@ class Algorithm {
   Search* search_;
   Build* build_;
 };
+
+/// Appends the launches of a whole kernel id, by the one of the `algorithms` that it names.
+void build_kernel(std::span<const Algorithm> algorithms, const Conv& conv, const DeviceInfo& device,
+                  std::string_view kernel_id, Recipe& recipe);
 
 }  // namespace clconv::core

@@ -1,7 +1,9 @@
 #include "algorithms/common/atomic_sum.hpp"
 
+#include <algorithm>
 #include <limits>
 
+#include "algorithms/common/long_sum.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "base/arithmetic.hpp"
@@ -13,6 +15,8 @@ namespace {
 constexpr double kNativeCost = 2;
 constexpr double kSwapCost = 12;
 
+constexpr int64_t kMostAccurateSplits = 2 * kPlainParts;  // since the work-groups add up no parts of their own
+
 bool has_float_atomics(const DeviceInfo& device) { return device.can_use(Path::nvidia_ptx); }
 
 }  // namespace
@@ -22,9 +26,11 @@ bool sums_atomically(const Conv& conv) {
          !is_integer(conv.operand_type());
 }
 
-void begin_atomic_sum(const Conv& conv, const DeviceInfo& device, Recipe& recipe) {
+void begin_atomic_sum(const Conv& conv, int64_t splits, const DeviceInfo& device, Recipe& recipe) {
   require(sums_atomically(conv), "adds atomically only in bwd-weights, with deterministic=0, floating-point operands ",
           "and out_type=f32");
+  require(!conv.has_f32_bound || splits <= kMostAccurateSplits, "adds at most ", kMostAccurateSplits,
+          " splits atomically within the error bound");
   append_empty_sum(conv, device, recipe);
 }
 
@@ -37,7 +43,10 @@ std::vector<int64_t> atomic_split_choices(const Conv& conv, int64_t tiles, int64
                                           const DeviceInfo& device) {
   Conv unlimited = conv;
   unlimited.workspace_limit = std::numeric_limits<int64_t>::max();
-  return split_choices(unlimited, tiles, steps, slots, device);
+  std::vector<int64_t> choices = split_choices(unlimited, tiles, steps, slots, device);
+  if (!conv.has_f32_bound) return choices;
+  for (int64_t& splits : choices) splits = std::min(splits, kMostAccurateSplits);
+  return choices;
 }
 
 double atomics_seconds(const Conv& conv, int64_t splits, const DeviceInfo& device) {

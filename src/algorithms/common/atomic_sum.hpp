@@ -12,7 +12,7 @@ namespace clconv::core {
 bool sums_atomically(const Conv& conv);
 
 /// Appends the first launch. Refuses a problem that does not allow it.
-void begin_atomic_sum(const Conv& conv, const DeviceInfo& device, Recipe& recipe);
+void begin_atomic_sum(const Conv& conv, int64_t splits, const DeviceInfo& device, Recipe& recipe);
 
 /// Sets ATOMIC_ADD to the file that has add_atomically().
 void describe_atomics(const DeviceInfo& device, KernelBuilder& kernel, Recipe& recipe);

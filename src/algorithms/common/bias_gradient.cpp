@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "algorithms/common/shuffle.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "base/arithmetic.hpp"
 
@@ -36,11 +37,13 @@ Output output_for(const BiasGradient& gradient, int64_t channels) {
 }  // namespace
 
 void append_bias_gradient(const Conv& conv, const BiasGradient& gradient, const DeviceInfo& device, Recipe& recipe) {
-  const Tensor& dy = gradient.of_x ? conv.x : conv.y;
+  const Shuffle shuffle = dealt_shuffle_of(conv);
+  const Tensor dy = gradient.of_x ? conv.x : unshuffled(conv.y, shuffle.side);
   const Dim& channels = dy.dims[kChannel];
   const int64_t pixels = dy.elements() / channels.size;
   const int group_size = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(256, device.max_group_size))));
-  const int channel_lanes = channels.stride == 1 && !channels.stride_varies ? std::min(32, group_size) : 1;
+  const bool channels_touch = shuffle.run > 1 || (channels.stride == 1 && !channels.stride_varies);
+  const int channel_lanes = channels_touch ? std::min(32, group_size) : 1;
   const int64_t channel_groups = ceil_div(channels.size, channel_lanes);
 
   const Output output = output_for(gradient, channels.size);
@@ -64,6 +67,7 @@ void append_bias_gradient(const Conv& conv, const BiasGradient& gradient, const 
   kernel.size("PIXELS", pixels);
   kernel.size("CHANNELS", channels.size);
   kernel.size("CHANNEL_STRIDE", channels.stride);
+  describe(shuffle, kernel);
   split_sum.describe({splits, true}, kernel);
   add_buffer(dy, kernel);
   add_output(split_sum.partials(), kernel);

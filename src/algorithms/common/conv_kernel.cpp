@@ -1,14 +1,18 @@
 #include "algorithms/common/conv_kernel.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <limits>
 #include <numeric>
 #include <utility>
 
 #include "algorithms/common/correlation.hpp"
+#include "algorithms/common/quantised.hpp"
 #include "base/arithmetic.hpp"
 #include "base/text.hpp"
+#include "device/architectures.hpp"
+#include "problem/fields.hpp"
 
 namespace clconv::core {
 namespace {
@@ -16,11 +20,12 @@ namespace {
 /// The farthest that an offset into the source strays while it points into the padding.
 double farthest_offset(const Conv& conv) {
   const Tensor& source = conv.pass == Pass::bwd_data ? conv.y : conv.x;
+  const int64_t shuffle = conv.pass == Pass::bwd_data ? conv.pixel_shuffle : 1;
   double offset = product(source.span());
   for (int index = 0; index < 3; ++index) {
     const CorrelationAxis axis = sliding_axis(conv, index);
     const int64_t halo = axis.margin + std::abs(axis.reach()) + conv.axes[index].window - 1;
-    offset += product(halo, source.dims[kDepth + index].stride);
+    offset += product(halo, source.dims[kDepth + index].stride, shuffle);
   }
   return offset;
 }
@@ -49,14 +54,29 @@ std::string file_of(Type type) { return concat("common/types/", name_of(type), "
 
 std::string vectors_file_of(Type type) { return concat("common/vectors/", name_of(type), ".cl"); }
 
+std::string call_of(const Nonlinearity& act) {
+  const auto exactly = [](float value) {
+    return value == 0 ? "0" : concat("as_float(", std::bit_cast<uint32_t>(value), "u)");
+  };
+  std::string parameters = act.kind == Activation::prelu ? "s" : exactly(act.params[0]);
+  if (parameter_count(act.kind) == 2) parameters += ", " + exactly(act.params[1]);
+  return concat("act_", name_of(act.kind), "(v, ", parameters, ')');
+}
+
 KernelBuilder start_kernel(std::string name, std::string path, const Conv& conv, const DeviceInfo& device) {
   KernelBuilder kernel(std::move(name), std::move(path));
+  kernel.keep_limits_of(device);
+  if (conv.dynamic) kernel.expect_any_size();
   for (const Tensor* tensor : {&conv.x, &conv.w, &conv.y, &conv.residual}) {
     kernel.cover(product(std::max(tensor->span(), tensor->elements())));
   }
-  kernel.cover(conv.dynamic ? std::numeric_limits<double>::infinity() : farthest_offset(conv));
-  kernel.define("OPERAND_TYPE", file_of(conv.operand_type()));
+  const bool covers_any_size = conv.dynamic && !device.miscompares_longs;
+  kernel.cover(covers_any_size ? std::numeric_limits<double>::infinity() : farthest_offset(conv));
+  kernel.define("OPERAND_TYPE", file_of(carried_type(conv)));
   kernel.define("SUM_TYPE", file_of(sum_type(conv.operand_type())));
+  kernel.define("HAS_NVIDIA_MATH", device.can_use(Path::nvidia_ptx));
+  kernel.define("HAS_NVIDIA_PAIRS", device.can_use(Path::nvidia_ptx) && bytes_of(conv.operand_type()) == 2 &&
+                                        compute_capability(device.architecture) >= 80);
 
   // Footprints count registers for 16 lanes. Given the choice, Intel's compiler takes 32 even if half of them spill.
   if (device.vendor == Vendor::intel && device.wave_size == 16) kernel.attribute("intel_reqd_sub_group_size(16)");

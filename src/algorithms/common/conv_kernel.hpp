@@ -23,6 +23,9 @@ std::string file_of(Type type);
 /// And that of common/vectors/, for a floating type.
 std::string vectors_file_of(Type type);
 
+/// The call of a function of common/activations.cl on `v`. That of prelu reads its slope from `s`.
+std::string call_of(const Nonlinearity& act);
+
 /// Sets the parameters of common/operands.cl. index_t will cover all of `conv`'s tensors.
 KernelBuilder start_kernel(std::string name, std::string path, const Conv& conv, const DeviceInfo& device);
 

@@ -5,7 +5,9 @@
 #include <functional>
 #include <utility>
 
+#include "algorithms/common/output.hpp"
 #include "base/arithmetic.hpp"
+#include "base/text.hpp"
 
 namespace clconv::core {
 namespace {
@@ -42,6 +44,25 @@ template <typename Member>
 Value4 per_axis(const Correlation& correlation, Member member, int64_t channel) {
   const auto of_axis = [&](int index) { return Value{std::invoke(member, correlation.axes[index])}; };
   return {of_axis(2), of_axis(1), of_axis(0), Value{channel}};
+}
+
+/// In the passes whose columns are k, a shuffle places them in y, and may deal them out of w.
+void describe_shuffle(const Correlation& sum, KernelBuilder& kernel) {
+  const Shuffle& shuffle = sum.shuffle;
+  describe(shuffle, kernel);
+  kernel.define("SHUFFLES_SOURCE", concat(shuffle.is_in(Pass::bwd_data)));
+  kernel.define("SHUFFLES_FACTOR", concat(shuffle.is_in(Pass::bwd_weights)));
+  kernel.define("SHUFFLES_RESULT", concat(shuffle.is_in(Pass::fwd)));
+
+  const std::string_view channel = shuffle.is_in_columns() ? "filter_of(k)" : "(k)";
+  kernel.define("CHANNEL_OF(k)", channel);
+  const auto define = [&](std::string_view name, const Dim& columns, Pass of_y, std::string_view offset_in_y) {
+    if (shuffle.is_in(of_y)) return kernel.define(name, offset_in_y);
+    kernel.define_multiple(name, channel, stride_of(columns));
+  };
+  define("FACTOR_COLUMN(k)", sum.factor.dims[kOuter], Pass::bwd_weights, "SHUFFLED_OFFSET(k)");
+  define("RESULT_COLUMN(k)", sum.result.dims[kChannel], Pass::fwd, "SHUFFLED_OFFSET(k)");
+  define("RESIDUAL_COLUMN(k)", sum.residual.dims[kChannel], Pass::fwd, "SHUFFLED_RESIDUAL_OFFSET(k)");
 }
 
 }  // namespace
@@ -97,16 +118,18 @@ double Correlation::mean_terms() const {
 Correlation correlation_of(const Conv& conv) {
   const bool to_weights = conv.pass == Pass::bwd_weights, to_data = conv.pass == Pass::bwd_data;
   const int result_channels = to_weights ? kOuter : kChannel;
+  const Tensor y = unshuffled(conv.y, conv.pixel_shuffle);
+  const Output output = unshuffled_output_of(conv);
   return {
       .rank = conv.rank,
       .groups = conv.groups,
       .taps_are_rows = to_weights,
       .axes = {axis_of(conv.depth(), conv.pass), axis_of(conv.height(), conv.pass), axis_of(conv.width(), conv.pass)},
-      .source = group_of(to_data ? conv.y : conv.x, kChannel, conv.groups, to_weights),
-      .factor =
-          to_weights ? group_of(conv.y, kChannel, conv.groups, true) : group_of(conv.w, kOuter, conv.groups, to_data),
-      .result = group_of(conv.result(), result_channels, conv.groups, to_weights),
-      .residual = group_of(conv.residual, result_channels, conv.groups, to_weights),
+      .source = group_of(to_data ? y : conv.x, kChannel, conv.groups, to_weights),
+      .factor = to_weights ? group_of(y, kChannel, conv.groups, true) : group_of(conv.w, kOuter, conv.groups, to_data),
+      .result = group_of(output.tensor, result_channels, conv.groups, to_weights),
+      .residual = group_of(output.residual, result_channels, conv.groups, to_weights),
+      .shuffle = shuffle_of(conv),
   };
 }
 
@@ -123,7 +146,7 @@ CorrelationAxis sliding_axis(const Conv& conv, int index) {
 }
 
 void describe(const Correlation& correlation, KernelBuilder& kernel) {
-  const auto& [rank, groups, taps_are_rows, axes, source, factor, result, residual] = correlation;
+  const auto& [rank, groups, taps_are_rows, axes, source, factor, result, residual, shuffle] = correlation;
   kernel.define("TAPS_ARE_ROWS", taps_are_rows);
   kernel.define("GROUPS", groups);
   kernel.define("COLUMNS", correlation.columns());
@@ -146,6 +169,7 @@ void describe(const Correlation& correlation, KernelBuilder& kernel) {
   kernel.define("RESULT_COLUMN_STRIDE", stride_of(result.dims[kChannel]));
   kernel.define("RESIDUAL_STRIDES", digits_of(residual, kOuter, stride_of));
   kernel.define("RESIDUAL_COLUMN_STRIDE", stride_of(residual.dims[kChannel]));
+  describe_shuffle(correlation, kernel);
 }
 
 void add_operands(const Correlation& correlation, KernelBuilder& kernel) {

@@ -17,6 +17,7 @@
 #include <numeric>
 
 #include "algorithms/common/conv_kernel.hpp"
+#include "algorithms/common/shuffle.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -89,6 +90,7 @@ struct Correlation {
   GroupTensor source;            // row channel, term channel, positions
   GroupTensor factor;            // column, term channel, terms
   GroupTensor result, residual;  // row channel, column, rows
+  Shuffle shuffle;               // if it is present, y stands here unshuffled, with no stride for channels or groups
 
   int64_t row_channels() const { return source.dims[kOuter].size; }
   int64_t term_channels() const { return source.dims[kChannel].size; }

@@ -29,8 +29,8 @@ double compute_seconds(const Work& work, const DeviceInfo& device) {
 
 double traffic_seconds(const Work& work, const DeviceInfo& device) {
   // Small tensors are still in the cache from the layer before.
-  const double missed =
-      std::clamp(ratio(work.memory_bytes, device.cache_bytes) * kMissRamp - kMissRamp * kCachedShare, 0.0, 1.0);
+  const double missed = std::clamp(
+      ratio(work.memory_bytes + work.other_bytes, device.cache_bytes) * kMissRamp - kMissRamp * kCachedShare, 0.0, 1.0);
   return std::max(std::max(work.cache_bytes, work.memory_bytes) / device.cache_bytes_per_second,
                   work.memory_bytes * missed / (kMemoryShare * device.memory_bytes_per_second));
 }
@@ -49,6 +49,12 @@ double longest_of(std::initializer_list<double> bounds) {
     eighth_powers += fourth_power * fourth_power;
   }
   return std::sqrt(std::sqrt(std::sqrt(eighth_powers)));
+}
+
+int64_t rounds_for(double seconds, const DeviceInfo& device) {
+  constexpr double kMargin = 2, kMostRounds = 1 << 16;
+  const double limit = device.launch_limits.seconds;
+  return seconds > limit ? static_cast<int64_t>(std::min(std::ceil(kMargin * seconds / limit), kMostRounds)) : 1;
 }
 
 double tensor_bytes(const Conv& conv) {

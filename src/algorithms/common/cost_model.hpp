@@ -16,6 +16,7 @@ struct Work {
   double waiting_clocks = 0;  // for which it waits besides; other groups on the unit fill this time
   double cache_bytes = 0;     // that all groups together move to and from the last-level cache
   double memory_bytes = 0;    // the distinct bytes among those
+  double other_bytes = 0;     // that the plan's other launches bring into the same cache
 };
 
 /// The time of the launch, counting its waves of groups, its traffic and the launch itself.
@@ -23,6 +24,10 @@ Estimate estimate_of(const Work& work, const DeviceInfo& device);
 
 /// The largest of several bounds on one piece of work, and slightly more where others come close.
 double longest_of(std::initializer_list<double> bounds);
+
+/// How many times work of this length must fill the device with work-groups, so that a part of its launch can hold
+/// such a round within the device's limit. It is 1 for work within that limit.
+int64_t rounds_for(double seconds, const DeviceInfo& device);
 
 /// The bytes of one pass over x, w and y.
 double tensor_bytes(const Conv& conv);

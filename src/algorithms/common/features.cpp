@@ -32,6 +32,7 @@ Features features_of(Type operand) {
     case Type::f16: return Feature::f16;
     case Type::bf16: return Feature::bf16;
     case Type::i8: return Feature::i8;
+    case Type::u8: return {Feature::i8, Feature::unsigned_bytes};
     case Type::i32: break;  // only a result
   }
   fail(Status::internal_error, "the operand type ", name_of(operand), " is not classed");
@@ -56,13 +57,13 @@ Features features_of(Math math) {
 
 Features features_of(const Axis& axis) {
   // The Correlation turns the rest into positions, but for the window, which belongs to Feature::shift.
-  const auto& [in, out, filter, stride, dilation, upsample, pad, pad_end, window] = axis;
-  return when(upsample > 1, Feature::upsample);
+  const auto& [in, out, filter, stride, dilation, upsample, pad, pad_end, window, nearest] = axis;
+  return {when(upsample > 1, Feature::upsample), when(nearest > 1, Feature::nearest)};
 }
 
 Features features_of(const Epilogue& epilogue) {
   // Every kernel stores through common/epilogue.cl or common/epilogue_as_data.cl, which do all of these.
-  [[maybe_unused]] const auto& [blends, bias, scales, residual, act, act_param] = epilogue;
+  [[maybe_unused]] const auto& [blends, bias, scales, residual, act, y_zero] = epilogue;
   return {};
 }
 
@@ -80,6 +81,14 @@ std::string_view name_of(Feature feature) {
     case Feature::shift: return "shift convolution";
     case Feature::dynamic: return "dynamic=1";
     case Feature::strict_math: return "math=strict";
+    case Feature::padded_source: return "pad_mode";
+    case Feature::padded_result: return "pad_mode in bwd-data";
+    case Feature::nearest: return "nearest";
+    case Feature::pixel_shuffle: return "pixel_shuffle";
+    case Feature::source_prologue: return "in_affine or in_act";
+    case Feature::factor_prologue: return "in_affine or in_act in a transposed layer's bwd-weights";
+    case Feature::unsigned_bytes: return "u8";
+    case Feature::zero_points: return "zero points";
   }
   fail(Status::internal_error, "a feature has no name");
 }
@@ -100,9 +109,11 @@ std::string names_of(Features features) {
 Features features_of(const Conv& conv) {
   // Any rank, sizes, strides and result type are plain. The edge belongs to Feature::shift, the registry adds the bias
   // gradient and holds the workspace limit, `deterministic=0` and `constant_w=1` are only permissions, and
-  // `work_groups` steers searches.
-  const auto& [pass, op, edge, rank, n, c, k, groups, axes, x, w, y, residual, epilogue, bias_gradient, math,
-               deterministic, workspace_limit, work_groups, dynamic, constant_w] = conv;
+  // `work_groups` steers searches. long_sum.hpp keeps the error bound.
+  const auto& [pass, op, edge, pad_mode, pixel_shuffle, rank, n, c, k, groups, axes, x, w, y, residual, prologue,
+               zero_points, epilogue, bias_gradient, math, deterministic, workspace_limit, work_groups, dynamic,
+               constant_w, has_f32_bound] = conv;
+  const bool changes_factor = prologue.of_y && pass == Pass::bwd_weights;
   return {features_of(pass),
           features_of(op),
           features_of(conv.operand_type()),
@@ -111,6 +122,11 @@ Features features_of(const Conv& conv) {
           features_of(axes[2]),
           features_of(math),
           features_of(epilogue),
+          when(pad_mode != PadMode::zeros, pass == Pass::bwd_data ? Feature::padded_result : Feature::padded_source),
+          when(pixel_shuffle > 1, Feature::pixel_shuffle),
+          when(prologue.is_present(), changes_factor ? Feature::factor_prologue : Feature::source_prologue),
+          when(w.type == Type::u8, Feature::unsigned_bytes),
+          when(zero_points.is_present(), Feature::zero_points),
           when(groups > 1, Feature::groups),
           when(dynamic, Feature::dynamic)};
 }

@@ -10,7 +10,28 @@
 
 namespace clconv::core {
 
-enum class Feature { fwd, bwd_data, bwd_weights, f32, f16, bf16, i8, groups, upsample, shift, dynamic, strict_math };
+enum class Feature {
+  fwd,
+  bwd_data,
+  bwd_weights,
+  f32,
+  f16,
+  bf16,
+  i8,  // any bytes
+  groups,
+  upsample,
+  shift,
+  dynamic,
+  strict_math,
+  padded_source,  // a pad_mode in the passes that read x
+  padded_result,  // and in bwd-data, where the padding's gradient goes back into the image
+  nearest,
+  pixel_shuffle,
+  source_prologue,
+  factor_prologue,  // of a transposed layer's weight gradient
+  unsigned_bytes,   // in either operand
+  zero_points,      // of the operands
+};
 
 class Features {
  public:

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "algorithms/common/refusal.hpp"
+#include "base/text.hpp"
 #include "device/architectures.hpp"
 #include "device/targets.hpp"
 
@@ -66,10 +67,15 @@ std::string amd_operand(const MatrixInstruction& instruction) {
   }
 }
 
-void describe_wrapper(const MatrixInstruction& instruction, KernelBuilder& kernel) {
+std::string nvidia_name(const MatrixUnit& unit) {
+  const std::string bytes = concat(unit.a_is_unsigned ? ".u8" : ".s8", unit.b_is_unsigned ? ".u8" : ".s8");
+  return concat('"', replace_all(unit.instruction.name, ".s8.s8", bytes), '"');
+}
+
+void describe_wrapper(const MatrixUnit& unit, KernelBuilder& kernel) {
+  const MatrixInstruction& instruction = unit.instruction;
   kernel.define("MMA_WRAPPER", instruction.wrapper);
-  kernel.define("MMA_NAME",
-                instruction.path == nvidia_mma ? concat('"', instruction.name, '"') : concat(instruction.name));
+  kernel.define("MMA_NAME", instruction.path == nvidia_mma ? nvidia_name(unit) : concat(instruction.name));
   kernel.define("MMA_IS_INTEGER", is_integer(instruction.type));
   if (instruction.path == nvidia_mma) {
     kernel.define("MMA_IS_DEEP", instruction.a_bytes == 16);
@@ -138,8 +144,10 @@ void describe(const MatrixUnit& unit, KernelBuilder& kernel, Recipe& recipe) {
   kernel.define("MMA_A_BITS", instruction.a_bits);
   kernel.define("MMA_B_BITS", instruction.b_bits);
   kernel.define("LANE_SUMS", instruction.m * instruction.n / instruction.wave_size);
-  if (!unit.emulated) return describe_wrapper(instruction, kernel);
+  if (!unit.emulated) return describe_wrapper(unit, kernel);
   kernel.define("LANE_MAP", instruction.lane_map);
+  kernel.define("MMA_A_IS_UNSIGNED", unit.a_is_unsigned);
+  kernel.define("MMA_B_IS_UNSIGNED", unit.b_is_unsigned);
   kernel.define("MAILBOX_WORDS", unit.mailbox_bytes() / 4);
 }
 

@@ -29,6 +29,7 @@ struct MatrixInstruction {
 struct MatrixUnit {
   const MatrixInstruction& instruction;
   bool emulated = false;
+  bool a_is_unsigned = false, b_is_unsigned = false;  // for NVIDIA's instructions on bytes
 
   Path path() const { return emulated ? Path::emulation : instruction.path; }
 

@@ -1,10 +1,7 @@
 #include "algorithms/common/output.hpp"
 
-#include <bit>
-
 #include "algorithms/common/conv_kernel.hpp"
-#include "base/text.hpp"
-#include "problem/fields.hpp"
+#include "algorithms/common/shuffle.hpp"
 
 namespace clconv::core {
 namespace {
@@ -17,13 +14,18 @@ void describe(const Epilogue& epilogue, KernelBuilder& kernel) {
   kernel.define("HAS_RESIDUAL", epilogue.residual != Residual::none);
   kernel.define("RESIDUAL_IS_PRE", epilogue.residual == Residual::pre);
   kernel.define("RESIDUAL_IS_POST", epilogue.residual == Residual::post);
-  kernel.define("HAS_ACTIVATION", epilogue.act != Activation::none);
-  kernel.define("ACTIVATION", concat("act_", name_of(epilogue.act)));
-  kernel.define("HAS_SLOPES", epilogue.act == Activation::prelu);
-  kernel.define("SLOPE_BITS", concat(std::bit_cast<uint32_t>(epilogue.act_param), 'u'));
+  kernel.define("HAS_RESULT_ZERO", epilogue.y_zero);
+  kernel.define("HAS_ACTIVATION", epilogue.act.kind != Activation::none);
+  kernel.define("ACTIVATION(v,s)", call_of(epilogue.act));
+  kernel.define("HAS_SLOPES", epilogue.act.kind == Activation::prelu);
 }
 
 }  // namespace
+
+Output unshuffled_output_of(const Conv& conv) {
+  const int64_t side = conv.pass == Pass::fwd ? conv.pixel_shuffle : 1;
+  return {unshuffled(conv.result(), side), unshuffled(conv.residual, side), conv.epilogue};
+}
 
 void add_output(const Output& output, KernelBuilder& kernel, int vector) {
   const Epilogue& epilogue = output.epilogue;
@@ -39,7 +41,8 @@ void add_output(const Output& output, KernelBuilder& kernel, int vector) {
   add_optional(epilogue.residual != Residual::none, Role::residual, output.tensor.type);
   add_optional(epilogue.bias.has_value(), Role::bias, epilogue.bias.value_or(Type::f32));
   add_optional(epilogue.scales, Role::scales, Type::f32);
-  add_optional(epilogue.act == Activation::prelu, Role::slopes, Type::f32);
+  add_optional(epilogue.act.kind == Activation::prelu, Role::slopes, Type::f32);
+  add_optional(epilogue.y_zero, Role::y_zero, output.tensor.type);
   kernel.argument(Blend::alpha);
   kernel.argument(Blend::beta);
 }

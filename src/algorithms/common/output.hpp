@@ -13,6 +13,9 @@ struct Output {
 
 inline Output output_of(const Conv& conv) { return {conv.result(), conv.residual, conv.epilogue}; }
 
+/// The same with a shuffled result in the shape that its sums have; see unshuffled().
+Output unshuffled_output_of(const Conv& conv);
+
 /// For sums that go to `tensor` as they are.
 inline Output plain_output(const Tensor& tensor) { return {tensor, tensor, {.blends = false, .bias = {}}}; }
 

@@ -4,7 +4,9 @@
 #include <bit>
 
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/long_sum.hpp"
 #include "algorithms/common/refusal.hpp"
+#include "algorithms/common/shuffle.hpp"
 #include "algorithms/common/workspace.hpp"
 #include "base/arithmetic.hpp"
 
@@ -86,12 +88,21 @@ void append_sum(const Conv& conv, const Output& output, const Tensor& partials, 
   KernelBuilder kernel = start_kernel("sum_splits", "common/sum_splits.cl", conv, device);
   kernel.define("WAYS", ways);
   kernel.define("VECTOR", kVector);
+  const bool is_long = conv.has_f32_bound && ceil_div(splits, ways) + ways > kPlainParts;
+  kernel.define("BLOCK_SPLITS", is_long ? kPlainParts / 2 : 0);
   kernel.size("SPLITS", splits);
   kernel.size("SPLIT_PITCH", pitch_of(partials));
   kernel.size("ELEMENTS", elements);
   kernel.size("CHANNELS", result.dims[kChannel].size);
   kernel.size("CHANNEL_PITCH", std::max<int64_t>(partials.dims[kChannel].stride, 1));
   kernel.cover(product(pitch_of(partials), splits));
+  const bool is_shuffled = shuffle_of(conv).is_in(Pass::fwd);
+  kernel.define("IS_SHUFFLED", is_shuffled);
+  if (is_shuffled) {
+    kernel.define("SHUFFLE", conv.pixel_shuffle);
+    kernel.size("WIDTH_PITCH", partials.dims[kWidth].stride);
+    kernel.size("HEIGHT_PITCH", partials.dims[kHeight].stride);
+  }
 
   const DimOrder order = partials.order();
   const auto fastest_four = [&](const Tensor& tensor, int64_t Dim::* member) {
@@ -165,11 +176,6 @@ std::vector<int64_t> split_choices(const Conv& conv, int64_t tiles, int64_t step
 
 std::vector<int64_t> filling_splits(const Conv& conv, int64_t tiles, int64_t steps, int64_t units) {
   return splits_for_groups(conv, tiles, steps, {units / 2, units, 2 * units});
-}
-
-int64_t accurate_terms(const Conv& conv, bool truncates) {
-  const bool needs_f32_accuracy = conv.result().type == Type::f32 && conv.operand_type() != Type::f32;
-  return truncates && needs_f32_accuracy ? 4096 : 32768;
 }
 
 double split_sum_seconds(const Tensor& result, int64_t splits, const DeviceInfo& device) {

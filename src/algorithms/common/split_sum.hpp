@@ -52,10 +52,6 @@ std::vector<int64_t> split_choices(const Conv& conv, int64_t tiles, int64_t step
 /// The same for a kernel that runs one work-group a compute unit: none, and those that fill the device once or twice.
 std::vector<int64_t> filling_splits(const Conv& conv, int64_t tiles, int64_t steps, int64_t units);
 
-/// How many terms one running sum may take within the numerical contract; a power of two. Matrix units that truncate
-/// as they add allow fewer.
-int64_t accurate_terms(const Conv& conv, bool truncates);
-
 /// What a split adds to the time: the second kernel, and 0 for one split.
 double split_sum_seconds(const Tensor& result, int64_t splits, const DeviceInfo& device);
 

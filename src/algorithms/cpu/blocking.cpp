@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "algorithms/common/long_sum.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "base/arithmetic.hpp"
 
@@ -65,14 +66,17 @@ class Planner {
     terms_[kChannelDigit] = sum.term_channels();
   }
 
-  Blocking best() const {
+  Blocking best(const Conv& conv) const {
     const Capacity capacity = capacity_of(tile_, device_);
     Blocking best{.estimate = arithmetic_time(std::numeric_limits<double>::infinity())};
     for (const Digits& row_box : boxes(rows_, capacity.rows, sum_.taps_are_rows)) {
-      const int64_t most_panels = capacity.sum_floats / (round_up(volume_of(row_box), tile_.rows) * tile_.width());
+      const int64_t panel_floats = round_up(volume_of(row_box), tile_.rows) * tile_.width();
       for (const Digits& term_box : boxes(terms_, capacity.terms, !sum_.taps_are_rows)) {
         Blocking blocking{row_box, term_box, 1, window_of(row_box, term_box)};
         if (window_floats(blocking.window) > product(capacity.window_floats)) continue;
+        const int64_t steps = ceil_div(static_cast<int64_t>(box_count(terms_, term_box)), splits_);
+        blocking.block_boxes = block_parts(conv, volume_of(term_box), steps);
+        const int64_t most_panels = capacity.sum_floats / (blocking.block_boxes > 0 ? 2 : 1) / panel_floats;
         for (int64_t panels = std::min(tile_.across_groups ? 1 : all_panels(), most_panels); panels > 0; panels /= 2) {
           blocking.panels = ceil_div(all_panels(), ceil_div(all_panels(), panels));
           estimate(blocking);
@@ -149,6 +153,12 @@ class Planner {
     return lanes_clocks(lane_stride, run_of(term_box, orders_.terms));
   }
 
+  /// Of one vector of sums. A shuffled one is stored lane by lane.
+  double store_clocks(const Digits& row_box) const {
+    if (sum_.shuffle.is_present()) return kLoneStoreClocks * tile_.lanes;
+    return lanes_clocks(stride_of(sum_.result.dims[kChannel]), run_of(row_box, orders_.rows));
+  }
+
   void estimate(Blocking& blocking) const {
     const double row_boxes = box_count(rows_, blocking.row_box), term_boxes = box_count(terms_, blocking.term_box);
     const int64_t blocks = ceil_div(all_panels(), blocking.panels);
@@ -164,8 +174,7 @@ class Planner {
         std::max({sums * device_.vector_floats / device_.unit_fmas, loads * kLoadClocks, kFmaLatencyClocks});
     const double panel = terms * tile_.vectors * factor_clocks(blocking.term_box) +
                          tiles * (terms * term_clocks + kTileClocks + kSumClocks * sums);
-    const double store = rows * panels * tile_.vectors *
-                         lanes_clocks(stride_of(sum_.result.dims[kChannel]), run_of(blocking.row_box, orders_.rows));
+    const double store = rows * panels * tile_.vectors * store_clocks(blocking.row_box);
     const double task = kStepClocks + kRowClocks * rows + store +
                         steps * (kStepClocks + window_clocks(blocking.window) + panels * panel);
 
@@ -178,6 +187,7 @@ class Planner {
   static constexpr int64_t kHopelessExtent = 1 << 24;  // fits no local memory, and keeps products from overflowing
   static constexpr double kVectorCopyClocks = 5, kRunClocks = 6, kTileClocks = 25, kStepClocks = 500;
   static constexpr double kTransposeClocks = 3;         // for a vector of a square that is turned
+  static constexpr double kLoneStoreClocks = 2;         // for one value, with its epilogue
   static constexpr double kStreamedFloatClocks = 0.25;  // of a prepared panel, from beyond the core's own caches
   static constexpr double kLoadClocks = 0.6, kFmaLatencyClocks = 4, kSumClocks = 2, kRowClocks = 2;
   static constexpr double kStragglerRounds = 0.1;
@@ -211,9 +221,9 @@ Orders orders_of(const Correlation& sum, const Tile& tile, Panels panels) {
           .window = !tile.across_groups && is_faster(source[sum.taps_are_rows ? kOuter : kChannel], source[kWidth])};
 }
 
-Blocking best_blocking(const Correlation& sum, const Tile& tile, Panels panels, int64_t splits,
+Blocking best_blocking(const Conv& conv, const Correlation& sum, const Tile& tile, Panels panels, int64_t splits,
                        const DeviceInfo& device) {
-  return Planner(sum, tile, panels, splits, device).best();
+  return Planner(sum, tile, panels, splits, device).best(conv);
 }
 
 }  // namespace clconv::core::cpu

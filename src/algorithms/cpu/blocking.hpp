@@ -46,12 +46,13 @@ struct Blocking {
   Digits row_box{}, term_box{};
   int64_t panels = 1;  // of a task
   Window window{};
-  int64_t tasks = 0;    // of one split
-  Estimate estimate{};  // its traffic is counted among a core's clocks
+  int64_t tasks = 0;        // of one split
+  int64_t block_boxes = 0;  // of terms, after which the sums are set aside; or 0
+  Estimate estimate{};      // its traffic is counted among a core's clocks
 };
 
 /// The fastest by the cost model.
-Blocking best_blocking(const Correlation& sum, const Tile& tile, Panels panels, int64_t splits,
+Blocking best_blocking(const Conv& conv, const Correlation& sum, const Tile& tile, Panels panels, int64_t splits,
                        const DeviceInfo& device);
 
 }  // namespace clconv::core::cpu

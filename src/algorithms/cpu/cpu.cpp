@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "algorithms/common/input.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/cpu/blocking.hpp"
 #include "algorithms/cpu/prepared_filter.hpp"
@@ -29,6 +30,7 @@ void spell(IdCodec& id, Config& config) {
 }
 
 Correlation checked_correlation(const Conv& conv) {
+  require_shuffle_only_in_fwd(conv);
   const Correlation sum = correlation_of(conv);
   require(product(sum.axes[0].divisor, sum.axes[1].divisor, sum.axes[2].divisor) <= kMostPhases, "takes at most ",
           kMostPhases, " phases of stride or upsampling");
@@ -66,7 +68,7 @@ void offer_splits(const Conv& conv, const Correlation& sum, const Tile& tile, co
   const int64_t most = sum.taps_are_rows ? std::min<int64_t>(most_splits(conv, conv.w), device.compute_units) : 1;
   for (auto splits = static_cast<int>(most); splits > 0; splits /= 2) {
     list.offer(kind, Config{tile, splits},
-               best_blocking(sum, tile, panels_of(conv), splits, device).estimate.seconds +
+               best_blocking(conv, sum, tile, panels_of(conv), splits, device).estimate.seconds +
                    split_sum_seconds(conv.result(), splits, device));
   }
 }
@@ -95,6 +97,7 @@ void describe(const Blocking& blocking, const Orders& orders, KernelBuilder& ker
     kernel.define(name, {Value{digits[0]}, Value{digits[1]}, Value{digits[2]}, Value{digits[3]}});
   };
   kernel.define("PANELS", blocking.panels);
+  kernel.define("BLOCK_BOXES", blocking.block_boxes);
   define_digits("ROW_BOX", blocking.row_box);
   define_digits("TERM_BOX", blocking.term_box);
   define_digits("WINDOW_STEPS", blocking.window.steps);
@@ -118,12 +121,13 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   const SplitSum split_sum(conv, output_of(conv), splits, recipe);
   const Conv partial = split_sum.partial_conv();
   const Correlation sum = checked_correlation(partial);
-  const Blocking blocking = best_blocking(sum, tile, panels_of(conv), splits, device);
+  const Blocking blocking = best_blocking(conv, sum, tile, panels_of(conv), splits, device);
 
   KernelBuilder kernel = start_kernel("cpu", "cpu/cpu.cl", partial, device);
   describe(tile, capacity_of(tile, device), kernel);
   kernel.define("OPERAND_VECTORS", vectors_file_of(conv.operand_type()));
   kernel.define("RESULT_VECTORS", vectors_file_of(partial.result().type));
+  describe_pad_mode(conv.pad_mode, kernel);
   add_output(split_sum.partials(), kernel);
 
   // The innermost loop needs nothing of the layer but its lists of offsets, and a CPU's compiler is slow.
@@ -159,10 +163,10 @@ int panel_lanes(const Conv& conv, std::string_view config) {
 
 }  // namespace cpu
 
-constexpr Algorithm kCpu = {
-    "cpu",
-    {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::dynamic, Feature::strict_math},
-    cpu::candidates,
-    cpu::build};
+constexpr Algorithm kCpu = {"cpu",
+                            {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::dynamic,
+                             Feature::strict_math, Feature::padded_source, Feature::pixel_shuffle},
+                            cpu::candidates,
+                            cpu::build};
 
 }  // namespace clconv::core

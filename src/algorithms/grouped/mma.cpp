@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "algorithms/common/long_sum.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -108,8 +109,12 @@ void describe(const Mma& mma, KernelBuilder& kernel) {
   kernel.size("TILES_W", mma.tiles_w);
   kernel.size("TILES", mma.tiles);
   describe(mma.source, mma.cores.holds_copies(), kernel.side("source_"));
+  kernel.side("source_").define("SIDE_REPEATS", mma.stencil.repeats);
+  kernel.side("result_").define("SIDE_REPEATS", false);
   describe(mma.result, mma.cores.holds_copies(), kernel.side("result_"));
 }
+
+int64_t tile_pixels(const Mma& mma) { return int64_t{mma.images} * mma.rows * mma.columns; }
 
 int stored_vector(const Stencil& stencil, const MatrixCores& cores) {
   if (stencil.computes_filter) return cores.is_nvidia() ? stencil.filter_vector(2) : 1;
@@ -157,7 +162,7 @@ int64_t Mma::steps() const {
 
 Footprint Mma::footprint() const {
   const double group_size = channel_waves(*this) * cell_warps * cores.wave();
-  double registers = kBaseRegisters + unit_registers(*this), chunks = 1;
+  double registers = kBaseRegisters + unit_registers(*this) + (stencil.prologue.affine ? 2 * kChunk : 0), chunks = 1;
   for (const Pixels* staged : {&source, &result}) {
     if (staged == &result && !stencil.computes_filter) continue;
     chunks += product(stages, images / staged->bundle, staged->image_pitch);
@@ -183,6 +188,8 @@ Obstacle Mma::obstacle() const {
     if (stencil.computes_filter && stencil.height.terms % cell_warps != 0)
       return "its waves must divide the filter's rows";
   }
+  const int64_t terms = stencil.computes_filter ? tile_pixels(*this) : stencil.group_sources * stencil.taps();
+  if (Obstacle found = inaccuracy(terms, stencil.most_terms)) return found;
   if (stages > 2) return "has 1 or 2 stages";
   if (stages > 1 && cores.holds_copies()) return "has 1 stage where the next tile waits in registers";
   if (rows % stencil.height.row_period() != 0 || columns % stencil.width.row_period() != 0) {
@@ -201,6 +208,7 @@ MatrixCores cores_for(const Stencil& stencil, std::string_view name, const Devic
   MatrixCores cores(name, stencil.source.type, device, is_shallow ? kChunk : 2 * kChunk);
 
   require(!stencil.has_depth(), "takes no 3D convolution");
+  require(!stencil.prologue.is_present() || !cores.holds_copies(), "takes a prologue only with asynchronous copies");
   require((sources == 4 && results == 4) || (sources % kChunk == 0 && results % kChunk == 0),
           "takes groups of 4 channels, or of multiples of 8");
   const int result_vector = stencil.computes_filter ? kChunk : 4;
@@ -245,6 +253,8 @@ void build_mma(const Conv& conv, const DeviceInfo& device, std::string_view conf
   cores.describe_copies(kernel, recipe);
   if (cores.holds_copies()) describe_staged(stencil.source.type, stencil.source.type, kernel);
   describe(mma, kernel);
+  if (stencil.computes_filter)
+    kernel.define("BLOCK_TILES", block_parts(conv, tile_pixels(mma), ceil_div(mma.tiles, mma.splits)));
   add_output(split.partials(), kernel, stored_vector(stencil, cores));
   limit_registers(with_least_registers(footprint), device, kernel);
   kernel.launch(recipe, mma.work_groups(), footprint.group_size, mma_estimate(mma, conv));

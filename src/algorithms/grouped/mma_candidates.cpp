@@ -60,6 +60,12 @@ double wave_turn_clocks(const Mma& mma) {
                      instructions * cores.wave() / cores.device().unit_fmas});
 }
 
+/// What a padding mode and a prologue add to the staging of a chunk.
+double amending_instructions(const Stencil& stencil) {
+  constexpr double kRepeatInstructions = 6, kChunkElements = 8;
+  return (stencil.repeats ? kRepeatInstructions : 0) + kChunkElements * stencil.change_instructions;
+}
+
 /// The cells that a work-group's waves take in one turn.
 int turn_cells(const Mma& mma) {
   if (mma.stencil.computes_filter) return mma.cores.is_nvidia() ? 32 : mma.cores.instruction().k;
@@ -77,7 +83,8 @@ Work work_of(const Mma& mma, const Conv& conv) {
   const double source_chunks = product(mma.images, mma.source.rows, mma.source.columns, mma.source.chunks);
   const double result_chunks = product(mma.images, mma.rows, mma.columns, mma.result.chunks);
   const double staging_clocks = (source_chunks + (to_filter ? result_chunks : 0)) / kChunksStagedPerClock +
-                                kWarpStagingClocks * footprint.group_size / 32;
+                                kWarpStagingClocks * footprint.group_size / 32 +
+                                source_chunks * amending_instructions(stencil) / mma.cores.device().unit_fmas;
   const double weights =
       product(mma.groups, stencil.group_results, stencil.group_sources, stencil.taps(), to_filter ? 1 : mma.cell_warps);
 

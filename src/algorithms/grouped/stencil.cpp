@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "algorithms/common/input.hpp"
+#include "algorithms/common/long_sum.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -33,6 +35,10 @@ Stencil stencil_of(const Conv& conv) {
   stencil.computes_filter = conv.pass == Pass::bwd_weights;
   stencil.taps_are_reversed = to_data;
   stencil.dynamic = conv.dynamic;
+  stencil.repeats = conv.pad_mode != PadMode::zeros;
+  stencil.prologue = conv.prologue;
+  stencil.change_instructions = prologue_instructions(conv);
+  stencil.most_terms = accurate_terms(conv);
   stencil.batch = conv.n;
   stencil.groups = conv.groups;
   stencil.group_sources = sum.term_channels();
@@ -64,6 +70,8 @@ void describe(const Conv& conv, const CorrelationAxis& height, int64_t first_row
   kernel.define("TAPS_ARE_REVERSED", stencil.taps_are_reversed);
   add_buffer(stencil.source, kernel);
   add_buffer(stencil.computes_filter ? stencil.result : stencil.filter, kernel);
+  describe_pad_mode(conv.pad_mode, kernel);
+  add_prologue(conv, kernel);
 }
 
 int Stencil::filter_vector(int64_t count) const {
@@ -95,7 +103,7 @@ bool Stencil::has_depth() const {
 }
 
 int Stencil::source_vector(int dim, int64_t count) const {
-  return dynamic && dim != kChannel ? 1 : vector_along(source, dim, count);
+  return (dynamic || repeats) && dim != kChannel ? 1 : vector_along(source, dim, count);
 }
 
 int Stencil::result_vector(int dim, int64_t count) const {

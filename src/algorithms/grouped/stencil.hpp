@@ -19,6 +19,10 @@ struct Stencil {
   bool computes_filter = false;
   bool taps_are_reversed = false;
   bool dynamic = false;
+  bool repeats = false;  // the source's elements in its padding
+  Prologue prologue;
+  double change_instructions = 0;  // for each element that goes through it
+  int64_t most_terms = 0;          // of a running sum
   int64_t batch = 0, groups = 1;
   int64_t group_sources = 1, group_results = 1;  // channels
   CorrelationAxis depth, height, width;
@@ -39,8 +43,9 @@ struct Stencil {
 /// Refuses steps too large for a tile.
 Stencil stencil_of(const Conv& conv);
 
-/// Sets the parameters of grouped/stencil.cl, and adds the pass's two operands as arguments. A tile counts its slots
-/// from `first_row` and `first_column` of the source, and `height` and `width` are the axes as seen from there.
+/// Sets the parameters of grouped/stencil.cl, and adds the two operands and the prologue as arguments. A tile counts
+/// its slots from `first_row` and `first_column` of the source, and `height` and `width` are the axes as seen from
+/// there.
 void describe(const Conv& conv, const CorrelationAxis& height, int64_t first_row, const CorrelationAxis& width,
               int64_t first_column, KernelBuilder& kernel);
 

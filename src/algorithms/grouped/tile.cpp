@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "algorithms/common/long_sum.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -15,7 +16,7 @@ constexpr int kRowRun = 8;  // under a tall filter, a wave with so few rows can 
 constexpr int64_t kBanks = 32;
 constexpr int64_t kLongestSpan = 256,
                   kMostRowProducts = 2048;  // beyond these, the kernel would only be slow to compile
-constexpr int64_t kMostTerms = 32768;       // of a result, so that its sum stays accurate
+constexpr int64_t kMostTerms = 32768;       // of a result
 
 /// Pads the planes so that neighbouring work-items, which take `item_rows` rows of each, read different banks.
 void choose_pitches(Planes& planes, int64_t item_rows) {
@@ -33,6 +34,13 @@ void describe(const Planes& planes, const KernelBuilder::Side& side) {
   side.define("SIDE_IS_CHANNELS_LAST", planes.channels_last);
   side.define("SIDE_PACK", planes.vector);
   side.define("SIDE_PIECE", planes.piece);
+  side.define("SIDE_REPEATS", planes.repeats);
+  side.define("SIDE_CHANGES", planes.changes);
+}
+
+/// The additions in a row of one tile in bwd-weights, and of adding up the lanes' sums.
+int64_t part_terms(const Tile& tile) {
+  return ceil_div(int64_t{tile.rows} * tile.strips, tile.lanes) * tile.tile_w + tile.lanes;
 }
 
 void describe(const Tile& tile, const Stencil& stencil, KernelBuilder& kernel) {
@@ -70,7 +78,7 @@ double Planes::packs() const { return product(count, rows, columns) / vector; }
 
 Tile::Tile(const Stencil& stencil, const TileConfig& config) : TileConfig(config) {
   const CorrelationAxis &height = stencil.height, &width = stencil.width;
-  whole_rows = !stencil.dynamic && strips == 1 && tile_w >= width.rows;
+  whole_rows = !stencil.dynamic && !stencil.repeats && strips == 1 && tile_w >= width.rows;
 
   row_run = height.terms > kRowRun && rows % (kRowRun / 2) == 0 ? std::gcd(rows, kRowRun) : rows;
 
@@ -83,9 +91,11 @@ Tile::Tile(const Stencil& stencil, const TileConfig& config) : TileConfig(config
   result.piece = strips == 1 ? kWidestPiece : std::gcd(kWidestPiece, tile_w);
   choose_pitches(result, stencil.computes_filter || block_results > 1 ? 1 : row_run);
 
+  source.repeats = stencil.repeats;
+  source.changes = stencil.prologue.is_present();
   source.count = groups * stencil.group_sources;
   source.rows = height.window(rows).end - height.start();
-  if (!stencil.dynamic) source.rows = std::min(source.rows, stencil.source.dims[kHeight].size);
+  if (!stencil.dynamic && !stencil.repeats) source.rows = std::min(source.rows, stencil.source.dims[kHeight].size);
   source.rows = std::max<int64_t>(source.rows, 1);
   source.channels_last = is_channels_last(stencil.source);
   source.vector = source.channels_last ? stencil.source_vector(kChannel, source.count)
@@ -140,6 +150,9 @@ Footprint Tile::footprint(const Stencil& stencil, const DeviceInfo& device) cons
 Obstacle Tile::obstacle(const Stencil& stencil, const DeviceInfo& device) const {
   if (stencil.has_depth()) return "takes no 3D convolution";
   if (stencil.group_sources * stencil.taps() > kMostTerms) return concat("sums at most ", kMostTerms, " terms");
+  if (stencil.computes_filter) {
+    if (Obstacle found = part_inaccuracy(part_terms(*this), stencil.most_terms)) return found;
+  }
   if (stencil.group_results % block_results != 0) return concat("k", block_results, " does not divide a group");
   if ((lanes > 1 || splits > 1) && !stencil.computes_filter) return "has lanes and splits only in bwd-weights";
   if (((stencil.dynamic || tiles_h > 1) && rows % stencil.height.row_period() != 0) ||
@@ -168,7 +181,13 @@ void build_tile(const Conv& conv, const DeviceInfo& device, std::string_view con
            stencil.width.counted_from(tile.start_w), tile.start_w, kernel);
   describe(tile, stencil, kernel);
   add_output(split.partials(), kernel, stencil.computes_filter ? 1 : tile.result.vector);
-  if (stencil.computes_filter) split.describe({tile.splits, true}, kernel);
+  if (stencil.computes_filter) {
+    split.describe({tile.splits, true}, kernel);
+    kernel.define("BLOCK_TILES", block_parts(conv, part_terms(tile), ceil_div(tile.tiles, tile.splits)));
+  } else {
+    const int64_t spans = stencil.group_sources * stencil.height.terms;
+    kernel.define("BLOCK_SPANS", block_turns(accurate_terms(conv), stencil.width.terms, spans));
+  }
   limit_registers(with_least_registers(footprint), device, kernel);
   kernel.launch(recipe, tile.work_groups(stencil), footprint.group_size, tile_estimate(tile, conv, device));
   split.finish(device, recipe);

@@ -20,8 +20,9 @@ struct Planes {
   int64_t count = 1, rows = 1, columns = 1;
   int64_t row_pitch = 1, plane_pitch = 1;
   bool channels_last = false;
-  int vector = 1;  // the elements of an access to global memory
-  int piece = 1;   // and the floats of one to local memory
+  bool repeats = false, changes = false;  // by a padding mode, and by a prologue
+  int vector = 1;                         // the elements of an access to global memory
+  int piece = 1;                          // and the floats of one to local memory
 
   double floats() const;
   double packs() const;

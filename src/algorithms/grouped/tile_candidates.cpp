@@ -10,9 +10,10 @@ namespace {
 constexpr size_t kCandidates = 6;
 constexpr int kMostItems = 256;
 
-constexpr double kPackInstructions = 10;  // for its address, its guard and its access to global memory
-constexpr double kTurnInstructions = 12;  // besides products and reads
-constexpr double kTileInstructions = 80;  // of a work-item
+constexpr double kPackInstructions = 10;    // for its address, its guard and its access to global memory
+constexpr double kRepeatInstructions = 10;  // more, with a padding mode
+constexpr double kTurnInstructions = 12;    // besides products and reads
+constexpr double kTileInstructions = 80;    // of a work-item
 constexpr double kWeightInstructions = 25;
 constexpr double kLaneSumInstructions = 3;                // for each lane's share of a weight's gradient
 constexpr double kSharedReadBytes = 8;                    // what a vector that many lanes read costs local memory
@@ -37,7 +38,8 @@ double row_fmas(const Tile& tile, const CorrelationAxis& width) {
 double moving_instructions(const Planes& planes, Type type) {
   const double local_accesses =
       planes.channels_last ? 2.0 * planes.vector : std::ceil(ratio(planes.vector, planes.piece));
-  return planes.packs() * (kPackInstructions + local_accesses + (bytes_of(type) < 4 ? planes.vector : 0));
+  return planes.packs() * (kPackInstructions + (planes.repeats ? kRepeatInstructions : 0) + local_accesses +
+                           (bytes_of(type) < 4 ? planes.vector : 0));
 }
 
 double moved_bytes(const Planes& planes, Type type) {
@@ -63,8 +65,9 @@ Work work_of(const Tile& tile, const Conv& conv, const Stencil& stencil, const D
       std::max(turn_instructions / device.unit_fmas, kLocalSlack * turn_local_bytes / kLocalBytesPerClock);
 
   const double weights = product(tile.result.count, stencil.group_sources, stencil.taps());
-  const double moving =
-      moving_instructions(tile.source, stencil.source.type) + moving_instructions(tile.result, stencil.result.type);
+  const double moving = moving_instructions(tile.source, stencil.source.type) +
+                        moving_instructions(tile.result, stencil.result.type) +
+                        tile.source.packs() * tile.source.vector * stencil.change_instructions;
   const double tile_clocks =
       footprint.group_size * (turns * turn_clocks + kTileInstructions / device.unit_fmas) + moving / device.unit_fmas;
   const double filter_clocks =

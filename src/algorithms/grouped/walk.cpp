@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/common/long_sum.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "base/arithmetic.hpp"
 
@@ -19,6 +20,9 @@ int64_t spacing_of(const CorrelationAxis& axis) { return axis.row_step == 1 && a
 int64_t tiles_of(const CorrelationAxis& axis, int64_t length, int64_t spacing) {
   return std::min(ceil_div(axis.rows, length * spacing) * spacing, axis.rows);
 }
+
+/// The additions in a row of one walk in bwd-weights, and of adding up the work-items' sums.
+int64_t part_terms(const Walk& walk) { return int64_t{walk.band_rows} * walk.tile_w + walk.spot_lanes; }
 
 void describe(const Walk& walk, const Stencil& stencil, KernelBuilder& kernel) {
   kernel.define("CHANNELS", walk.channels);
@@ -104,7 +108,10 @@ Footprint Walk::footprint(const Stencil& stencil) const {
   const double packed_bytes = product(layers, lines, packs, std::max(source_vector * bytes_of(stencil.source.type), 4));
   const double unpacked = product(layers, lines, unpacked_columns(), channels);
   const double rows = product(window + (stencil.computes_filter ? tile_h : 0), tile_w, channels);
-  const double registers = kBaseRegisters + 2 * product(layers) + weights + packed_bytes / 4 + unpacked + rows;
+  const int64_t offsets = stencil.repeats ? 2 * packs : 0;  // of the columns, each with its address
+  const int64_t affines = stencil.prologue.affine ? 2 * (channels > 1 ? source_vector : 1) : 0;
+  const double registers =
+      kBaseRegisters + 2 * product(layers) + weights + packed_bytes / 4 + unpacked + rows + product(offsets + affines);
   const double floats = stencil.computes_filter ? weights * (group_size() + 1) : weights * channel_lanes + group_size();
   return footprint_of(group_size(), registers, floats * 4);
 }
@@ -122,6 +129,9 @@ Obstacle Walk::obstacle(const Stencil& stencil, const DeviceInfo& device) const 
     }
   }
   if (int64_t{band_rows} * tile_w > kMostWalkTerms) return concat("a walk has at most ", kMostWalkTerms, " results");
+  if (stencil.computes_filter) {
+    if (Obstacle found = part_inaccuracy(part_terms(*this), stencil.most_terms)) return found;
+  }
   if (packs > kMostPacks) return concat("a strip loads at most ", kMostPacks, " vectors of a row");
   return unrolled_obstacle(footprint(stencil), kMostStencilRegisters, device);
 }
@@ -139,9 +149,13 @@ void build_walk(const Conv& conv, const DeviceInfo& device, std::string_view con
            walk.width.counted_from(walk.start_w), walk.start_w, kernel);
   describe(walk, stencil, kernel);
   // The vectoriser of Intel's runtime for CPUs miscompiles the loop that skips.
-  kernel.define("SKIPS_PADDING", !(device.real().is_cpu && device.platform.starts_with("Intel")));
+  kernel.define("SKIPS_PADDING", !stencil.repeats && !(device.real().is_cpu && device.platform.starts_with("Intel")));
   add_output(split.partials(), kernel, stencil.computes_filter ? 1 : walk.result_vector);
-  if (stencil.computes_filter) split.describe({walk.splits, true}, kernel);
+  if (stencil.computes_filter) {
+    split.describe({walk.splits, true}, kernel);
+    const int64_t walks = ceil_div(walk.spots, int64_t{walk.splits} * walk.spot_lanes);
+    kernel.define("BLOCK_WALKS", block_parts(conv, part_terms(walk), walks));
+  }
   claim(walk.footprint(stencil), device, recipe);
   constexpr int kMostLimitedTaps = 25;  // larger filters outgrow the estimate, and would spill
   if (stencil.taps() <= kMostLimitedTaps)

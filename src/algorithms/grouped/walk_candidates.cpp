@@ -36,8 +36,9 @@ Work work_of(const Walk& walk, const Conv& conv, const Stencil& stencil, const D
   const double loads = product(walk.layers, walk.lines, walk.packs), accesses = results / walk.result_vector;
   const double sources = product(walk.layers, walk.lines, walk.unpacked_columns(), walk.channels);
   const double moves = stencil.computes_filter ? product(walk.window, walk.tile_w, walk.channels) : 0;
-  const double instructions = kStepInstructions + fmas + kLoadInstructions * loads + sources + moves +
-                              (1 + conversions) * results + kResultAccessInstructions * accesses;
+  const double instructions = kStepInstructions + fmas + kLoadInstructions * loads +
+                              (1 + stencil.change_instructions) * sources + moves + (1 + conversions) * results +
+                              kResultAccessInstructions * accesses;
   const double strip_bytes = product(walk.tile_w, stencil.result.dims[kWidth].stride, bytes);
   const double cache_clocks = (loads + accesses) * lines_touched(walk, bytes * walk.result_vector, strip_bytes, device);
 

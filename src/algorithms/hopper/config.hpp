@@ -20,7 +20,9 @@ struct Config {
   bool halo = false;                    // one copy of the source serves several taps of the height
   int blocks = 1;                       // of bwd-weights without a halo: the copies that make a part's rows
   int splits = 1;
-  bool joins = false;  // the splits, in the same launch
+  bool joins = false;          // the splits, in the same launch
+  bool wide_halo = false;      // which serves the taps of the width too
+  bool amends_widely = false;  // four warps amend the source, and not two
 
   int warpgroups() const { return column_parts * row_parts; }
   int stored_splits() const { return joins ? 1 : splits; }
@@ -32,6 +34,8 @@ inline void spell(IdCodec& id, Config& config) {
   id.numbers("-b#x#x#x#-c#", {&box.n, &box.d, &box.h, &box.w, &config.chunk});
   id.flag("-halo", config.halo);
   if (!config.halo) id.unless_one("-blocks#", config.blocks);
+  if (config.halo) id.flag("-wide", config.wide_halo);
+  id.flag("-amend4", config.amends_widely);
   id.unless_one("-split#", config.splits);
   id.flag("-join", config.joins);
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/input.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::hopper {
@@ -27,9 +28,47 @@ constexpr double kCacheShare = 0.6;  // of the copies; compute units that ask to
 constexpr double kStoreClocks = 400;
 constexpr double kBoxRowClocks = 3;
 constexpr double kElementRowClocks = 6;
+constexpr double kVectorShare = 0.5;  // of those, that the elements of a vector spend together
 constexpr double kShortRunCost = 12;
 constexpr double kStridedCost = 4;
 constexpr double kGatherRunClocks = 250;
+constexpr double kAmendClocks = 130;        // of a stage, for its barriers and its fence
+constexpr double kPartClocks = 100;         // for the scales and shifts of each image of each copy
+constexpr double kRunClocks = 350;          // to find a run's pixels, and to wait for them
+constexpr double kInstructionClocks = 1.1;  // of a warp that has its scheduler nearly to itself
+constexpr double kPaddingClocks = 450;      // for the repeated pixels of a stage to arrive
+constexpr double kPaddingCopyClocks = 300;  // to see whether a copy has any
+constexpr double kPaddingTurnClocks = 200;  // for each pixel that a work-item looks at
+constexpr double kPaddingPixelClocks = 35;  // for each that is fetched
+constexpr double kAmendingDrag = 0.15;      // of its time, that the multiplication loses
+constexpr int kVectorElements = 8;
+
+/// For which the amending warps repeat the padding of a stage, on average.
+double padding_clocks(const Job& job, const Layout& layout) {
+  if (job.conv.pad_mode == PadMode::zeros) return 0;
+  double inner_stages = 1, inner_pixels = 1;
+  for (int index = 0; index < 3; ++index) {
+    if (!job.sum.axes[index].padded) continue;
+    const bool has_both_ends = index == 1 || (index == 2 && layout.config.wide_halo);
+    inner_stages *= 1 - std::min(1.0, ratio(has_both_ends ? 2 : 1, layout.boxes[2 - index]));
+    inner_pixels *= 1 - std::min(1.0, ratio(1, job.conv.axes[index].out));
+  }
+  const double pixels = ratio(layout.source_load_bytes, layout.config.chunk * bytes_of(job.sum.source.type));
+  const double turns = layout.source_maps * std::ceil(pixels / layout.source_maps / layout.amenders);
+  return kPaddingCopyClocks * layout.source_maps + (1 - inner_stages) * (kPaddingClocks + kPaddingTurnClocks * turns) +
+         (1 - inner_pixels) * kPaddingPixelClocks * pixels;
+}
+
+double prologue_clocks(const Job& job, const Layout& layout) {
+  if (!job.conv.prologue.is_present()) return 0;
+  const double turn_clocks = kInstructionClocks * kVectorElements * prologue_instructions(job.conv);
+  return layout.prologue_parts() * (kPartClocks + layout.part_runs * (kRunClocks + layout.run_turns * turn_clocks));
+}
+
+/// For which the amending warps hold a stage of the source.
+double amend_clocks(const Job& job, const Layout& layout) {
+  return layout.amenders == 0 ? 0 : kAmendClocks + padding_clocks(job, layout) + prologue_clocks(job, layout);
+}
 
 /// A warp gathers a shifted tile in runs of a line's pixels, one after the other.
 double gather_clocks(const Layout& layout) {
@@ -40,33 +79,45 @@ double gather_clocks(const Layout& layout) {
 }
 
 double store_clocks(const Job& job, const Layout& layout) {
-  if (layout.stores_boxes) return kStoreClocks + kBoxRowClocks * layout.part_rows;
+  const Shuffle& shuffle = job.sum.shuffle;
+  if (layout.stores_boxes) {
+    const double boxes = shuffle.deals_result() ? ratio(kPartColumns, shuffle.run) : 1;
+    return kStoreClocks + (kBoxRowClocks + kCopyPixelClocks * (boxes - 1)) * layout.part_rows;
+  }
 
   // Unless it is channels-last or split, a result is written in runs of the box's width, or with a stride not even
   // that.
   const Box& box = layout.config.box;
   const Correlation& sum = job.sum;
-  const bool in_runs =
-      layout.config.stored_splits() == 1 && sum.result.dims[sum.taps_are_rows ? kOuter : kChannel].stride != 1;
+  const bool in_runs = layout.config.stored_splits() == 1 && !shuffle.deals_result() &&
+                       sum.result.dims[sum.taps_are_rows ? kOuter : kChannel].stride != 1;
   const bool along_height = sum.axes[2].rows == 1;
   const bool strided = sum.taps_are_rows ? job.conv.taps() > 1 : sum.axes[along_height ? 1 : 2].row_period() > 1;
+  const bool skips_subpixels = shuffle.is_in(Pass::fwd) && job.result_vector < shuffle.side;
   const int run = sum.taps_are_rows ? kLargestSide : !along_height ? box.w : box.line() == 1 ? box.h : 1;
-  const double scatter = !in_runs ? 1 : 1 + kShortRunCost / run + (strided ? kStridedCost : 0);
-  return kStoreClocks + kElementRowClocks * layout.part_rows * layout.config.warpgroups() * scatter;
+  const double scatter = !in_runs ? 1 : 1 + kShortRunCost / run + (strided || skips_subpixels ? kStridedCost : 0);
+  const double row_clocks = kElementRowClocks * (1 - kVectorShare + kVectorShare / job.result_vector);
+  return kStoreClocks + row_clocks * layout.part_rows * layout.config.warpgroups() * scatter;
 }
 
 /// A use is bound by the tensor cores, by local memory, by the copies, or by their latency over the rings' reach.
 double use_clocks(const Job& job, const Layout& layout, double uses, double copied_bytes) {
   const double wgmmas = product(layout.config.warpgroups(), layout.slices);
   const double local_bytes = wgmmas * (kPartColumns + layout.part_rows) * kSliceBytes + copied_bytes +
-                             kGatherAccesses * layout.shifted_tile_bytes;
+                             kGatherAccesses * layout.shifted_tile_bytes +
+                             (job.conv.prologue.is_present() ? 2 * layout.source_load_bytes / uses : 0);
   const double pixel_bytes = product(layout.config.chunk, bytes_of(job.sum.source.type));
   const double copy_clocks = copied_bytes * std::max(1 / kCopyBytesPerClock, kCopyPixelClocks / pixel_bytes);
   const double reach =
       std::min<double>(layout.factor_stages - 1, layout.source_reach(layout.source_stages, uses)) - kReleaseLag;
+  const double amending = amend_clocks(job, layout);
+  const double amended_reach = layout.source_reach(layout.source_stages, uses) - kReleaseLag;
+  const double amended_way = amending == 0 ? 0 : kCopyLatencies * kLoadLatencyClocks + copy_clocks + amending;
   return longest_of({kTensorSlack * wgmmas * layout.part_rows / 2, kLocalSlack * local_bytes / kLocalBytesPerClock,
                      copy_clocks, (kCopyLatencies * kLoadLatencyClocks + copy_clocks) / reach,
-                     kUseClocks + kStepClocks / uses + gather_clocks(layout)});
+                     kUseClocks + kStepClocks / uses + gather_clocks(layout), amending / uses,
+                     amended_way / amended_reach}) +
+         kAmendingDrag * prologue_clocks(job, layout) / uses;
 }
 
 }  // namespace
@@ -78,7 +129,8 @@ Estimate pipeline_estimate(const Job& job, const Layout& layout, const DeviceInf
 
   // The uses of the longest tile, and the share of them that an average one has where phases have fewer taps.
   const double height_taps = std::ceil(ratio(sum.axes[1].terms, sum.axes[1].term_period()));
-  const double step_uses = sum.taps_are_rows ? 1 : height_taps / std::min(height_taps, product(layout.use_taps));
+  const double step_uses =
+      sum.taps_are_rows ? 1 : layout.wide_taps * height_taps / std::min(height_taps, product(layout.use_taps));
   const double tile_uses = std::ceil(ratio(layout.steps, splits)) * step_uses;
   const double mean_share = sum.taps_are_rows ? 1 : sum.mean_terms() / product(sum.phase_terms());
 
@@ -91,7 +143,8 @@ Estimate pipeline_estimate(const Job& job, const Layout& layout, const DeviceInf
   const double end_clocks =
       store_clocks(job, layout) + (joins ? join_clocks(layout.joints(), layout.config.warpgroups()) : 0);
   const Work work{
-      .busy_clocks = unit_uses * use_clocks(job, layout, step_uses, copied_bytes) + waves * end_clocks,
+      .busy_clocks =
+          unit_uses * use_clocks(job, layout, step_uses, copied_bytes) + waves * end_clocks + amend_clocks(job, layout),
       .cache_bytes = kCacheShare * tiles * tile_uses * mean_share * copied_bytes + result_bytes + 2 * joint_bytes,
       .memory_bytes = tensor_bytes(job.conv) + (stored_splits > 1 ? result_bytes : joint_bytes)};
   return (joins ? kJoinSlack : 1) * estimate_of(work, device) +

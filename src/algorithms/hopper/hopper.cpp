@@ -2,18 +2,20 @@
 
 #include <algorithm>
 
+#include "algorithms/common/input.hpp"
 #include "algorithms/common/instructions.hpp"
+#include "algorithms/common/long_sum.hpp"
 #include "algorithms/common/shift.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/hopper/cost.hpp"
 #include "algorithms/hopper/search.hpp"
+#include "algorithms/hopper/shuffle.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
 namespace hopper {
 namespace {
 
-constexpr int kProducerItems = 64;
 constexpr int64_t kMostFetchedBytes = 5 << 20;  // about what memory can give before the first copies are due
 constexpr int64_t kMostGroupFetchedBytes = 128 << 10;
 
@@ -22,11 +24,12 @@ struct Operand {
   int row_bytes = 0;
   bool transposed = false;  // a row holds one term of many lines, and not many terms of one line
   int block_bytes = 0;      // if transposed: from one row's worth of lines to the next
+  int group_pitch = kRowGroup;
 
   /// The bits of a wgmma matrix descriptor, but for the address.
   uint64_t layout() const {
     const uint64_t swizzle = row_bytes == 128 ? 1 : row_bytes == 64 ? 2 : 3;
-    const uint64_t leading = transposed ? block_bytes / 16 : 1, stride = 8 * row_bytes / 16;
+    const uint64_t leading = transposed ? block_bytes / 16 : 1, stride = group_pitch * row_bytes / 16;
     return swizzle << 62 | stride << 32 | leading << 16;
   }
 
@@ -36,8 +39,10 @@ struct Operand {
 void describe_wgmma(const Job& job, const Layout& layout, KernelBuilder& kernel) {
   const Type type = job.sum.source.type;
   const Config& config = layout.config;
-  const int chunk_bytes = config.chunk * bytes_of(type), use_bytes = layout.use_lines * config.box.line() * chunk_bytes;
-  const Operand source{chunk_bytes, job.sum.taps_are_rows, config.halo ? use_bytes : layout.source_block_bytes};
+  const int chunk_bytes = config.chunk * bytes_of(type),
+            use_bytes = layout.use_lines * layout.line_pitch() * chunk_bytes;
+  const Operand source{chunk_bytes, job.sum.taps_are_rows, config.halo ? use_bytes : layout.source_block_bytes,
+                       layout.group_pitch()};
   const Operand factor{job.factor_along_columns ? kPartColumns * 2 : chunk_bytes, job.factor_along_columns};
   kernel.define("SOURCE_USE_BYTES", use_bytes);
   kernel.define("SOURCE_LAYOUT", concat(source.layout(), "ul"));
@@ -72,6 +77,7 @@ void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel)
   kernel.define("PART_ROWS", layout.part_rows);
   define_box("BOX", config.box);
   kernel.define("CHUNK", config.chunk);
+  kernel.define("HAS_WIDE_HALO", config.wide_halo);
   kernel.define("SLICES", layout.slices);
   kernel.define("ROW_TILES", Value{layout.row_tiles, !job.sum.taps_are_rows});
   kernel.size("TILES", layout.tiles * config.splits);
@@ -103,12 +109,37 @@ void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel)
   kernel.define("STAGING_BYTES", layout.staging_bytes);
 }
 
+void describe_amending(const Job& job, const Layout& layout, KernelBuilder& kernel) {
+  kernel.define("IS_AMENDED", layout.amenders > 0);
+  add_prologue(job.conv, kernel);
+  if (layout.amenders == 0) return;
+  kernel.define("AMENDERS", layout.amenders);
+  describe_pad_mode(job.conv.pad_mode, kernel);
+  if (job.conv.prologue.is_present()) kernel.define("RUN_TURNS", layout.run_turns);
+}
+
+/// A run that is no power of two leaves the last columns of its part as they were. Their sums are never stored.
+void describe_factor_copies(const Job& job, const Layout& layout, KernelBuilder& kernel) {
+  const FilterBox box = filter_box(job, layout.config);
+  const int64_t columns = job.sum.shuffle.is_in(Pass::fwd) ? box.filters() : kPartColumns;
+  kernel.define("FACTOR_LOAD_BYTES", layout.factor_stage_bytes() / kPartColumns * columns);
+  if (!job.sum.shuffle.is_present()) return;
+  kernel.define("COPY_RUN", box.run);
+  kernel.define("COPY_SUBPIXELS", box.subpixels);
+}
+
 /// The steps after which a running sum is set aside, or 0 where it is never long enough to need that.
 int64_t block_steps(const Job& job, const Layout& layout) {
   const int64_t step_terms = int64_t{layout.uses} * layout.slices * kSliceBytes / bytes_of(job.sum.source.type);
-  const int64_t limit = std::max<int64_t>(accurate_terms(job.conv, true) / step_terms, 1);
-  const bool unbounded = job.conv.dynamic && job.sum.taps_are_rows;
-  return unbounded || layout.steps > limit * layout.config.splits ? limit : 0;
+  const bool may_grow = job.conv.dynamic && job.sum.taps_are_rows;
+  const int64_t split_steps = ceil_div(layout.steps, layout.config.splits);
+  return block_turns(accurate_terms(job.conv, true), step_terms, split_steps, may_grow);
+}
+
+bool has_many_blocks(const Job& job, const Layout& layout) {
+  const int64_t block = block_steps(job, layout);
+  if (block == 0 || !job.conv.has_f32_bound) return false;
+  return (job.conv.dynamic && job.sum.taps_are_rows) || layout.steps > kPlainParts * block * layout.config.splits;
 }
 
 /// Reserves the tensor maps, and returns how many work-groups they are for.
@@ -142,36 +173,44 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
 
   const SplitSum split_sum(job.conv, output_of(job.conv), config.stored_splits(), recipe, kChannelsLast);
   const Conv partial = split_sum.partial_conv();
-  const Correlation sum = correlation_of(partial);
+  Correlation sum = correlation_of(partial);
+  sum.shuffle.run = job.sum.shuffle.run;
   const Dim& columns = sum.result.dims[kChannel];
+  const bool columns_touch = (columns.stride == 1 && !columns.stride_varies) || sum.shuffle.deals_result();
 
   KernelBuilder kernel = start_kernel("hopper", "hopper/pipeline.cl", partial, device);
   kernel.retarget_to_sm90a();
+  kernel.keep_whole();  // it is persistent, and its cards drive no display
   describe_tiles(job, layout, kernel);
   describe_wgmma(job, layout, kernel);
+  describe_factor_copies(job, layout, kernel);
   kernel.define("BLOCK_STEPS", block_steps(job, layout));
+  kernel.define("HAS_MANY_BLOCKS", has_many_blocks(job, layout));
   split_sum.describe({config.splits, config.splits > 1}, kernel);
   if (layout.stores_boxes) {
     kernel.define("PACKED_TYPE", concat('"', name_of(sum.result.type), '"'));
   } else {
-    kernel.define("STORE_ALONG_COLUMNS", columns.stride == 1 && !columns.stride_varies);
+    kernel.define("STORE_ALONG_COLUMNS", columns_touch);
+    kernel.define("STORES_VECTORS", element_vector(sum) > 1);
   }
   describe(sum, kernel);
   add_operands(sum, kernel);
   describe_phases(sum, kernel);
   describe_any_shifts(job.conv, kernel);
+  describe_amending(job, layout, kernel);
   const int64_t groups = add_maps(job, layout, device, kernel, recipe);
   kernel.define("JOINS", config.joins);
   if (config.joins) add_joints(job.conv, layout.joints(), device, kernel, recipe);
   describe_first_reads(job, groups, kernel);
-  add_output(split_sum.partials(), kernel);
+  add_output(split_sum.partials(), kernel, element_vector(sum));
   kernel.define("VIEW", sum.taps_are_rows ? "hopper/view_taps.cl" : "hopper/view_pixels.cl");
   kernel.define("STORE", layout.stores_boxes ? "hopper/store_boxes.cl" : "hopper/store_elements.cl");
   describe_wave(device, kernel);
-  kernel.launch(recipe, groups, config.warpgroups() * kWarpgroupItems + kProducerItems,
-                pipeline_estimate(job, layout, device));
+  kernel.launch(recipe, groups, layout.items(), pipeline_estimate(job, layout, device));
   split_sum.finish(device, recipe);
   recipe.paths.insert({Path::nvidia_large_local, Path::nvidia_wgmma});
+  if (sum.shuffle.is_present()) recipe.paths.insert(Path::nvidia_subpixels);
+  if (layout.amenders > 0) recipe.paths.insert(Path::nvidia_amend);
 }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
@@ -181,10 +220,11 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
 }  // namespace
 }  // namespace hopper
 
-constexpr Algorithm kHopper = {"hopper",
-                               {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift,
-                                Feature::dynamic, Feature::strict_math},
-                               hopper::candidates,
-                               hopper::build};
+constexpr Algorithm kHopper = {
+    "hopper",
+    {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift, Feature::dynamic,
+     Feature::strict_math, Feature::pixel_shuffle, Feature::padded_source, Feature::source_prologue},
+    hopper::candidates,
+    hopper::build};
 
 }  // namespace clconv::core

@@ -5,6 +5,7 @@
 
 #include "algorithms/common/shift.hpp"
 #include "algorithms/hopper/operands.hpp"
+#include "algorithms/hopper/shuffle.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::hopper {
@@ -14,6 +15,7 @@ constexpr int kSwizzlePeriod = 1024;
 constexpr int kReservedBytes = 512 + kSwizzlePeriod;  // for the barriers, and for aligning the array
 constexpr int kMostStages = 12;
 constexpr int kMostSourceMaps = 8;
+constexpr int kVectorBytes = 16;
 constexpr int kSlabBytes = 4 * 16 * 40 * 4;  // of store_elements.cl
 
 int swizzled_size(int64_t bytes) { return static_cast<int>(round_up(bytes, kSwizzlePeriod)); }
@@ -38,12 +40,28 @@ Obstacle widen_to_window(const Job& job, Layout& layout) {
   return {};
 }
 
+/// A wide halo copies all that the taps of the width read.
+Obstacle widen_halo(const Job& job, Layout& layout) {
+  const CorrelationAxis& width = job.sum.axes[2];
+  const int64_t taps = ceil_div(width.terms, width.term_period());
+  const int64_t reach = kRowGroup + (taps - 1) * std::abs(width.phase_term_step());
+  if (taps == 1 || width.phase_row_step() != 1 || reach > kLargestSide) return "has no taps to share a wide halo";
+  if (layout.config.box.w != kRowGroup) return "needs a box 8 pixels wide for a wide halo";
+  layout.source_box.w = static_cast<int>(reach);
+  layout.wide_taps = static_cast<int>(taps);
+  layout.uses *= layout.wide_taps;
+  return {};
+}
+
 Obstacle lay_out_pixels(const Job& job, Layout& layout) {
   const Config& config = layout.config;
   const Box& box = config.box;
   const auto& [depth, height, width] = job.sum.axes;
   if (config.blocks > 1) return "takes blocks only in bwd-weights";
   if (job.sum.groups > 1 && job.sum.term_channels() % config.chunk != 0) return "needs whole chunks in a group";
+  if (job.sum.shuffle.is_in(Pass::bwd_data) && job.sum.shuffle.run % config.chunk != 0) {
+    return "needs whole chunks in a subpixel";
+  }
 
   const int64_t taps = ceil_div(height.terms, height.term_period());
   const int64_t common = std::gcd(height.phase_row_step(), height.phase_term_step());
@@ -62,6 +80,10 @@ Obstacle lay_out_pixels(const Job& job, Layout& layout) {
   if (is_shifted(job.conv)) {
     if (Obstacle obstacle = widen_to_window(job, layout)) return obstacle;
   }
+  if (config.wide_halo) {
+    if (is_shifted(job.conv)) return "takes no wide halo in a shift convolution";
+    if (Obstacle obstacle = widen_halo(job, layout)) return obstacle;
+  }
 
   const auto boxes = [](const CorrelationAxis& axis, int side) {
     return ceil_div(axis.rows, axis.row_period() * side);
@@ -69,14 +91,14 @@ Obstacle lay_out_pixels(const Job& job, Layout& layout) {
   layout.boxes = {boxes(width, box.w), boxes(height, config.row_parts * box.h), boxes(depth, box.d),
                   ceil_div(job.sum.row_channels(), box.n)};
   layout.row_tiles = layout.boxes[0] * layout.boxes[1] * layout.boxes[2] * layout.boxes[3];
-  layout.steps = std::min(taps, use_taps) * ceil_div(width.terms, width.term_period()) *
+  layout.steps = std::min(taps, use_taps) * ceil_div(width.terms, width.term_period() * layout.wide_taps) *
                  ceil_div(depth.terms, depth.term_period()) * ceil_div(job.sum.term_channels(), config.chunk);
 
   const int pixel_bytes = config.chunk * element_bytes(job);
-  layout.part_rows = static_cast<int>(round_up(box.pixels(), 8));
+  layout.part_rows = static_cast<int>(round_up(box.pixels(), kRowGroup));
   layout.slices = pixel_bytes / kSliceBytes;
   layout.source_load_bytes = layout.source_box.pixels() * pixel_bytes;
-  layout.source_part_bytes = box.pixels() * pixel_bytes;
+  layout.source_part_bytes = box.h * layout.line_pitch() * pixel_bytes;
   layout.source_stage_bytes = swizzled_size(layout.source_load_bytes);
   layout.factor_part_bytes = kPartColumns * pixel_bytes;
   layout.stores_boxes = job.result_is_mappable && config.stored_splits() == 1 &&
@@ -91,6 +113,7 @@ Obstacle lay_out_taps(const Job& job, Layout& layout) {
   const auto& [depth, height, width] = job.sum.axes;
   const int slice_pixels = kSliceBytes / element_bytes(job);
   if (box.pixels() % slice_pixels != 0) return "needs a box of a multiple of 16 pixels";
+  if (config.wide_halo) return "takes no wide halo in bwd-weights";
   if (config.halo) {
     if (height.rows == 1 || height.rows > kLargestSide || height.row_step > kLargestSide ||
         height.row_step % height.term_step != 0) {
@@ -125,6 +148,20 @@ Obstacle lay_out_taps(const Job& job, Layout& layout) {
   return {};
 }
 
+/// The sums must leave room in the registers, which each four warps of a work-group make fewer.
+int most_rows(const Layout& layout) {
+  const int64_t quartets = ceil_div(layout.items(), kWarpgroupItems);
+  return quartets <= 3 ? kLargestSide : quartets == 4 ? 192 : 112;
+}
+
+/// Runs are of equal length, and have at most a pixel for each lane.
+void lay_out_runs(const Job& job, Layout& layout) {
+  const int64_t turns = ceil_div(layout.source_load_bytes / layout.prologue_parts(), kVectorBytes * layout.amenders);
+  const int pixel_vectors = layout.config.chunk * element_bytes(job) / kVectorBytes;
+  layout.part_runs = static_cast<int>(ceil_div(turns, pixel_vectors));
+  layout.run_turns = static_cast<int>(ceil_div(turns, layout.part_runs));
+}
+
 /// Shares out local memory so that both rings reach equally far ahead.
 Obstacle lay_out_rings(const Job& job, Layout& layout) {
   layout.staging_bytes =
@@ -132,11 +169,13 @@ Obstacle lay_out_rings(const Job& job, Layout& layout) {
   const int64_t free_bytes = job.local_bytes - kReservedBytes - int64_t{layout.maps()} * kMapBytes -
                              int64_t{layout.config.warpgroups()} * layout.staging_bytes -
                              int64_t{2} * layout.shifted_tile_bytes;
+  const int amended_stages = job.conv.prologue.is_present() ? 1 : 0;  // neither filling nor ready
   int64_t best_reach = 0;
-  for (int sources = 2; sources <= kMostStages; ++sources) {
+  for (int sources = 2 + amended_stages; sources <= kMostStages; ++sources) {
     const int64_t left = free_bytes - int64_t{sources} * layout.source_stage_bytes;
     const int64_t factors = std::min<int64_t>(left / layout.factor_stage_bytes(), kMostStages);
-    const int64_t reach = std::min(factors, static_cast<int64_t>(layout.source_reach(sources, layout.uses)) + 1);
+    const int64_t reach =
+        std::min(factors, static_cast<int64_t>(layout.source_reach(sources - amended_stages, layout.uses)) + 1);
     if (factors < 2 || reach <= best_reach) continue;
     best_reach = reach;
     layout.source_stages = sources;
@@ -144,6 +183,16 @@ Obstacle lay_out_rings(const Job& job, Layout& layout) {
   }
   if (best_reach == 0) return "does not fit two stages into local memory";
   return {};
+}
+
+bool result_is_mappable(const Correlation& sum, bool dynamic) {
+  if (sum.taps_are_rows || bytes_of(sum.result.type) != 2) return false;
+  if (const Shuffle& shuffle = sum.shuffle; shuffle.is_in(Pass::fwd)) {
+    return makes_subpixel_boxes(shuffle) && subpixels_are_mappable(shuffle.y, shuffle.side, dynamic) &&
+           subpixels_are_mappable(shuffle.residual, shuffle.side, dynamic);
+  }
+  return (sum.groups == 1 || sum.columns() % kPartColumns == 0) && is_mappable(sum.result, kChannel, dynamic) &&
+         is_mappable(sum.residual, kChannel, dynamic);
 }
 
 }  // namespace
@@ -156,10 +205,9 @@ Job job_of(const Conv& conv, const DeviceInfo& device) {
           "needs operands with contiguous channels (for tf32, those that are summed), and with offsets and other "
           "strides that are multiples of 16 bytes");
   job.factor_along_columns = factor_along_columns(job.sum, conv.dynamic);
-  job.result_is_mappable = !job.sum.taps_are_rows && bytes_of(job.sum.result.type) == 2 &&
-                           (conv.groups == 1 || job.sum.columns() % kPartColumns == 0) &&
-                           is_mappable(job.sum.result, kChannel, conv.dynamic) &&
-                           is_mappable(job.sum.residual, kChannel, conv.dynamic);
+  job.sum.shuffle.run = shuffle_run(job);
+  job.result_is_mappable = result_is_mappable(job.sum, conv.dynamic);
+  job.result_vector = element_vector(job.sum);
   return job;
 }
 
@@ -170,9 +218,13 @@ Obstacle lay_out(const Job& job, Layout& layout) {
   if (config.warpgroups() > 3) return "takes at most 3 warpgroups";
   if (chunk_bytes != 32 && chunk_bytes != 64 && chunk_bytes != 128) return "takes chunks of 32, 64 or 128 bytes";
   if (product(box.w, box.h, box.d, box.n) > kLargestSide) return "takes boxes of at most 256 pixels";
+  if (job.sum.shuffle.is_present() && box.d > 1) return "needs a box's depth for the subpixels";
 
   if (Obstacle obstacle = (job.sum.taps_are_rows ? lay_out_taps : lay_out_pixels)(job, layout)) return obstacle;
-  if (layout.part_rows > (config.warpgroups() == 3 ? 192 : kLargestSide)) return "has too few registers for its rows";
+  if (config.amends_widely && !is_amended(job.conv)) return "has no padding mode or prologue to amend its source with";
+  if (is_amended(job.conv)) layout.amenders = (config.amends_widely ? 4 : 2) * kWarpItems;
+  if (layout.part_rows > most_rows(layout)) return "has too few registers for its rows";
+  if (job.conv.prologue.is_present()) lay_out_runs(job, layout);
   layout.tiles = ceil_div(job.sum.columns(), int64_t{config.column_parts} * kPartColumns) * layout.row_tiles *
                  job.sum.groups * job.sum.phases();
   return lay_out_rings(job, layout);

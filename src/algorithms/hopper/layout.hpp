@@ -14,7 +14,10 @@ namespace clconv::core::hopper {
 inline constexpr int kMapBytes = 128;
 inline constexpr int kPartColumns = 64;
 inline constexpr int kWarpgroupItems = 128;
+inline constexpr int kWarpItems = 32;
+inline constexpr int kProducerItems = 64;
 inline constexpr int kLargestSide = 256;  // of a box, and of a part's rows
+inline constexpr int kRowGroup = 8;       // rows that wgmma reads together
 inline constexpr int kSliceBytes = 32;    // of the terms in one wgmma
 
 /// The problem, as the pipeline sees it.
@@ -23,6 +26,7 @@ struct Job {
   Correlation sum;
   bool factor_along_columns = false;
   bool result_is_mappable = false;  // so that a whole sum leaves as boxes
+  int result_vector = 1;            // of a shuffled result that does not
   int64_t local_bytes = 0;
 };
 
@@ -35,6 +39,7 @@ struct Layout {
   int slices = 0;  // of a stage's terms
 
   int use_taps = 1;    // how far apart the taps are that share a copy of the source
+  int wide_taps = 1;   // of the width, that share it too
   int uses = 1;        // the most stages of the factor that meet one of the source
   int block_taps = 1;  // bwd-weights: the taps in a block of rows
   int use_lines = 0;   // how far the source moves down from one of those taps to the next
@@ -53,7 +58,14 @@ struct Layout {
   bool stores_boxes = false;
   int staging_bytes = 0;  // of each warpgroup
   int source_stages = 0, factor_stages = 0;
+  int amenders = 0;                  // work-items that give the source its padding mode and its prologue
+  int part_runs = 0, run_turns = 0;  // of the prologue, for each warp
 
+  int items() const { return config.warpgroups() * kWarpgroupItems + kProducerItems + amenders; }
+  /// Pixels from one group of rows to the next, and from one line of the box to the next, where they are multiplied.
+  int group_pitch() const { return config.wide_halo ? source_box.w : kRowGroup; }
+  int line_pitch() const { return (config.wide_halo ? source_box : config.box).line(); }
+  int prologue_parts() const { return source_maps * config.box.n; }
   int maps() const { return 1 + source_maps + config.warpgroups() * store_maps; }
   /// The uses that a ring of so many source stages can load ahead. A shifted source is free as soon as it is gathered.
   double source_reach(int stages, double step_uses) const {

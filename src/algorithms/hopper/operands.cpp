@@ -43,10 +43,11 @@ void merge_into_width(Conv& conv, int from) {
 }  // namespace
 
 Conv reshaped(const Conv& conv) {
-  if (is_shifted(conv)) return conv;
+  if (is_shifted(conv) || conv.pixel_shuffle > 1) return conv;
   Conv result = conv;
   if (!conv.dynamic && std::ranges::all_of(sliding_correlation_of(conv).axes, is_pointwise)) {
-    for (const int dim : {kHeight, kDepth, kOuter}) merge_into_width(result, dim);
+    for (const int dim : {kHeight, kDepth}) merge_into_width(result, dim);
+    if (!conv.prologue.affine) merge_into_width(result, kOuter);
   }
   const Dim& height = result.y.dims[kHeight];
   const bool flat = height.size == 1 && !(conv.dynamic && height.size_varies) && conv.height().filter == 1;
@@ -76,22 +77,32 @@ bool is_mappable(const GroupTensor& tensor, int contiguous, bool dynamic) {
   return tensor.align >= kMapAlignment && fits(tensor.group_stride.value);
 }
 
+bool subpixels_are_mappable(const Tensor& shuffled, int64_t side, bool dynamic) {
+  return is_mappable({shuffled, {}}, kChannel, dynamic) && shuffled.dims[kWidth].stride <= kLongestAxis / side;
+}
+
 bool factor_along_columns(const Correlation& sum, bool dynamic) {
-  return sum.taps_are_rows || !is_mappable(sum.factor, kChannel, dynamic);
+  return sum.taps_are_rows || sum.shuffle.is_in(Pass::bwd_data) || !is_mappable(sum.factor, kChannel, dynamic);
 }
 
 bool source_is_addressable(const Correlation& sum, bool dynamic) {
+  if (sum.shuffle.is_in(Pass::bwd_data)) return subpixels_are_mappable(sum.shuffle.y, sum.shuffle.side, dynamic);
   return is_mappable(sum.source, sum.taps_are_rows ? kOuter : kChannel, dynamic);
 }
 
 bool factor_is_addressable(const Correlation& sum, bool dynamic) {
+  if (sum.shuffle.is_in(Pass::bwd_weights)) return subpixels_are_mappable(sum.shuffle.y, sum.shuffle.side, dynamic);
   return !factor_along_columns(sum, dynamic) ||
          (can_transpose(sum.factor.type) && is_mappable(sum.factor, kOuter, dynamic));
 }
 
+bool is_amended(const Conv& conv) { return conv.pad_mode != PadMode::zeros || conv.prologue.is_present(); }
+
 void require_supported(const Conv& conv, const DeviceInfo& device) {
   require_path(device, Path::nvidia_wgmma);
   require_path(device, Path::nvidia_large_local);
+  if (conv.pixel_shuffle > 1) require_path(device, Path::nvidia_subpixels);
+  if (is_amended(conv)) require_path(device, Path::nvidia_amend);
   const Type type = conv.operand_type();
   require(!is_shifted(conv) || (conv.pass == Pass::fwd && bytes_of(type) == 2),
           "takes shift convolution only in fwd, in f16 and bf16");
@@ -99,6 +110,12 @@ void require_supported(const Conv& conv, const DeviceInfo& device) {
 
   const Correlation sum = correlation_of(conv);
   require(can_transpose(type) || !sum.taps_are_rows, "takes no tf32 in bwd-weights, since wgmma cannot transpose it");
+  require(!conv.prologue.is_present() || (bytes_of(type) == 2 && !is_shifted(conv)),
+          "takes in_affine and in_act only in f16 and bf16, and in no shift convolution");
+  const int64_t channels = sum.groups * (sum.taps_are_rows ? sum.row_channels() : sum.term_channels());
+  require(!is_amended(conv) || channels * bytes_of(type) % kMapAlignment == 0,
+          "takes pad_mode, in_affine and in_act only where the input's channels are a multiple of 16 bytes");
+  require(can_transpose(type) || !sum.shuffle.is_in(Pass::bwd_data), "takes pixel_shuffle with tf32 only in fwd");
   for (const CorrelationAxis& axis : sum.axes) {
     require(!sum.taps_are_rows || axis.divisor == 1, "takes no upsampled input in bwd-weights");
     const int64_t pixel_step = sum.taps_are_rows ? axis.term_step : axis.phase_row_step();

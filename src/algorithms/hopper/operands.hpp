@@ -11,6 +11,9 @@ Conv reshaped(const Conv& conv);
 /// Whether a tensor map can describe `tensor`, with dimension `contiguous` as its first.
 bool is_mappable(const GroupTensor& tensor, int contiguous, bool dynamic);
 
+/// The same for a shuffled y or residual, whose map takes a row of subpixels as one run of channels.
+bool subpixels_are_mappable(const Tensor& shuffled, int64_t side, bool dynamic);
+
 /// Whether the factor's contiguous channels are the columns, which wgmma then reads transposed.
 bool factor_along_columns(const Correlation& sum, bool dynamic);
 
@@ -19,5 +22,8 @@ bool factor_is_addressable(const Correlation& sum, bool dynamic);
 
 /// Refuses the devices, types and strides that the pipeline does not serve in any layout.
 void require_supported(const Conv& conv, const DeviceInfo& device);
+
+/// Whether the source must be changed in local memory, for a padding mode or a prologue.
+bool is_amended(const Conv& conv);
 
 }  // namespace clconv::core::hopper

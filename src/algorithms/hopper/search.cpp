@@ -5,6 +5,7 @@
 
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/hopper/cost.hpp"
+#include "algorithms/hopper/operands.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::hopper {
@@ -38,11 +39,11 @@ std::array<int64_t, 4> pixel_extents(const Correlation& sum) {
 
 /// Boxes whose lines cover the pixels with little waste: for each size of line the best shape, widest first, unless a
 /// shorter line needs no more boxes.
-std::vector<Box> lines_of(const Correlation& sum) {
+std::vector<Box> lines_of(const Correlation& sum, bool wide_halo) {
   const auto [width, height, depth, batch] = pixel_extents(sum);
   const std::vector<int> depths = sides_of(depth, false), batches = sides_of(batch, sum.taps_are_rows);
   std::map<int, std::pair<int64_t, Box>> best;
-  for (const int w : sides_of(width, sum.taps_are_rows)) {
+  for (const int w : wide_halo ? std::vector{kRowGroup} : sides_of(width, sum.taps_are_rows)) {
     for (const int d : depths) {
       for (const int n : batches) {
         if (w * d * n > kLargestSide) break;
@@ -64,7 +65,8 @@ std::vector<Box> lines_of(const Correlation& sum) {
 /// Every way to arrange warpgroups and copies, without a box yet.
 std::vector<Config> arrangements(const Job& job) {
   const Correlation& sum = job.sum;
-  const int64_t channels = sum.taps_are_rows ? sum.row_channels() : sum.term_channels();
+  const int64_t summed = sum.shuffle.is_in(Pass::bwd_data) ? sum.shuffle.run : sum.term_channels();
+  const int64_t channels = sum.taps_are_rows ? sum.row_channels() : summed;
   const int widest = 128 / bytes_of(sum.source.type);
   std::vector<Config> configs;
   for (const auto& [columns, rows] : {std::pair{2, 1}, {1, 2}, {1, 1}, {3, 1}, {1, 3}}) {
@@ -79,6 +81,20 @@ std::vector<Config> arrangements(const Job& job) {
         configs.push_back({columns, rows, {}, chunk, false, blocks});
       }
     }
+  }
+  return configs;
+}
+
+/// Adds the ways to lighten the work of the amending warps: a wide halo, and more of them.
+std::vector<Config> with_amending(const Job& job, std::vector<Config> configs) {
+  if (!is_amended(job.conv)) return configs;
+  for (Config config : std::vector(configs)) {
+    config.wide_halo = true;
+    if (config.halo && !job.sum.taps_are_rows) configs.push_back(config);
+  }
+  for (Config config : std::vector(configs)) {
+    config.amends_widely = true;
+    configs.push_back(config);
   }
   return configs;
 }
@@ -109,7 +125,12 @@ std::vector<Box> boxes_of(const Job& job, const std::vector<Box>& lines, int row
 
 Shortlist::Kind kind_of(const Config& config) {
   const int sharing = config.joins ? 2 : config.splits > 1 ? 1 : 0;
-  return {config.column_parts,           config.row_parts, config.chunk, config.halo, config.blocks, sharing,
+  return {config.column_parts,
+          config.row_parts,
+          config.chunk,
+          config.halo + config.wide_halo + 3 * config.amends_widely,
+          config.blocks,
+          sharing,
           (config.box.pixels() - 1) / 64};
 }
 
@@ -138,14 +159,16 @@ void offer_splits(const Job& job, Config config, const DeviceInfo& device, Short
 }  // namespace
 
 std::vector<Candidate> search(const Job& job, const DeviceInfo& device) {
-  const std::vector<Box> lines = lines_of(job.sum);
-  std::map<int, std::vector<Box>> boxes;
+  std::map<bool, std::vector<Box>> lines;
+  std::map<std::pair<int, bool>, std::vector<Box>> boxes;
 
   Shortlist list;
-  for (Config config : arrangements(job)) {
+  for (Config config : with_amending(job, arrangements(job))) {
     const int stacked = job.sum.taps_are_rows ? 1 : config.row_parts;
-    if (!boxes.contains(stacked)) boxes[stacked] = boxes_of(job, lines, stacked);
-    for (const Box& box : boxes[stacked]) {
+    const bool wide = config.wide_halo;
+    if (!lines.contains(wide)) lines[wide] = lines_of(job.sum, wide);
+    if (!boxes.contains({stacked, wide})) boxes[{stacked, wide}] = boxes_of(job, lines[wide], stacked);
+    for (const Box& box : boxes[{stacked, wide}]) {
       config.box = box;
       offer_splits(job, config, device, list);
     }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "algorithms/common/input.hpp"
 #include "algorithms/common/split_sum.hpp"
+#include "algorithms/igemm/lines.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::igemm {
@@ -19,6 +21,7 @@ constexpr double kRowInstructions = 25;         // for a row's digits
 constexpr double kStepInstructions = 10;        // for the loop itself
 constexpr double kSpillInstructions = 8;        // in each step, for a register that is lacking
 constexpr double kCopyInstructions = 5;         // for a vector's address, guard and read
+constexpr double kRepeatInstructions = 5;       // more, for each axis that has a padding mode
 constexpr double kRequestClocks = 2;            // of the first-level cache, for one read by a wave
 constexpr double kLoneInstructionClocks = 1.5;  // with no other wave to hide its latency
 constexpr double kStepLatencies = 1.3;          // load latencies from the start of a copy to its use
@@ -40,8 +43,10 @@ struct Pace {
 };
 constexpr Pace kPlainPace = {200, 1.1, 1, 3, 1}, kAheadPace = {40, 0.5, 0.55, 0.5, 1.03};
 
-/// The faster one takes asynchronous copies, and pixels that do not start within a pair of sectors.
-const Pace& pace_of(const GroupLayout& layout, const Tensor& source) {
+/// The faster one takes asynchronous copies that stay as they land, and pixels that do not start within a pair of
+/// sectors.
+const Pace& pace_of(const Conv& conv, const GroupLayout& layout, const Tensor& source) {
+  if (conv.prologue.is_present()) return kPlainPace;
   const int64_t pixel_stride = source.dims[kWidth].stride;
   const bool is_aligned = pixel_stride == 1 || pixel_stride * bytes_of(source.type) % kSectorPairBytes == 0;
   const bool is_in_background = layout.a.is_in_background() && layout.b.is_in_background();
@@ -57,6 +62,15 @@ double staging_instructions(const Staging& staging, const Access& access) {
   const double decode = access.term_spacing ? kSpacedTermInstructions : kDecodeInstructions;
   const double stores = staging.is_in_background() ? 0 : staging.transposes() ? staging.vector : 1;
   return staging.k_turns * decode + staging.copies() * (kCopyInstructions + stores);
+}
+
+/// What a padding mode and a prologue add to those of the source.
+double input_instructions(const Conv& conv, const View& view, const Staging& source) {
+  const auto axes = view.repeats ? std::ranges::count_if(view.sum.axes, &CorrelationAxis::padded) : 0;
+  const double repeating = product(source.copies(), axes, kRepeatInstructions);
+  if (!conv.prologue.is_present()) return repeating;
+  return repeating + staging_instructions(source, view.source) +
+         product(source.copies(), source.vector, prologue_instructions(conv));
 }
 
 /// The clocks for which one step's copies of an operand occupy the first-level cache and local memory.
@@ -83,7 +97,7 @@ Estimate gemm_estimate(const Conv& conv, const View& view, const GroupLayout& la
                        const DeviceInfo& device) {
   const Tiling& tiling = layout.tiling;
   const Mapping& mapping = layout.mapping;
-  const Pace& pace = pace_of(layout, view.sum.source);
+  const Pace& pace = pace_of(conv, layout, view.sum.source);
   const int64_t stored_splits = joins ? 1 : splits;
   const Joints joints = joints_of(view.sum, layout, splits);
   const Type operand = conv.operand_type(), result = stored_splits > 1 ? sum_type(operand) : conv.result().type;
@@ -94,8 +108,8 @@ Estimate gemm_estimate(const Conv& conv, const View& view, const GroupLayout& la
   // A step is bound by the multipliers, by issuing instructions, or by local memory.
   const double spills = std::max(0, layout.footprint.registers - item_registers(mapping, device));
   const double instructions = mapping.item_instructions + staging_instructions(layout.a, view.source) +
-                              staging_instructions(layout.b, view.factor) + kSpillInstructions * spills +
-                              kStepInstructions;
+                              staging_instructions(layout.b, view.factor) + input_instructions(conv, view, layout.a) +
+                              line_instructions(layout) + kSpillInstructions * spills + kStepInstructions;
   const double local_clocks = mapping.fragment_bytes / kLocalBytesPerClock +
                               staging_clocks(layout.a, view.source, layout, operand, device) +
                               staging_clocks(layout.b, view.factor, layout, operand, device);
@@ -106,9 +120,9 @@ Estimate gemm_estimate(const Conv& conv, const View& view, const GroupLayout& la
                                         kStepLatencies * kLoadLatencyClocks / (tiling.stages - 1)});
 
   const double item_sums = ratio(tiling.tile_m * tiling.tile_n, mapping.group_size);
-  const double end_instructions = kStartInstructions +
-                                  (view.source.row_spacing ? 0 : kRowInstructions * layout.a.mn_turns) +
-                                  item_sums * (kSumInstructions + kStoreInstructions / layout.store_vector);
+  const double end_instructions =
+      kStartInstructions + (view.source.row_spacing ? 0 : kRowInstructions * layout.a.mn_turns) +
+      item_sums * (kSumInstructions + removal_instructions(layout) + kStoreInstructions / layout.store_vector);
   const double waiting = steps * (step_alone - step_clocks) + kStartLatencies * kLoadLatencyClocks +
                          pace.lone_end_clocks * end_instructions + (joins ? join_clocks(joints) : 0);
 

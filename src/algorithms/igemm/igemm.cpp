@@ -4,8 +4,11 @@
 #include <iterator>
 
 #include "algorithms/common/atomic_sum.hpp"
+#include "algorithms/common/long_sum.hpp"
+#include "algorithms/common/quantised.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/igemm/cost.hpp"
+#include "algorithms/igemm/lines.hpp"
 #include "algorithms/igemm/shift.hpp"
 #include "base/arithmetic.hpp"
 
@@ -41,6 +44,7 @@ void spell(IdCodec& id, Config& config) {
 }
 
 View checked_view(const Conv& conv, bool halo, bool atomic) {
+  require(!halo || !is_quantised(conv), "stages no halo of u8 or with zero points");
   View view = halo ? halo_view_of(conv) : view_of(conv);
   if (atomic) view.result.vector = 1;
   double phases = 1;
@@ -67,7 +71,7 @@ void limit_where_safe(Footprint footprint, const View& view, const DeviceInfo& d
 }
 
 void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& config, Recipe& recipe) {
-  if (config.atomic) begin_atomic_sum(conv, device, recipe);
+  if (config.atomic) begin_atomic_sum(conv, config.splits, device, recipe);
   const SplitSum split_sum(conv, output_of(conv), config.atomic || config.joins ? 1 : config.splits, recipe);
   const Conv partial = split_sum.partial_conv();
   const View view = checked_view(partial, config.halo, config.atomic);
@@ -82,8 +86,9 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   split_sum.describe({config.splits, config.splits > 1}, kernel);
   kernel.cover(product(view.sum.phase_terms()));
   kernel.define("BLOCK_K", block_terms(conv, view, layout.mapping, config.splits));
-  describe(layout, view, conv.operand_type(), kernel, recipe);
+  describe(layout, view, carried_type(conv), kernel, recipe);
   describe(conv, view, kernel);
+  describe_lines(conv, layout, device, kernel, recipe);
   unit->describe(config.tiling, kernel, recipe);
   kernel.define("HIDES_VALUES", config.unit == "mma");
   kernel.define("JOINS", config.joins);
@@ -109,11 +114,18 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   append_gather(conv, sums.x, device, recipe);
 }
 
+/// AMD's compiler needs about a quarter more registers for sums that are set aside.
+bool spills_setting_aside(const GroupLayout& layout, const DeviceInfo& device) {
+  const int item_sums = layout.tiling.tile_m * layout.tiling.tile_n / layout.mapping.group_size;
+  return device.vendor == Vendor::amd && layout.footprint.registers + item_sums / 4 > device.item_registers;
+}
+
 /// Offers a tiling at each split, as one kind.
 void offer_splits(std::string_view unit, const GroupLayout& layout, const Conv& conv, const View& view,
                   const DeviceInfo& device, Shortlist& list) {
   // Intel's compiler answers one spill by moving whole arrays to memory.
-  if (device.vendor == Vendor::intel && layout.footprint.registers > item_registers(layout.mapping, device)) return;
+  const int registers = layout.footprint.registers + unpacking_registers(layout);
+  if (device.vendor == Vendor::intel && registers > item_registers(layout.mapping, device)) return;
   const Tiling& tiling = layout.tiling;
   const int64_t slots = int64_t{device.compute_units} * resident_groups(layout.footprint, device);
   const int64_t steps = ceil_div(view.sum.phase_terms(), tiling.tile_k);
@@ -122,12 +134,13 @@ void offer_splits(std::string_view unit, const GroupLayout& layout, const Conv& 
 
   const Shortlist::Kind kind = list.new_kind();
   for (const int64_t count : choices(conv, tile_count(view.sum, tiling), steps, slots, device)) {
+    const bool sets_aside = block_terms(conv, view, layout.mapping, count) > 0;
+    if (sets_aside && conv.has_f32_bound && spills_setting_aside(layout, device)) continue;
     const auto offer = [&](bool joins) {
       double seconds = gemm_estimate(conv, view, layout, count, joins, device).seconds +
                        split_sum_seconds(conv.result(), joins ? 1 : count, device) +
                        shift_seconds(conv, view, layout, device);
       if (atomic) seconds += atomic_sum_seconds(conv, count, device) - split_sum_seconds(conv.result(), count, device);
-      const bool sets_aside = block_terms(conv, view, layout.mapping, count) > 0;
       if (sets_aside && device.vendor == Vendor::intel) seconds *= kIntelBlockCost;
       list.offer(kind, Config{unit, tiling, static_cast<int>(count), atomic, joins, view.halo > 0}, seconds);
     };
@@ -182,10 +195,11 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
 }  // namespace
 }  // namespace igemm
 
-constexpr Algorithm kImplicitGemm = {"igemm",
-                                     {kEveryPass, kFloatTypes, Feature::i8, Feature::groups, Feature::upsample,
-                                      Feature::shift, Feature::dynamic, Feature::strict_math},
-                                     igemm::candidates,
-                                     igemm::build};
+constexpr Algorithm kImplicitGemm = {
+    "igemm",
+    {kEveryPass, kFloatTypes, kByteTypes, Feature::groups, Feature::upsample, Feature::shift, Feature::dynamic,
+     Feature::strict_math, Feature::pixel_shuffle, Feature::padded_source, Feature::source_prologue},
+    igemm::candidates,
+    igemm::build};
 
 }  // namespace clconv::core

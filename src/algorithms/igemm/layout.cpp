@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "algorithms/common/quantised.hpp"
 #include "algorithms/common/refusal.hpp"
+#include "algorithms/igemm/lines.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::igemm {
@@ -107,6 +109,12 @@ int staging_registers(const Staging& staging, int guard_registers, Type operand)
   return staging.mn_turns * (1 + guard_registers) + held;
 }
 
+/// For igemm/change.cl: the rows' digits, and one vector's elements as floats, with their scales and shifts.
+int prologue_registers(const Prologue& prologue, const View& view, const Staging& source) {
+  if (!prologue.affine) return prologue.is_present() ? source.vector : 0;
+  return source.mn_turns + source.vector + 2 * (view.source.along_channel_digit ? source.vector : source.k_turns);
+}
+
 /// The parameters of matrix/tile.cl and igemm/grid.cl.
 void describe_tile(const KernelBuilder::Side& side, const Staging& staging) {
   side.define("SIDE_K_IS_CONTIGUOUS", staging.k_is_contiguous);
@@ -158,7 +166,7 @@ Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const Dev
   const int item_sums = tiling.tile_m * tiling.tile_n / mapping.group_size;
   if (item_sums > 256) return "keeps at most 256 sums in a work-item";
 
-  const Type operand = conv.operand_type();
+  const Type operand = carried_type(conv);
   std::optional<Shifting> shifting;
   if (view.halo > 0) shifting = plan_shifting(view, tiling, mapping);
   const Staging a = shifting ? stage_halo(view, *shifting, operand, mapping) : stage_a(view, tiling, operand, mapping);
@@ -176,14 +184,12 @@ Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const Dev
   int slice_m = tiling.tile_m;
   while (store_bytes(slice_m) > stage_bytes && slice_m % (2 * mapping.m_period) == 0) slice_m /= 2;
 
-  int64_t local_bytes = round_up(std::max(stage_bytes, store_bytes(slice_m)), kChunkBytes);
-  // NVIDIA's driver may add a few bytes of its own, so what fills the reported size counts as beyond it.
-  if (device.vendor == Vendor::nvidia && local_bytes == device.local_bytes) local_bytes += kChunkBytes;
+  const int64_t local_bytes = round_up(std::max(stage_bytes, store_bytes(slice_m)), kChunkBytes);
 
   const bool padded = !shifting && std::ranges::any_of(view.sum.axes, &CorrelationAxis::padded);
   const int guard_registers = !padded ? 0 : view.guards_by_mask ? 1 : view.sum.rank;
   const int registers = item_sums + mapping.fragment_registers + staging_registers(a, guard_registers, operand) +
-                        staging_registers(b, 0, operand) + kLoopRegisters;
+                        staging_registers(b, 0, operand) + prologue_registers(conv.prologue, view, a) + kLoopRegisters;
   layout = {.tiling = tiling,
             .mapping = mapping,
             .a = a,
@@ -193,10 +199,23 @@ Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const Dev
             .slice_elements = slice_elements(tiling, slice_m, view.result.along_k),
             .footprint = {mapping.group_size, registers, local_bytes},
             .shifting = shifting};
+  if (is_quantised(conv)) plan_lines(conv, padded && !view.repeats, layout);
+  Footprint& footprint = layout.footprint;
+  // NVIDIA's driver may add a few bytes of its own, so what fills the reported size counts as beyond it.
+  if (device.vendor == Vendor::nvidia && footprint.local_bytes == device.local_bytes)
+    footprint.local_bytes += kChunkBytes;
   if (can_store_runs(view, mapping)) store_runs(view, layout);
   layout.runs_ahead = mapping.runs_ahead && !shifting &&
-                      registers + mapping.ahead_registers <= item_registers(mapping, device) + kCheapSpills;
-  return launch_obstacle(layout.footprint, device);
+                      footprint.registers + mapping.ahead_registers <= item_registers(mapping, device) + kCheapSpills;
+  return launch_obstacle(footprint, device);
+}
+
+int unpacking_registers(const GroupLayout& layout) {
+  constexpr int kBytesForRegister = 8;
+  const auto of = [](const Staging& staging) {
+    return staging.transposes() ? staging.copies() * (staging.vector / kBytesForRegister) : 0;
+  };
+  return is_byte(layout.mapping.staged) ? of(layout.a) + of(layout.b) : 0;
 }
 
 void describe(const GroupLayout& layout, const View& view, Type operand, KernelBuilder& kernel, Recipe& recipe) {

@@ -7,6 +7,13 @@
 
 namespace clconv::core::igemm {
 
+/// What a work-item does for the sums of a quantised operand's lines; see igemm/zero_points.cl.
+struct Lines {
+  bool has_gaps = false, is_flipped = false, is_summed = false;
+  int count = 0, sharers = 1;
+  double instructions = 0;  // in each stage
+};
+
 /// One operand's way into its tile; see igemm/stage.cl.
 struct Staging {
   int tile_mn = 0, tile_k = 0;  // mn is m in A and n in B
@@ -21,6 +28,7 @@ struct Staging {
   bool is_in_blocks = false;     // likewise
   int elements = 0;              // of the tile, with its padding
   AsyncCopy copy = AsyncCopy::none;
+  Lines lines{};
 
   int copies() const { return mn_turns * k_turns; }
   bool transposes() const { return along_k != k_is_contiguous; }
@@ -50,6 +58,9 @@ struct GroupLayout {
 
 /// Works out the rest of `layout` from its tiling, unless that does not fit the unit or the device.
 Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const DeviceInfo& device, GroupLayout& layout);
+
+/// Those that Intel's compiler takes beyond the footprint's, while it takes vectors of bytes apart to turn them.
+int unpacking_registers(const GroupLayout& layout);
 
 /// Sets the parameters of the tiles and their staging, and notes the path of the copies.
 void describe(const GroupLayout& layout, const View& view, Type operand, KernelBuilder& kernel, Recipe& recipe);

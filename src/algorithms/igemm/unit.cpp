@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "algorithms/common/quantised.hpp"
 #include "algorithms/igemm/units.hpp"
 #include "device/targets.hpp"
 
@@ -60,7 +61,7 @@ class EmulatedUnit : public Unit {
 };
 
 std::unique_ptr<Unit> matrix_unit(Path path, bool emulated, const Conv& conv, const DeviceInfo& card) {
-  const MatrixUnit matrix{matrix_instruction(card, path, conv.operand_type()), emulated};
+  const MatrixUnit matrix{matrix_instruction(card, path, carried_type(conv)), emulated};
   return (path == Path::nvidia_mma ? warp_unit : wave_unit)(matrix, conv, card);
 }
 

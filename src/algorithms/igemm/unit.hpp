@@ -35,6 +35,7 @@ struct Mapping {
   bool reads_blocks = false;          // of A; likewise
   bool runs_ahead = false;            // where registers allow it; see igemm/order_ahead.cl
   bool holds_pairs = false;           // of neighbouring columns, which igemm/store_runs.cl needs
+  bool sums_lines = false;            // and takes u8 as it is; see igemm/fragment_lines.cl
   int mailbox_bytes = 0;              // for an emulation, at the end of each stage
   AsyncCopy copy = AsyncCopy::none;   // where the vectors allow it
   int m_period = 0;                   // a work-item's m repeat at this distance, in order

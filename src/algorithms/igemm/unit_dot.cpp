@@ -8,27 +8,12 @@ constexpr double kNvidiaDotsPerClock = 64;  // of a compute unit
 constexpr double kHalfRateSlots = 2, kPortableSlots = 10;
 constexpr int kRunTerms = 16;
 
-struct DotProduct {
-  const char* file;
-  std::optional<Path> path;
-  double issue_slots;  // of an f32 multiply-add, for four terms
-};
-
-DotProduct dot_product_of(const DeviceInfo& device) {
-  if (device.can_use(Path::nvidia_ptx))
-    return {"arch/dot_nvidia.cl", Path::nvidia_ptx, device.unit_fmas / kNvidiaDotsPerClock};
-  // Intel's compiler finds its own instruction in the plain arithmetic.
-  if (!device.can_use(Path::amd_dot))
-    return {"arch/dot_portable.cl", {}, device.vendor == Vendor::intel ? kHalfRateSlots : kPortableSlots};
-  const bool has_signs = device.amd_family == AmdFamily::rdna3 || device.amd_family == AmdFamily::rdna4;
-  return {has_signs ? "arch/dot_amd_rdna3.cl" : "arch/dot_amd.cl", Path::amd_dot, has_signs ? kHalfRateSlots : 1};
-}
-
 class DotUnit : public Unit {
  public:
   explicit DotUnit(const DeviceInfo& device) : device_(device), dot_(dot_product_of(device)) {}
 
   std::vector<Tiling> tilings() const override {
+    if (device_.max_group_size < 64) return {{16, 16, 32, 4, 2}, {16, 8, 32, 4, 2}};
     if (device_.is_cpu) return {{32, 16, 32, 4, 2}};  // larger parts take many seconds to compile there
     return {{128, 128, 32, 8, 8}, {128, 128, 64, 8, 8}, {128, 64, 32, 8, 4}, {64, 64, 64, 4, 4},
             {128, 32, 32, 8, 4},  {32, 32, 64, 4, 4},   {128, 8, 32, 4, 4}};
@@ -67,8 +52,18 @@ class DotUnit : public Unit {
 
 }  // namespace
 
+DotProduct dot_product_of(const DeviceInfo& device) {
+  if (device.can_use(Path::nvidia_ptx))
+    return {"arch/dot_nvidia.cl", Path::nvidia_ptx, device.unit_fmas / kNvidiaDotsPerClock};
+  // Intel's compiler finds its own instruction in the plain arithmetic.
+  if (!device.can_use(Path::amd_dot))
+    return {"arch/dot_portable.cl", {}, device.vendor == Vendor::intel ? kHalfRateSlots : kPortableSlots};
+  const bool has_signs = device.amd_family == AmdFamily::rdna3 || device.amd_family == AmdFamily::rdna4;
+  return {has_signs ? "arch/dot_amd_rdna3.cl" : "arch/dot_amd.cl", Path::amd_dot, has_signs ? kHalfRateSlots : 1};
+}
+
 std::unique_ptr<Unit> dot_unit(const Conv& conv, const DeviceInfo& device) {
-  require(conv.operand_type() == Type::i8, "dot takes only i8");
+  require(is_byte(conv.operand_type()), "dot takes only i8 and u8");
   return std::make_unique<DotUnit>(device);
 }
 

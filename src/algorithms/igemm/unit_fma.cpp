@@ -1,3 +1,4 @@
+#include "algorithms/common/quantised.hpp"
 #include "algorithms/igemm/units.hpp"
 #include "base/arithmetic.hpp"
 
@@ -9,6 +10,7 @@ class FmaUnit : public Unit {
   FmaUnit(Type type, const DeviceInfo& device) : type_(type), device_(device) {}
 
   std::vector<Tiling> tilings() const override {
+    if (device_.max_group_size < 64) return {{32, 16, 16, 4, 4}, {16, 16, 16, 4, 4}};
     return {{128, 128, 16, 8, 8}, {128, 128, 8, 8, 8}, {128, 128, 8, 16, 8}, {128, 128, 16, 16, 8},
             {96, 128, 16, 12, 8}, {128, 64, 16, 8, 8}, {64, 128, 16, 8, 8},  {256, 64, 8, 8, 8},
             {256, 32, 8, 8, 8},   {128, 32, 16, 8, 4}, {64, 64, 16, 8, 4},   {64, 64, 16, 4, 4},
@@ -48,7 +50,7 @@ class FmaUnit : public Unit {
 }  // namespace
 
 std::unique_ptr<Unit> fma_unit(const Conv& conv, const DeviceInfo& device) {
-  return std::make_unique<FmaUnit>(conv.operand_type(), device);
+  return std::make_unique<FmaUnit>(carried_type(conv), device);
 }
 
 }  // namespace clconv::core::igemm

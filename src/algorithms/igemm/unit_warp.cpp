@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "algorithms/common/quantised.hpp"
 #include "algorithms/igemm/units.hpp"
 #include "base/arithmetic.hpp"
 
@@ -12,8 +13,9 @@ constexpr double kTf32LoadCost = 7;  // instructions of a fragment, which is als
 
 class WarpUnit : public Unit {
  public:
-  WarpUnit(const MatrixUnit& matrix, const DeviceInfo& card)
+  WarpUnit(const MatrixUnit& matrix, bool is_quantised, const DeviceInfo& card)
       : matrix_(matrix),
+        is_quantised_(is_quantised),
         type_(matrix.instruction.type),
         copy_(async_copy(matrix, card)),
         fmas_(matrix_fmas(matrix.instruction, card)),
@@ -60,6 +62,7 @@ class WarpUnit : public Unit {
             .mn_padding = type_ == Type::f32 ? 8 : 0,  // for words, which are then read one by one
             .runs_ahead = copy_ != AsyncCopy::none || tiling.part_m * tiling.part_n < kFullPart,
             .holds_pairs = true,
+            .sums_lines = is_quantised_,
             .copy = copy_,
             .m_period = tiling.tile_m / tiling.part_m * 16,
             .truncates = !is_integer(type_),
@@ -73,6 +76,7 @@ class WarpUnit : public Unit {
     kernel.define("UNIT", "matrix/unit_warp.cl");
     kernel.define("IS_TF32", type_ == Type::f32);
     if (type_ == Type::f32) kernel.define("TF32_TIES_TO_EVEN", rounds_to_even_);
+    if (is_quantised_ && !matrix_.emulated) recipe.paths.insert(Path::nvidia_u8);
     core::describe(matrix_, kernel, recipe);
   }
 
@@ -80,6 +84,7 @@ class WarpUnit : public Unit {
   int step_k() const { return kFragmentBytes / bytes_of(type_); }
 
   MatrixUnit matrix_;
+  bool is_quantised_;
   Type type_;
   AsyncCopy copy_;
   double fmas_;
@@ -90,7 +95,10 @@ class WarpUnit : public Unit {
 
 std::unique_ptr<Unit> warp_unit(const MatrixUnit& matrix, const Conv& conv, const DeviceInfo& card) {
   require(conv.operand_type() != Type::f32 || conv.math == Math::tf32, "takes f32 only with math=tf32");
-  return std::make_unique<WarpUnit>(matrix, card);
+  if (is_quantised(conv)) require_path(card, Path::nvidia_u8);
+  const MatrixUnit with_signs{matrix.instruction, matrix.emulated, has_unsigned_source(conv),
+                              has_unsigned_factor(conv)};
+  return std::make_unique<WarpUnit>(with_signs, is_quantised(conv), card);
 }
 
 }  // namespace clconv::core::igemm

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "algorithms/common/input.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "algorithms/common/shift.hpp"
 #include "base/arithmetic.hpp"
@@ -21,6 +22,7 @@ struct Digit {
   Value extent, stride;
   bool plain = true;  // it has no phases, and never leads into the padding
   int64_t scatter = 1;
+  bool is_channel = false;
 };
 
 /// The digits that count, fastest first.
@@ -49,7 +51,20 @@ class Walk {
     }
   }
 
-  Index channels(int dim) const { return counting({channel_digit(dim)}); }
+  /// Notes that any position of a padded axis may be read.
+  void repeat_padding() {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (sum_.axes[axis].padded) start_at(stride_of(tensor_.dims[kDepth + axis]));
+    }
+  }
+
+  /// Notes that a vector must run along a channel digit alone, or keep to one value of it.
+  void keep_channels_apart() { keeps_channels_apart_ = true; }
+
+  /// Notes that `dim` is k, which a shuffle counts in these digits.
+  void split(int dim, Index digits) { split_dim_ = dim, split_digits_ = std::move(digits); }
+
+  Index channels(int dim) const { return counting(dim == split_dim_ ? split_digits_ : Index{channel_digit(dim)}); }
 
   /// An index whose spatial digits have the extents of `shape`, and step through the tensor as `step_of` says.
   Index index(int channel_dim, bool channel_first, const Tensor& shape, int64_t (CorrelationAxis::*step_of)() const,
@@ -64,13 +79,18 @@ class Walk {
                         {(along.*step_of)() * dim.stride, dim.stride_varies},
                         along.divisor == 1 && window_[axis] == 1 && !(is_source && along.padded)});
     }
-    digits.insert(channel_first ? digits.begin() : digits.end(), channel_digit(channel_dim));
+    const Index channel = channels(channel_dim);
+    digits.insert(channel_first ? digits.begin() : digits.end(), channel.begin(), channel.end());
     return counting(digits);
   }
 
   Access access(const Index& mn, const Index& terms) const {
     const int along_mn = vector(mn, terms), along_k = vector(terms, mn);
-    if (along_mn != along_k) return {along_k > along_mn, std::max(along_mn, along_k)};
+    if (along_mn != along_k) {
+      return {.along_k = along_k > along_mn,
+              .vector = std::max(along_mn, along_k),
+              .along_channel_digit = (along_k > along_mn ? terms : mn)[0].is_channel};
+    }
     const bool terms_are_closer = spacing(terms) < spacing(mn);
     const Index& closer = terms_are_closer ? terms : mn;
     return {terms_are_closer, 1, spacing(closer) == 1 ? closer[0].scatter : spacing(closer)};
@@ -86,7 +106,7 @@ class Walk {
   /// Neighbouring channels that are shifted apart share sectors no better than if they lay a window apart.
   Digit channel_digit(int dim) const {
     const int64_t places = dim == (sum_.taps_are_rows ? kOuter : kChannel) ? window_[1] * window_[2] : 1;
-    return {size_of(tensor_.dims[dim]), stride_of(tensor_.dims[dim]), places == 1, places};
+    return {size_of(tensor_.dims[dim]), stride_of(tensor_.dims[dim]), places == 1, places, true};
   }
 
   bool unknown(Value value) const { return dynamic_ && value.varies; }
@@ -109,7 +129,9 @@ class Walk {
   }
 
   int vector(const Index& along, const Index& across) const {
-    const size_t joined = joined_digits(along, 1);
+    size_t joined = joined_digits(along, 1);
+    if (keeps_channels_apart_ && joined > 1 && along[0].is_channel) joined = 1;
+    if (keeps_channels_apart_ && joined > 1 && along[joined - 1].is_channel) --joined;
     int64_t run = 1, width = alignment_;
     for (size_t i = 0; i < along.size(); ++i) {
       if (i < joined) run *= along[i].extent.value;
@@ -126,18 +148,44 @@ class Walk {
 
   const GroupTensor& tensor_;
   const Correlation& sum_;
-  bool dynamic_;
+  bool dynamic_, keeps_channels_apart_ = false;
   int64_t granule_ = 0;  // every stride that varies is a multiple of this
   int64_t alignment_ = 1;
   std::array<int64_t, 3> window_ = {1, 1, 1};
+  std::optional<int> split_dim_;
+  Index split_digits_;
 };
+
+/// The digits of k in a shuffled tensor.
+Index shuffled_digits(const Shuffle& shuffle, const Tensor& tensor) {
+  const Value across = stride_of(tensor.dims[kWidth]), down = stride_of(tensor.dims[kHeight]);
+  const Value channel = stride_of(tensor.dims[kChannel]);
+  // Subpixels that are neighbours make only short vectors, far apart. Work-items do better side by side in the width.
+  if (across.value == 1 && !across.varies) {
+    return {{{shuffle.side}, down, false}, {{shuffle.side * shuffle.channels()}, across, false}};
+  }
+  return {{{shuffle.run}, channel},
+          {{shuffle.side}, across},
+          {{shuffle.side}, down},
+          {{shuffle.channels() / shuffle.run}, {shuffle.run * channel.value, channel.varies}}};
+}
+
+/// And in w, whose `dim` they are.
+void deal_filters(const Shuffle& shuffle, const Tensor& w, int dim, Walk& walk) {
+  if (shuffle.run == 1) return;
+  const int64_t stride = w.dims[dim].stride;
+  walk.split(dim, {{{shuffle.run}, {shuffle.subpixels() * stride}}, {{shuffle.subpixels()}, {stride}}});
+}
 
 bool is_fastest(const Dim& dim) { return dim.stride == 1 && !dim.stride_varies && (dim.size > 1 || dim.size_varies); }
 
-Access source_access(const View& view, bool dynamic) {
+Access source_access(const View& view, const Conv& conv) {
   const Correlation& sum = view.sum;
-  Walk walk(sum.source, sum, dynamic);
+  Walk walk(sum.source, sum, conv.dynamic);
+  if (view.repeats) walk.repeat_padding();
+  if (conv.prologue.affine) walk.keep_channels_apart();
   if (view.shifted == Shifted::source) walk.shift_within(view.window);
+  if (sum.shuffle.is_in(Pass::bwd_data)) walk.split(kChannel, shuffled_digits(sum.shuffle, sum.shuffle.y));
   const Index rows = walk.index(kOuter, view.rows_channel_first, sum.result, &CorrelationAxis::phase_row_step, true);
   const Index terms =
       walk.index(kChannel, view.terms_channel_first, sum.factor, &CorrelationAxis::phase_term_step, true);
@@ -152,14 +200,23 @@ Access source_access(const View& view, bool dynamic) {
 Access factor_access(const View& view, bool dynamic) {
   const Correlation& sum = view.sum;
   Walk walk(sum.factor, sum, dynamic);
+  if (sum.shuffle.is_in(Pass::bwd_weights)) {
+    walk.split(kOuter, shuffled_digits(sum.shuffle, sum.shuffle.y));
+  } else {
+    deal_filters(sum.shuffle, sum.factor, sum.shuffle.is_in_columns() ? kOuter : kChannel, walk);
+  }
   const Index terms = walk.index(kChannel, view.terms_channel_first, sum.factor, &CorrelationAxis::term_period, false);
   Access access = walk.access(walk.channels(kOuter), terms);
   access.term_spacing = walk.even_spacing(terms);
   return access;
 }
 
-Access result_access(const View& view, const GroupTensor& tensor, bool dynamic) {
+/// `shuffled` is the same tensor as a Shuffle has it.
+Access result_access(const View& view, const GroupTensor& tensor, const Tensor& shuffled, bool dynamic) {
+  const Shuffle& shuffle = view.sum.shuffle;
   Walk walk(tensor, view.sum, dynamic);
+  if (shuffle.is_in(Pass::fwd)) walk.split(kChannel, shuffled_digits(shuffle, shuffled));
+  if (shuffle.is_in(Pass::bwd_weights)) deal_filters(shuffle, tensor, kChannel, walk);
   if (view.shifted == Shifted::result) walk.shift_within(view.window);
   const Index rows = walk.index(kOuter, view.rows_channel_first, tensor, &CorrelationAxis::row_period, false);
   return walk.access(rows, walk.channels(kChannel));
@@ -193,10 +250,26 @@ void add_shifts(const Conv& conv, View& view) {
   }
 }
 
+/// k is counted as y lies, unless the forward pass would lose its vectors of w by that.
+void add_shuffle(const Conv& conv, View& view) {
+  require(conv.pass == Pass::fwd || conv.groups == 1, "takes pixel_shuffle with groups only in fwd");
+  if (conv.pass != Pass::fwd || !is_fastest(conv.w.dims[kOuter])) view.sum.shuffle = dealt_shuffle_of(conv);
+}
+
 const char* guard_file(const View& view) {
   if (view.keeps_edge) return "igemm/guard_edges.cl";
+  if (view.repeats) return "igemm/guard_repeats.cl";
   if (std::ranges::none_of(view.sum.axes, &CorrelationAxis::padded)) return "igemm/guard_none.cl";
   return view.guards_by_mask ? "igemm/guard_masks.cl" : "igemm/guard_positions.cl";
+}
+
+void describe_input(const Conv& conv, const View& view, KernelBuilder& kernel) {
+  describe_pad_mode(conv.pad_mode, kernel);
+  add_prologue(conv, kernel);
+  if (!conv.prologue.is_present()) return;
+  const bool along_images = view.source.along_k == view.sum.taps_are_rows;
+  kernel.define("VECTOR_IMAGES", view.source.along_channel_digit && along_images);
+  kernel.define("VECTOR_CHANNELS", view.source.along_channel_digit && !along_images);
 }
 
 }  // namespace
@@ -205,19 +278,22 @@ View view_of(const Conv& conv) {
   View view;
   view.sum = correlation_of(conv);
   if (is_shifted(conv)) add_shifts(conv, view);
+  if (conv.pixel_shuffle > 1) add_shuffle(conv, view);
   const Correlation& sum = view.sum;
   view.rows_channel_first = is_fastest(sum.source.dims[kOuter]);
-  view.terms_channel_first = is_fastest(sum.source.dims[kChannel]) || is_fastest(sum.factor.dims[kChannel]);
+  view.terms_channel_first = is_fastest(sum.source.dims[kChannel]) || is_fastest(sum.factor.dims[kChannel]) ||
+                             (conv.pass == Pass::bwd_data && sum.shuffle.run > 1);
 
   // In bwd-weights a pixel's mask is made anew in every step, which pays only for a few taps.
   const int64_t mask_bits = guarded_taps(view, 0) + guarded_taps(view, 1) + guarded_taps(view, 2);
-  view.guards_by_mask = mask_bits <= (sum.taps_are_rows ? 14 : 32);
+  view.repeats = conv.pad_mode != PadMode::zeros;
+  view.guards_by_mask = !view.repeats && mask_bits <= (sum.taps_are_rows ? 14 : 32);
 
-  view.source = source_access(view, conv.dynamic);
+  view.source = source_access(view, conv);
   view.factor = factor_access(view, conv.dynamic);
-  view.result = result_access(view, sum.result, conv.dynamic);
+  view.result = result_access(view, sum.result, conv.y, conv.dynamic);
   if (conv.epilogue.residual != Residual::none) {
-    const Access residual = result_access(view, sum.residual, conv.dynamic);
+    const Access residual = result_access(view, sum.residual, conv.residual, conv.dynamic);
     view.result.vector = std::min(view.result.vector, residual.along_k == view.result.along_k ? residual.vector : 1);
   }
   return view;
@@ -228,6 +304,7 @@ View halo_view_of(const Conv& conv) {
   const bool batch_is_fastest = view.sum.taps_are_rows ? view.terms_channel_first : view.rows_channel_first;
   require(view.shifted == Shifted::source && conv.height().stride == 1 && conv.width().stride == 1 && !batch_is_fastest,
           "stages a halo only where a shift of stride 1 reads x, image by image");
+  require(!conv.prologue.is_present(), "stages no halo with a prologue");
   require(!conv.dynamic, "sizes its halo by the image, which dynamic=1 forbids");
   const int64_t halo = round_up(conv.height().window / 2 * conv.width().in + conv.width().window / 2, kHaloStep);
   require(view.guards_by_mask && halo <= kLargestHalo, "has no room for the halo of this window and image");
@@ -236,7 +313,7 @@ View halo_view_of(const Conv& conv) {
   View unshifted = view;
   unshifted.sum = correlation_of(conv);
   unshifted.shifted = Shifted::nothing;
-  view.source = source_access(unshifted, conv.dynamic);
+  view.source = source_access(unshifted, conv);
   return view;
 }
 
@@ -251,6 +328,7 @@ void describe(const Conv& conv, const View& view, KernelBuilder& kernel) {
   add_operands(sum, kernel);
   describe_phases(sum, kernel);
   describe_any_shifts(conv, kernel);
+  describe_input(conv, view, kernel);
   kernel.define("SHIFTS_SOURCE", view.shifted == Shifted::source);
   kernel.define("RANK", sum.rank);
   kernel.define("GUARD", guard_file(view));

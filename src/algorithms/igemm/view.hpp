@@ -14,6 +14,7 @@ struct Access {
   int64_t spacing = 1;  // the elements between neighbouring vectors' starts, over `vector`; 1 if they touch
   // Set if the offset of a term, or of a row, is just its index times this.
   std::optional<Value> term_spacing{}, row_spacing{};
+  bool along_channel_digit = false;  // and not along a spatial one, as far as the vector's first two elements go
 };
 
 /// A shift convolution moves what it reads of x, or what it writes of x's gradient.
@@ -23,6 +24,7 @@ struct View {
   Correlation sum;
   bool rows_channel_first = false, terms_channel_first = false;
   bool guards_by_mask = false;
+  bool repeats = false;  // the source's elements in its padding
   Access source, factor, result;
   Shifted shifted = Shifted::nothing;
   bool keeps_edge = false;
@@ -38,7 +40,7 @@ View halo_view_of(const Conv& conv);
 /// Whether the terms of each stage differ only in their channel, so that all work-items share the rest of their digits.
 bool stage_is_of_channels(const View& view, int tile_k);
 
-/// Sets the parameters of igemm/view.cl, and adds the source, the factor and the shifts as arguments.
+/// Sets the parameters of igemm/view.cl, and adds the source, the factor, the shifts and the prologue as arguments.
 void describe(const Conv& conv, const View& view, KernelBuilder& kernel);
 
 }  // namespace clconv::core::igemm

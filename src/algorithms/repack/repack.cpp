@@ -64,7 +64,7 @@ struct Copy {
   int tile_vectors() const {
     return static_cast<int>(std::bit_ceil(static_cast<uint64_t>(std::min<int64_t>(pitch() / vector(), 8))));
   }
-  int tile_pixels() const { return std::min(group_size, 4 * group_size / tile_vectors()); }
+  int tile_pixels() const { return std::clamp(4 * group_size / tile_vectors(), 1, group_size); }
   int64_t tiles() const {
     return needed ? ceil_div(pixels(), tile_pixels()) * ceil_div(pitch(), int64_t{tile_vectors()} * vector()) : 0;
   }
@@ -100,15 +100,17 @@ Repacking plan_repacking(const Conv& conv, const DeviceInfo& device, Recipe& rec
              factor_fits = hopper::factor_is_addressable(sum, false);
   require(!source_fits || !factor_fits, "has nothing to repack");
 
+  const bool along_k = to_data && !sum.shuffle.is_present();  // a shuffle takes k out of order
   Repacking plan{.source = {}, .factor = {}, .packed = conv};
   Conv& packed = plan.packed;
+  const int64_t taken_before = round_up(recipe.workspace_bytes, kWorkspaceAlignment);
   plan.source = plan_copy(to_data ? packed.y : packed.x, kChannel, !source_fits, false, device, recipe);
-  plan.factor = plan_copy(sum.taps_are_rows ? packed.y : packed.w, to_data ? kOuter : kChannel, !factor_fits,
+  plan.factor = plan_copy(sum.taps_are_rows ? packed.y : packed.w, along_k ? kOuter : kChannel, !factor_fits,
                           conv.constant_w, device, recipe);
-  packed.workspace_limit = workspace_budget(conv) - round_up(recipe.workspace_bytes, kWorkspaceAlignment);
+  const int64_t taken = round_up(recipe.workspace_bytes, kWorkspaceAlignment) - taken_before;
+  packed.workspace_limit = workspace_budget(conv) - taken;
   packed.constant_w = false;
-  require(packed.workspace_limit > 0 || recipe.workspace_bytes == 0, "needs ", recipe.workspace_bytes,
-          " bytes of workspace for its copies");
+  require(packed.workspace_limit > 0 || taken == 0, "needs ", taken, " bytes of workspace for its copies");
   return plan;
 }
 
@@ -167,6 +169,7 @@ void list_copies(const Conv& conv, const DeviceInfo& device, const Copy& source,
 void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
   const auto [is_portable, multiplier] = read_id<Config>(config);
   if (!is_portable) hopper::require_supported(conv, device);
+  const bool is_first = recipe.launches.empty();
   auto [source, factor, packed] = plan_repacking(conv, device, recipe);
   if (factor.is_prepared()) {
     append_copies(conv, device, source.skipped(), factor, recipe);
@@ -174,7 +177,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
     factor = factor.skipped();
   }
   if (source.needed || factor.needed) append_copies(conv, device, source, factor, recipe);
-  list_copies(conv, device, source, factor, recipe);
+  if (is_first) list_copies(conv, device, source, factor, recipe);
   (is_portable ? kImplicitGemm : kHopper).build(packed, device, multiplier, recipe);
 }
 
@@ -196,7 +199,8 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
 // Not dynamic: its workspace grows with the image.
 constexpr Algorithm kRepack = {
     "repack",
-    {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift, Feature::strict_math},
+    {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift, Feature::strict_math,
+     Feature::pixel_shuffle, Feature::padded_source, Feature::source_prologue},
     candidates,
     build};
 

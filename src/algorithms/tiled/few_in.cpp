@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "algorithms/common/long_sum.hpp"
 #include "algorithms/tiled/algorithms.hpp"
 #include "algorithms/tiled/matrix_kernels.hpp"
 #include "base/arithmetic.hpp"
@@ -34,11 +35,13 @@ void spell(IdCodec& id, Tile& tile) {
 
 class FewIn {
  public:
-  FewIn(const Conv& conv, const MatrixCores& cores) : cores_(cores), device_(cores.device()), layer_(conv) {
+  FewIn(const Conv& conv, const MatrixCores& cores)
+      : cores_(cores), device_(cores.device()), layer_(conv, dealt_shuffle_of(conv)) {
     require(layer_.sum.term_channels() <= kMostChannels, "takes at most ", kMostChannels, " source channels");
     require(layer_.deep.divisor == 1 && layer_.down.divisor == 1 && layer_.across.divisor == 1,
             "takes no strided gradient or upsampling");
     require(steps() <= kMostSteps, "takes sums of at most ", 16 * kMostSteps, " terms");
+    require_no(inaccuracy(layer_.sum.phase_terms(), accurate_terms(conv)));
   }
 
   std::vector<Candidate> candidates() const;
@@ -67,8 +70,8 @@ class FewIn {
 
   Patch patch(const Tile& tile) const {
     Patch patch = layer_.patch(box(tile), layer_.sum.term_channels(), layer_.source.type);
-    patch.interleave(layer_.conv, layer_.source, pixel_pitch(), layer_.across.window(1).first);
     patch.is_held = cores_.holds_copies();
+    patch.interleave(layer_.conv, layer_.source, pixel_pitch(), layer_.across.window(1).first);
     return patch;
   }
 
@@ -90,7 +93,7 @@ class FewIn {
   int constants(const Tile& tile) const {
     if (!cores_.holds_copies()) return 0;
     const Epilogue& epilogue = layer_.conv.epilogue;
-    const std::array uses = {epilogue.bias.has_value(), epilogue.scales, epilogue.act == Activation::prelu};
+    const std::array uses = {epilogue.bias.has_value(), epilogue.scales, epilogue.act.kind == Activation::prelu};
     return static_cast<int>(std::ranges::count(uses, true)) * (sums(tile) / tile.warp_height);
   }
 
@@ -173,6 +176,6 @@ void FewIn::build(std::string_view config, Recipe& recipe) const {
 
 constexpr Algorithm kFewIn = tiled::algorithm_of<tiled::OnEachCores<tiled::FewIn>>(
     "few_in", {Feature::fwd, Feature::bwd_data, kHalfTypes, Feature::groups, Feature::upsample, Feature::dynamic,
-               Feature::strict_math});
+               Feature::strict_math, Feature::padded_source, Feature::pixel_shuffle});
 
 }  // namespace clconv::core

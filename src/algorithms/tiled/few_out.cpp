@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <numeric>
 
-#include "algorithms/common/split_sum.hpp"
+#include "algorithms/common/input.hpp"
+#include "algorithms/common/long_sum.hpp"
 #include "algorithms/tiled/algorithms.hpp"
 #include "algorithms/tiled/matrix_kernels.hpp"
 #include "base/arithmetic.hpp"
@@ -9,7 +11,8 @@ namespace clconv::core {
 namespace tiled {
 namespace {
 
-constexpr int kBaseRegisters = 48;  // of a work-item, for addresses and counters
+constexpr int kBaseRegisters = 48;    // of a work-item, for addresses and counters
+constexpr int kAffineRegisters = 16;  // for the scales and shifts of a vector
 constexpr int64_t kMostLines = 64;
 
 // Of a work-item. Words are those that it moves through the banks of local memory and the first-level cache.
@@ -32,7 +35,8 @@ void spell(IdCodec& id, Tile& tile) {
 
 class FewOut {
  public:
-  FewOut(const Conv& conv, const MatrixCores& cores) : cores_(cores), device_(cores.device()), layer_(conv) {
+  FewOut(const Conv& conv, const MatrixCores& cores)
+      : cores_(cores), device_(cores.device()), layer_(conv, dealt_shuffle_of(conv)) {
     require(lines() <= kMostLines, "takes at most ", kMostLines, " result channels times filter columns");
     const int64_t most_terms = accurate_terms(conv, true);
     require(layer_.sum.term_channels() * layer_.filter_rows() <= most_terms, "takes at most ", most_terms,
@@ -81,7 +85,8 @@ class FewOut {
 
   ResidentFilters filters(const Tile& tile) const {
     const Box box{1, tile.height, static_cast<int>(periods(tile) * layer_.across.row_period())};
-    const int64_t registers = parts(tile) + windows() * row_words() * window_rows(tile) + kBaseRegisters;
+    const int64_t registers = parts(tile) + windows() * row_words() * window_rows(tile) +
+                              (layer_.conv.prologue.affine ? kAffineRegisters : 0) + kBaseRegisters;
     const int64_t bytes = 2 * local_elements(tile) + 4 * lines() * slot_pitch(tile) * bands(tile) * round_height(tile);
     return {layer_,
             box,
@@ -89,6 +94,13 @@ class FewOut {
             filter_pitch(),
             filter_elements(),
             {group_size(tile), static_cast<int>(registers), bytes}};
+  }
+
+  int64_t column_run() const {
+    const Correlation& sum = layer_.sum;
+    if (sum.shuffle.is_present()) return std::gcd(sum.columns(), sum.shuffle.run * sum.shuffle.side);
+    const Dim& columns = sum.result.dims[kChannel];
+    return columns.stride == 1 && !columns.stride_varies ? sum.columns() : 1;
   }
 
   bool reads_vectors() const {
@@ -112,9 +124,10 @@ Estimate FewOut::estimate(const Tile& tile) const {
   const double lane_parts = product(parts(tile));
   const double results = product(tile.height, periods(tile), across.row_period(), layer_.sum.columns());
   const double gathered = results * ratio(across.terms, across.divisor);
+  const double row_instructions = kRowInstructions + product(2 * row_words(), prologue_instructions(layer_.conv));
   const Effort effort{
       .instructions = items * (product(turns, products + weight_loads + kLoadInstructions * loads +
-                                                  product(kRowInstructions, window_rows(tile))) +
+                                                  product(row_instructions, window_rows(tile))) +
                                kPartInstructions * lane_parts + kTileInstructions) +
                       kPartInstructions * gathered + kResultInstructions * results,
       .local_words = items * (product(turns, kWeightLoadWords * weight_loads +
@@ -130,8 +143,9 @@ Estimate FewOut::estimate(const Tile& tile) const {
 
 std::vector<Candidate> FewOut::candidates() const {
   require(layer_.sum.term_channels() >= 8, "needs 8 source channels or more");
+  const int most_rows = cores_.is_nvidia() && layer_.conv.prologue.is_present() ? 6 : 8;  // more would spill
   Shortlist list;
-  for (const int rows : even_blocks(layer_.down.rows, {2, 4, 6, 8}, layer_.down.row_period())) {
+  for (const int rows : even_blocks(layer_.down.rows, {2, 4, 6, most_rows}, layer_.down.row_period())) {
     for (const int slots : {16, 32, 64, 128}) {
       for (const int items : {128, 256}) {
         const Tile tile{cores_.name(), items / cores_.wave() * wave_width(cores_) / slots * rows, slots, rows};
@@ -157,6 +171,7 @@ void FewOut::build(std::string_view config, Recipe& recipe) const {
   kernel.define("WARP_H", tile.warp_height);
   kernel.define("WARPS_W", tile.slots / wave_width(cores_));
   kernel.define("ROUND_H", round_height(tile));
+  kernel.define("COLUMN_RUN", column_run());
   kernel.define("SLOTS_H", window_rows(tile));
   kernel.define("SLOT_PITCH", slot_pitch(tile));
   kernel.define("CHUNK_UNROLL", std::clamp<int64_t>(unrolled, 1, chunks()));
@@ -173,6 +188,6 @@ void FewOut::build(std::string_view config, Recipe& recipe) const {
 
 constexpr Algorithm kFewOut = tiled::algorithm_of<tiled::OnEachCores<tiled::FewOut>>(
     "few_out", {Feature::fwd, Feature::bwd_data, kHalfTypes, Feature::groups, Feature::upsample, Feature::dynamic,
-                Feature::strict_math});
+                Feature::strict_math, Feature::padded_source, Feature::source_prologue, Feature::pixel_shuffle});
 
 }  // namespace clconv::core

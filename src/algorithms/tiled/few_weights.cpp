@@ -119,6 +119,7 @@ Gradient FewWeights::gradient_of(const Tile& tile) const {
           .width = across_.window(tile.width, 0, across_.terms).slots(),
           .is_held = cores_.holds_copies(),
           .bundle = images()};
+  x.read_input(conv_);
   x.interleave(conv_, conv_.x, x.channels, across_.origin);
 
   Gradient gradient{.conv = conv_,
@@ -204,6 +205,7 @@ void FewWeights::build(std::string_view config, Recipe& recipe) const {
 }  // namespace tiled
 
 constexpr Algorithm kFewWeights = tiled::algorithm_of<tiled::OnEachCores<tiled::FewWeights>>(
-    "few_weights", {Feature::bwd_weights, kHalfTypes, Feature::groups, Feature::dynamic, Feature::strict_math});
+    "few_weights", {Feature::bwd_weights, kHalfTypes, Feature::groups, Feature::dynamic, Feature::strict_math,
+                    Feature::padded_source});
 
 }  // namespace clconv::core

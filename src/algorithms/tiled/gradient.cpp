@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "algorithms/common/input.hpp"
+#include "algorithms/common/long_sum.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/tiled/layer.hpp"
 #include "base/arithmetic.hpp"
@@ -40,8 +42,8 @@ int64_t Gradient::held_registers() const {
 }
 
 int64_t Gradient::block_tiles(int splits) const {
-  const int64_t most = std::max<int64_t>(accurate_terms(conv, truncates) / tile_terms, 1);
-  return conv.dynamic || ceil_div(tiles(), splits) > most ? most : 0;
+  const int64_t most_terms = accurate_terms(conv, truncates) - std::max<int64_t>(lanes - kPlainParts, 0);
+  return block_turns(most_terms, tile_terms, ceil_div(tiles(), splits), conv.dynamic);
 }
 
 int Gradient::splits(const Footprint& footprint, const DeviceInfo& device) const {
@@ -75,6 +77,7 @@ double Gradient::seconds(int splits, const Estimate& first, const DeviceInfo& de
 
 void Gradient::launch(int splits, const Estimate& first, const Stager& stager, KernelBuilder& kernel,
                       const DeviceInfo& device, Recipe& recipe) const {
+  require_no(inaccuracy(tile_terms, accurate_terms(conv)));
   const SplitSum split(conv, output_of(conv), splits, recipe);
   describe_window(sliding_correlation_of(split.partial_conv()), kernel);
   kernel.define("TILE_IMAGES", tile.images);
@@ -84,6 +87,8 @@ void Gradient::launch(int splits, const Estimate& first, const Stager& stager, K
   kernel.define("TILE_CHANNELS", tile.c);
   kernel.define("DY_IS_TURNED", dy_is_turned ? 1 : 0);
   kernel.define("BLOCK_TILES", block_tiles(splits));
+  const bool has_many_blocks = conv.dynamic || ceil_div(tiles(), splits) > (kPlainParts - lanes) * block_tiles(splits);
+  kernel.define("HAS_MANY_BLOCKS", conv.has_f32_bound && has_many_blocks);
   kernel.define("LOCAL_ELEMENTS", local_elements);
   kernel.size("TILES_H", tiles_down());
   kernel.size("TILES_W", tiles_across());
@@ -92,6 +97,8 @@ void Gradient::launch(int splits, const Estimate& first, const Stager& stager, K
 
   stager.patch("x_", x, conv.x, group_size);
   stager.patch("dy_", dy, dy_tensor(), group_size);
+  describe_pad_mode(conv.pad_mode, kernel);
+  add_prologue(conv, kernel);
   add_output(split.partials(), kernel);
   kernel.launch(recipe, blocks() * splits, static_cast<int>(group_size), first);
   split.finish(device, recipe);

@@ -23,6 +23,7 @@ struct Gradient {
   int64_t local_elements = 0;
   int64_t tile_terms = 1;  // that a tile adds to one of the unit's sums
   bool truncates = false;  // as it adds
+  int64_t lanes = 1;       // whose sums are added up at the end
 
   /// The work-groups of one split.
   int64_t blocks() const;
@@ -34,7 +35,7 @@ struct Gradient {
   /// The registers of a work-item in which the next tile waits.
   int64_t held_registers() const;
 
-  /// The tiles after which the running sums are set aside, in as many registers again; or 0.
+  /// The tiles after which the running sums are set aside, or 0.
   int64_t block_tiles(int splits) const;
 
   /// How many splits fill the device once.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/common/input.hpp"
 #include "algorithms/common/output.hpp"
 #include "algorithms/tiled/search.hpp"
 #include "base/arithmetic.hpp"
@@ -19,7 +20,7 @@ void describe_window(const Correlation& sum, KernelBuilder& kernel) {
   kernel.define("HAS_DEPTH", sum.rank == 3);
 }
 
-Layer::Layer(const Conv& problem)
+Layer::Layer(const Conv& problem, const Shuffle& order)
     : conv(problem),
       sum(correlation_of(conv)),
       source(conv.pass == Pass::fwd ? conv.x : conv.y),
@@ -27,6 +28,8 @@ Layer::Layer(const Conv& problem)
       down(sum.axes[1]),
       across(sum.axes[2]) {
   require_tileable(conv);
+  require_shuffle_only_in_fwd(conv);
+  sum.shuffle = order;
 }
 
 int64_t Layer::tiles_down(const Box& box) const { return ceil_div(down.rows, box.height); }
@@ -44,15 +47,18 @@ int64_t Layer::folded_rows(int box_width) const {
 }
 
 Patch Layer::patch(const Box& box, int64_t channels, Type type) const {
-  return {.type = type,
-          .channels = channels,
-          .images = box.images,
-          .rows = down.window(box.height).slots(),
-          .width = across.window(box.width).slots(),
-          .fold = box.folded ? across.advance(box.width / across.row_period() * across.row_period()) : 0};
+  Patch patch{.type = type,
+              .channels = channels,
+              .images = box.images,
+              .rows = down.window(box.height).slots(),
+              .width = across.window(box.width).slots(),
+              .fold = box.folded ? across.advance(box.width / across.row_period() * across.row_period()) : 0};
+  patch.read_input(conv);
+  return patch;
 }
 
 int Layer::result_vector(int dim, int64_t step) const {
+  if (sum.shuffle.is_present()) return dim == kChannel ? sum.shuffle.vector(step) : 1;
   return std::min(vector_along(conv, conv.result(), dim, step), vector_along(conv, conv.residual, dim, step));
 }
 
@@ -67,6 +73,8 @@ void Layer::describe(const Box& box, int vector, KernelBuilder& kernel) const {
   kernel.size("TILES_W", tiles_across(box));
 
   add_buffer(conv.w, kernel);
+  describe_pad_mode(conv.pad_mode, kernel);
+  add_prologue(conv, kernel);
   add_output(output_of(conv), kernel, vector);
 }
 

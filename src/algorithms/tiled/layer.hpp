@@ -16,8 +16,8 @@ struct Box {
 void describe_window(const Correlation& sum, KernelBuilder& kernel);
 
 struct Layer {
-  /// Refuses what no tiled kernel takes.
-  explicit Layer(const Conv& problem);
+  /// Refuses what no tiled kernel takes. `order` is that in which the kernel counts a shuffled layer's filters.
+  Layer(const Conv& problem, const Shuffle& order);
 
   const Conv& conv;
   Correlation sum;
@@ -36,7 +36,7 @@ struct Layer {
   /// The longest vectors along `dim` that the result and the residual take at every multiple of `step`.
   int result_vector(int dim, int64_t step) const;
 
-  /// Sets the parameters of tiled/result.cl, and adds w and the output as arguments.
+  /// Sets the parameters of tiled/result.cl, and adds w, the prologue and the output as arguments.
   void describe(const Box& box, int vector, KernelBuilder& kernel) const;
 
  private:

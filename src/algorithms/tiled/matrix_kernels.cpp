@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/common/cost_model.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core::tiled {
@@ -55,9 +56,10 @@ void ResidentFilters::launch(int result_vector, const Estimate& expected, Kernel
   kernel.define("FILTER_BATCH", batch);
   kernel.define("FILTER_UNROLL", device.is_cpu ? 1 : std::min<int64_t>(kFilterLoadsInFlight / batch, 8));
   kernel.size("TILES", layer.tiles(box));
-  kernel.size("SHARES", shares(device));
+  const int64_t sharers = std::min(layer.tiles(box), shares(device) * rounds_for(expected.seconds, device));
+  kernel.size("SHARES", sharers);
   layer.describe(box, result_vector, kernel);
-  kernel.launch(recipe, blocks() * shares(device), footprint.group_size, expected);
+  kernel.launch(recipe, blocks() * sharers, footprint.group_size, expected);
 }
 
 }  // namespace clconv::core::tiled

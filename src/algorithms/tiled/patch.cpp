@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/input.hpp"
 #include "algorithms/tiled/search.hpp"
 #include "base/arithmetic.hpp"
 
@@ -16,6 +17,7 @@ constexpr int64_t kMostChannelsALane = 8;  // their loop is unrolled
 constexpr int64_t kLoadsInFlight = 40;     // of a work-item that copies through its registers
 constexpr int64_t kAddressRegisters = 2;   // for each copy that is held
 constexpr double kLaneInstructions = 35, kRowInstructions = 4, kCopyInstructions = 3;
+constexpr double kDetourInstructions = 6;  // of a lane, and again of each row, for a padding mode
 
 /// The tensor as the patch reads it.
 Tensor view_of(const Patch& patch, Tensor tensor) {
@@ -44,14 +46,15 @@ int64_t items_of(const Patch& patch, Lanes lanes) {
 }
 
 /// Whether a copy goes on while the work-group computes.
-bool runs_in_background(Type operand, Type staged, int64_t read_unit, const DeviceInfo& device) {
-  return operand == staged && can_copy(async_copy(device), read_unit * bytes_of(staged));
+bool runs_in_background(const Patch& patch, Type operand, const DeviceInfo& device) {
+  return operand == patch.type && !patch.change_instructions &&
+         can_copy(async_copy(device), patch.read_unit * bytes_of(operand));
 }
 
 /// Of the rows that one lane copies, how many are unrolled together.
 int64_t unrolled_rows(const Patch& patch, const Tensor& tensor, Lanes lanes, const DeviceInfo& device) {
   if (device.is_cpu) return 1;
-  const bool background = runs_in_background(tensor.type, patch.type, patch.read_unit, device);
+  const bool background = runs_in_background(patch, tensor.type, device);
   const int64_t loads = background ? kMostChannelsALane : kLoadsInFlight / ceil_div(patch.read_unit, 2);
   const int64_t rows =
       std::clamp<int64_t>(loads * lanes.channels / patch.channels, 1, ceil_div(patch.rows, lanes.rows));
@@ -66,7 +69,13 @@ int64_t Patch::elements() const {
   return round_up(std::max(channels * plane_pitch, images * rows * row_pitch) * bundle, kVectorBytes / bytes_of(type));
 }
 
+void Patch::read_input(const Conv& conv) {
+  repeats = conv.pad_mode != PadMode::zeros;
+  if (conv.prologue.is_present()) change_instructions = prologue_instructions(conv);
+}
+
 void Patch::read_vectors(const Conv& conv, const Tensor& tensor, int64_t first_column, int64_t step) {
+  if (repeats && (is_held || change_instructions)) return;  // only a plain copy gathers the vectors of the padding
   read_unit = std::min(vector_along(conv, tensor, kWidth, step), kVectorBytes / bytes_of(type));
   skew = first_column - floor_div(first_column, read_unit) * read_unit;
   width = round_up(width + skew, read_unit);
@@ -93,7 +102,7 @@ StagingCost staging_cost(const Patch& patch, const Tensor& whole, int64_t group_
   const int64_t items = items_of(patch, lanes);
   const int64_t lane_rows = ceil_div(patch.rows, lanes.rows);
   const double lane_instructions =
-      kLaneInstructions +
+      kLaneInstructions + (patch.repeats ? product(1 + lane_rows, kDetourInstructions) : 0) +
       product(lane_rows, kRowInstructions + kCopyInstructions * ratio(patch.channels * patch.bundle, lanes.channels));
 
   const double elements = product(patch.channels, patch.images, patch.bundle, patch.rows, patch.width);
@@ -104,9 +113,10 @@ StagingCost staging_cost(const Patch& patch, const Tensor& whole, int64_t group_
 
   const int64_t batches =
       ceil_div(items, group_size) * ceil_div(lane_rows, unrolled_rows(patch, tensor, lanes, device));
-  return {product(round_up(items, device.wave_size), lane_instructions),
-          elements * bytes_of(tensor.type) * sector_waste,
-          patch.is_held || runs_in_background(tensor.type, patch.type, patch.read_unit, device) ? 0 : product(batches)};
+  return {
+      product(round_up(items, device.wave_size), lane_instructions) + elements * patch.change_instructions.value_or(0),
+      elements * bytes_of(tensor.type) * sector_waste,
+      patch.is_held || runs_in_background(patch, tensor.type, device) ? 0 : product(batches)};
 }
 
 int64_t held_registers(const Patch& patch, const Tensor& whole, int64_t group_size) {
@@ -161,6 +171,8 @@ void Stager::patch(std::string_view instance, const Patch& patch, const Tensor& 
   side.define("SIDE_EXTENTS", digits_of(tensor, kOuter, size_of));
   side.define("SIDE_STRIDES", digits_of(tensor, kOuter, stride_of));
   side.define("SIDE_CHANNEL_STRIDE", stride_of(tensor.dims[kChannel]));
+  side.define("SIDE_REPEATS", patch.repeats);
+  side.define("SIDE_CHANGES", patch.change_instructions.has_value());
   if (patch.is_held) side.define("SIDE_BUNDLE", patch.bundle);
   copy(instance, patch.read_unit);
   add_buffer(tensor, kernel_);

@@ -1,6 +1,7 @@
 // A patch is a block of x or y in local memory, as cl_kernels/tiled/stage.cl puts it there.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "algorithms/common/conv_kernel.hpp"
@@ -19,6 +20,11 @@ struct Patch {
   int64_t column_pitch = 1, row_pitch = 0, plane_pitch = 0;
   bool is_held = false;  // it waits in registers while the tile before it is multiplied
   int64_t bundle = 1;    // images of one staged element, if it is held. `images` and the pitches count those elements
+  bool repeats = false;  // the tensor's elements in its padding
+  std::optional<double> change_instructions{};  // for each element, if it goes through a prologue
+
+  /// Notes that it is of the layer's input. This comes before its vectors are chosen.
+  void read_input(const Conv& conv);
 
   /// Rounded up to 16 bytes.
   int64_t elements() const;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "algorithms/common/long_sum.hpp"
 #include "algorithms/tiled/algorithms.hpp"
 #include "algorithms/tiled/gradient.hpp"
 #include "base/arithmetic.hpp"
@@ -101,7 +102,7 @@ Obstacle Spans::flaw(const Tile& tile) const {
       product(owners(tile), tile.span_lanes) > kAbsurdSize) {
     return "has too large a tile";
   }
-  return {};
+  return inaccuracy(tile.item_strips() * tile.strip_height * kSpan, accurate_terms(conv_));
 }
 
 Gradient Spans::gradient_of(const Tile& tile) const {
@@ -110,6 +111,7 @@ Gradient Spans::gradient_of(const Tile& tile) const {
           .rows = down_.window(tile.height, 0, round_up(down_.terms, tile.taps_h)).slots(),
           .width = across_.window(tile.width, 0, round_up(across_.terms, tile.taps_w)).slots()};
   Patch dy{.channels = tile.k, .images = tile.images, .rows = tile.height, .width = tile.width};
+  x.read_input(conv_);
   x.read_vectors(conv_, conv_.x, across_.origin, kSpan);
   dy.read_vectors(conv_, conv_.y, 0, kSpan);
   Gradient gradient{.conv = conv_,
@@ -117,7 +119,8 @@ Gradient Spans::gradient_of(const Tile& tile) const {
                     .x = with_pitches(x),
                     .dy = with_pitches(dy),
                     .group_size = owners(tile) * tile.span_lanes,
-                    .tile_terms = tile.item_strips() * tile.strip_height * kSpan};
+                    .tile_terms = tile.item_strips() * tile.strip_height * kSpan,
+                    .lanes = tile.span_lanes};
   gradient.local_elements = std::max(gradient.staged_elements(), 16 * share_pitch(gradient));
   return gradient;
 }
@@ -229,6 +232,7 @@ void Spans::build(std::string_view config, Recipe& recipe) const {
 }  // namespace tiled
 
 constexpr Algorithm kSpans = tiled::algorithm_of<tiled::Spans>(
-    "spans", {Feature::bwd_weights, kFloatTypes, Feature::groups, Feature::dynamic, Feature::strict_math});
+    "spans", {Feature::bwd_weights, kFloatTypes, Feature::groups, Feature::dynamic, Feature::strict_math,
+              Feature::padded_source, Feature::source_prologue});
 
 }  // namespace clconv::core

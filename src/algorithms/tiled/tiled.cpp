@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "algorithms/common/split_sum.hpp"
+#include "algorithms/common/long_sum.hpp"
 #include "algorithms/tiled/algorithms.hpp"
 #include "algorithms/tiled/layer.hpp"
 #include "algorithms/tiled/search.hpp"
@@ -27,6 +27,8 @@ constexpr double kMostConflicts = 8;
 constexpr double kStartLatencies = 3, kStepLatencies = 0.25, kTripLatencies = 2;
 constexpr double kRowWasteElements = 8;  // in the partly written sectors at the ends of a tile's row
 
+constexpr int64_t kMostTerms = 32768;
+
 struct Tile {
   Box box;
   int columns = 1, channels = 1;
@@ -44,15 +46,27 @@ void spell(IdCodec& id, Tile& tile) {
 
 class Tiled {
  public:
-  Tiled(const Conv& conv, const DeviceInfo& device) : device_(device), layer_(conv) {
-    const int64_t most_terms = accurate_terms(conv, false);
-    require(layer_.sum.phase_terms() <= most_terms, "takes sums of at most ", most_terms, " terms");
+  Tiled(const Conv& conv, const DeviceInfo& device) : device_(device), layer_(conv, shuffle_of(conv)) {
+    require(layer_.sum.phase_terms() <= kMostTerms, "takes sums of at most ", kMostTerms, " terms");
+    require_no(inaccuracy(plane_taps(), accurate_terms(conv)));
   }
 
   std::vector<Candidate> candidates() const;
   void build(std::string_view config, Recipe& recipe) const;
 
  private:
+  /// The most that one source channel adds to a sum at one depth.
+  int64_t plane_taps() const {
+    const CorrelationAxis &down = layer_.down, &across = layer_.across;
+    return ceil_div(down.terms, down.term_period()) * ceil_div(across.terms, across.term_period());
+  }
+
+  int64_t block_channels(const Tile& tile) const {
+    const int64_t channels = layer_.deep.terms * chunks(tile) * ceil_div(tile.channels, tile.slices);
+    const int64_t most_terms = accurate_terms(layer_.conv);
+    return layer_.sum.phase_terms() <= most_terms ? 0 : block_turns(most_terms, plane_taps(), channels);
+  }
+
   int64_t slot_step() const { return layer_.across.divisor == 1 ? std::abs(layer_.across.term_step) : 1; }
   int64_t visited_slots() const {
     return ceil_div(layer_.across.window(layer_.across.row_period()).slots(), slot_step());
@@ -82,6 +96,10 @@ class Tiled {
   double channel_fmas(const Tile& tile) const {
     const CorrelationAxis &down = layer_.down, &across = layer_.across;
     return product(sums(tile), down.terms, across.terms) / product(down.divisor, across.divisor);
+  }
+
+  int result_vector(const Tile& tile) const {
+    return layer_.result_vector(kChannel, std::gcd(layer_.sum.columns(), tile.item_columns));
   }
 
   bool unrolls_slots(const Tile& tile) const { return channel_fmas(tile) <= kMostUnrolledFmas && !device_.is_cpu; }
@@ -172,7 +190,9 @@ Estimate Tiled::estimate(const Tile& tile, const Patch& patch) const {
                            items * (product(sums(tile), kSumInstructions + kSliceSumInstructions * (tile.slices - 1)) +
                                     kEndInstructions)};
 
-  const double result_bytes = product(conv.result().elements(), bytes_of(conv.result().type));
+  // A row of subpixels that takes several stores touches its sectors as often.
+  const double result_bytes = product(conv.result().elements(), bytes_of(conv.result().type),
+                                      ceil_div(conv.pixel_shuffle, result_vector(tile)));
   const Work work{.groups = product(groups(tile)),
                   .footprint = footprint(tile, patch),
                   .waiting_clocks = kLoadLatencyClocks *
@@ -249,6 +269,7 @@ void Tiled::build(std::string_view config, Recipe& recipe) const {
   kernel.define("ITEM_H", tile.item_height);
   kernel.define("ITEM_COLUMNS", tile.item_columns);
   kernel.define("SLICES", tile.slices);
+  kernel.define("BLOCK_CHANNELS", block_channels(tile));
   kernel.define("SLOTS_H", layer_.down.window(tile.item_height).slots());
   kernel.define("SLOTS_W", layer_.across.window(layer_.across.row_period()).slots());
   kernel.define("SLOT_STEP", slot_step());
@@ -260,15 +281,15 @@ void Tiled::build(std::string_view config, Recipe& recipe) const {
   const Stager stager(layer_.source.type, Type::f32, async_copy(device_), device_, kernel, recipe);
   stager.patch("patch_", patch, layer_.source, size.group_size);
   stager.copy("filter_", 1);
-  layer_.describe(tile.box, layer_.result_vector(kChannel, std::gcd(layer_.sum.columns(), tile.item_columns)), kernel);
+  layer_.describe(tile.box, result_vector(tile), kernel);
   kernel.launch(recipe, groups(tile), size.group_size, estimate(tile, patch));
 }
 
 }  // namespace
 }  // namespace tiled
 
-constexpr Algorithm kTiled =
-    tiled::algorithm_of<tiled::Tiled>("tiled", {Feature::fwd, Feature::bwd_data, kFloatTypes, Feature::groups,
-                                                Feature::upsample, Feature::dynamic, Feature::strict_math});
+constexpr Algorithm kTiled = tiled::algorithm_of<tiled::Tiled>(
+    "tiled", {Feature::fwd, Feature::bwd_data, kFloatTypes, Feature::groups, Feature::upsample, Feature::dynamic,
+              Feature::strict_math, Feature::padded_source, Feature::source_prologue, Feature::pixel_shuffle});
 
 }  // namespace clconv::core

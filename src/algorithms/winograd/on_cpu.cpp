@@ -88,7 +88,7 @@ void append_lanes_to_points(const Conv& conv, const DeviceInfo& device, const Ch
 }
 
 void append_lanes_from_points(const Conv& conv, const DeviceInfo& device, const Chunk& result, Recipe& recipe) {
-  const Output output = output_of(conv);
+  const Output output = unshuffled_output_of(conv);
   KernelBuilder kernel = start_kernel("winograd_lanes_from_points", "winograd/lanes_from_points.cl", conv, device);
   describe_lanes(conv, result.points.patches, kImageLanes, true, kernel);
   add_buffer(result.points.tensor, kernel);
@@ -96,6 +96,7 @@ void append_lanes_from_points(const Conv& conv, const DeviceInfo& device, const 
   kernel.define("STORES_VECTORS", stores_vectors(output));
   if (stores_vectors(output)) kernel.define("RESULT_VECTORS", vectors_file_of(output.tensor.type));
   describe_places_as_arguments(result, kernel);
+  describe(shuffle_of(conv), kernel);
   kernel.define("RESIDUAL_STRIDES", digits_of(output.residual, kOuter, stride_of));
   kernel.define("RESIDUAL_CHANNEL_STRIDE", stride_of(output.residual.dims[kChannel]));
   kernel.launch(recipe, items_of(result.points), 1);
@@ -111,8 +112,8 @@ double seconds_on_cpu(const Conv& conv, const Schedule& schedule, double product
                    has_neighbouring_channels(image) ? kVectorPointClocks : kGatheredPointClocks);
   };
   constexpr double kLoneHalfClocks = 16;  // to round one value to f16
-  const bool rounds_singly = conv.result().type == Type::f16 && !stores_vectors(output_of(conv));
-  const double clocks = clocks_of(conv.x, schedule.x) + clocks_of(conv.y, schedule.y) +
+  const bool rounds_singly = conv.result().type == Type::f16 && !stores_vectors(unshuffled_output_of(conv));
+  const double clocks = clocks_of(conv.x, schedule.x) + clocks_of(unshuffled(conv.y, conv.pixel_shuffle), schedule.y) +
                         (rounds_singly ? product(conv.result().elements(), kLoneHalfClocks) : 0);
   const double transforms = 2 * device.launch_seconds + clocks / device.compute_units / device.clock_hz;
 
@@ -133,7 +134,7 @@ void build_on_cpu(const Conv& conv, const DeviceInfo& device, const WinogradConf
 
   for (int64_t chunk = 0; chunk < schedule.chunks; ++chunk) {
     const int64_t first_tile = chunk * schedule.chunk_tiles;
-    const Chunk x{conv.x, schedule.x, first_tile}, y{conv.y, schedule.y, first_tile};
+    const Chunk x{conv.x, schedule.x, first_tile}, y{unshuffled(conv.y, conv.pixel_shuffle), schedule.y, first_tile};
     append_lanes_to_points(conv, device, conv.pass == Pass::fwd ? x : y, recipe);
     kCpu.build(product, device, config.multiplier, recipe);
     append_lanes_from_points(conv, device, conv.pass == Pass::fwd ? y : x, recipe);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/common/correlation.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "algorithms/common/workspace.hpp"
 #include "base/arithmetic.hpp"
@@ -58,6 +59,7 @@ Conv Schedule::product(const Conv& conv) const {
   product.k = y.tensor.dims[kChannel].size;
   product.groups = conv.groups * x.slices * x.patches.points();
   product.axes = {conv.depth(), Axis{}, Axis{.in = tiles, .out = tiles}};
+  if (sliding_axis(conv, 0).padded) product.pad_mode = conv.pad_mode;
   product.x = x.tensor;
   product.w = w.tensor;
   product.y = y.tensor;
@@ -66,6 +68,7 @@ Conv Schedule::product(const Conv& conv) const {
   product.math = Math::strict;  // the transforms would magnify TF32's error past its bound
   product.workspace_limit = 0;
   product.constant_w = conv.constant_w;
+  product.has_f32_bound = conv.has_f32_bound;
   return product;
 }
 
@@ -81,6 +84,7 @@ Schedule schedule_of(const Conv& conv, const DeviceInfo& device, const WinogradC
   require(kMostLanes % config.lanes == 0, "takes vectors of 2 or ", kMostLanes, " channels");
   require(has_lanes(conv, config.lanes), "needs channels last, in multiples of ", config.lanes, ", for its vectors");
   require(config.lanes == 1 || !config.on_cpu, "has vectors of its own around the CPU's product");
+  require(!config.on_cpu || !conv.prologue.is_present(), "takes no prologue around the CPU's product");
   const Tiling tiling = tiling_of(conv, config.shape);
   require(terms_of(conv, config.slice_tiles) <= tiling.most_terms(), "would be too inexact with this tile on sums of ",
           terms_of(conv, config.slice_tiles), " terms");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "algorithms/common/correlation.hpp"
+#include "algorithms/common/input.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "base/arithmetic.hpp"
 
@@ -35,6 +36,7 @@ int64_t Tiling::most_terms() const {
 }
 
 void require_winograd_applies(const Conv& conv) {
+  require_shuffle_only_in_fwd(conv);
   for (const Axis* axis : {&conv.height(), &conv.width()}) {
     require(axis->stride == 1 && axis->upsample == 1, "takes no stride or upsampling along height and width");
     require(axis->filter < kMostPoints, "takes filters of at most ", kMostPoints - 1, " along height and width");
@@ -51,7 +53,11 @@ int64_t tiles_along(const Conv& conv, int index, int outputs) {
 // bwd-data is the forward convolution of dy with the mirrored filter, so there x and y change places.
 Tiling tiling_of(const Conv& conv, const TileShape& shape) {
   const bool mirrored = conv.pass == Pass::bwd_data;
-  Tiling tiling{image_patches(conv.x), {true, {}, conv.group_c(), conv.k, conv.depth().filter}, image_patches(conv.y)};
+  Tiling tiling{image_patches(conv.x),
+                {true, {}, conv.group_c(), conv.k, conv.depth().filter},
+                image_patches(unshuffled(conv.y, conv.pixel_shuffle))};
+  tiling.x.pad_mode = conv.pad_mode;
+  (mirrored ? tiling.y : tiling.x).change_instructions = prologue_instructions(conv);
   tiling.error_aimed_at = bytes_of(conv.result().type) == 2 ? kHalfResultError : kResultError;
   for (int index = 0; index < 2; ++index) {
     const CorrelationAxis axis = axis_of(conv, index);

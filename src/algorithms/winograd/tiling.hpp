@@ -28,6 +28,8 @@ struct Patches {
   bool of_filter = false;
   std::array<PatchAxis, 2> axes;  // height, width
   int64_t images = 0, channels = 0, depth = 1;
+  PadMode pad_mode = PadMode::zeros;
+  double change_instructions = 0;  // for each element, where it goes through a prologue
 
   int points() const { return axes[0].points() * axes[1].points(); }
   int elements() const { return axes[0].elements() * axes[1].elements(); }

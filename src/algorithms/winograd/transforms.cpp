@@ -5,7 +5,9 @@
 #include <functional>
 
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/input.hpp"
 #include "algorithms/common/refusal.hpp"
+#include "algorithms/common/shuffle.hpp"
 #include "base/arithmetic.hpp"
 #include "base/text.hpp"
 
@@ -101,6 +103,8 @@ void describe_matrices(std::string_view instance, const Patches& patches, Kernel
   define_axes(side, "SIDE_POINTS_H", "SIDE_POINTS_W", patches, &PatchAxis::points);
   define_axes(side, "SIDE_MATRIX_H", "SIDE_MATRIX_W", patches,
               [](const PatchAxis& axis) { return text_of(axis.matrix); });
+  side.define("SIDE_REPEATS", patches.pad_mode != PadMode::zeros);
+  if (patches.pad_mode != PadMode::zeros) describe_pad_mode(patches.pad_mode, kernel);
 }
 
 void describe_places(std::string_view instance, const Chunk& chunk, KernelBuilder& kernel) {
@@ -158,15 +162,18 @@ void append_to_points(const Conv& conv, const DeviceInfo& device, const Chunk& l
   KernelBuilder kernel = start_kernel("winograd_to_points", "winograd/to_points.cl", conv, device);
   describe_lines(left.points.patches, group.patches, left.points.lanes, kernel);
   Estimate estimate = launch_time(device.launch_seconds);
-  const auto add_operand = [&](std::string_view instance, const Chunk& chunk) {
+  const auto add_operand = [&](std::string_view instance, const Chunk& chunk, bool changes) {
     describe(instance, chunk, kernel);
+    kernel.side(instance).define("SIDE_CHANGES", changes);
     kernel.side(instance).define("SIDE_VECTOR", vector_of(chunk.tensor, chunk.points));
     add_buffer(chunk.tensor, kernel);
     add_buffer(chunk.points.tensor, kernel);
     if (!chunk.is_done) estimate = estimate + transform_estimate(chunk.points, chunk.tensor.type, device);
     return chunk.is_done ? 0 : ceil_div(patch_count(chunk.points), group.patches);
   };
-  const int64_t left_groups = add_operand("left_", left), right_groups = add_operand("right_", right);
+  const int64_t left_groups = add_operand("left_", left, conv.prologue.is_present());
+  add_prologue(conv, kernel);
+  const int64_t right_groups = add_operand("right_", right, false);
   kernel.size("LEFT_GROUPS", left_groups);
   kernel.launch(recipe, left_groups + right_groups, group.size(), estimate);
 }
@@ -180,6 +187,7 @@ void append_from_points(const Conv& conv, const DeviceInfo& device, const Points
   describe("result_", {output.tensor, points, first_tile}, kernel);
   kernel.define("RESIDUAL_STRIDES", digits_of(output.residual, image_dim(points.patches), stride_of));
   kernel.define("RESIDUAL_CHANNEL_STRIDE", stride_of(output.residual.dims[channel_dim(points.patches)]));
+  describe(shuffle_of(conv), kernel);
   add_buffer(points.tensor, kernel);
   add_output(output, kernel, std::min(vector_of(output.tensor, points), vector_of(output.residual, points)));
   kernel.launch(recipe, ceil_div(patch_count(points), group.patches), group.size(),
@@ -194,8 +202,9 @@ Estimate transform_estimate(const Points& points, Type type, const DeviceInfo& d
   const Patches& patches = points.patches;
   const Group group = group_for(points, device);
   const double addends = ratio(points.slices, tile_slices(points));
-  const double point_instructions =
-      kMoveInstructions + kLaneInstructions * points.lanes + (kAddendInstructions + points.lanes - 1) * addends;
+  const double point_instructions = kMoveInstructions + kLaneInstructions * points.lanes +
+                                    (kAddendInstructions + points.lanes - 1) * addends +
+                                    patches.change_instructions * points.lanes;
   const double instructions = kStartInstructions + point_instructions * patches.axes[1].points();
   const double own_elements =
       patches.of_filter ? patches.elements() : product(patches.axes[0].step, patches.axes[1].step);

@@ -35,7 +35,7 @@ void describe_lines(const Patches& patches, int group_patches, int lanes, Kernel
 void describe_matrices(std::string_view instance, const Patches& patches, KernelBuilder& kernel);
 void describe_places(std::string_view instance, const Chunk& chunk, KernelBuilder& kernel);
 
-/// One launch for both operands.
+/// One launch for both operands. A prologue is the left one's.
 void append_to_points(const Conv& conv, const DeviceInfo& device, const Chunk& left, const Chunk& right,
                       Recipe& recipe);
 

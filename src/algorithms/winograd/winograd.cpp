@@ -174,7 +174,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   }
   const Conv product = schedule.product(conv);
   const bool to_weights = conv.pass == Pass::bwd_weights;
-  const SplitSum sum(conv, output_of(conv), to_weights ? schedule.chunks : 1, recipe);
+  const SplitSum sum(conv, unshuffled_output_of(conv), to_weights ? schedule.chunks : 1, recipe);
   const Points& result = to_weights ? schedule.w : conv.pass == Pass::fwd ? schedule.y : schedule.x;
 
   Output output = sum.partials();
@@ -193,7 +193,10 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
 }  // namespace
 
 // Not dynamic: it plans its workspace for one size. Not strict: it transforms its operands.
-constexpr Algorithm kWinograd = {
-    "winograd", {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample}, candidates, build};
+constexpr Algorithm kWinograd = {"winograd",
+                                 {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::padded_source,
+                                  Feature::source_prologue, Feature::pixel_shuffle},
+                                 candidates,
+                                 build};
 
 }  // namespace clconv::core

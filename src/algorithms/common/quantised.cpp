@@ -1,0 +1,18 @@
+#include "algorithms/common/quantised.hpp"
+
+namespace clconv::core {
+
+void describe_quantised(const Conv& conv, KernelBuilder& kernel) {
+  kernel.define("IS_QUANTISED", is_quantised(conv));
+  if (!is_quantised(conv)) return;
+  const ZeroPoints& zeros = conv.zero_points;
+  kernel.define("SOURCE_IS_UNSIGNED", has_unsigned_source(conv));
+  kernel.define("FACTOR_IS_UNSIGNED", has_unsigned_factor(conv));
+  kernel.define("HAS_SOURCE_ZERO", zeros.source);
+  kernel.define("HAS_FACTOR_ZERO", zeros.factor != FilterZero::none);
+  kernel.define("FACTOR_ZERO_STEP", zeros.factor == FilterZero::channel);
+  if (zeros.source) kernel.argument(BufferArgument{Role::x_zero, conv.operand_type()});
+  if (zeros.factor != FilterZero::none) kernel.argument(BufferArgument{Role::w_zero, conv.w.type});
+}
+
+}  // namespace clconv::core

@@ -1,0 +1,76 @@
+#include "algorithms/expand/expand.hpp"
+
+#include <algorithm>
+
+#include "algorithms/expand/steps.hpp"
+
+namespace clconv::core::expand {
+namespace {
+
+constexpr size_t kMostCandidates = 3;  // of each step
+
+// Where a problem takes several steps, it takes them in this order.
+constexpr std::array<std::string_view, 3> kStepNames = {"merged", "input", "output"};
+constexpr std::array kSteps = {merge_filter, copy_input, copy_output};
+
+struct Config {
+  std::string_view step;
+  std::string rest{};  // the kernel id for the problem that it leaves
+};
+
+void spell(IdCodec& id, Config& config) {
+  id.one_of(kStepNames, config.step);
+  id.word("+");
+  id.rest(config.rest);
+}
+
+std::vector<Candidate> from_step(size_t first, std::span<const Algorithm> others, const Conv& conv,
+                                 const DeviceInfo& device);
+
+std::vector<Candidate> with_step(size_t step, std::span<const Algorithm> others, const Conv& conv,
+                                 const DeviceInfo& device) {
+  Recipe scratch;
+  const Expansion expansion = kSteps.at(step)(conv, scratch);
+  const double seconds = expansion.prepares() ? 0 : estimate_of(expansion.gather, conv, device).seconds;
+  Shortlist list;
+  for (const Algorithm& other : others) {
+    unless_refused([&] {
+      for (const Candidate& rest : other.name() == kName ? from_step(step + 1, others, expansion.rest, device)
+                                                         : other.candidates(expansion.rest, device)) {
+        list.offer(list.new_kind(), Config{kStepNames.at(step), concat(other.name(), '/', rest.config)},
+                   seconds + rest.seconds);
+      }
+    });
+  }
+  return list.fastest(kMostCandidates);
+}
+
+std::vector<Candidate> from_step(size_t first, std::span<const Algorithm> others, const Conv& conv,
+                                 const DeviceInfo& device) {
+  std::vector<Candidate> found;
+  for (size_t step = first; step < kSteps.size(); ++step) {
+    unless_refused([&] { std::ranges::copy(with_step(step, others, conv, device), std::back_inserter(found)); });
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<Candidate> candidates(std::span<const Algorithm> others, const Conv& conv, const DeviceInfo& device) {
+  std::vector<Candidate> found = from_step(0, others, conv, device);
+  require(!found.empty(),
+          "is for pad_mode, nearest, in_affine, in_act and pixel_shuffle, and needs workspace for a copy");
+  return found;
+}
+
+void build(std::span<const Algorithm> others, const Conv& conv, const DeviceInfo& device, std::string_view config,
+           Recipe& recipe) {
+  const auto [step, rest] = read_id<Config>(config);
+  const Expansion expansion = kSteps.at(std::ranges::find(kStepNames, step) - kStepNames.begin())(conv, recipe);
+  if (!expansion.is_of_result) append(expansion.gather, conv, device, recipe);
+  if (expansion.prepares()) recipe.prepare_with_last_launch(expansion.gather.to.tensor.bytes());
+  build_kernel(others, expansion.rest, device, rest, recipe);
+  if (expansion.is_of_result) append(expansion.gather, conv, device, recipe);
+}
+
+}  // namespace clconv::core::expand
