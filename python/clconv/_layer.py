@@ -1,15 +1,14 @@
-"""PyTorch's arguments as clconv's problem words."""
+"""A layer's geometry in PyTorch's arguments, as clconv's problem words."""
 
 import operator
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from ._core import Role
-from ._options import AnyArray, Epilogue
-from ._plans import named_word, per_axis, type_of
+from ._options import Padding, PerAxis
 
-PerAxis: TypeAlias = int | Sequence[int]
-Padding: TypeAlias = int | Sequence[int | tuple[int, int]] | Literal["same", "valid"]
+
+def per_axis(values: Iterable[int]) -> str:
+    return "x".join(map(str, values))
 
 
 def items_of(value: Any) -> list[Any]:
@@ -28,6 +27,14 @@ def on_each_axis(name: str, value: PerAxis, rank: int) -> list[int]:
     if len(values) not in (1, rank):
         raise ValueError(f"{name}={value} has {len(values)} values: give one, or {rank} for the {rank} spatial axes")
     return values * (rank // len(values))
+
+
+def shift_offsets(shifts: Any) -> tuple[int, ...]:
+    """dh and dw for each channel in turn."""
+    pairs = [] if shifts is None else [integers("shifts", pair) for pair in items_of(shifts)]
+    if any(len(pair) != 2 or max(map(abs, pair)) >= 2**31 for pair in pairs):
+        raise ValueError("shifts must hold a pair of small integers, dh and dw, for each channel")
+    return tuple(offset for pair in pairs for offset in pair)
 
 
 def size_words(x_shape: Sequence[int], rank: int) -> str:
@@ -87,31 +94,3 @@ class Layer(NamedTuple):
         words.append(f"pad={per_axis(before)} pad_end={per_axis(after)}")
         words += [f"{key}={per_axis(on_each_axis(key, value, self.rank))}" for key, value in axes.items()]
         return " ".join(words)
-
-
-def epilogue_of(bias: AnyArray | None, options: Epilogue) -> tuple[str, dict[Role, AnyArray]]:
-    """The words and the arrays of what follows the sum."""
-    if "residual" in options and "post_residual" in options:
-        raise TypeError("residual= and post_residual= exclude each other: give one")
-    activation = options.get("activation", "prelu" if "slopes" in options else "none")
-    if ("slopes" in options) != (activation == "prelu"):
-        raise TypeError("activation='prelu' and slopes= go together: give both, or neither")
-    words = named_word("act", activation)
-    if "negative_slope" in options:
-        if activation != "leaky_relu":
-            raise TypeError("negative_slope= is for activation='leaky_relu'")
-        words += f" act_param={float(options['negative_slope'])}"
-    arrays = {}
-    for role, array, word in (
-        (Role.bias, bias, " bias=1"),
-        (Role.scales, options.get("scales"), " scales=1"),
-        (Role.slopes, options.get("slopes"), ""),
-        (Role.residual, options.get("residual"), " residual=pre"),
-        (Role.residual, options.get("post_residual"), " residual=post"),
-    ):
-        if array is not None:
-            arrays[role] = array
-            words += word
-    if bias is not None:
-        words += f" bias_type={type_of(bias.dtype).name}"
-    return words, arrays

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import reference
-from reference import LAYERS, integers
+from reference import LAYERS, channels_last, integers
 
 X, W, BIAS, RESIDUAL = integers((2, 3, 6, 7), (4, 3, 3, 3), (4,), (2, 4, 4, 5))
 Y = reference.conv(X, W)
@@ -15,10 +15,6 @@ Y = reference.conv(X, W)
 
 def per_channel(values):
     return values[:, None, None]
-
-
-def channels_last(array):
-    return np.moveaxis(np.ascontiguousarray(np.moveaxis(array, 1, -1)), -1, 1)
 
 
 @pytest.mark.parametrize("name", LAYERS)
@@ -93,7 +89,7 @@ def test_bfloat16():
 
 
 def test_real_values():
-    x, w = (np.random.default_rng(1).standard_normal(array.shape, np.float32) for array in (X, W))
+    x, w = reference.reals(X.shape, W.shape)
     assert_allclose(clconv.conv(x, w), reference.conv(x, w), atol=2e-5)
 
 
@@ -145,7 +141,9 @@ def test_threads_share_plans():
     ("arguments", "error", "message"),
     [
         (dict(x=X.astype(np.float64)), TypeError, "float64 is not supported: .* bfloat16$"),
-        (dict(x=X.astype(np.uint8)), TypeError, "uint8 is not supported: .* bfloat16; or subtract a zero point"),
+        (dict(x=X.astype(np.int16)), TypeError, "int16 is not supported: .* only if every value is within its range"),
+        (dict(x=X.astype(np.uint8)), TypeError, "w is float32, but must be uint8: quantise it with a scale"),
+        (dict(w=W.astype(np.uint8)), TypeError, "w is uint8, but must be float32: .* take off its zero point"),
         (dict(x=X.astype(np.int8)), TypeError, "w is float32, but must be int8: quantise"),
         (dict(x=X.astype(X.dtype.newbyteorder())), TypeError, "is not supported"),
         (dict(x=X.tolist()), TypeError, "list is no NumPy"),
@@ -168,6 +166,20 @@ def test_threads_share_plans():
         (dict(activation="relu pad=1"), ValueError, "one word"),
         (dict(activation="prelu"), TypeError, "slopes="),
         (dict(activation="relu", negative_slope=0.5), TypeError, "leaky_relu"),
+        (dict(activation="relu", max=6), TypeError, "max= is for activation='clip'"),
+        (dict(in_activation="elu", in_min=0), TypeError, "in_min= is for in_activation='clip'"),
+        (dict(activation="clip", min=2, max=1), ValueError, "swap them"),
+        (dict(activation="clip", min=np.nan), ValueError, "nan"),
+        (dict(activation="elu", alpha=0.5), TypeError, "ELU's own alpha is elu_alpha="),
+        (dict(activation="softplus", beta=2), TypeError, "default beta of 1"),
+        (dict(padding_mode="mirror"), ValueError, "mirror"),
+        (dict(padding_mode="reflect", padding=6), ValueError, "wider than the image"),
+        (dict(scale_factor=1.5), ValueError, "whole number"),
+        (dict(scale_factor=(2, 2, 2)), ValueError, "3 axes"),
+        (dict(pixel_shuffle=3), ValueError, "does not divide"),
+        (dict(in_scales=X[:, :, 0, 0]), TypeError, "go together"),
+        (dict(in_scales=BIAS[:3], in_shifts=BIAS[:3]), ValueError, r"in_scales has the shape .* must have \(2, 3\)"),
+        (dict(x_zero_point=3), ValueError, "u8 or i8"),
         (dict(strides=2), TypeError, "'strides' is unknown"),
         (dict(kernel="depthwise"), ValueError, "depthwise"),
         (dict(device="no such card"), ValueError, "no such card"),

@@ -13,7 +13,6 @@ COUNT_WHILE_CONVOLVING = """
 import sys, threading, time
 import numpy as np
 import clconv
-from clconv import _core
 
 ticks = 0
 
@@ -31,12 +30,13 @@ def ticks_during(function, *arguments):
 
 sys.setswitchinterval(1000)
 threading.Thread(target=tick, daemon=True).start()
-device = _core.find_device("")
-queue = _core.HostQueue(device)
-engine = _core.Engine(queue.context, device)
-plan = ticks_during(_core.Plan, engine, "c=1 k=1 in=4096x4096 filter=1", "direct", ())
-x, w, y = (np.zeros(4 * size, np.uint8) for size in (4096 * 4096, 1, 4096 * 4096))
-ticks_during(queue.run, plan, {_core.Role.x: x, _core.Role.w: w}, {_core.Role.y: y}, 1, 0)
+x, w = (clconv.to_device(np.zeros((1, 1, size, size), np.float32)) for size in (4096, 1))
+plan = ticks_during(clconv.Plan, "c=1 k=1 in=4096x4096 filter=1")
+ticks_during(plan(x, w).get)
+sequence = clconv.Sequence()
+sequence.add(clconv.conv, x, w, activation="relu")
+ticks_during(sequence.prepare)
+sequence.run()  # and the exit must wait for it
 """
 
 

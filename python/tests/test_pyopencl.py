@@ -56,6 +56,24 @@ def test_a_call_does_not_wait_but_its_work_does(queue):
     assert_array_equal(y.get(), Y)
 
 
+def test_plans_and_sequences(queue):
+    x, w = to_device(queue, X), to_device(queue, W)
+    ready = clconv.Plan("n=2 c=3 k=4 in=6x7 filter=3", queue=queue, constant_w=True).prepared(w)
+    assert_array_equal(ready(x).get(), Y)
+    with pytest.raises(TypeError, match="made for PyOpenCL arrays"):
+        ready(X)
+    gaps = clconv.Plan("n=2 c=3 k=4 in=6x7 filter=3 x_strides=0,84,14,2 y_strides=200,40,10,2", queue=queue)
+    wide = to_device(queue, X[1].repeat(2, -1))
+    y = gaps(cl.array.Array(queue, X.shape, X.dtype, strides=(0, 336, 56, 8), data=wide.base_data), w)
+    assert y.base_data.size == 4 * (200 + 3 * 40 + 3 * 10 + 4 * 2 + 1)
+
+    sequence = clconv.Sequence()
+    y = sequence.add(clconv.conv, x, w, constant_w=True)
+    sequence.run()
+    assert y.events
+    assert_array_equal(y.get(), Y)
+
+
 def test_bad_arrays_are_named(queue):
     x, w = to_device(queue, X), to_device(queue, W)
     with pytest.raises(TypeError, match="mixed"):
