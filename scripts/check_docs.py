@@ -12,6 +12,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -99,7 +100,8 @@ def main() -> int:
     parser.add_argument("--run", action="store_true", help="needs clconv and PyOpenCL installed")
     run = parser.parse_args().run
     pages = sorted(page for folder in (".", "bench", "docs", "examples") for page in (ROOT / folder).glob("*.md"))
-    faults = [fault for page in pages for fault in faults_of(page, run)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        faults = [fault for found in pool.map(lambda page: faults_of(page, run), pages) for fault in found]
     print("\n".join(faults) or f"The code in {len(pages)} pages passed{'' if run else ', without running any'}")
     return 1 if faults else 0
 

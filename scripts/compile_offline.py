@@ -18,12 +18,17 @@ from offline_plans import ROOT, SKIPPED, Inspector, Launch, MissingCompilerError
 KIB = 1024
 CORE = shlex.quote(f"@{ROOT / 'bench/workloads/core.txt'}")
 LAYER = "n=64 c=256 k=256 in=14x14 filter=3x3 pad=1 layout=nhwc"  # for the instructions of the other types
+CHANGED = "n=16 in=128x128 type=f16 layout=nhwc pass=fwd in_affine=1 in_act=silu"
 DEFAULT_PROBLEMS = [
     f"{CORE} type=f32",
     f"{CORE} type=f16 layout=nhwc",
     f"{LAYER} type=bf16",
     f"{LAYER} type=i8",
     f"{LAYER} type=i8 pass=fwd name=dot --kernel igemm/dot",
+    f"{LAYER} type=u8 w_type=i8 x_zero=1 w_zero=channel out_type=u8 y_zero=1 pass=fwd name=quantised",
+    f"{LAYER} type=f16 pixel_shuffle=2 pass=fwd name=shuffled",
+    f"{CHANGED} c=256 k=128 filter=1 name=changed-pointwise",
+    f"{CHANGED} c=128 k=3 filter=3 pad=1 pad_mode=reflect name=changed-head",
 ]
 
 
@@ -151,7 +156,7 @@ def parse_arguments() -> argparse.Namespace:
         nargs="*",
         default=DEFAULT_PROBLEMS,
         help="each quoted problem words, and then options such as --kernel; "
-        "default: core.txt in f32 and f16, a layer in bf16 and i8",
+        "default: core.txt in f32 and f16, a layer in bf16, i8 and u8, and two with a prologue",
     )
     parser.add_argument(
         "--target", action="append", choices=TARGETS, help=f"may be repeated; default: {' '.join(DEFAULT_TARGETS)}"

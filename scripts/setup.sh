@@ -3,7 +3,6 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${CLCONV_BUILD_DIR:-$root/build}
-# shellcheck disable=SC2034 # the scripts use it
 jobs=${CLCONV_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 
 as_root() {
@@ -15,6 +14,10 @@ as_root() {
     echo "sudo is missing, so run this as root: $*" >&2
     return 1
   fi
+}
+
+update_package_lists() {
+  as_root apt-get update -qq || echo "Could not update every package list: trying with the present ones" >&2
 }
 
 # Installs those of the named Debian packages that are missing.
@@ -29,7 +32,7 @@ install_packages() {
   done
   [ ${#missing[@]} -gt 0 ] || return 0
   echo "Installing ${missing[*]}"
-  as_root apt-get update -qq || echo "Could not update every package list: trying with the present ones" >&2
+  update_package_lists
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
@@ -58,4 +61,12 @@ use_python_environment() {
     cp "$root/scripts/requirements.txt" "$venv"
   fi
   PATH=$venv/bin:$PATH
+}
+
+# Builds in $build/wheel, and installs into that environment. Unoptimised, which takes far less time to compile. The
+# kernels are the same.
+install_python_package() {
+  use_python_environment
+  CMAKE_BUILD_PARALLEL_LEVEL=$jobs pip install --quiet --disable-pip-version-check --no-build-isolation "$root" \
+    --config-settings=build-dir="$(realpath "$build")/wheel" --config-settings=cmake.build-type=None
 }
