@@ -154,7 +154,7 @@ std::vector<std::string> values_of(const Option& option, std::string_view text) 
   return values;
 }
 
-bool matches(const Pattern& pattern, std::string_view reproducer, size_t& steps_so_far) {
+bool matches(const Regex& pattern, std::string_view reproducer, size_t& steps_so_far) {
   constexpr size_t kStepsToPrint = 32;  // what a letter costs before the search
   steps_so_far += reproducer.size() * (pattern.size() + kStepsToPrint);
   if (steps_so_far > kMaxMatchSteps)
@@ -177,7 +177,7 @@ bool BenchdnnOptions::set(std::string_view word) {
   }
   if (name == "--match" && has_value) {
     const std::string pattern = without_outer_quotes(value);
-    match_ = pattern.empty() ? std::nullopt : std::optional(Pattern(pattern));
+    match_ = pattern.empty() ? std::nullopt : std::optional(Regex(pattern));
     return true;
   }
   if (name == "--reset") {

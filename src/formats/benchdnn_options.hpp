@@ -10,7 +10,7 @@
 
 #include "formats/listed_problem.hpp"
 #include "formats/onednn_descriptor.hpp"
-#include "formats/pattern.hpp"
+#include "formats/regex.hpp"
 
 namespace clconv::core {
 
@@ -26,7 +26,7 @@ class BenchdnnOptions {
 
  private:
   std::map<std::string, std::vector<std::string>, std::less<>> values_;
-  std::optional<Pattern> match_;
+  std::optional<Regex> match_;
 };
 
 }  // namespace clconv::core

@@ -11,7 +11,7 @@
 
 namespace clconv::core {
 
-class Pattern {
+class Regex {
  public:
   struct Step {
     enum class Kind { letter, fork, jump, at_start, at_end };
@@ -22,7 +22,7 @@ class Pattern {
   };
 
   /// Throws Status::invalid_problem for one that is malformed or too large.
-  explicit Pattern(std::string_view text);
+  explicit Regex(std::string_view text);
 
   bool occurs_in(std::string_view text) const;
 

@@ -1,4 +1,4 @@
-#include "formats/pattern.hpp"
+#include "formats/regex.hpp"
 
 #include <doctest/doctest.h>
 
@@ -25,13 +25,13 @@ TEST_CASE("patterns: basic regular expressions") {
                                  {R"(a\(bc\)\+d\?e)", "abcbce", "ade"},
                                  {R"([]a-]\.)", "-.", "-x"}}) {
     CAPTURE(example.pattern);
-    CHECK(Pattern(example.pattern).occurs_in(example.found_in));
-    CHECK_FALSE(Pattern(example.pattern).occurs_in(example.absent_from));
+    CHECK(Regex(example.pattern).occurs_in(example.found_in));
+    CHECK_FALSE(Regex(example.pattern).occurs_in(example.absent_from));
   }
 }
 
 TEST_CASE("patterns: nested repeats neither backtrack nor recurse on a long line") {
-  const Pattern nested(R"(\(\(a*\)*\)*.*.*.*b)");
+  const Regex nested(R"(\(\(a*\)*\)*.*.*.*b)");
   const std::string line(100'000, 'a');
   CHECK_FALSE(nested.occurs_in(line));
   CHECK(nested.occurs_in(line + 'b'));
@@ -39,7 +39,7 @@ TEST_CASE("patterns: nested repeats neither backtrack nor recurse on a long line
 
 TEST_CASE("patterns: refusals") {
   const auto refuses = [](const std::string& text, const std::string& part) {
-    check_refusal([&] { Pattern{text}; }, part);
+    check_refusal([&] { Regex{text}; }, part);
   };
   refuses("[0-9", "ends too soon: add ]");
   refuses(R"(\(a)", R"(add \))");

@@ -1,4 +1,4 @@
-#include "formats/pattern.hpp"
+#include "formats/regex.hpp"
 
 #include <algorithm>
 #include <locale>
@@ -10,12 +10,12 @@
 namespace clconv::core {
 namespace {
 
-using Step = Pattern::Step;
+using Step = Regex::Step;
 using Kind = Step::Kind;
 using Steps = std::vector<Step>;
 using Letters = std::bitset<256>;
 
-constexpr size_t kMaxBytes = 512;  // which also bounds the depth of groups
+constexpr size_t kMaxPatternBytes = 512;  // which also bounds the depth of groups
 constexpr int kMaxSteps = 1000;
 
 size_t code_of(char letter) { return static_cast<unsigned char>(letter); }
@@ -43,7 +43,7 @@ class Parser {
   explicit Parser(std::string_view text) : text_(text), rest_(text) {}
 
   Steps whole() {
-    if (text_.size() > kMaxBytes) reject("is longer than ", kMaxBytes, " bytes: shorten it");
+    if (text_.size() > kMaxPatternBytes) reject("is longer than ", kMaxPatternBytes, " bytes: shorten it");
     Steps steps = alternatives();
     if (!rest_.empty()) reject("closes a group that it never opened: add \\(");
     return steps;
@@ -180,9 +180,9 @@ class Parser {
 
 }  // namespace
 
-Pattern::Pattern(std::string_view text) : steps_(Parser(text).whole()) {}
+Regex::Regex(std::string_view text) : steps_(Parser(text).whole()) {}
 
-bool Pattern::occurs_in(std::string_view text) const {
+bool Regex::occurs_in(std::string_view text) const {
   std::vector<size_t> reached_at(steps_.size(), text.size() + 1);
   std::vector<int> pending, after_letter;
   for (size_t at = 0; at <= text.size(); ++at) {
