@@ -18,6 +18,22 @@ function(clconv_precompile target)
   endif()
 endfunction()
 
+# Under CMAKE_UNITY_BUILD, compiles a target's files of each folder as one. The families of algorithms and their tests
+# stay apart, since each gives its own parts the same names.
+function(clconv_unite_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
+    cmake_path(RELATIVE_PATH path BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    cmake_path(GET path PARENT_PATH folder)
+    if(folder MATCHES "^(src|tests)/(algorithms/common|[a-z]+)$" AND NOT folder MATCHES "algorithms$")
+      string(MAKE_C_IDENTIFIER "${folder}" group)
+      set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 add_library(clconv_warnings INTERFACE)
 if(MSVC)
   target_compile_options(clconv_warnings INTERFACE /W3 /utf-8 $<$<BOOL:${CLCONV_WERROR}>:/WX>)

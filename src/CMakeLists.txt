@@ -24,6 +24,7 @@ function(clconv_compile_as_library target)
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:clconv_internals>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                              VISIBILITY_INLINES_HIDDEN ON)
+  clconv_unite_folders(${target})
 endfunction()
 
 # Only the entry points differ between the shared and the static library, so the rest is compiled once.

@@ -6,6 +6,7 @@ list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(clconv_cli STATIC ${cli_sources})
 target_link_libraries(clconv_cli PUBLIC clconv_core PRIVATE CLI11::CLI11)
 clconv_precompile(clconv_cli)
+clconv_unite_folders(clconv_cli)
 
 add_executable(clconv_tool main.cpp)
 target_link_libraries(clconv_tool PRIVATE clconv_cli)

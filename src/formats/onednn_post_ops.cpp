@@ -147,21 +147,21 @@ PostOp parse_post_op(std::string_view text) {
 }
 
 /// The steps of the epilogue, in their order.
-enum class Step { sum, scales, bias, pre_residual, activation, post_residual };
+enum class EpilogueStep { sum, scales, bias, pre_residual, activation, post_residual };
 
 /// Gives each post-op the earliest step that suits it after those already taken.
 class EpilogueFiller {
  public:
   EpilogueFiller(ListedProblem& listed, const Descriptor& descriptor)
       : listed_(listed), problem_(listed.problem), descriptor_(descriptor) {
-    if (problem_.scales) last_ = Step::scales;
-    if (problem_.bias) last_ = Step::bias;
+    if (problem_.scales) last_ = EpilogueStep::scales;
+    if (problem_.bias) last_ = EpilogueStep::bias;
   }
 
   void add(const PostOp& op) {
     const int64_t varying = varying_axes();
     if (op.kind == PostOp::Kind::activation) {
-      take(Step::activation, op);
+      take(EpilogueStep::activation, op);
       problem_.act = op.act;
       problem_.act_param = op.act_param;
       problem_.act_param2 = op.act_param2;
@@ -173,11 +173,11 @@ class EpilogueFiller {
       reject_post_op(op.text, op.kind == PostOp::Kind::add ? "what is added varies by channel, or on every axis"
                                                            : "a factor varies only by channel");
     } else if (op.kind == PostOp::Kind::add) {
-      take(Step::bias, op);
+      take(EpilogueStep::bias, op);
       problem_.bias = true;
       problem_.bias_type = op.type.value_or(Type::f32);
     } else {
-      take(Step::scales, op);
+      take(EpilogueStep::scales, op);
       if (op.type != Type::f32) reject_post_op(op.text, "scales are f32");
       problem_.scales = true;
     }
@@ -193,14 +193,14 @@ class EpilogueFiller {
   }
 
   /// On one pixel of one image, a bias and a residual look alike.
-  bool fits_bias(const PostOp& op) const { return op.mask == kChannelMask && last_ < Step::bias; }
+  bool fits_bias(const PostOp& op) const { return op.mask == kChannelMask && last_ < EpilogueStep::bias; }
 
   /// The scales and the bias take in its factor and its term.
   void fold_linear(const PostOp& op) {
-    if (last_ > Step::bias)
+    if (last_ > EpilogueStep::bias)
       reject_post_op(op.text, "nothing scales or shifts the result after a residual or an activation");
     problem_.scales = problem_.bias = true;
-    last_ = Step::bias;
+    last_ = EpilogueStep::bias;
   }
 
   void add_residual(const PostOp& op) {
@@ -208,14 +208,14 @@ class EpilogueFiller {
     if (op.type.value_or(result_type(problem_)) != result_type(problem_)) {
       reject_post_op(op.text, "a residual has the result's type, ", name_of(result_type(problem_)));
     }
-    problem_.residual = last_ < Step::activation ? Residual::pre : Residual::post;
-    last_ = problem_.residual == Residual::pre ? Step::pre_residual : Step::post_residual;
+    problem_.residual = last_ < EpilogueStep::activation ? Residual::pre : Residual::post;
+    last_ = problem_.residual == Residual::pre ? EpilogueStep::pre_residual : EpilogueStep::post_residual;
     problem_.residual_strides = op.strides;
     check_tag("a post-op's tag", op.tag);
     if (const auto order = order_of_tag(op.tag, descriptor_, Role::residual)) listed_.orders[Role::residual] = *order;
   }
 
-  void take(Step step, const PostOp& op) {
+  void take(EpilogueStep step, const PostOp& op) {
     constexpr std::array kNames = {"", "scales", "a bias", "a residual", "an activation", "a residual"};
     if (step <= last_) {
       reject_post_op(op.text, "it puts ", kNames.at(static_cast<size_t>(step)), " after ",
@@ -228,7 +228,7 @@ class EpilogueFiller {
   ListedProblem& listed_;
   Problem& problem_;
   const Descriptor& descriptor_;
-  Step last_ = Step::sum;
+  EpilogueStep last_ = EpilogueStep::sum;
 };
 
 }  // namespace

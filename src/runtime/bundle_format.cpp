@@ -9,7 +9,7 @@
 namespace clconv::core {
 namespace {
 
-constexpr std::string_view kSignature = "clconv-bundle";
+constexpr std::string_view kBundleSignature = "clconv-bundle";
 constexpr std::string_view kCount = "entries";
 constexpr std::array<std::string_view, 3> kKindNames = {"program", "verdict", "tuning"};
 
@@ -23,7 +23,7 @@ class BundleReader {
 
   Bundle read() {
     check_limit(bytes_.size(), kMaxBundleBytes, "bytes");
-    if (!bytes_.starts_with(kSignature)) refuse_argument("this is not a bundle, which begins with \"", kSignature, '"');
+    if (!bytes_.starts_with(kBundleSignature)) refuse_argument("this is not a bundle, which begins with \"", kBundleSignature, '"');
     Bundle bundle;
     while (at_ < bytes_.size()) {
       read_version();
@@ -53,7 +53,7 @@ class BundleReader {
   }
 
   void read_version() {
-    const uint64_t version = number_after(kSignature);
+    const uint64_t version = number_after(kBundleSignature);
     if (version == 0) refuse_as_damaged();
     if (std::cmp_greater(version, kBundleVersion)) {
       fail(Status::unsupported, "the bundle has version ", version, ", from a newer clconv, and this one reads up to ",
@@ -81,7 +81,7 @@ class BundleReader {
 
 std::string encode_bundle(const Bundle& bundle) {
   check_limit(bundle.size(), kMaxBundleEntries, kCount);
-  std::string bytes = concat(kSignature, ' ', kBundleVersion, '\n', kCount, ' ', bundle.size(), '\n');
+  std::string bytes = concat(kBundleSignature, ' ', kBundleVersion, '\n', kCount, ' ', bundle.size(), '\n');
   for (const auto& [kind, entry] : bundle) {
     const std::string encoded = encode_cache_entry(entry);
     bytes += concat(kKindNames.at(static_cast<size_t>(kind)), ' ', encoded.size(), '\n', encoded);

@@ -10,8 +10,6 @@
 namespace clconv::app {
 namespace {
 
-std::string contents_of(const std::string& path) { return core::read_file(path).value_or(""); }
-
 void edit_manifest(const std::string& dump, std::string_view from, std::string_view to) {
   const std::string path = dump + "/manifest.txt";
   REQUIRE(has(contents_of(path), from));

@@ -8,8 +8,6 @@
 namespace clconv::app {
 namespace {
 
-std::string contents_of(const std::string& path) { return core::read_file(path).value_or(""); }
-
 void edit(const std::string& path, std::string_view from, std::string_view to) {
   REQUIRE(has(contents_of(path), from));
   core::write_file(path, core::replace_all(contents_of(path), from, to));

@@ -13,11 +13,14 @@
 #include "base/opencl.hpp"
 #include "clconv/clconv.hpp"
 #include "reference/expectation.hpp"
+#include "runtime/files.hpp"
 #include "support/device.hpp"
 
 namespace clconv::app {
 
 inline bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+inline std::string contents_of(const std::string& path) { return core::read_file(path).value_or(""); }
 
 /// The message of the error that `action` throws, if that has `status`; otherwise it fails the test.
 std::string refusal(Status status, const std::function<void()>& action);

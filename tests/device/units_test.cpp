@@ -20,7 +20,7 @@ constexpr std::string_view kLayer = "n=2 c=40 k=72 in=7x6 filter=3x2 pad=1 ";
 void check_emulated(std::string_view words, std::string_view kernel) {
   if (!test::in_shard(words, kernel)) return;
   const clconv::Problem problem(concat(kLayer, words));
-  test::check_plan(Plan(test::emulating_engine(), problem, {.kernel = concat("igemm/twin-", kernel)}));
+  test::check_plan(clconv::Plan(test::emulating_engine(), problem, {.kernel = concat("igemm/twin-", kernel)}));
 }
 
 // An emulation is slow to compile, so each case has another operand size or lane map, and passes and layouts take

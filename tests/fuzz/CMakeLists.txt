@@ -16,6 +16,7 @@ target_compile_options(clconv_parsers PUBLIC -fsanitize=fuzzer-no-link,address,u
 target_link_options(clconv_parsers PUBLIC -fsanitize=fuzzer,address,undefined)
 target_include_directories(clconv_parsers PUBLIC "${src}")
 clconv_precompile(clconv_parsers <filesystem> <fstream> <sstream>)
+clconv_unite_folders(clconv_parsers)
 
 add_custom_target(clconv_fuzzers)
 set(CLCONV_FUZZ_SECONDS 10 CACHE STRING "How long each fuzzer runs under CTest")

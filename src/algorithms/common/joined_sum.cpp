@@ -9,7 +9,7 @@ namespace clconv::core {
 namespace {
 
 constexpr int kMarkBytes = 128;
-constexpr int64_t kMostSplits = 64;
+constexpr int64_t kMostJoinedSplits = 64;
 constexpr int64_t kOtherBytes = 1 << 20;  // that the kernel may need of the workspace besides
 
 // Set from measurements; docs/performance.md says how.
@@ -24,7 +24,7 @@ double Joints::bytes() const { return product(count) * (kMarkBytes + product(spl
 
 Obstacle join_obstacle(const Conv& conv, const Joints& joints, const DeviceInfo& device) {
   if (!emulates_counters(device) && !device.can_use(Path::nvidia_join)) return "needs nvidia-join to join its splits";
-  if (joints.splits < 2 || joints.splits > kMostSplits) return "joins from 2 to 64 splits";
+  if (joints.splits < 2 || joints.splits > kMostJoinedSplits) return "joins from 2 to 64 splits";
   if (joints.item_sums % 4 != 0) return "joins only parts of a multiple of 4 sums";
   if (conv.dynamic) return "joins splits in a workspace of one size, which dynamic=1 forbids";
   if (joints.bytes() + kOtherBytes > product(workspace_budget(conv)))
