@@ -47,7 +47,7 @@ install_build_packages() {
 configure() {
   local folder=$1
   shift
-  [ -f "$folder/CMakeCache.txt" ] || set -- -G Ninja -DCLCONV_PRECOMPILE=ON "$@"
+  [ -f "$folder/CMakeCache.txt" ] || set -- -G Ninja -DCLCONV_PRECOMPILE=ON -DCMAKE_UNITY_BUILD=ON "$@"
   cmake -S "$root" -B "$folder" --log-level=WARNING "$@"
 }
 

@@ -23,7 +23,8 @@ class BundleReader {
 
   Bundle read() {
     check_limit(bytes_.size(), kMaxBundleBytes, "bytes");
-    if (!bytes_.starts_with(kBundleSignature)) refuse_argument("this is not a bundle, which begins with \"", kBundleSignature, '"');
+    if (!bytes_.starts_with(kBundleSignature))
+      refuse_argument("this is not a bundle, which begins with \"", kBundleSignature, '"');
     Bundle bundle;
     while (at_ < bytes_.size()) {
       read_version();
