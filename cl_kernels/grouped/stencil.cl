@@ -38,6 +38,13 @@
   } else                                        \
     statement
 
+// The counter of a large loop. Mesa ignores UNROLL, but obliges if one as wide as a pointer runs over a whole array.
+#ifdef COMPILER_IS_MESA
+typedef long turn_t;
+#else
+typedef int turn_t;
+#endif
+
 // Where a tap of the stencil lies in the filter. Both count over all axes.
 INLINE int filter_tap(int tap) { return TAPS_ARE_REVERSED ? TAPS - 1 - tap : tap; }
 

@@ -32,8 +32,8 @@ INLINE void add_row(Sums* sums, const local float* staged_span, const local floa
       read_piece(results[member] + column, staged_results + member * RESULT_PLANE_PITCH + column, RESULT_PIECE);
     }
   }
-  UNROLL for (int column = 0; column < TILE_W; ++column) {
-    if (RAGGED && column >= columns) continue;
+  UNROLL for (turn_t column = 0; column < TILE_W; ++column) {
+    if (RAGGED && (int)column >= columns) continue;
     UNROLL for (int tap = 0; tap < TAPS_W; ++tap) {
       if (!meets_column(column, tap)) continue;
       UNROLL for (int member = 0; member < BLOCK_RESULTS; ++member) {

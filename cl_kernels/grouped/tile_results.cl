@@ -39,14 +39,15 @@ INLINE void stage_filter(local float* staged, const global operand_t* filter, in
 }
 
 INLINE void add_row(Sums* sums, const local float* staged_span, const local float* staged_weights) {
-  float span[ROUND_UP(SPAN, SOURCE_PIECE)], weights[WEIGHT_PITCH];
+  float span[ROUND_UP(SPAN, SOURCE_PIECE)], pieces[WEIGHT_PITCH], weights[TAPS_W][BLOCK_RESULTS];
   MOVE(read_piece, span, staged_span, SPAN, SOURCE_PIECE);
-  MOVE(read_piece, weights, staged_weights, WEIGHT_PITCH, 4);
-  UNROLL for (int tap = 0; tap < TAPS_W; ++tap) {
+  MOVE(read_piece, pieces, staged_weights, WEIGHT_PITCH, 4);
+  UNROLL for (int i = 0; i < TAPS_W * BLOCK_RESULTS; ++i) weights[i / BLOCK_RESULTS][i % BLOCK_RESULTS] = pieces[i];
+  UNROLL for (turn_t tap = 0; tap < TAPS_W; ++tap) {
     UNROLL for (int column = 0; column < TILE_W; ++column) {
       if (!meets_column(column, tap)) continue;
       UNROLL for (int member = 0; member < BLOCK_RESULTS; ++member) {
-        sums->at[member][column] += span[SLOT_W(column, tap)] * weights[tap * BLOCK_RESULTS + member];
+        sums->at[member][column] += span[SLOT_W(column, tap)] * weights[tap][member];
       }
     }
   }

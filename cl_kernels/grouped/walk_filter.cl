@@ -45,7 +45,7 @@ INLINE void unpack_rows(Window* window, const PackedRows* rows) {
 
 // Rows and columns that dy lacks are skipped. As zeros they would carry a NaN of x to taps that never meet it.
 INLINE void add_products(Weights* sums, const Lines* lines, const Window* window, const Walk* walk, const Sizes sizes) {
-  UNROLL for (int row = 0; row < WINDOW; ++row) {
+  UNROLL for (turn_t row = 0; row < WINDOW; ++row) {
     if (!has_row(walk, row)) continue;
     UNROLL for (int column = 0; column < TILE_W; ++column) {
       if (!has_column(walk, column, sizes)) break;

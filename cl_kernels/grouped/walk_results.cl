@@ -27,7 +27,7 @@ INLINE void load_weights(Weights* weights, const local float* staged, const Walk
 }
 
 INLINE void add_lines(Window* sums, const Lines* lines, const Weights* weights) {
-  UNROLL for (int row = 0; row < WINDOW; ++row) {
+  UNROLL for (turn_t row = 0; row < WINDOW; ++row) {
     UNROLL for (int tap_h = 0; tap_h < TAPS_H; ++tap_h) {
       if (!meets_line(row, tap_h)) continue;
       UNROLL for (int index = 0; index < LAYERS * TAPS_W * TILE_W; ++index) {
