@@ -9,13 +9,13 @@
 namespace clconv::app {
 namespace {
 
-thread_local int64_t allocations = 0;
+thread_local int64_t thread_allocations = 0;
 
 template <typename Function, typename... Arguments>
 auto real(const char* name, Arguments... arguments) {
-  const int64_t before = allocations;
+  const int64_t before = thread_allocations;
   const auto result = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name))(arguments...);
-  allocations = before;
+  thread_allocations = before;
   return result;
 }
 
@@ -66,14 +66,14 @@ Driver& driver() {
   return *instance;
 }
 
-int64_t host_allocations() { return allocations; }
+int64_t host_allocations() { return thread_allocations; }
 
 }  // namespace clconv::app
 
 // A sanitizer has its own operator new, and then nothing is counted.
 #ifndef CLCONV_TEST_SANITIZED
 void* operator new(size_t bytes) {
-  ++clconv::app::allocations;
+  ++clconv::app::thread_allocations;
   void* memory = std::malloc(bytes == 0 ? 1 : bytes);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
