@@ -7,6 +7,10 @@ function(add_measuring_program name)
   target_link_libraries(${name} PRIVATE clconv_bench_harness ${ARGN})
 endfunction()
 
+clconv_find_package(CLI11 libcli11-dev CLCONV_BUILD_BENCH)
+add_measuring_program(find_cliffs CLI11::CLI11)
+target_sources(find_cliffs PRIVATE plausible_layers.cpp)
+
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CLCONV_LOAD_OPENCL)
   add_measuring_program(overhead)
   target_link_options(overhead PRIVATE LINKER:--wrap=clSetKernelArg LINKER:--wrap=clEnqueueNDRangeKernel)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "base/text.hpp"
 #include "cli/plan_pool.hpp"
@@ -51,10 +52,10 @@ void Sweep::Rig::prepare(const Case& next, const Method& method) {
   prepared = &next;
 }
 
-Sweep::Sweep(const Options& options, Console& console)
+Sweep::Sweep(std::vector<Case> cases, const Options& options, Console& console)
     : options_(options),
       console_(console),
-      cases_(read_cases(options)),
+      cases_(std::move(cases)),
       rig_(std::make_unique<Rig>(options, console)),
       device_name_(rig_->session.engine.info().device),
       selection_(select_kernels(rig_->session.engine, cases_, options, console)) {}

@@ -36,7 +36,8 @@ class Sweep {
     std::function<void(const Examinee&)> examine;  // prints a result, or throws
   };
 
-  Sweep(const Options& options, Console& console);
+  Sweep(const Options& options, Console& console) : Sweep(read_cases(options), options, console) {}
+  Sweep(std::vector<Case> cases, const Options& options, Console& console);
 
   const std::string& device_name() const { return device_name_; }
   size_t label_width() const { return cli::label_width(cases_); }

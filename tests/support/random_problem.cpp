@@ -1,54 +1,23 @@
 #include "support/random_problem.hpp"
 
 #include <algorithm>
-#include <initializer_list>
 #include <numeric>
 
 #include "base/arithmetic.hpp"
 #include "base/error.hpp"
 #include "problem/shapes.hpp"
-#include "reference/pattern.hpp"
+#include "reference/dice.hpp"
 
 namespace clconv::test {
 namespace {
 
+using core::Dice;
 using core::Pass;
 using core::Problem;
 using core::Role;
 using core::Type;
 
 constexpr double kMostProducts = 4e7;
-
-/// The distributions of <random> differ between standard libraries.
-class Dice {
- public:
-  explicit Dice(uint64_t seed) : seed_(core::scramble(seed)) {}
-
-  int64_t between(int64_t least, int64_t most) {
-    return least + static_cast<int64_t>(core::random_bits(seed_, throws_++) % static_cast<uint64_t>(most - least + 1));
-  }
-  bool one_in(int64_t count) { return between(1, count) == 1; }
-
-  template <typename T>
-  T among(std::initializer_list<T> choices) {
-    return choices.begin()[between(0, std::ssize(choices) - 1)];
-  }
-
-  template <typename Enum>
-  Enum up_to(Enum last) {
-    return static_cast<Enum>(between(0, static_cast<int64_t>(last)));
-  }
-
-  core::PerAxis per_axis(size_t rank, int64_t least, int64_t most) {
-    core::PerAxis values(rank);
-    for (int64_t& value : values) value = between(least, most);
-    return values;
-  }
-
- private:
-  uint64_t seed_;
-  uint64_t throws_ = 0;
-};
 
 void choose_convolution(Dice& dice, Problem& problem) {
   const size_t rank = problem.in.size();
