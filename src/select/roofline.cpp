@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/common/instructions.hpp"
 #include "base/arithmetic.hpp"
 #include "problem/conv.hpp"
 #include "problem/shapes.hpp"
@@ -13,6 +14,9 @@ double fmas_per_clock(const Conv& conv, const DeviceInfo& device) {
   double matrix_share = 1;  // of the f16 rate
   if (is_byte(conv.operand_type())) matrix_share = 2;
   if (conv.operand_type() == Type::f32) matrix_share = conv.math == Math::tf32 ? 0.5 : 0;
+  if (has_matrix_instruction(device, Path::amd_mfma, conv.operand_type())) {  // which has a true f32 too
+    matrix_share = matrix_instruction(device, Path::amd_mfma, conv.operand_type()).rate;
+  }
   return device.compute_units * std::max(device.unit_fmas, matrix_share * device.unit_matrix_fmas);
 }
 

@@ -28,20 +28,26 @@ constexpr double kWaveLoadInstructions = 2;  // for each 4 words, on AMD and Int
 constexpr double kEmulationSlowdown = 1000;
 
 /// The clocks for which a warp's turn, with 16 cells or in bwd-weights 32, holds the busiest pipe.
-double warp_turn_clocks(const Stencil& stencil) {
+double warp_turn_clocks(const Mma& mma) {
+  const Stencil& stencil = mma.stencil;
+  const MatrixInstruction& shape = mma.cores.instruction();
+  const auto clocks_of = [&](double fmas) { return mma.cores.clocks(fmas / product(shape.m, shape.n, shape.k)); };
   const double taps = product(stencil.taps()),
                phases = product(stencil.height.row_period(), stencil.width.row_period());
   const double conflicts = product(std::gcd(stencil.width.advance(stencil.width.row_period()), 8));
   if (stencil.computes_filter) {
     const double blocks = std::ceil(ratio(stencil.group_results, 16));
-    return std::max((taps * conflicts + 2 * blocks) * kMatrixLoadClocks, taps * blocks * kProductClocks) +
+    const double block_clocks = std::max(kProductClocks, clocks_of(16 * 8 * 32));
+    return std::max((taps * conflicts + 2 * blocks) * kMatrixLoadClocks, taps * blocks * block_clocks) +
            kFilterTurnClocks;
   }
   const bool is_wide = stencil.group_sources % 16 == 0 && stencil.group_results % 16 == 0;
   const double loads = taps * std::ceil(ratio(stencil.group_sources, is_wide ? 16 : 8));
   const double instructions =
       loads * (stencil.group_sources == 4 ? kNarrowLoadInstructions : kLoadInstructions) + kStoreInstructions * phases;
-  return std::max(loads * conflicts * kMatrixLoadClocks + kStoreLocalClocks * phases, instructions / kWarpsIssued);
+  const double load_terms = is_wide || stencil.group_sources == 4 ? 16 : 8;  // groups of 4 multiply twice
+  return std::max({loads * conflicts * kMatrixLoadClocks + kStoreLocalClocks * phases, instructions / kWarpsIssued,
+                   clocks_of(loads * 16 * 16 * load_terms)});
 }
 
 /// The same on AMD and Intel, where a turn is the cells of one instruction.
@@ -89,7 +95,7 @@ Work work_of(const Mma& mma, const Conv& conv) {
       product(mma.groups, stencil.group_results, stencil.group_sources, stencil.taps(), to_filter ? 1 : mma.cell_warps);
 
   const double tiles = std::ceil(ratio(mma.tiles, mma.splits)), groups = product(mma.work_groups());
-  const double turn_clocks = mma.cores.is_nvidia() ? warp_turn_clocks(stencil) : wave_turn_clocks(mma);
+  const double turn_clocks = mma.cores.is_nvidia() ? warp_turn_clocks(mma) : wave_turn_clocks(mma);
   const double tile_clocks = turns * warps * turn_clocks + staging_clocks;
   const double fetch_clocks = kFetchLatencies * kLoadLatencyClocks + source_chunks / kChunksFetchedPerClock;
   const bool runs_ahead = mma.stages > 1 || mma.cores.holds_copies();

@@ -43,7 +43,8 @@ Work work_of(const Walk& walk, const Conv& conv, const Stencil& stencil, const D
   const double cache_clocks = (loads + accesses) * lines_touched(walk, bytes * walk.result_vector, strip_bytes, device);
 
   const double band = std::min(product(walk.band_rows), std::ceil(ratio(walk.height.rows, walk.spacing_h)));
-  const double warm_up = product(walk.warm_up_rows) * (1 - ratio(walk.spacing_h, walk.bands));
+  const double top_share = std::min(ratio(walk.spacing_h, walk.bands), 1.0);  // of the bands, which need no warm-up
+  const double warm_up = product(walk.warm_up_rows) * (1 - top_share);
   const double steps = std::ceil((band + warm_up) / walk.tile_h);
   const double walks = stencil.computes_filter ? std::ceil(ratio(walk.spots, walk.splits * walk.spot_lanes)) : 1;
   const double waves = std::ceil(ratio(walk.group_size(), device.wave_size));
