@@ -5,10 +5,10 @@
 
 #include "algorithms/chain/piece.hpp"
 #include "algorithms/common/correlation.hpp"
+#include "algorithms/common/cost_model.hpp"
 
 namespace clconv::core::chain {
 
-inline constexpr int kVectorBytes = 16;
 inline constexpr int kQuad = 4;
 
 /// How an operand lies in memory.

@@ -20,7 +20,7 @@ struct Request {
   Obstacle obstacle(const Tiling& tiling) const {
     const TiledLayer tiled{layer, tiling};
     if (Obstacle found = tiled.obstacle(room, accurate_terms(conv, kind.has_matrix_unit))) return found;
-    if (conv.has_f32_bound && tiling.splits > 2 * kPlainParts) return "would add up too many splits in a row";
+    if (conv.has_f32_bound && tiling.splits > kMostAccurateSplits) return "would add up too many splits in a row";
     const int64_t bytes = kCounterBytes + tiled.partial_bytes();
     if (bytes <= conv.workspace_limit) return {};
     return concat("needs ", bytes, " bytes of workspace, more than workspace_limit=", conv.workspace_limit);

@@ -90,7 +90,7 @@ class ExplicitGemm {
       longer = round_up(longer / 2, kLargestTile);
     }
     require(products() <= kMostProducts, "would take ", products(), " separate products");
-    require(!conv.has_f32_bound || terms_.pieces() <= 2 * kPlainParts, "would add up ", terms_.pieces(),
+    require(!conv.has_f32_bound || terms_.pieces() <= kMostAccurateSplits, "would add up ", terms_.pieces(),
             " products in a row, too many for the error bound");
   }
 

@@ -15,8 +15,6 @@ namespace {
 constexpr double kNativeCost = 2;
 constexpr double kSwapCost = 12;
 
-constexpr int64_t kMostAccurateSplits = 2 * kPlainParts;  // since the work-groups add up no parts of their own
-
 bool has_float_atomics(const DeviceInfo& device) { return device.can_use(Path::nvidia_ptx); }
 
 }  // namespace

@@ -36,6 +36,7 @@ double tensor_bytes(const Conv& conv);
 double scattered_image_seconds(const Conv& conv, const DeviceInfo& device);
 
 inline constexpr double kSectorBytes = 32;  // the least that moves to or from the last-level cache
+inline constexpr int kVectorBytes = 16;     // the most that a work-item moves in one access
 inline constexpr double kLocalBytesPerClock = 128;
 inline constexpr double kWordBytes = 4;  // of a register, a bank of local memory, and a sum
 

@@ -13,6 +13,9 @@ namespace clconv::core {
 /// How many partial sums may be added up plainly, within a work-group and again across them.
 inline constexpr int64_t kPlainParts = 128;
 
+/// How many across work-groups that add up no parts of their own.
+inline constexpr int64_t kMostAccurateSplits = 2 * kPlainParts;
+
 /// How many terms one running sum may take within the numerical contract; a power of two. Matrix units that truncate
 /// as they add allow fewer.
 int64_t accurate_terms(const Conv& conv, bool truncates = false);

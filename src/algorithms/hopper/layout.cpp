@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/shift.hpp"
 #include "algorithms/hopper/operands.hpp"
 #include "algorithms/hopper/shuffle.hpp"
@@ -15,7 +16,6 @@ constexpr int kSwizzlePeriod = 1024;
 constexpr int kReservedBytes = 512 + kSwizzlePeriod;  // for the barriers, and for aligning the array
 constexpr int kMostStages = 12;
 constexpr int kMostSourceMaps = 8;
-constexpr int kVectorBytes = 16;
 constexpr int kSlabBytes = 4 * 16 * 40 * 4;  // of store_elements.cl
 
 int swizzled_size(int64_t bytes) { return static_cast<int>(round_up(bytes, kSwizzlePeriod)); }

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/input.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "algorithms/common/shift.hpp"
@@ -14,7 +15,6 @@
 namespace clconv::core::igemm {
 namespace {
 
-constexpr int kVectorBytes = 16;
 constexpr int64_t kHaloStep = 16, kLargestHalo = 128;
 
 /// One digit of a GEMM index, as one tensor sees it.

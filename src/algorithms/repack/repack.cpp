@@ -14,7 +14,6 @@ namespace clconv::core {
 namespace {
 
 constexpr int kLargestGroup = 256;
-constexpr int kVectorBytes = 16;
 constexpr size_t kMostCandidates = 3;
 constexpr int kRegisters = 48;
 constexpr double kTileClocks = 500, kTileLatencies = 3;

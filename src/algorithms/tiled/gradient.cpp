@@ -86,8 +86,9 @@ void Gradient::launch(int splits, const Estimate& first, const Stager& stager, K
   kernel.define("TILE_COLUMNS", tile.k);
   kernel.define("TILE_CHANNELS", tile.c);
   kernel.define("DY_IS_TURNED", dy_is_turned ? 1 : 0);
-  kernel.define("BLOCK_TILES", block_tiles(splits));
-  const bool has_many_blocks = conv.dynamic || ceil_div(tiles(), splits) > (kPlainParts - lanes) * block_tiles(splits);
+  const int64_t block = block_tiles(splits);
+  kernel.define("BLOCK_TILES", block);
+  const bool has_many_blocks = conv.dynamic || ceil_div(tiles(), splits) > (kPlainParts - lanes) * block;
   kernel.define("HAS_MANY_BLOCKS", conv.has_f32_bound && has_many_blocks);
   kernel.define("LOCAL_ELEMENTS", local_elements);
   kernel.size("TILES_H", tiles_down());

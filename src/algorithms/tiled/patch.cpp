@@ -12,7 +12,6 @@
 namespace clconv::core::tiled {
 namespace {
 
-constexpr int kVectorBytes = 16;
 constexpr int64_t kMostChannelsALane = 8;  // their loop is unrolled
 constexpr int64_t kLoadsInFlight = 40;     // of a work-item that copies through its registers
 constexpr int64_t kAddressRegisters = 2;   // for each copy that is held
