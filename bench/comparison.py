@@ -8,6 +8,17 @@ from pathlib import Path
 from typing import Any
 
 PASSES = ("fwd", "bwd-data", "bwd-weights")
+FUSED_KEYS = {
+    "pad_mode",
+    "nearest",
+    "pixel_shuffle",
+    "in_affine",
+    "in_act",
+    "in_act_param",
+    "act",
+    "act_param",
+    "act_param2",
+}
 Row = dict[str, Any]  # a JSON line of `clconv bench` or of a peer
 
 

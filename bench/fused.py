@@ -12,21 +12,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from comparison import PASSES
+from comparison import FUSED_KEYS, PASSES
 from features import Goal, Pair, Run, layers_of, measure, report, run_of
 from running import BENCH, timed_rows
 
-FUSED_KEYS = {
-    "pad_mode",
-    "nearest",
-    "pixel_shuffle",
-    "in_affine",
-    "in_act",
-    "in_act_param",
-    "act",
-    "act_param",
-    "act_param2",
-}
 PASSES_OF = {
     "pad_mode": PASSES,
     "nearest": PASSES,

@@ -8,7 +8,6 @@
 #include "algorithms/grouped/grouped.hpp"
 #include "algorithms/registry.hpp"
 #include "device/targets.hpp"
-#include "problem/problem_text.hpp"
 #include "support/checks.hpp"
 
 namespace clconv::core {
@@ -19,7 +18,7 @@ using test::with_nans_in;
 
 constexpr std::array kPasses = {"fwd", "bwd-data", "bwd-weights"};
 
-Conv conv_of(const std::string& words) { return lower(parse_problem(words)); }
+using test::conv_of;
 
 Recipe recipe_of(const std::string& words, const std::string& id, std::string_view target = "sm_90") {
   return make_recipe(conv_of(words), named_target(target), id);

@@ -2,7 +2,6 @@
 
 #include "algorithms/registry.hpp"
 #include "device/targets.hpp"
-#include "problem/problem_text.hpp"
 #include "select/ranking.hpp"
 #include "support/checks.hpp"
 
@@ -15,8 +14,6 @@ constexpr const char* kRest = "direct/general-any";
 void check_steps(const std::string& words, const std::string& steps, const core::TrialOptions& options = blended()) {
   check_kernel(words, steps + kRest, options);
 }
-
-core::Conv conv_of(const std::string& words) { return core::lower(core::parse_problem(words)); }
 
 core::Recipe recipe_of(const std::string& words, const std::string& steps) {
   return core::make_recipe(conv_of(words), core::named_target("sm_90"), steps + kRest);

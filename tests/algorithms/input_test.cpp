@@ -4,7 +4,6 @@
 #include "algorithms/igemm/view.hpp"
 #include "base/text.hpp"
 #include "device/targets.hpp"
-#include "problem/problem_text.hpp"
 #include "select/ranking.hpp"
 #include "support/checks.hpp"
 
@@ -16,8 +15,6 @@ using core::concat;
 constexpr const char* kHalf = " type=f16 layout=nhwc ";
 constexpr const char* kPrologue = " in_affine=1 in_act=relu ";
 constexpr const char* kTiling = "igemm/fma-32x32x8-w4x4-s2";
-
-core::Conv conv_of(const std::string& words) { return core::lower(core::parse_problem(words)); }
 
 void check_emulated(const std::string& words, const std::string& kernel) {
   check_plan(Plan(emulating_engine(), Problem(words), {.kernel = kernel}));

@@ -4,7 +4,6 @@
 #include "algorithms/registry.hpp"
 #include "base/text.hpp"
 #include "device/targets.hpp"
-#include "problem/problem_text.hpp"
 #include "select/ranking.hpp"
 #include "support/checks.hpp"
 
@@ -22,8 +21,6 @@ void check_joined(const std::string& words, int splits) {
   CHECK(plan.launches() == 1);
   check_plan(plan, blended());
 }
-
-core::Conv conv_of(const std::string& words) { return core::lower(core::parse_problem(words)); }
 
 std::string refusal_of(const std::string& words, const char* target, const char* ending) {
   std::vector<std::string> refusals;

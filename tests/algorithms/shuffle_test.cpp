@@ -5,7 +5,6 @@
 
 #include "algorithms/igemm/view.hpp"
 #include "device/targets.hpp"
-#include "problem/problem_text.hpp"
 #include "select/ranking.hpp"
 #include "support/checks.hpp"
 
@@ -18,7 +17,7 @@ constexpr const char* kLayer = "n=2 in=5x7 filter=3 pad=1 ";
 constexpr const char* kHalf = " type=f16 layout=nhwc ";
 constexpr const char* kTiling = "igemm/fma-32x32x8-w4x4-s2";
 
-core::Conv conv_of(const std::string& words) { return core::lower(core::parse_problem(kLayer + words)); }
+core::Conv layer_with(const std::string& words) { return conv_of(kLayer + words); }
 
 void check_layer(const std::string& words, const std::string& kernel) {
   check_kernel(kLayer + words, kernel, blended());
@@ -29,7 +28,7 @@ void check_emulated(const std::string& words, const std::string& kernel) {
 }
 
 core::hopper::Job job_of(const std::string& words) {
-  return core::hopper::job_of(conv_of("c=64" + std::string(kHalf) + words), core::named_target("sm_90"));
+  return core::hopper::job_of(layer_with("c=64" + std::string(kHalf) + words), core::named_target("sm_90"));
 }
 
 TEST_CASE("shuffle: the direct kernel takes groups that end within a pixel, in every pass") {
@@ -46,7 +45,7 @@ TEST_CASE("shuffle: the implicit GEMM counts k as y lies, and so does the bias g
 }
 
 TEST_CASE("shuffle: the implicit GEMM keeps its vectors in a channels-last y") {
-  const auto view_of = [](const char* words) { return core::igemm::view_of(conv_of(concat("c=8", kHalf, words))); };
+  const auto view_of = [](const char* words) { return core::igemm::view_of(layer_with(concat("c=8", kHalf, words))); };
   CHECK(view_of("k=256 pixel_shuffle=2").result.vector == 8);
   CHECK(view_of("k=48 pixel_shuffle=4").result.vector == 4);
   CHECK(view_of("k=48 pixel_shuffle=4 y_strides=2240,1,112,4").result.vector == 1);
@@ -119,7 +118,7 @@ TEST_CASE("shuffle: Hopper stores the gradient of x as plain boxes, whatever the
 TEST_CASE("shuffle: a card that fails the probes keeps Hopper's pipeline, behind a copy") {
   core::DeviceInfo card = core::named_target("sm_90");
   card.state(core::Path::nvidia_subpixels).obstacle = "it failed its probe";
-  const core::Conv conv = conv_of(concat("c=256 k=1024 pixel_shuffle=2 in=180x320", kHalf));
+  const core::Conv conv = layer_with(concat("c=256 k=1024 pixel_shuffle=2 in=180x320", kHalf));
   CHECK(core::rank_kernels(conv, card, {}).choices.at(0).kernel.starts_with("expand/output+hopper/"));
 }
 
@@ -128,7 +127,7 @@ TEST_CASE("shuffle: real layers take no pass over memory") {
     for (const char* layer :
          {"c=64 k=256 pixel_shuffle=2", "c=64 k=48 pixel_shuffle=4", "c=32 k=9 pixel_shuffle=3",
           "c=64 k=576 pixel_shuffle=3 pass=bwd-data", "c=64 k=256 pixel_shuffle=2 pass=bwd-weights"}) {
-      const core::Conv conv = conv_of(concat(layer, kHalf, "in=180x320"));
+      const core::Conv conv = layer_with(concat(layer, kHalf, "in=180x320"));
       const std::string chosen = core::rank_kernels(conv, core::named_target(target), {}).choices.at(0).kernel;
       CHECK_MESSAGE(!(chosen.starts_with("expand/") || chosen.starts_with("direct/")), target, ": ", layer, " gets ",
                     chosen);

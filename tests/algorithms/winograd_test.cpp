@@ -9,7 +9,6 @@
 
 #include "algorithms/winograd/tiling.hpp"
 #include "device/targets.hpp"
-#include "problem/problem_text.hpp"
 #include "select/ranking.hpp"
 #include "support/checks.hpp"
 
@@ -18,7 +17,7 @@ namespace {
 
 using doctest::Contains;
 
-Conv conv_of(const std::string& words) { return lower(parse_problem(words)); }
+using test::conv_of;
 
 std::string id_of(const std::string& config) { return "winograd/" + config + "+igemm/fma-32x32x8-w4x4-s2"; }
 

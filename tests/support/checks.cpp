@@ -181,4 +181,6 @@ core::TrialOptions blended(float alpha, float beta) {
   return options;
 }
 
+core::Conv conv_of(const std::string& words) { return core::lower(core::parse_problem(words)); }
+
 }  // namespace clconv::test

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "cli/plan_subject.hpp"
+#include "problem/conv.hpp"
 #include "support/device.hpp"
 #include "trial/trial.hpp"
 
@@ -36,6 +37,8 @@ void check_plan(const Plan& plan, const core::TrialOptions& options = {});
 
 /// One run on the data that `options` name, for cases that are many or huge.
 void check_once(const Plan& plan, const core::TrialOptions& options = {});
+
+core::Conv conv_of(const std::string& words);
 
 /// The ids of the candidates that start with `prefix`, best first.
 std::vector<std::string> candidates(const std::string& words, const std::string& prefix = {});
