@@ -34,7 +34,7 @@ NARROW_LAYERS = {
     "runtime": {"base", "device", "recipe"},
     "inspect": {"base", "device", "recipe", "runtime"},
 }
-CALLED_FAMILIES = {"repack": {"hopper", "igemm"}, "winograd": {"cpu", "igemm"}}
+CALLED_FAMILIES = {"repack": {"hopper", "igemm"}, "rewrite": {"expand"}, "winograd": {"cpu", "igemm"}}
 SHARED_KERNEL_FOLDERS = ["common", "arch", "matrix"]  # likewise; a family includes these three
 WRAPPED_BUILTINS = {"get_group_id", "get_global_id", "get_num_groups"}  # by common/parts.cl
 FOR_EVERY_KERNEL = {"arch/amd_barrier.cl", "arch/quick_math.cl"}  # which common includes, so that none can forget them

@@ -4,9 +4,13 @@
 // @param FROM_TYPE          common/types/*.cl
 // @param FROM_STRIDES       its strides, as (w, h, d, channel)
 // @param FROM_OUTER_STRIDE  from one of its images or filters to the next
+// @param ALONG_CHANNELS     whether a vector of the result runs along its channels, and not its width
 
 #include "common/store.cl"
 #include FROM_TYPE  // @as from_
+
+// From one element of a vector to the next.
+#define ALONG_VECTOR ((index4)(!ALONG_CHANNELS, 0, 0, ALONG_CHANNELS))
 
 typedef struct {
   index4 at;  // (w, h, d, channel)
@@ -20,4 +24,11 @@ INLINE void add_vector(sum_t sums[RESULT_VECTOR], const global from_t* from, ind
   BITS_OF(pack) =
       *(const global BITS(from, RESULT_VECTOR)*)(from + offset_of(at, FROM_STRIDES) + outer * FROM_OUTER_STRIDE);
   UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) sums[i] += from_to_sum(pack.at[i]);
+}
+
+// Zero beyond the tensor's (w, h, d), with no branch that would keep loads apart.
+INLINE sum_t element_or_zero(const global from_t* from, index4 at, index_t outer, index4 extents, const Sizes sizes) {
+  const bool exists = is_within(at.x, extents.x) & is_within(at.y, extents.y) & is_within(at.z, extents.z);
+  const sum_t element = from_to_sum(from[exists ? offset_of(at, FROM_STRIDES) + outer * FROM_OUTER_STRIDE : 0]);
+  return exists ? element : 0;
 }

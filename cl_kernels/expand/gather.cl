@@ -16,12 +16,13 @@
 #include MAP
 
 INLINE Place place_of(index_t vector, const Sizes sizes) {
-  const index_t extents[5] = {EXTENTS.x, EXTENTS.y, EXTENTS.z, EXTENTS.w / RESULT_VECTOR, OUTER_EXTENT};
+  const index4 shape = 1 + ALONG_VECTOR * (RESULT_VECTOR - 1), vectors = EXTENTS / shape;
+  const index_t extents[5] = {vectors.x, vectors.y, vectors.z, vectors.w, OUTER_EXTENT};
   const int order[5] = {FASTEST_FIRST};
   index_t digits[5];
   UNROLL for (int i = 0; i < 4; ++i) digits[order[i]] = take_digit(&vector, extents[order[i]]);
   digits[order[4]] = vector;
-  const Place place = {(index4)(digits[0], digits[1], digits[2], digits[3] * RESULT_VECTOR), digits[4]};
+  const Place place = {(index4)(digits[0], digits[1], digits[2], digits[3]) * shape, digits[4]};
   return place;
 }
 
@@ -54,7 +55,8 @@ KERNEL expand(BUFFER(const from_t, from),
     if (first + turn * GROUP_SIZE >= VECTORS) continue;
     const Place place = places[turn];
     Channel channels[RESULT_VECTOR];
-    UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) channels[i] = load_channel(output, channel_of(place) + i);
+    UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) channels[i] =
+        load_channel(output, channel_of(place) + ALONG_CHANNELS * i);
     store_results(output, channels, 1, offset_of(place.at, TO_STRIDES) + place.outer * TO_OUTER_STRIDE,
                   offset_of(place.at, RESIDUAL_STRIDES) + place.outer * RESIDUAL_OUTER_STRIDE, sums[turn]);
   }

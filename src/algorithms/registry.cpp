@@ -12,7 +12,9 @@
 #include "algorithms/grouped/grouped.hpp"
 #include "algorithms/hopper/hopper.hpp"
 #include "algorithms/igemm/igemm.hpp"
+#include "algorithms/planar/planar.hpp"
 #include "algorithms/repack/repack.hpp"
+#include "algorithms/rewrite/rewrite.hpp"
 #include "algorithms/tiled/algorithms.hpp"
 #include "algorithms/winograd/winograd.hpp"
 
@@ -24,6 +26,13 @@ constexpr Algorithm kExpand = {
     [](const Conv& conv, const DeviceInfo& device) { return expand::candidates(algorithms(), conv, device); },
     [](const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
       expand::build(algorithms(), conv, device, config, recipe);
+    }};
+
+constexpr Algorithm kRewrite = {
+    rewrite::kName, rewrite::kFeatures,
+    [](const Conv& conv, const DeviceInfo& device) { return rewrite::candidates(algorithms(), conv, device); },
+    [](const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
+      rewrite::build(algorithms(), conv, device, config, recipe);
     }};
 
 }  // namespace
@@ -42,8 +51,10 @@ std::span<const Algorithm> algorithms() {
       kWinograd,
       kDepthwise,
       kGrouped,
+      kPlanar,
       kCpu,
       kClblastGemm,
+      kRewrite,
       kExpand,
       kGeneralDirect,
   };

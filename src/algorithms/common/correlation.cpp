@@ -178,7 +178,8 @@ void add_operands(const Correlation& correlation, KernelBuilder& kernel) {
 }
 
 void describe_phases(const Correlation& correlation, KernelBuilder& kernel) {
-  const bool has_phases = std::ranges::any_of(correlation.axes, [](const auto& axis) { return axis.divisor > 1; });
+  const bool has_phases =
+      std::ranges::any_of(correlation.axes, [](const auto& axis) { return axis.divisor > 1 || axis.interleaving > 1; });
   kernel.define("HAS_PHASES", has_phases || kernel.varies_all() ? "1" : "0");
   kernel.define("PHASES", correlation.phases());
   kernel.define("ROW_PERIODS", per_axis(correlation, &CorrelationAxis::row_period, 1));

@@ -41,11 +41,12 @@ struct Span {
 struct CorrelationAxis {
   int64_t rows = 1, terms = 1;
   int64_t row_step = 1, term_step = 1, origin = 0, divisor = 1;
-  bool padded = false;  // a position may fall outside the source
-  int64_t margin = 0;   // the positions that are added to the source or cut from it, at both ends together
+  bool padded = false;       // a position may fall outside the source
+  int64_t margin = 0;        // the positions that are added to the source or cut from it, at both ends together
+  int64_t interleaving = 1;  // divides each phase into so many, which take its rows in turn
 
   /// How far apart the rows, and the terms, of one phase are. The first is also the number of phases.
-  int64_t row_period() const { return divisor == 1 ? 1 : divisor / std::gcd(divisor, row_step); }
+  int64_t row_period() const { return interleaving * (divisor == 1 ? 1 : divisor / std::gcd(divisor, row_step)); }
   int64_t term_period() const { return divisor == 1 ? 1 : divisor / std::gcd(divisor, term_step); }
 
   /// How far the source position moves with `count` rows, a multiple of the period.

@@ -31,7 +31,7 @@ std::vector<Candidate> with_step(size_t step, std::span<const Algorithm> others,
                                  const DeviceInfo& device) {
   Recipe scratch;
   const Expansion expansion = kSteps.at(step)(conv, scratch);
-  const double seconds = expansion.prepares() ? 0 : estimate_of(expansion.gather, conv, device).seconds;
+  const double seconds = expansion.gather.prepares() ? 0 : estimate_of(expansion.gather, conv, device).seconds;
   Shortlist list;
   for (const Algorithm& other : others) {
     unless_refused([&] {
@@ -67,10 +67,9 @@ void build(std::span<const Algorithm> others, const Conv& conv, const DeviceInfo
            Recipe& recipe) {
   const auto [step, rest] = read_id<Config>(config);
   const Expansion expansion = kSteps.at(std::ranges::find(kStepNames, step) - kStepNames.begin())(conv, recipe);
-  if (!expansion.is_of_result) append(expansion.gather, conv, device, recipe);
-  if (expansion.prepares()) recipe.prepare_with_last_launch(expansion.gather.to.tensor.bytes());
+  if (!expansion.gather.is_of_result) append(expansion.gather, conv, device, recipe);
   build_kernel(others, expansion.rest, device, rest, recipe);
-  if (expansion.is_of_result) append(expansion.gather, conv, device, recipe);
+  if (expansion.gather.is_of_result) append(expansion.gather, conv, device, recipe);
 }
 
 }  // namespace clconv::core::expand

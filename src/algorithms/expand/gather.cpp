@@ -5,6 +5,7 @@
 #include "algorithms/common/conv_kernel.hpp"
 #include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/input.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "base/arithmetic.hpp"
 #include "base/text.hpp"
 
@@ -19,6 +20,7 @@ constexpr double kLatencies = 2;
 struct Grid {
   int vector = 1, turns = 1, group_size = 1;
   int64_t vectors = 0;
+  int along = kChannel;
 
   int64_t groups() const { return ceil_div(vectors, int64_t{turns} * group_size); }
 };
@@ -26,10 +28,12 @@ struct Grid {
 Grid grid_of(const Gather& gather, const DeviceInfo& device) {
   const Tensor& result = gather.to.tensor;
   Grid grid{.group_size = std::min(kLargestGroup, device.max_group_size)};
-  if (gather.keeps_channels) {
-    int64_t count = result.dims[kChannel].size;
-    for (const Tensor* tensor : {&gather.from, &result, &gather.to.residual})
-      count = vector_along(*tensor, kChannel, count);
+  const bool fills_vectors = gather.element_instructions > 0;
+  if (fills_vectors && result.dims[kChannel].stride != 1) grid.along = kWidth;
+  if (gather.keeps_channels || fills_vectors) {
+    int64_t count = result.dims[grid.along].size;
+    for (const Tensor* tensor : {fills_vectors ? &result : &gather.from, &result, &gather.to.residual})
+      count = vector_along(*tensor, grid.along, count);
     grid.vector = static_cast<int>(count);
   }
   grid.vectors = result.elements() / grid.vector;
@@ -47,9 +51,36 @@ std::string fastest_first(const Tensor& tensor) {
 
 }  // namespace
 
+Gather trade_for_copy(const Conv& conv, Conv& rest, Tensor Conv::*member, const DimOrder& order, Recipe& recipe) {
+  const Tensor& original = conv.*member;
+  const bool is_of_result = &original == &conv.result(), is_constant = conv.constant_w && member == &Conv::w;
+  Tensor& copy = rest.*member;
+  copy = copy.packed(order);
+  copy.align = kWorkspaceAlignment;
+  if (is_of_result) copy.type = sum_type(conv.operand_type());
+  copy.role = is_constant ? Role::prepared_w : Role::workspace;
+  copy.workspace_offset = is_constant ? 0 : recipe.reserve(copy.bytes());
+  require(is_constant || copy.bytes() <= rest.workspace_limit, "needs ", recipe.workspace_bytes,
+          " bytes of workspace for its copy");
+  if (!is_constant)
+    rest.workspace_limit = std::max<int64_t>(rest.workspace_limit - round_up(copy.bytes(), kWorkspaceAlignment), 0);
+
+  Gather gather = is_of_result ? Gather{copy, output_of(conv), {}, true} : Gather{original, plain_output(copy), {}};
+  if (is_of_result) {
+    rest.residual = copy;
+    rest.epilogue = plain_output(copy).epilogue;
+  }
+  if (is_constant) {
+    copy.role = Role::w;
+    rest.constant_w = false;
+  }
+  return gather;
+}
+
 Estimate estimate_of(const Gather& gather, const Conv& conv, const DeviceInfo& device) {
   const Grid grid = grid_of(gather, device);
-  const double element = kElementInstructions + (gather.has_prologue ? prologue_instructions(conv) : 0);
+  const double element =
+      kElementInstructions + gather.element_instructions + (gather.has_prologue ? prologue_instructions(conv) : 0);
   const double instructions = grid.turns * (kPlaceInstructions + gather.instructions + grid.vector * element);
   const auto bytes = [](const Tensor& tensor) { return product(tensor.elements(), bytes_of(tensor.type)); };
   const double moved = bytes(gather.from) + bytes(gather.to.tensor);
@@ -69,6 +100,7 @@ void append(const Gather& gather, const Conv& conv, const DeviceInfo& device, Re
   KernelBuilder kernel = start_kernel("expand", "expand/gather.cl", conv, device);
   kernel.define("TURNS", grid.turns);
   kernel.size("VECTORS", grid.vectors);
+  kernel.define("ALONG_CHANNELS", grid.along == kChannel);
   kernel.cover(product(grid.groups(), grid.turns, grid.group_size));
   kernel.define("EXTENTS", digits_of(result, kChannel, size_of));
   kernel.define("OUTER_EXTENT", size_of(result.dims[kOuter]));
@@ -89,6 +121,7 @@ void append(const Gather& gather, const Conv& conv, const DeviceInfo& device, Re
   add_prologue(reader, kernel);
   add_output(gather.to, kernel, grid.vector);
   kernel.launch(recipe, grid.groups(), grid.group_size, estimate_of(gather, conv, device));
+  if (gather.prepares()) recipe.prepare_with_last_launch(result.bytes());
 }
 
 }  // namespace clconv::core::expand

@@ -21,32 +21,10 @@ Value4 value_of(const AxisValues& values, int64_t channel) {
   return {Value{values[2]}, Value{values[1]}, Value{values[0]}, Value{channel}};
 }
 
-/// `rest` is `conv` but for the sizes of one tensor, whose place a packed copy then takes. The copy of a result holds
-/// the sums, and the gather applies the epilogue.
-Expansion redirect(const Conv& conv, Conv rest, Tensor Conv::* member, Recipe& recipe) {
-  const Tensor& original = conv.*member;
-  const bool is_of_result = &original == &conv.result(), is_constant = conv.constant_w && member == &Conv::w;
-  Tensor& copy = rest.*member;
-  copy = copy.packed(original.order());
-  copy.align = kWorkspaceAlignment;
-  if (is_of_result) copy.type = sum_type(conv.operand_type());
-  copy.role = is_constant ? Role::prepared_w : Role::workspace;
-  copy.workspace_offset = is_constant ? 0 : recipe.reserve(copy.bytes());
-  require(recipe.workspace_bytes <= conv.workspace_limit, "needs ", recipe.workspace_bytes,
-          " bytes of workspace for its copy");
-  if (!is_constant)
-    rest.workspace_limit = std::max<int64_t>(conv.workspace_limit - round_up(copy.bytes(), kWorkspaceAlignment), 0);
-
-  const Gather gather = is_of_result ? Gather{copy, output_of(conv), {}} : Gather{original, plain_output(copy), {}};
-  if (is_of_result) {
-    rest.residual = copy;
-    rest.epilogue = plain_output(copy).epilogue;
-  }
-  if (is_constant) {
-    copy.role = Role::w;
-    rest.constant_w = false;
-  }
-  return {rest, gather, is_of_result};
+/// `rest` is `conv` but for the sizes of one tensor, whose place a copy then takes.
+Expansion redirect(const Conv& conv, Conv rest, Tensor Conv::*member, Recipe& recipe) {
+  const Gather gather = trade_for_copy(conv, rest, member, (conv.*member).order(), recipe);
+  return {rest, gather};
 }
 
 /// The mode that pads the elements as the problem's pads their repeats.
@@ -116,9 +94,9 @@ Expansion copy_input(const Conv& conv, Recipe& recipe) {
     rest.x.dims[kDepth + index].size = axis.in;
   }
 
-  Tensor Conv::* input = conv.prologue.of_y ? &Conv::y : &Conv::x;
+  Tensor Conv::*input = conv.prologue.of_y ? &Conv::y : &Conv::x;
   Expansion expansion = redirect(conv, rest, input, recipe);
-  const bool to_copy = !expansion.is_of_result;
+  const bool to_copy = !expansion.gather.is_of_result;
   expansion.gather.has_prologue = conv.prologue.is_present();
   if (!to_copy)
     expansion.gather.instructions =
@@ -145,7 +123,7 @@ Expansion copy_output(const Conv& conv, Recipe& recipe) {
   Expansion expansion = redirect(conv, rest, &Conv::y, recipe);
   expansion.gather.keeps_channels = false;
   expansion.gather.instructions = kShuffleInstructions;
-  expansion.gather.describe_map = [to_copy = !expansion.is_of_result,
+  expansion.gather.describe_map = [to_copy = !expansion.gather.is_of_result,
                                    side = conv.pixel_shuffle](KernelBuilder& kernel) {
     kernel.define("MAP", "expand/map_shuffle.cl");
     kernel.define("TO_COPY", to_copy);

@@ -8,9 +8,6 @@ namespace clconv::core::expand {
 struct Expansion {
   Conv rest;
   Gather gather;
-  bool is_of_result = false;  // the gather then comes after the rest, and not before
-
-  bool prepares() const { return gather.to.tensor.role == Role::prepared_w; }
 };
 
 // Each reserves its copy, or refuses a problem that it has nothing to do for.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "algorithms/common/axes.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "algorithms/common/shift.hpp"
 
@@ -16,47 +17,20 @@ constexpr int64_t kLargestStep = 8;
 
 bool can_transpose(Type type) { return bytes_of(type) == 2; }
 
-bool is_pointwise(const CorrelationAxis& axis) {
-  return axis.terms == 1 && axis.row_step == 1 && axis.divisor == 1 && axis.margin == 0;
-}
-
-/// Makes dimension `from` a part of the width, if it continues the width in all of the pixels' tensors.
-void merge_into_width(Conv& conv, int from) {
-  std::vector<Tensor*> tensors = {&conv.x, &conv.y};
-  if (conv.pass != Pass::bwd_weights) tensors.push_back(&conv.residual);
-  const int64_t width = conv.x.dims[kWidth].size, merged = width * conv.x.dims[from].size;
-  const bool continues = std::ranges::all_of(tensors, [&](const Tensor* tensor) {
-    return width == 1 || tensor->dims[from].stride == width * tensor->dims[kWidth].stride;
-  });
-  if (!continues || merged <= width || merged > kLongestAxis) return;
-
-  for (Tensor* tensor : tensors) {
-    if (width == 1) tensor->dims[kWidth] = tensor->dims[from];
-    tensor->dims[kWidth].size = merged;
-    tensor->dims[from] = {};
-  }
-  conv.axes[2].in = conv.axes[2].out = merged;
-  if (from == kOuter) conv.n = 1;
-  if (from != kOuter) conv.axes[from - kDepth] = {};
-}
-
 }  // namespace
 
 Conv reshaped(const Conv& conv) {
   if (is_shifted(conv) || conv.pixel_shuffle > 1) return conv;
   Conv result = conv;
-  if (!conv.dynamic && std::ranges::all_of(sliding_correlation_of(conv).axes, is_pointwise)) {
-    for (const int dim : {kHeight, kDepth}) merge_into_width(result, dim);
-    if (!conv.prologue.affine) merge_into_width(result, kOuter);
+  if (!conv.dynamic && std::ranges::all_of(conv.axes, is_pointwise)) {
+    for (const int dim : {kHeight, kDepth}) merge_axes(result, dim, kWidth);
+    if (!conv.prologue.affine) merge_axes(result, kOuter, kWidth);
   }
   const Dim& height = result.y.dims[kHeight];
   const bool flat = height.size == 1 && !(conv.dynamic && height.size_varies) && conv.height().filter == 1;
   const bool rows_in_any_order = conv.pass == Pass::bwd_weights || conv.result().dims[kChannel].stride == 1;
   if (flat || (rows_in_any_order && conv.height().filter == 1 && conv.width().filter > 1)) {
-    std::swap(result.axes[1], result.axes[2]);
-    for (Tensor* tensor : {&result.x, &result.w, &result.y, &result.residual}) {
-      std::swap(tensor->dims[kHeight], tensor->dims[kWidth]);
-    }
+    swap_axes(result, kHeight, kWidth);
   }
   return result;
 }

@@ -1,0 +1,104 @@
+#include "algorithms/planar/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "algorithms/common/cost_model.hpp"
+
+namespace clconv::core::planar {
+namespace {
+
+// Instructions of a work-item.
+constexpr double kStartInstructions = 200, kPhaseInstructions = 6;  // the latter for each term that is tried
+constexpr double kPartInstructions = 80, kBlockInstructions = 25;
+constexpr double kStagingInstructions = 55;  // for a vector
+constexpr double kResultInstructions = 30, kSliceInstructions = 2, kAsideInstructions = 7;
+
+constexpr double kProductCost = 1.12;   // registers' banks and the instruction cache hold up a long run of products
+constexpr double kRaggedCost = 1.3;     // of a block, with its guards
+constexpr double kVectorsInFlight = 4;  // as stage.cl unrolls them
+constexpr double kLineBytes = 128;      // the first-level cache gives a wave one line a clock
+
+double lanes_per_clock(const DeviceInfo& device) { return device.unit_fmas / device.vector_floats; }
+
+/// The bytes that move for each element of an image that a work-group touches, in pieces of `granule`, where it takes
+/// every `step`-th along the width, in `planes` planes.
+double bytes_per_element(const Tensor& tensor, int64_t step, int planes, double granule) {
+  const double bytes = bytes_of(tensor.type);
+  const double spacing = bytes * product(step, std::max<int64_t>(tensor.dims[kWidth].stride, 1));
+  return std::max(bytes, std::min(spacing, granule) / planes);
+}
+
+/// Blocks of one work-item in a mean part. Those beyond the last term are skipped, and a ragged one costs more.
+double blocks_in_part(const Job& job, const Layout& layout) {
+  const Config& config = layout.config;
+  double blocks = 1, whole_share = 1;
+  for (size_t index = 0; index < job.axes.size(); ++index) {
+    const int64_t terms = std::max<int64_t>(job.axes[index].terms, 1), count = ceil_div(terms, config.block[index]);
+    blocks *= ratio(count, std::max<int64_t>(layout.parts[index], 1));
+    whole_share *= ratio(terms / config.block[index], count);
+  }
+  if (config.slices == 1) return blocks * (whole_share + kRaggedCost * (1 - whole_share));
+
+  // Slices of a wave wait for each other's kind of block.
+  const double turns = std::ceil(blocks / config.slices);
+  return turns * (1 + kRaggedCost * std::min(1.0, (1 - whole_share) * config.slices));
+}
+
+}  // namespace
+
+double block_clocks(const Config& config, const DeviceInfo& device) {
+  const double products = product(config.patch[1], config.patch[2], config.block[1], config.block[2]);
+  const double window_reads = product(config.patch[1] + config.block[1] - 1, config.line_vectors());
+  const double factor_reads = product(config.block[1], ceil_div(config.block[2], kVector));
+  const double instructions = kProductCost * products + window_reads + factor_reads + kBlockInstructions;
+  if (device.is_cpu) return instructions / lanes_per_clock(device);
+
+  // Neighbouring patches an even number of vectors apart meet in the same banks.
+  const int64_t spacing = config.patch[2] < config.tile[2] && config.planes < 8 ? config.patch[2] / kVector : 1;
+  const double local_reads = window_reads * product(std::gcd(spacing, int64_t{8})) + factor_reads / 2;
+  return longest_of({instructions / lanes_per_clock(device), local_reads * kVectorBytes / kLocalBytesPerClock});
+}
+
+Estimate estimate_of(const Job& job, const Layout& layout, const DeviceInfo& device) {
+  const Config& config = layout.config;
+  const auto& [tile, patch, part, block, planes, slices, splits] = config;
+  const double lanes = config.lanes(), parts = product(layout.split_parts());
+  const double window_vectors = product(tile[0] + part[0] - 1, tile[1] + part[1] - 1, config.window_vectors());
+  const double factor_vectors = product(part[0], part[1], ceil_div(part[2], kVector));
+  const double window_turns = std::ceil(window_vectors / lanes), factor_turns = std::ceil(factor_vectors / lanes);
+  const double results = product(tile[0], tile[1], tile[2]);
+  const double blocks = parts * blocks_in_part(job, layout);
+
+  double instructions = kStartInstructions +
+                        parts * (kPartInstructions + kStagingInstructions * (window_turns + factor_turns)) +
+                        std::ceil(results / lanes) * (kResultInstructions + kSliceInstructions * slices);
+  for (const CorrelationAxis& axis : job.sum.axes) instructions += kPhaseInstructions * product(axis.term_period() - 1);
+  if (layout.longest_blocks > 0) {
+    instructions += blocks / product(layout.longest_blocks) * product(kAsideInstructions, patch[1], patch[2]);
+  }
+
+  // Planes that are phases share their source.
+  const int64_t result_step = job.sum.axes[2].row_period();
+  const int source_planes = job.sum.source.dims[kWidth].stride > 1 ? planes : 1;
+  const auto moved = [&](double granule, double lane_spacing) {
+    const auto step = [&](int64_t slot_step) { return static_cast<int64_t>(lane_spacing) * slot_step; };
+    const double source = bytes_per_element(job.sum.source, step(job.axes[2].slot_step), source_planes, granule);
+    const double factor = bytes_per_element(job.sum.factor, step(job.axes[2].term_classes), source_planes, granule);
+    return planes * (parts * kVector * (window_vectors * source + factor_vectors * factor) +
+                     results * bytes_per_element(job.sum.result, result_step, planes, granule));
+  };
+  const double items = product(round_up(layout.footprint.group_size, device.is_cpu ? 1 : device.wave_size));
+  const double other_clocks =
+      longest_of({items * instructions / lanes_per_clock(device), moved(kLineBytes, kVector) / kLineBytes});
+  const double loads = std::ceil(window_turns / kVectorsInFlight) + std::ceil(factor_turns / kVectorsInFlight);
+  const Work work{.groups = product(layout.groups),
+                  .footprint = layout.footprint,
+                  .busy_clocks = items * blocks * block_clocks(config, device) + other_clocks,
+                  .waiting_clocks = device.is_cpu ? 0 : (parts * loads + 1) * kLoadLatencyClocks,
+                  .cache_bytes = product(layout.groups, moved(kSectorBytes, 1)),
+                  .memory_bytes = tensor_bytes(job.conv)};
+  return core::estimate_of(work, device);
+}
+
+}  // namespace clconv::core::planar

@@ -1,0 +1,147 @@
+#include "algorithms/planar/search.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "algorithms/common/long_sum.hpp"
+#include "algorithms/common/split_sum.hpp"
+#include "algorithms/planar/cost.hpp"
+
+namespace clconv::core::planar {
+namespace {
+
+constexpr size_t kMostCandidates = 6, kMostBlockings = 8;
+constexpr double kCutOff = 2;
+constexpr int kMostSums = 56, kMostProducts = 2048, kMostRegisters = 168;  // of a work-item
+constexpr int kMostPlanes = 16, kLongestPart = 4096;
+constexpr int kResidentItems = 384;  // that hide the staging of one work-group behind the products of others
+
+/// The shortest piece, a multiple of `unit`, of which as few cover `extent` as of the `longest`.
+int even_piece(int64_t extent, int64_t longest, int unit = 1) {
+  return static_cast<int>(round_up(ceil_div(extent, ceil_div(extent, longest)), unit));
+}
+
+std::set<int> heights_for(int64_t extent) {
+  std::set<int> heights;
+  for (const int longest : {1, 2, 4, 8, 16}) heights.insert(even_piece(extent, longest));
+  return heights;
+}
+
+/// Whole vectors, unless one piece has it all.
+std::set<int> widths_for(int64_t extent, std::initializer_list<int> choices) {
+  std::set<int> widths;
+  for (const int width : choices) widths.insert(static_cast<int>(std::min<int64_t>(extent, width)));
+  return widths;
+}
+
+/// The patches and blocks whose products waste least, the best for each patch.
+std::vector<Config> blockings(const Job& job, const DeviceInfo& device) {
+  const auto& [depth, height, width] = job.axes;
+  const bool sets_aside = job.sum.phase_terms() > accurate_terms(job.conv);
+  std::vector<std::pair<double, Config>> ranked;
+  for (const int patch_h : heights_for(height.rows)) {
+    for (const int patch_w : widths_for(width.rows, {4, 8, 12, 20, 28})) {
+      std::vector<std::pair<double, Config>> of_patch;
+      for (const int block_h : heights_for(height.terms)) {
+        for (const int block_w : widths_for(width.terms, {4, 8, 12, 16, 32})) {
+          const Config config{.tile = {1, patch_h, patch_w < width.rows ? 2 * patch_w : patch_w},
+                              .patch = {1, patch_h, patch_w},
+                              .block = {1, block_h, block_w}};
+          if (patch_h * patch_w > kMostSums || patch_h * patch_w * block_h * block_w > kMostProducts) continue;
+          if (registers_of(config, sets_aside) > std::min(kMostRegisters, device.item_registers)) continue;
+          const double count = product(ceil_div(height.rows, patch_h), ceil_div(width.rows, patch_w),
+                                       ceil_div(height.terms, block_h), ceil_div(width.terms, block_w));
+          of_patch.emplace_back(count * block_clocks(config, device), config);
+        }
+      }
+      const auto best = std::ranges::min_element(of_patch, {}, &std::pair<double, Config>::first);
+      if (best != of_patch.end()) ranked.push_back(*best);
+    }
+  }
+  std::ranges::stable_sort(ranked, {}, &std::pair<double, Config>::first);
+  std::vector<Config> configs;
+  for (size_t i = 0; i < std::min(ranked.size(), kMostBlockings); ++i) configs.push_back(ranked[i].second);
+  return configs;
+}
+
+/// The numbers of patches side by side that cover `patches` evenly, up to `most`.
+std::set<int> counts_for(int64_t patches, int most) {
+  std::set<int> counts;
+  for (int longest = 1; longest <= most; longest *= 2) counts.insert(even_piece(patches, longest));
+  return counts;
+}
+
+/// Takes all terms, and halves the side that is longest beside the tile's until they fit.
+bool fit_part(const Job& job, int64_t local_bytes, Config& config) {
+  const auto shorten = [&](size_t axis, int64_t longest) {
+    config.part[axis] = even_piece(job.axes[axis].terms, longest, config.block[axis]);
+  };
+  const int side_limit = static_cast<int>(std::min<int64_t>(kLongestPart, local_bytes / kVector));
+  for (size_t axis = 0; axis < config.part.size(); ++axis) shorten(axis, axis == 2 ? side_limit : side_limit / 32);
+  while (config.local_bytes() > local_bytes) {
+    size_t longest = 0;
+    const auto excess = [&](size_t axis) { return ratio(config.part[axis] - config.block[axis], config.tile[axis]); };
+    for (size_t axis = 1; axis < config.part.size(); ++axis) longest = excess(axis) > excess(longest) ? axis : longest;
+    if (excess(longest) == 0) return false;
+    shorten(longest, ceil_div(config.part[longest] / config.block[longest], 2) * config.block[longest]);
+  }
+  return true;
+}
+
+/// Gives the spare work-items of a group to slices, and offers that at each split.
+void offer_tile(const Job& job, const DeviceInfo& device, int group_size, Config config, Shortlist& list) {
+  const int64_t share = device.unit_local_bytes * group_size / kResidentItems;
+  config.slices = std::min<int>(group_size / (config.planes * config.patches()), kPlainParts);
+  if (!fit_part(job, std::min(device.local_bytes, share), config)) return;
+  config.slices = even_piece(config.blocks(), config.slices);
+
+  Layout whole{config};
+  if (lay_out(job, device, whole) || spills(whole.footprint, device)) return;
+  const int64_t slots = int64_t{device.compute_units} * resident_groups(whole.footprint, device);
+  for (const int64_t splits : split_choices(job.conv, whole.groups, whole.part_count, slots, device)) {
+    Layout layout{config};
+    layout.config.splits = static_cast<int>(splits);
+    if (lay_out(job, device, layout)) continue;
+    list.offer({config.patch[1], config.patch[2], group_size, config.slices > 1}, layout.config,
+               estimate_of(job, layout, device).seconds + split_sum_seconds(job.conv.result(), splits, device));
+  }
+}
+
+void offer_tiles(const Job& job, const DeviceInfo& device, int group_size, Config config, Shortlist& list) {
+  const auto& [depth, height, width] = job.axes;
+  const int64_t all_h = ceil_div(height.rows, config.patch[1]), all_w = ceil_div(width.rows, config.patch[2]);
+  const int lanes = group_size / config.planes;
+  const bool fills_device = product(job.planes(), depth.rows, all_h, all_w) > product(device.compute_units, 1024);
+  for (const int across : counts_for(all_w, lanes)) {
+    for (const int down : counts_for(all_h, lanes / across)) {
+      for (const int deep : counts_for(depth.rows, lanes / (across * down))) {
+        // Slices are for a result that is too small to keep the work-items busy.
+        const bool has_plane = across == all_w && down == all_h && deep == depth.rows;
+        if (fills_device && !has_plane && 2 * across * down * deep <= lanes) continue;
+        config.tile = {deep, down * config.patch[1], across * config.patch[2]};
+        offer_tile(job, device, group_size, config, list);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Candidate> search(const Job& job, const DeviceInfo& device) {
+  const bool has_near_planes = job.image().dims[kWidth].stride > 1 || job.sum.axes[2].row_period() > 1;
+  const double plane_rows = product(job.axes[0].rows, job.axes[1].rows, job.axes[2].rows);
+  Shortlist list;
+  for (Config config : blockings(job, device)) {
+    for (const int group_size : std::set{std::min(128, device.max_group_size), std::min(256, device.max_group_size)}) {
+      for (config.planes = 1; config.planes <= std::min<int64_t>({kMostPlanes, job.planes(), group_size});
+           config.planes *= 2) {
+        offer_tiles(job, device, group_size, config, list);
+        if (!has_near_planes && config.planes * plane_rows >= group_size * kMostSums) break;
+      }
+    }
+  }
+  require(!list.empty(), "has no tile that fits the device");
+  return list.fastest(kMostCandidates, kCutOff);
+}
+
+}  // namespace clconv::core::planar

@@ -1,0 +1,120 @@
+#include "algorithms/rewrite/rewrite.hpp"
+
+#include <algorithm>
+
+#include "algorithms/common/axes.hpp"
+#include "algorithms/expand/expand.hpp"
+#include "algorithms/rewrite/fold.hpp"
+
+namespace clconv::core::rewrite {
+namespace {
+
+constexpr size_t kMostCandidates = 4;
+constexpr double kSameSumsHandicap = 1.1;  // fewer axes alone change little, and the model must be sure of it
+
+struct Config {
+  Folding folding;
+  std::string rest{};  // the kernel id for the problem that it leaves
+};
+
+void spell(IdCodec& id, Config& config) {
+  if (!id.optional("fold#", config.folding.axes > 0, {&config.folding.axes})) id.word("axes");
+  id.unless_one("-band#", config.folding.band);
+  id.word("+");
+  id.rest(config.rest);
+}
+
+bool is_absent(const Axis& axis) { return is_pointwise(axis) && axis.in == 1; }
+
+/// Axes of size 1 go, and pointwise neighbours merge where they are contiguous.
+Conv with_fewest_axes(Conv conv) {
+  for (int pass = 0; pass < 2; ++pass) {
+    for (const int inner : {kHeight, kWidth}) {
+      const Axis &outer_axis = conv.axes.at(inner - 1 - kDepth), &inner_axis = conv.axes.at(inner - kDepth);
+      if (is_pointwise(outer_axis) && is_pointwise(inner_axis)) merge_axes(conv, inner - 1, inner);
+      if (is_absent(inner_axis)) swap_axes(conv, inner - 1, inner);
+    }
+  }
+  const auto first = std::ranges::find_if_not(conv.axes.begin(), conv.axes.end() - 1, is_absent);
+  conv.rank = static_cast<int>(conv.axes.end() - first);
+  for (int dim = kDepth; dim < kDims - conv.rank; ++dim) {
+    conv.axes.at(dim - kDepth) = {};
+    for (Tensor* tensor : {&conv.x, &conv.w, &conv.y, &conv.residual}) tensor->dims.at(dim) = {};
+  }
+  for (Tensor* tensor : {&conv.x, &conv.y, &conv.residual}) {
+    Dim& channels = tensor->dims[kChannel];
+    if (channels.stride == 1) channels.stride_varies = false;  // an image of one pixel has contiguous channels
+  }
+  return conv;
+}
+
+Folded rewritten(const Conv& conv, const Folding& folding, Recipe& recipe) {
+  require(conv.x.elements() > 0 && conv.y.elements() > 0, "takes no empty tensor");
+  Folded folded = fold(with_fewest_axes(conv), folding, recipe);
+  folded.rest = with_fewest_axes(folded.rest);
+  return folded;
+}
+
+/// The pixels of a pointwise layer with contiguous channels are only rows to every kernel, however they are counted.
+bool gains_by_fewer_axes(const Conv& conv, const Conv& simple) {
+  const bool is_gemm = std::ranges::all_of(conv.axes, is_pointwise) && conv.x.dims[kChannel].stride == 1;
+  return simple.rank < conv.rank && !is_gemm;
+}
+
+void offer(std::span<const Algorithm> others, const Conv& conv, const DeviceInfo& device, const Folding& folding,
+           Shortlist& list) {
+  Recipe scratch;
+  const Folded folded = rewritten(conv, folding, scratch);
+  double copying = 0;
+  for (const expand::Gather& gather : folded.gathers) {
+    if (!gather.prepares()) copying += estimate_of(gather, conv, device).seconds;
+  }
+  const Shortlist::Kind only_kind = list.new_kind();
+  for (const Algorithm& other : others) {
+    if (other.name() == kName || other.name() == expand::kName) continue;
+    unless_refused([&] {
+      for (const Candidate& rest : other.candidates(folded.rest, device)) {
+        const Config config{folding, concat(other.name(), '/', rest.config)};
+        if (folding.axes > 0) list.offer(list.new_kind(), config, copying + rest.seconds);
+        if (folding.axes == 0) list.offer(only_kind, config, kSameSumsHandicap * rest.seconds);
+      }
+    });
+  }
+}
+
+}  // namespace
+
+std::vector<Candidate> candidates(std::span<const Algorithm> others, const Conv& conv, const DeviceInfo& device) {
+  const Conv simple = with_fewest_axes(conv);
+  std::vector<Folding> foldings = worthwhile_foldings(simple);
+  if (gains_by_fewer_axes(conv, simple)) foldings.emplace_back();
+  Shortlist list;
+  std::string reason = "is for patches, large strides, long filters of few channels, and axes that can go";
+  for (const Folding& folding : foldings) {
+    try {
+      offer(others, conv, device, folding, list);
+    } catch (const Error& error) {
+      if (error.status() != Status::unsupported) throw;
+      reason = error.what();
+    }
+  }
+  require(!list.empty(), reason);
+  return list.fastest(kMostCandidates);
+}
+
+void build(std::span<const Algorithm> others, const Conv& conv, const DeviceInfo& device, std::string_view config,
+           Recipe& recipe) {
+  const auto [folding, rest] = read_id<Config>(config);
+  require(!rest.starts_with(kName), "rewrites a problem only once");
+  const Folded folded = rewritten(conv, folding, recipe);
+  const auto append_gathers = [&](bool of_result) {
+    for (const expand::Gather& gather : folded.gathers) {
+      if (gather.is_of_result == of_result) append(gather, conv, device, recipe);
+    }
+  };
+  append_gathers(false);
+  build_kernel(others, folded.rest, device, rest, recipe);
+  append_gathers(true);
+}
+
+}  // namespace clconv::core::rewrite
