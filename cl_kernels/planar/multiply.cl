@@ -17,22 +17,38 @@ typedef struct {
   int blocks;  // since they were last set aside
 } Sums;
 
-// Each line of the window is read once, for all rows that meet it. Terms beyond the last are left out and not made
-// zero, which would spread a NaN.
-INLINE void multiply_block(float sums[PATCH], const local float4* window, const local float4* factor, int terms_h,
-                           int terms_w) {
+INLINE void multiply_line(float sums[PATCH], int row, const float* values, int term, float factor) {
+  UNROLL for (int i = 0; i < PATCH_W; ++i) sums[row * PATCH_W + i] += values[i + term] * factor;
+}
+
+// Each line of the window is read once, for all rows that meet it.
+INLINE void multiply_block(float sums[PATCH], const local float4* window, const local float4* factor) {
   float factors[BLOCK_H][4 * BLOCK_VECTORS];
   UNROLL for (int line = 0; line < PATCH_H + BLOCK_H - 1; ++line) {
     if (line < BLOCK_H) read_line(factors[line], factor + line * FACTOR_VECTORS, BLOCK_VECTORS);
     float values[4 * LINE_VECTORS];
     read_line(values, window + line * WINDOW_VECTORS, LINE_VECTORS);
-    UNROLL for (int term_w = 0; term_w < BLOCK_W; ++term_w) {
-      if (term_w >= terms_w) continue;
-      UNROLL for (int term_h = 0; term_h < BLOCK_H; ++term_h) {
-        const int row = line - term_h;
-        if (row < 0 || row >= PATCH_H || term_h >= terms_h) continue;
-        UNROLL for (int i = 0; i < PATCH_W; ++i) sums[row * PATCH_W + i] +=
-            values[i + term_w] * factors[term_h][term_w];
+    UNROLL for (int row = 0; row < PATCH_H; ++row) {
+      if (row > line || line - row >= BLOCK_H) continue;
+      UNROLL for (int term = 0; term < BLOCK_W; ++term)
+          multiply_line(sums, row, values, term, factors[line - row][term]);
+    }
+  }
+}
+
+// Takes a vector of terms at a time. Those beyond the last are left out and not made zero, which would spread a NaN.
+INLINE void multiply_ragged_block(float sums[PATCH], const local float4* window, const local float4* factor,
+                                  int terms_h, int terms_w) {
+  NO_UNROLL for (int line = 0; line < terms_h; ++line) {
+    NO_UNROLL for (int vector = 0; 4 * vector < terms_w; ++vector) {
+      float factors[4], values[PATCH_H][4 * VECTORS_OF(PATCH_W + 3)];
+      read_line(factors, factor + line * FACTOR_VECTORS + vector, 1);
+      UNROLL for (int row = 0; row < PATCH_H; ++row) {
+        read_line(values[row], window + (line + row) * WINDOW_VECTORS + vector, VECTORS_OF(PATCH_W + 3));
+      }
+      UNROLL for (int term = 0; term < 4; ++term) {
+        if (4 * vector + term >= terms_w) continue;
+        UNROLL for (int row = 0; row < PATCH_H; ++row) multiply_line(sums, row, values[row], term, factors[term]);
       }
     }
   }
@@ -50,9 +66,10 @@ INLINE void multiply_part(Sums* sums, const local float4* staged, int4 patch, in
     const local float4* factor =
         staged + FACTOR_START + first.z * FACTOR_PITCH + first.y * FACTOR_VECTORS + (uint)first.x / 4;
     if (!HAS_RAGGED_BLOCKS || (left.x >= BLOCK_W && left.y >= BLOCK_H)) {
-      multiply_block(sums->running, window, factor, BLOCK_H, BLOCK_W);
+      multiply_block(sums->running, window, factor);
     } else {
-      multiply_block(sums->running, window, factor, min(left.y, (index_t)BLOCK_H), min(left.x, (index_t)BLOCK_W));
+      multiply_ragged_block(sums->running, window, factor, min(left.y, (index_t)BLOCK_H),
+                            min(left.x, (index_t)BLOCK_W));
     }
     if (LONGEST_BLOCKS > 0 && ++sums->blocks == LONGEST_BLOCKS) {
       UNROLL for (int i = 0; i < PATCH; ++i) SET_ASIDE(sums->aside[i], sums->running[i]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "algorithms/common/cost_model.hpp"
 
@@ -15,7 +16,6 @@ constexpr double kStagingInstructions = 55;  // for a vector
 constexpr double kResultInstructions = 30, kSliceInstructions = 2, kAsideInstructions = 7;
 
 constexpr double kProductCost = 1.12;   // registers' banks and the instruction cache hold up a long run of products
-constexpr double kRaggedCost = 1.3;     // of a block, with its guards
 constexpr double kVectorsInFlight = 4;  // as stage.cl unrolls them
 constexpr double kLineBytes = 128;      // the first-level cache gives a wave one line a clock
 
@@ -29,35 +29,49 @@ double bytes_per_element(const Tensor& tensor, int64_t step, int planes, double 
   return std::max(bytes, std::min(spacing, granule) / planes);
 }
 
-/// Blocks of one work-item in a mean part. Those beyond the last term are skipped, and a ragged one costs more.
-double blocks_in_part(const Job& job, const Layout& layout) {
-  const Config& config = layout.config;
-  double blocks = 1, whole_share = 1;
-  for (size_t index = 0; index < job.axes.size(); ++index) {
-    const int64_t terms = std::max<int64_t>(job.axes[index].terms, 1), count = ceil_div(terms, config.block[index]);
-    blocks *= ratio(count, std::max<int64_t>(layout.parts[index], 1));
-    whole_share *= ratio(terms / config.block[index], count);
-  }
-  if (config.slices == 1) return blocks * (whole_share + kRaggedCost * (1 - whole_share));
+/// For which a compute unit is busy while one work-item multiplies so many terms in one go.
+double block_clocks(const Config& config, int terms_h, int terms_w, const DeviceInfo& device) {
+  const auto& [patch_d, patch_h, patch_w] = config.patch;
+  const double window_reads = product(patch_h + terms_h - 1, ceil_div(patch_w + terms_w - 1, kVector));
+  const double factor_reads = product(terms_h, ceil_div(terms_w, kVector));
+  const double instructions =
+      kProductCost * product(patch_h, patch_w, terms_h, terms_w) + window_reads + factor_reads + kBlockInstructions;
+  if (device.is_cpu) return instructions / lanes_per_clock(device);
 
-  // Slices of a wave wait for each other's kind of block.
-  const double turns = std::ceil(blocks / config.slices);
-  return turns * (1 + kRaggedCost * std::min(1.0, (1 - whole_share) * config.slices));
+  // Neighbouring patches an even number of vectors apart meet in the same banks.
+  const int spacing = patch_w < config.tile[2] && config.planes < 8 ? patch_w / kVector : 1;
+  const double local_reads = window_reads * std::gcd(spacing, 8) + factor_reads / 2;
+  return longest_of({instructions / lanes_per_clock(device), local_reads * kVectorBytes / kLocalBytesPerClock});
+}
+
+/// For one work-item's share of a mean part.
+double part_clocks(const Job& job, const Layout& layout, const DeviceInfo& device) {
+  const double parts = std::max(product(layout.parts[0], layout.parts[1], layout.parts[2]), 1.0);
+  const int slices = layout.config.slices;
+  const Blocks blocks = blocks_of(job, layout.config, device);
+  if (slices == 1) return blocks.clocks() / parts;
+
+  // The slices of a wave wait for each other's kind of block.
+  const double turns = std::ceil((blocks.whole + blocks.ragged) / parts / slices);
+  return std::min(turns, blocks.whole / parts) * blocks.whole_clocks +
+         std::min(turns, blocks.ragged / parts) * blocks.ragged_clocks;
 }
 
 }  // namespace
 
-double block_clocks(const Config& config, const DeviceInfo& device) {
-  const double products = product(config.patch[1], config.patch[2], config.block[1], config.block[2]);
-  const double window_reads = product(config.patch[1] + config.block[1] - 1, config.line_vectors());
-  const double factor_reads = product(config.block[1], ceil_div(config.block[2], kVector));
-  const double instructions = kProductCost * products + window_reads + factor_reads + kBlockInstructions;
-  if (device.is_cpu) return instructions / lanes_per_clock(device);
-
-  // Neighbouring patches an even number of vectors apart meet in the same banks.
-  const int64_t spacing = config.patch[2] < config.tile[2] && config.planes < 8 ? config.patch[2] / kVector : 1;
-  const double local_reads = window_reads * product(std::gcd(spacing, int64_t{8})) + factor_reads / 2;
-  return longest_of({instructions / lanes_per_clock(device), local_reads * kVectorBytes / kLocalBytesPerClock});
+Blocks blocks_of(const Job& job, const Config& config, const DeviceInfo& device) {
+  const auto& [depth, height, width] = job.axes;
+  const auto& [block_d, block_h, block_w] = config.block;
+  const auto whole_blocks = [](const PlaneAxis& axis, int block) {
+    const int64_t fewest = axis.terms - 1;
+    return product(fewest / block) + (axis.terms % block == 0 ? axis.mean_terms - product(fewest) : 0);
+  };
+  const double whole = whole_blocks(height, block_h) * whole_blocks(width, block_w);
+  const double ragged = product(ceil_div(height.terms, block_h), ceil_div(width.terms, block_w)) - whole;
+  const double vectors = height.mean_terms * product(ceil_div(width.terms, kVector));
+  const double ragged_vectors = std::max(vectors - whole * block_h * product(ceil_div(block_w, kVector)), 0.0);
+  return {depth.mean_terms * whole, depth.mean_terms * ragged, block_clocks(config, block_h, block_w, device),
+          ragged > 0 ? ragged_vectors / ragged * block_clocks(config, 1, kVector, device) : 0};
 }
 
 Estimate estimate_of(const Job& job, const Layout& layout, const DeviceInfo& device) {
@@ -68,14 +82,14 @@ Estimate estimate_of(const Job& job, const Layout& layout, const DeviceInfo& dev
   const double factor_vectors = product(part[0], part[1], ceil_div(part[2], kVector));
   const double window_turns = std::ceil(window_vectors / lanes), factor_turns = std::ceil(factor_vectors / lanes);
   const double results = product(tile[0], tile[1], tile[2]);
-  const double blocks = parts * blocks_in_part(job, layout);
 
   double instructions = kStartInstructions +
                         parts * (kPartInstructions + kStagingInstructions * (window_turns + factor_turns)) +
                         std::ceil(results / lanes) * (kResultInstructions + kSliceInstructions * slices);
   for (const CorrelationAxis& axis : job.sum.axes) instructions += kPhaseInstructions * product(axis.term_period() - 1);
   if (layout.longest_blocks > 0) {
-    instructions += blocks / product(layout.longest_blocks) * product(kAsideInstructions, patch[1], patch[2]);
+    instructions += parts * ratio(config.blocks(), slices * layout.longest_blocks) *
+                    product(kAsideInstructions, patch[1], patch[2]);
   }
 
   // Planes that are phases share their source.
@@ -94,7 +108,7 @@ Estimate estimate_of(const Job& job, const Layout& layout, const DeviceInfo& dev
   const double loads = std::ceil(window_turns / kVectorsInFlight) + std::ceil(factor_turns / kVectorsInFlight);
   const Work work{.groups = product(layout.groups),
                   .footprint = layout.footprint,
-                  .busy_clocks = items * blocks * block_clocks(config, device) + other_clocks,
+                  .busy_clocks = items * parts * part_clocks(job, layout, device) + other_clocks,
                   .waiting_clocks = device.is_cpu ? 0 : (parts * loads + 1) * kLoadLatencyClocks,
                   .cache_bytes = product(layout.groups, moved(kSectorBytes, 1)),
                   .memory_bytes = tensor_bytes(job.conv)};

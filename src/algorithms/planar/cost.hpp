@@ -4,8 +4,15 @@
 
 namespace clconv::core::planar {
 
-/// The clocks for which a compute unit is busy with one work-item's block.
-double block_clocks(const Config& config, const DeviceInfo& device);
+/// Those of a mean class of terms, and the clocks for which a compute unit is busy with each, for one work-item.
+struct Blocks {
+  double whole = 0, ragged = 0;
+  double whole_clocks = 0, ragged_clocks = 0;
+
+  double clocks() const { return whole * whole_clocks + ragged * ragged_clocks; }
+};
+
+Blocks blocks_of(const Job& job, const Config& config, const DeviceInfo& device);
 
 Estimate estimate_of(const Job& job, const Layout& layout, const DeviceInfo& device);
 

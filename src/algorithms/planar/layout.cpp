@@ -26,6 +26,7 @@ PlaneAxis refine(CorrelationAxis& axis, bool taps_are_rows) {
   const int64_t spacing = axis.term_period() * plane.term_classes;
   plane.rows = ceil_div(axis.rows, axis.row_period());
   plane.terms = ceil_div(axis.terms, spacing);
+  plane.mean_terms = ratio(axis.terms, spacing);
   plane.has_equal_classes = !taps_are_rows && axis.terms % spacing == 0;
   return plane;
 }

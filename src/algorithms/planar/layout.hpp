@@ -15,6 +15,7 @@ inline constexpr int kVector = 4;  // floats that move to and from local memory 
 struct PlaneAxis {
   int64_t rows = 1, terms = 1;  // at most
   int64_t term_classes = 1, slot_step = 1;
+  double mean_terms = 1;
   bool has_equal_classes = true;  // of terms, at any size of the image
 };
 

@@ -23,7 +23,7 @@ int even_piece(int64_t extent, int64_t longest, int unit = 1) {
 
 std::set<int> heights_for(int64_t extent) {
   std::set<int> heights;
-  for (const int longest : {1, 2, 4, 8, 16}) heights.insert(even_piece(extent, longest));
+  for (const int longest : {1, 2, 3, 4, 5, 6, 8, 16}) heights.insert(even_piece(extent, longest));
   return heights;
 }
 
@@ -43,15 +43,14 @@ std::vector<Config> blockings(const Job& job, const DeviceInfo& device) {
     for (const int patch_w : widths_for(width.rows, {4, 8, 12, 20, 28})) {
       std::vector<std::pair<double, Config>> of_patch;
       for (const int block_h : heights_for(height.terms)) {
-        for (const int block_w : widths_for(width.terms, {4, 8, 12, 16, 32})) {
+        for (const int block_w : widths_for(width.terms, {4, 8, 12, 16, 20, 24, 28, 32})) {
           const Config config{.tile = {1, patch_h, patch_w < width.rows ? 2 * patch_w : patch_w},
                               .patch = {1, patch_h, patch_w},
                               .block = {1, block_h, block_w}};
           if (patch_h * patch_w > kMostSums || patch_h * patch_w * block_h * block_w > kMostProducts) continue;
           if (registers_of(config, sets_aside) > std::min(kMostRegisters, device.item_registers)) continue;
-          const double count = product(ceil_div(height.rows, patch_h), ceil_div(width.rows, patch_w),
-                                       ceil_div(height.terms, block_h), ceil_div(width.terms, block_w));
-          of_patch.emplace_back(count * block_clocks(config, device), config);
+          const double patches = product(ceil_div(height.rows, patch_h), ceil_div(width.rows, patch_w));
+          of_patch.emplace_back(patches * blocks_of(job, config, device).clocks(), config);
         }
       }
       const auto best = std::ranges::min_element(of_patch, {}, &std::pair<double, Config>::first);
