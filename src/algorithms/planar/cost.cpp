@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "algorithms/common/cost_model.hpp"
 
@@ -12,12 +11,13 @@ namespace {
 // Instructions of a work-item.
 constexpr double kStartInstructions = 200, kPhaseInstructions = 6;  // the latter for each term that is tried
 constexpr double kPartInstructions = 80, kBlockInstructions = 25;
-constexpr double kStagingInstructions = 55;  // for a vector
+constexpr double kStagingInstructions = 75;  // for a vector
 constexpr double kResultInstructions = 30, kSliceInstructions = 2, kAsideInstructions = 7;
 
-constexpr double kProductCost = 1.12;   // registers' banks and the instruction cache hold up a long run of products
-constexpr double kVectorsInFlight = 4;  // as stage.cl unrolls them
-constexpr double kLineBytes = 128;      // the first-level cache gives a wave one line a clock
+constexpr double kProductCost = 1.12;    // registers' banks and the instruction cache hold up a long run of products
+constexpr double kSharedReadCost = 0.5;  // of a read whose lanes share their vectors
+constexpr double kVectorsInFlight = 4;   // as stage.cl unrolls them
+constexpr double kLineBytes = 128;       // the first-level cache gives a wave one line a clock
 
 double lanes_per_clock(const DeviceInfo& device) { return device.unit_fmas / device.vector_floats; }
 
@@ -29,26 +29,61 @@ double bytes_per_element(const Tensor& tensor, int64_t step, int planes, double 
   return std::max(bytes, std::min(spacing, granule) / planes);
 }
 
+/// How many times as long as the least a wave takes to read a vector each, where `place_of` gives their places.
+/// Eight lanes read at once, and those at different places in one bank take turns.
+template <typename Place>
+double bank_turns(int items, const Place& place_of) {
+  constexpr int kBanks = 8, kSampledItems = 32;
+  int turns = 0, reads = 0;
+  for (int first = 0; first < std::min(items, kSampledItems); first += kBanks, ++reads) {
+    std::array<int, kBanks> places{}, takers{};
+    for (int lane = 0; lane < std::min(kBanks, items - first); ++lane) {
+      places.at(lane) = place_of(first + lane);
+      if (std::count(places.begin(), places.begin() + lane, places.at(lane)) == 0)
+        ++takers.at(places.at(lane) % kBanks);
+    }
+    turns += std::ranges::max(takers);
+  }
+  return ratio(turns, reads);
+}
+
+/// Of the first blocks that the work-items take, as planar.cl and multiply.cl place them.
+Conflicts conflicts_of(const Config& config) {
+  const int across = config.tile[2] / config.patch[2], down = config.tile[1] / config.patch[1];
+  const int blocks_w = config.part[2] / config.block[2], blocks_h = config.part[1] / config.block[1];
+  const int line = config.window_vectors(), layer = config.window_pitch(), plane = config.plane_pitch();
+  const auto block_place = [&](int item, int line_pitch, int depth_pitch) {
+    const int block = item / config.planes / config.patches();
+    return item % config.planes * plane + block % blocks_w * config.block[2] / kVector +
+           block / blocks_w % blocks_h * config.block[1] * line_pitch + block / (blocks_w * blocks_h) * depth_pitch;
+  };
+  const auto window_place = [&](int item) {
+    const int patch = item / config.planes % config.patches();
+    return block_place(item, line, layer) + patch % across * config.patch[2] / kVector +
+           patch / across % down * config.patch[1] * line + patch / (across * down) * layer;
+  };
+  const int factor_line = static_cast<int>(ceil_div(config.part[2], kVector)), items = config.planes * config.lanes();
+  const auto factor_place = [&](int item) { return block_place(item, factor_line, config.part[1] * factor_line); };
+  return {bank_turns(items, window_place), bank_turns(items, factor_place)};
+}
+
 /// For which a compute unit is busy while one work-item multiplies so many terms in one go.
-double block_clocks(const Config& config, int terms_h, int terms_w, const DeviceInfo& device) {
+double block_clocks(const Config& config, int terms_h, int terms_w, Conflicts conflicts, const DeviceInfo& device) {
   const auto& [patch_d, patch_h, patch_w] = config.patch;
   const double window_reads = product(patch_h + terms_h - 1, ceil_div(patch_w + terms_w - 1, kVector));
   const double factor_reads = product(terms_h, ceil_div(terms_w, kVector));
   const double instructions =
       kProductCost * product(patch_h, patch_w, terms_h, terms_w) + window_reads + factor_reads + kBlockInstructions;
-  if (device.is_cpu) return instructions / lanes_per_clock(device);
-
-  // Neighbouring patches an even number of vectors apart meet in the same banks.
-  const int spacing = patch_w < config.tile[2] && config.planes < 8 ? patch_w / kVector : 1;
-  const double local_reads = window_reads * std::gcd(spacing, 8) + factor_reads / 2;
-  return longest_of({instructions / lanes_per_clock(device), local_reads * kVectorBytes / kLocalBytesPerClock});
+  const double local_reads = window_reads * conflicts.window + kSharedReadCost * factor_reads * conflicts.factor;
+  return longest_of(
+      {instructions / lanes_per_clock(device), device.is_cpu ? 0 : local_reads * kVectorBytes / kLocalBytesPerClock});
 }
 
 /// For one work-item's share of a mean part.
 double part_clocks(const Job& job, const Layout& layout, const DeviceInfo& device) {
   const double parts = std::max(product(layout.parts[0], layout.parts[1], layout.parts[2]), 1.0);
   const int slices = layout.config.slices;
-  const Blocks blocks = blocks_of(job, layout.config, device);
+  const Blocks blocks = blocks_of(job, layout.config, conflicts_of(layout.config), device);
   if (slices == 1) return blocks.clocks() / parts;
 
   // The slices of a wave wait for each other's kind of block.
@@ -59,7 +94,7 @@ double part_clocks(const Job& job, const Layout& layout, const DeviceInfo& devic
 
 }  // namespace
 
-Blocks blocks_of(const Job& job, const Config& config, const DeviceInfo& device) {
+Blocks blocks_of(const Job& job, const Config& config, Conflicts conflicts, const DeviceInfo& device) {
   const auto& [depth, height, width] = job.axes;
   const auto& [block_d, block_h, block_w] = config.block;
   const auto whole_blocks = [](const PlaneAxis& axis, int block) {
@@ -70,8 +105,9 @@ Blocks blocks_of(const Job& job, const Config& config, const DeviceInfo& device)
   const double ragged = product(ceil_div(height.terms, block_h), ceil_div(width.terms, block_w)) - whole;
   const double vectors = height.mean_terms * product(ceil_div(width.terms, kVector));
   const double ragged_vectors = std::max(vectors - whole * block_h * product(ceil_div(block_w, kVector)), 0.0);
-  return {depth.mean_terms * whole, depth.mean_terms * ragged, block_clocks(config, block_h, block_w, device),
-          ragged > 0 ? ragged_vectors / ragged * block_clocks(config, 1, kVector, device) : 0};
+  return {depth.mean_terms * whole, depth.mean_terms * ragged,
+          block_clocks(config, block_h, block_w, conflicts, device),
+          ragged > 0 ? ragged_vectors / ragged * block_clocks(config, 1, kVector, conflicts, device) : 0};
 }
 
 Estimate estimate_of(const Job& job, const Layout& layout, const DeviceInfo& device) {

@@ -12,7 +12,12 @@ struct Blocks {
   double clocks() const { return whole * whole_clocks + ragged * ragged_clocks; }
 };
 
-Blocks blocks_of(const Job& job, const Config& config, const DeviceInfo& device);
+/// How many times as long as the least the reads from local memory take.
+struct Conflicts {
+  double window = 1, factor = 1;
+};
+
+Blocks blocks_of(const Job& job, const Config& config, Conflicts conflicts, const DeviceInfo& device);
 
 Estimate estimate_of(const Job& job, const Layout& layout, const DeviceInfo& device);
 

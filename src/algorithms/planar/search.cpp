@@ -10,7 +10,7 @@
 namespace clconv::core::planar {
 namespace {
 
-constexpr size_t kMostCandidates = 6, kMostBlockings = 8;
+constexpr size_t kMostCandidates = 6, kMostBlockings = 10;
 constexpr double kCutOff = 2;
 constexpr int kMostSums = 56, kMostProducts = 2048, kMostRegisters = 168;  // of a work-item
 constexpr int kMostPlanes = 16, kLongestPart = 4096;
@@ -34,33 +34,47 @@ std::set<int> widths_for(int64_t extent, std::initializer_list<int> choices) {
   return widths;
 }
 
-/// The patches and blocks whose products waste least, the best for each patch.
-std::vector<Config> blockings(const Job& job, const DeviceInfo& device) {
+using Ranked = std::vector<std::pair<double, Config>>;
+
+void keep_fastest(Ranked& ranked, size_t count) {
+  std::ranges::stable_sort(ranked, {}, &Ranked::value_type::first);
+  ranked.resize(std::min(ranked.size(), count));
+}
+
+/// The blocks for a patch, with the clocks that a plane's products take.
+Ranked blocks_for(const Job& job, const Box& patch, const DeviceInfo& device) {
   const auto& [depth, height, width] = job.axes;
   const bool sets_aside = job.sum.phase_terms() > accurate_terms(job.conv);
-  std::vector<std::pair<double, Config>> ranked;
-  for (const int patch_h : heights_for(height.rows)) {
-    for (const int patch_w : widths_for(width.rows, {4, 8, 12, 20, 28})) {
-      std::vector<std::pair<double, Config>> of_patch;
-      for (const int block_h : heights_for(height.terms)) {
-        for (const int block_w : widths_for(width.terms, {4, 8, 12, 16, 20, 24, 28, 32})) {
-          const Config config{.tile = {1, patch_h, patch_w < width.rows ? 2 * patch_w : patch_w},
-                              .patch = {1, patch_h, patch_w},
-                              .block = {1, block_h, block_w}};
-          if (patch_h * patch_w > kMostSums || patch_h * patch_w * block_h * block_w > kMostProducts) continue;
-          if (registers_of(config, sets_aside) > std::min(kMostRegisters, device.item_registers)) continue;
-          const double patches = product(ceil_div(height.rows, patch_h), ceil_div(width.rows, patch_w));
-          of_patch.emplace_back(patches * blocks_of(job, config, device).clocks(), config);
-        }
-      }
-      const auto best = std::ranges::min_element(of_patch, {}, &std::pair<double, Config>::first);
-      if (best != of_patch.end()) ranked.push_back(*best);
+  const double patches = product(ceil_div(height.rows, patch[1]), ceil_div(width.rows, patch[2]));
+  Ranked ranked;
+  for (const int block_h : heights_for(height.terms)) {
+    for (const int block_w : widths_for(width.terms, {4, 8, 12, 16, 20, 24, 28, 32})) {
+      const Config config{.patch = patch, .block = {1, block_h, block_w}};
+      if (patch[1] * patch[2] * block_h * block_w > kMostProducts) continue;
+      if (registers_of(config, sets_aside) > std::min(kMostRegisters, device.item_registers)) continue;
+
+      // Neighbours an even number of vectors apart meet in the same banks. In bwd-weights they have other blocks.
+      const int spacing = job.sum.taps_are_rows ? block_w : patch[2] < width.rows ? patch[2] : kVector;
+      const double turns = spacing % (2 * kVector) == 0 ? 2 : 1;
+      ranked.emplace_back(patches * blocks_of(job, config, {turns, turns}, device).clocks(), config);
     }
   }
-  std::ranges::stable_sort(ranked, {}, &std::pair<double, Config>::first);
-  std::vector<Config> configs;
-  for (size_t i = 0; i < std::min(ranked.size(), kMostBlockings); ++i) configs.push_back(ranked[i].second);
-  return configs;
+  return ranked;
+}
+
+/// The patches and blocks whose products waste least.
+Ranked blockings(const Job& job, const DeviceInfo& device) {
+  Ranked ranked;
+  for (const int patch_h : heights_for(job.axes[1].rows)) {
+    for (const int patch_w : widths_for(job.axes[2].rows, {4, 8, 12, 20, 28})) {
+      if (patch_h * patch_w > kMostSums) continue;
+      Ranked of_patch = blocks_for(job, {1, patch_h, patch_w}, device);
+      keep_fastest(of_patch, job.sum.taps_are_rows ? 2 : 1);
+      std::ranges::copy(of_patch, std::back_inserter(ranked));
+    }
+  }
+  keep_fastest(ranked, kMostBlockings);
+  return ranked;
 }
 
 /// The numbers of patches side by side that cover `patches` evenly, up to `most`.
@@ -130,7 +144,7 @@ std::vector<Candidate> search(const Job& job, const DeviceInfo& device) {
   const bool has_near_planes = job.image().dims[kWidth].stride > 1 || job.sum.axes[2].row_period() > 1;
   const double plane_rows = product(job.axes[0].rows, job.axes[1].rows, job.axes[2].rows);
   Shortlist list;
-  for (Config config : blockings(job, device)) {
+  for (auto [clocks, config] : blockings(job, device)) {
     for (const int group_size : std::set{std::min(128, device.max_group_size), std::min(256, device.max_group_size)}) {
       for (config.planes = 1; config.planes <= std::min<int64_t>({kMostPlanes, job.planes(), group_size});
            config.planes *= 2) {

@@ -11,8 +11,8 @@ namespace clconv::core::rewrite {
 namespace {
 
 constexpr int64_t kLeastPhases = 5;  // up to 2x2, a GEMM for each phase does as well
-constexpr int64_t kMostBandedPairs = 16, kLeastBandedTaps = 16;
-constexpr int kWidestBand = 256;
+constexpr int64_t kMostBandedChannels = 32, kLeastBandedTaps = 16;
+constexpr int kNarrowestBand = 16, kWidestBand = 128;  // in channels
 constexpr double kMostElements = 1e15;
 constexpr double kElementInstructions = 14;
 
@@ -97,7 +97,7 @@ std::optional<Tensor> seen_folded(const Tensor& tensor, const Runs& runs, const 
 
 /// Gives `rest` a view of the tensor, where that is possible. A result must be seen whole, and a view has lost the
 /// channels by which an epilogue reads its tensors.
-bool take_view(const Conv& conv, Conv& rest, Tensor Conv::*member, const Runs& runs) {
+bool take_view(const Conv& conv, Conv& rest, Tensor Conv::* member, const Runs& runs) {
   const Tensor& tensor = conv.*member;
   const std::optional<Tensor> view = seen_folded(tensor, runs, rest.*member);
   if (!view) return false;
@@ -112,7 +112,7 @@ bool take_view(const Conv& conv, Conv& rest, Tensor Conv::*member, const Runs& r
   return true;
 }
 
-expand::Gather take_copy(const Conv& conv, Conv& rest, Tensor Conv::*member, Recipe& recipe) {
+expand::Gather take_copy(const Conv& conv, Conv& rest, Tensor Conv::* member, Recipe& recipe) {
   const auto& dims = (rest.*member).dims;
   require(product(dims[0].size, dims[1].size, dims[2].size, dims[3].size, dims[4].size) < kMostElements,
           "would need too large a copy");
@@ -127,7 +127,7 @@ void describe_map(std::string_view file, const expand::Gather& gather, KernelBui
   kernel.define("FROM_EXTENTS", digits_of(gather.from, kChannel, size_of));
 }
 
-void fold_image(const Conv& conv, Tensor Conv::*member, const Runs& runs, const AxisValues& leading, Folded& folded,
+void fold_image(const Conv& conv, Tensor Conv::* member, const Runs& runs, const AxisValues& leading, Folded& folded,
                 Recipe& recipe) {
   if (runs.phases() == 1 || (leading == AxisValues{} && take_view(conv, folded.rest, member, runs))) return;
   expand::Gather gather = take_copy(conv, folded.rest, member, recipe);
@@ -169,11 +169,10 @@ std::vector<Folding> worthwhile_foldings(const Conv& conv) {
 
   const Axis& width = conv.width();
   const int64_t taps = width.filter / width.stride;
-  if (conv.group_c() * conv.group_k() > kMostBandedPairs || taps < kLeastBandedTaps) return foldings;
-  for (const int band : {16, 32, 64, 128}) {
-    if (band <= 2 * taps && band * 32 >= std::min<int64_t>(taps, 2048) && x_run_of(width, band) > 1) {
-      foldings.push_back({1, band});
-    }
+  const auto [fewer, more] = std::minmax({conv.group_c(), conv.group_k()});
+  if (more > kMostBandedChannels || taps < kLeastBandedTaps) return foldings;
+  for (int band = 2; band <= 2 * taps && band * fewer <= kWidestBand; band *= 2) {
+    if (band * fewer >= kNarrowestBand && x_run_of(width, band) > 1) foldings.push_back({1, band});
   }
   return foldings;
 }
