@@ -29,6 +29,9 @@ DEFAULT_PROBLEMS = [
     f"{LAYER} type=f16 pixel_shuffle=2 pass=fwd name=shuffled",
     f"{CHANGED} c=256 k=128 filter=1 name=changed-pointwise",
     f"{CHANGED} c=128 k=3 filter=3 pad=1 pad_mode=reflect name=changed-head",
+    "n=8 c=64 k=64 groups=64 in=8000 filter=255 pad=127 pass=fwd name=long-filter",
+    "n=2 c=64 k=64 groups=64 in=32x32x32 filter=7 pad=3 pass=bwd-weights name=volume",
+    "n=32 c=3 k=1024 in=224x224 filter=14 stride=14 type=f16 pass=bwd-data name=patches",
 ]
 
 

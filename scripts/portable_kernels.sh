@@ -31,6 +31,8 @@ depthwise/walk                             c=6 k=6 groups=6 in=7x6 filter=3x3 pa
 depthwise/walk                             c=5 k=5 groups=5 in=9x8 filter=5x5 stride=2 pad=2
 depthwise/tile                             c=5 k=5 groups=5 in=7x9 filter=3x3 stride=2 pad=1
 grouped/tile                               c=8 k=12 groups=2 in=5x6 filter=3x3 pad=1
+planar/fma-1x4x8-i2x4-t1x2x4-b2x4-p2-slices2 c=3 k=3 groups=3 in=7x12 filter=3x6 stride=1x2 pad=1x2 pass=fwd
+rewrite/fold2+direct/general               c=3 k=4 in=7x9 filter=3x5 stride=3x4 pad=1 pass=bwd-data
 cpu/columns-6x2x4                          c=5 k=9 in=5x6 filter=3x2 stride=2 pad=1 bias=1
 cpu/groups-9x1x4                           c=6 k=6 groups=6 in=5x6 filter=3x3 pad=1 type=f16 layout=nhwc
 direct                                     n=40 c=1 k=2 in=8x8 filter=1x1 pass=bwd-weights bias=1 layout=nhwc

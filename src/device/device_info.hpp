@@ -114,7 +114,13 @@ struct DeviceInfo {
   PathState& state(Path path) { return paths.at(static_cast<size_t>(path)); }
   const PathState& state(Path path) const { return paths.at(static_cast<size_t>(path)); }
   bool can_use(Path path) const { return state(path).obstacle.empty(); }
-  int64_t most_local_bytes() const { return can_use(Path::nvidia_large_local) ? large_local_bytes : local_bytes; }
+
+  /// For a kernel's arrays. NVIDIA's compiler puts a byte of its own before them, and aligns the first.
+  int64_t most_local_bytes() const {
+    constexpr int64_t kWidestAlignment = 128;
+    const int64_t allowed = can_use(Path::nvidia_large_local) ? large_local_bytes : local_bytes;
+    return vendor == Vendor::nvidia && allowed >= large_local_bytes ? allowed - kWidestAlignment : allowed;
+  }
 };
 
 }  // namespace clconv::core

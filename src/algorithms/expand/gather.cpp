@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kLargestGroup = 128, kMostTurns = 4, kRegisters = 64;
 constexpr int64_t kFillingGroups = 8;  // on each compute unit, before a work-item takes several vectors
-constexpr double kPlaceInstructions = 40, kElementInstructions = 3;
+constexpr double kPlaceInstructions = 40, kElementInstructions = 3, kLoneReadInstructions = 14;
 constexpr double kLatencies = 2;
 
 struct Grid {
@@ -28,7 +28,7 @@ struct Grid {
 Grid grid_of(const Gather& gather, const DeviceInfo& device) {
   const Tensor& result = gather.to.tensor;
   Grid grid{.group_size = std::min(kLargestGroup, device.max_group_size)};
-  const bool fills_vectors = gather.element_instructions > 0;
+  const bool fills_vectors = gather.stretch > 0;
   if (fills_vectors && result.dims[kChannel].stride != 1) grid.along = kWidth;
   if (gather.keeps_channels || fills_vectors) {
     int64_t count = result.dims[grid.along].size;
@@ -51,7 +51,7 @@ std::string fastest_first(const Tensor& tensor) {
 
 }  // namespace
 
-Gather trade_for_copy(const Conv& conv, Conv& rest, Tensor Conv::*member, const DimOrder& order, Recipe& recipe) {
+Gather trade_for_copy(const Conv& conv, Conv& rest, Tensor Conv::* member, const DimOrder& order, Recipe& recipe) {
   const Tensor& original = conv.*member;
   const bool is_of_result = &original == &conv.result(), is_constant = conv.constant_w && member == &Conv::w;
   Tensor& copy = rest.*member;
@@ -79,9 +79,10 @@ Gather trade_for_copy(const Conv& conv, Conv& rest, Tensor Conv::*member, const 
 
 Estimate estimate_of(const Gather& gather, const Conv& conv, const DeviceInfo& device) {
   const Grid grid = grid_of(gather, device);
-  const double element =
-      kElementInstructions + gather.element_instructions + (gather.has_prologue ? prologue_instructions(conv) : 0);
-  const double instructions = grid.turns * (kPlaceInstructions + gather.instructions + grid.vector * element);
+  const double element = kElementInstructions + (gather.stretch > 0 ? kLoneReadInstructions : 0) +
+                         (gather.has_prologue ? prologue_instructions(conv) : 0);
+  const double mapping = product(gather.instructions, gather.stretch > 0 ? ceil_div(grid.vector, gather.stretch) : 1);
+  const double instructions = grid.turns * (kPlaceInstructions + mapping + grid.vector * element);
   const auto bytes = [](const Tensor& tensor) { return product(tensor.elements(), bytes_of(tensor.type)); };
   const double moved = bytes(gather.from) + bytes(gather.to.tensor);
   const Work work{.groups = product(grid.groups()),

@@ -16,9 +16,9 @@ struct Gather {
   bool has_prologue = false;
   double instructions = 0;  // that the map takes for a vector
 
-  /// Unless 0, the map finds each element of a vector by itself, in so many instructions. Vectors then need only be
-  /// contiguous in the result, along its channels or its width.
-  double element_instructions = 0;
+  /// Unless 0, the map reads element by element, and takes those instructions for each stretch of so many. Vectors
+  /// then need only be contiguous in the result, along its channels or its width.
+  int64_t stretch = 0;
 
   bool prepares() const { return to.tensor.role == Role::prepared_w; }
 };
@@ -26,7 +26,7 @@ struct Gather {
 /// Gives the place of one of `rest`'s tensors to a packed copy of the sizes that it has there, and returns the gather
 /// between that and `conv`'s, without its map. The copy of a result holds the sums, and the gather applies the
 /// epilogue.
-Gather trade_for_copy(const Conv& conv, Conv& rest, Tensor Conv::*member, const DimOrder& order, Recipe& recipe);
+Gather trade_for_copy(const Conv& conv, Conv& rest, Tensor Conv::* member, const DimOrder& order, Recipe& recipe);
 
 Estimate estimate_of(const Gather& gather, const Conv& conv, const DeviceInfo& device);
 void append(const Gather& gather, const Conv& conv, const DeviceInfo& device, Recipe& recipe);

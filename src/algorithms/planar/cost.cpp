@@ -14,10 +14,13 @@ constexpr double kPartInstructions = 80, kBlockInstructions = 25;
 constexpr double kStagingInstructions = 75;  // for a vector
 constexpr double kResultInstructions = 30, kSliceInstructions = 2, kAsideInstructions = 7;
 
+constexpr double kStagingLatencyClocks = 1.5 * kLoadLatencyClocks;  // most elements come from memory
+constexpr double kDependentClocks = 2;  // that an instruction outside the blocks waits for the one before
+constexpr double kOtherCode = 1000, kFetchClocks = 1.5;  // instructions, and the wait for each when it first runs
+
 constexpr double kProductCost = 1.12;    // registers' banks and the instruction cache hold up a long run of products
 constexpr double kSharedReadCost = 0.5;  // of a read whose lanes share their vectors
-constexpr double kVectorsInFlight = 4;   // as stage.cl unrolls them
-constexpr double kLineBytes = 128;       // the first-level cache gives a wave one line a clock
+constexpr double kLineBytes = 128, kLineClocks = 2;  // of the first-level cache, and for each that a wave touches
 
 double lanes_per_clock(const DeviceInfo& device) { return device.unit_fmas / device.vector_floats; }
 
@@ -139,16 +142,22 @@ Estimate estimate_of(const Job& job, const Layout& layout, const DeviceInfo& dev
                      results * bytes_per_element(job.sum.result, result_step, planes, granule));
   };
   const double items = product(round_up(layout.footprint.group_size, device.is_cpu ? 1 : device.wave_size));
+  const double plane_lines = items / device.wave_size * planes * parts * kVector * (window_turns + factor_turns);
+  const double lines =
+      std::max(moved(kLineBytes, kVector) / kLineBytes, source_planes < planes && result_step == 1 ? plane_lines : 0);
   const double other_clocks =
-      longest_of({items * instructions / lanes_per_clock(device), moved(kLineBytes, kVector) / kLineBytes});
-  const double loads = std::ceil(window_turns / kVectorsInFlight) + std::ceil(factor_turns / kVectorsInFlight);
+      longest_of({items * instructions / lanes_per_clock(device), device.is_cpu ? 0 : kLineClocks * lines});
+  const double loads =
+      std::ceil(window_turns / config.longest_batch()) + std::ceil(factor_turns / config.longest_batch());
+  const double waiting_clocks = (parts * loads + 1) * kStagingLatencyClocks + instructions * kDependentClocks;
   const Work work{.groups = product(layout.groups),
                   .footprint = layout.footprint,
                   .busy_clocks = items * parts * part_clocks(job, layout, device) + other_clocks,
-                  .waiting_clocks = device.is_cpu ? 0 : (parts * loads + 1) * kLoadLatencyClocks,
+                  .waiting_clocks = device.is_cpu ? 0 : waiting_clocks,
                   .cache_bytes = product(layout.groups, moved(kSectorBytes, 1)),
                   .memory_bytes = tensor_bytes(job.conv)};
-  return core::estimate_of(work, device);
+  const double code = product(patch[1], patch[2], block[1], block[2]) + kOtherCode;
+  return core::estimate_of(work, device) + arithmetic_time(code * kFetchClocks / device.clock_hz);
 }
 
 }  // namespace clconv::core::planar

@@ -14,6 +14,10 @@ constexpr int kOtherRegisters = 32, kMostRegisters = 255;
 
 int vectors_of(int floats) { return static_cast<int>(ceil_div(floats, kVector)); }
 
+int operand_registers(const Config& config) {
+  return std::min(config.patch[1], config.block[1]) * config.block[2] + kVector * config.line_vectors();
+}
+
 /// Refines the phases of `axis` until both its steps are their least common multiple.
 PlaneAxis refine(CorrelationAxis& axis, bool taps_are_rows) {
   const int64_t row_step = axis.phase_row_step(), term_step = axis.phase_term_step();
@@ -70,6 +74,8 @@ Job job_of(const Conv& conv) {
 
 int Config::line_vectors() const { return vectors_of(patch[2] + block[2] - 1); }
 
+int Config::longest_batch() const { return std::clamp(operand_registers(*this) / (kVector + 2), 3, 8); }
+
 int Config::window_vectors() const { return (tile[2] - patch[2] + part[2] - block[2]) / kVector + line_vectors(); }
 
 // The pitches are odd, against bank conflicts.
@@ -93,8 +99,7 @@ void spell(IdCodec& id, Config& config) {
 
 int registers_of(const Config& config, bool sets_aside) {
   const int sums = config.patch[1] * config.patch[2] * (sets_aside ? 2 : 1);
-  const int factors = std::min(config.patch[1], config.block[1]) * config.block[2];
-  return sums + factors + kVector * config.line_vectors() + kOtherRegisters;
+  return sums + operand_registers(config) + kOtherRegisters;
 }
 
 Obstacle lay_out(const Job& job, const DeviceInfo& device, Layout& layout) {

@@ -25,7 +25,7 @@ std::string fastest_first(const Job& job) {
 }
 
 void describe_planes(const Job& job, KernelBuilder& kernel) {
-  const auto of_axes = [&](int64_t PlaneAxis::*member) {
+  const auto of_axes = [&](int64_t PlaneAxis::* member) {
     return Value4{Value{job.axes[2].*member}, Value{job.axes[1].*member}, Value{job.axes[0].*member}, Value{1}};
   };
   describe(job.sum, kernel);
@@ -50,6 +50,7 @@ void describe(const Config& config, KernelBuilder& kernel) {
   kernel.define("PART_W", config.part[2]);
   kernel.define("BLOCK_H", config.block[1]);
   kernel.define("BLOCK_W", config.block[2]);
+  kernel.define("LONGEST_BATCH", config.longest_batch());
   kernel.define("WINDOW_VECTORS", config.window_vectors());
   kernel.define("WINDOW_PITCH", config.window_pitch());
   kernel.define("PLANE_PITCH", config.plane_pitch());

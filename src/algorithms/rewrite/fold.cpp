@@ -1,7 +1,9 @@
 #include "algorithms/rewrite/fold.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
+#include <utility>
 
 #include "algorithms/common/conv_kernel.hpp"
 #include "algorithms/common/refusal.hpp"
@@ -14,7 +16,7 @@ constexpr int64_t kLeastPhases = 5;  // up to 2x2, a GEMM for each phase does as
 constexpr int64_t kMostBandedChannels = 32, kLeastBandedTaps = 16;
 constexpr int kNarrowestBand = 16, kWidestBand = 128;  // in channels
 constexpr double kMostElements = 1e15;
-constexpr double kElementInstructions = 14;
+constexpr double kStretchInstructions = 50;
 
 using AxisValues = std::array<int64_t, 3>;
 
@@ -95,6 +97,10 @@ std::optional<Tensor> seen_folded(const Tensor& tensor, const Runs& runs, const 
   return view;
 }
 
+bool reads_channels(const Epilogue& epilogue) {
+  return epilogue.bias || epilogue.scales || epilogue.act.kind == Activation::prelu;
+}
+
 /// Gives `rest` a view of the tensor, where that is possible. A result must be seen whole, and a view has lost the
 /// channels by which an epilogue reads its tensors.
 bool take_view(const Conv& conv, Conv& rest, Tensor Conv::* member, const Runs& runs) {
@@ -102,10 +108,8 @@ bool take_view(const Conv& conv, Conv& rest, Tensor Conv::* member, const Runs& 
   const std::optional<Tensor> view = seen_folded(tensor, runs, rest.*member);
   if (!view) return false;
   if (&tensor == &conv.result()) {
-    const Epilogue& epilogue = conv.epilogue;
-    const bool reads_channels = epilogue.bias || epilogue.scales || epilogue.act.kind == Activation::prelu;
     const std::optional<Tensor> residual = seen_folded(conv.residual, runs, rest.*member);
-    if (reads_channels || !residual || view->elements() != tensor.elements()) return false;
+    if (reads_channels(conv.epilogue) || !residual || view->elements() != tensor.elements()) return false;
     rest.residual = *residual;
   }
   rest.*member = *view;
@@ -117,7 +121,8 @@ expand::Gather take_copy(const Conv& conv, Conv& rest, Tensor Conv::* member, Re
   require(product(dims[0].size, dims[1].size, dims[2].size, dims[3].size, dims[4].size) < kMostElements,
           "would need too large a copy");
   expand::Gather gather = expand::trade_for_copy(conv, rest, member, kChannelsLast, recipe);
-  gather.element_instructions = kElementInstructions;
+  gather.instructions = kStretchInstructions;
+  gather.stretch = 1;
   return gather;
 }
 
@@ -127,13 +132,43 @@ void describe_map(std::string_view file, const expand::Gather& gather, KernelBui
   kernel.define("FROM_EXTENTS", digits_of(gather.from, kChannel, size_of));
 }
 
-void fold_image(const Conv& conv, Tensor Conv::* member, const Runs& runs, const AxisValues& leading, Folded& folded,
+/// Sees the channels of a packed channels-last image as a part of its width, which makes longer stretches.
+void spread_channels(expand::Gather& gather, Runs& runs, AxisValues& leading) {
+  std::vector<Tensor*> images = {&gather.from};
+  if (gather.is_of_result) images = {&gather.to.tensor, &gather.to.residual};
+  const auto is_packed = [&](const Tensor* image) {
+    return image->dims[kChannel].stride == 1 && image->dims[kWidth].stride == runs.channels;
+  };
+  if (runs.phases_are_fastest || reads_channels(gather.to.epilogue) || !std::ranges::all_of(images, is_packed)) return;
+  for (Tensor* image : images) {
+    image->dims[kWidth] = {image->dims[kWidth].size * runs.channels, 1, true};
+    image->dims[kChannel] = {};
+  }
+  leading[2] *= runs.channels;
+  runs.lengths[2] *= std::exchange(runs.channels, 1);
+  runs.phases_are_fastest = true;
+}
+
+/// See map_folded_image.cl.
+int64_t stretch_of(const expand::Gather& gather, const Runs& runs, int64_t leading) {
+  constexpr int64_t kLongestVector = 16;
+  if (!gather.is_of_result) return runs.phases_are_fastest ? std::gcd(runs.lengths[2], kLongestVector) : 1;
+  if (gather.to.tensor.dims[kChannel].stride == 1) {
+    return runs.phases_are_fastest ? 1 : std::gcd(runs.channels, kLongestVector);
+  }
+  return runs.phases_are_fastest ? std::gcd(std::gcd(runs.lengths[2], leading), kLongestVector) : 1;
+}
+
+void fold_image(const Conv& conv, Tensor Conv::* member, Runs runs, AxisValues leading, Folded& folded,
                 Recipe& recipe) {
   if (runs.phases() == 1 || (leading == AxisValues{} && take_view(conv, folded.rest, member, runs))) return;
   expand::Gather gather = take_copy(conv, folded.rest, member, recipe);
+  spread_channels(gather, runs, leading);
+  gather.stretch = stretch_of(gather, runs, leading[2]);
   gather.describe_map = [=](KernelBuilder& kernel) {
     describe_map("expand/map_folded_image.cl", gather, kernel);
     kernel.define("LEADING", value_of(leading, 0));
+    kernel.define("STRETCH", gather.stretch);
     describe(runs, "image_", kernel);
   };
   folded.gathers.push_back(gather);
@@ -143,7 +178,7 @@ void fold_filter(const Conv& conv, Runs x_runs, const Runs& y_runs, Folded& fold
   x_runs.channels = conv.group_c();
   if (y_runs.phases() == 1 && take_view(conv, folded.rest, &Conv::w, x_runs)) return;
   expand::Gather gather = take_copy(conv, folded.rest, &Conv::w, recipe);
-  if (gather.is_of_result) gather.element_instructions *= product(y_runs.phases());
+  if (gather.is_of_result) gather.instructions *= product(y_runs.phases());
   gather.describe_map = [=, stride = conv.width().stride](KernelBuilder& kernel) {
     describe_map("expand/map_folded_filter.cl", gather, kernel);
     kernel.define("STRIDE", stride);

@@ -10,7 +10,9 @@ namespace clconv::core::rewrite {
 namespace {
 
 constexpr size_t kMostCandidates = 4;
-constexpr double kSameSumsHandicap = 1.1;  // fewer axes alone change little, and the model must be sure of it
+
+// Where the plain problem is about as fast, the model's error would choose, and the plain one needs no copies.
+constexpr double kFoldHandicap = 1.1, kAxesHandicap = 1.2;
 
 struct Config {
   Folding folding;
@@ -75,8 +77,8 @@ void offer(std::span<const Algorithm> others, const Conv& conv, const DeviceInfo
     unless_refused([&] {
       for (const Candidate& rest : other.candidates(folded.rest, device)) {
         const Config config{folding, concat(other.name(), '/', rest.config)};
-        if (folding.axes > 0) list.offer(list.new_kind(), config, copying + rest.seconds);
-        if (folding.axes == 0) list.offer(only_kind, config, kSameSumsHandicap * rest.seconds);
+        if (folding.axes > 0) list.offer(list.new_kind(), config, kFoldHandicap * (copying + rest.seconds));
+        if (folding.axes == 0) list.offer(only_kind, config, kAxesHandicap * rest.seconds);
       }
     });
   }
