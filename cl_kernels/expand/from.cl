@@ -25,10 +25,3 @@ INLINE void add_vector(sum_t sums[RESULT_VECTOR], const global from_t* from, ind
       *(const global BITS(from, RESULT_VECTOR)*)(from + offset_of(at, FROM_STRIDES) + outer * FROM_OUTER_STRIDE);
   UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) sums[i] += from_to_sum(pack.at[i]);
 }
-
-// Zero beyond the tensor's (w, h, d), with no branch that would keep loads apart.
-INLINE sum_t element_or_zero(const global from_t* from, index4 at, index_t outer, index4 extents, const Sizes sizes) {
-  const bool exists = is_within(at.x, extents.x) & is_within(at.y, extents.y) & is_within(at.z, extents.z);
-  const sum_t element = from_to_sum(from[exists ? offset_of(at, FROM_STRIDES) + outer * FROM_OUTER_STRIDE : 0]);
-  return exists ? element : 0;
-}

@@ -1,6 +1,4 @@
 // Copies a box of a lattice into local memory. Gaps become zeros.
-//
-// @param LONGEST_BATCH  vectors that a work-item reads at once
 
 #include "common/operands.cl"
 #include "planar/layout.cl"
@@ -20,22 +18,14 @@ INLINE float4 read_vector(const global operand_t* tensor, Lattice lattice, index
   return (float4)(values[0], values[1], values[2], values[3]);
 }
 
-// A batch of vectors is read before the first is written, so that their loads overlap.
 INLINE void stage_box(local float4* box, int vectors, int height, int depth, int pitch, const global operand_t* tensor,
                       Lattice lattice, int lane) {
-  const int count = vectors * height * depth, turns = CEIL_DIV(count, LANES);
-  const int batch = CEIL_DIV(turns, CEIL_DIV(turns, LONGEST_BATCH));
-  NO_UNROLL for (int first = lane; first < count; first += batch * LANES) {
-    float4 read[LONGEST_BATCH];
-    int offsets[LONGEST_BATCH];
-    UNROLL for (int i = 0; i < LONGEST_BATCH; ++i) {
-      if (i >= batch) continue;
-      const int4 place = place_in_box(min(first + i * LANES, count - 1), vectors, height, depth);
-      read[i] = read_vector(tensor, lattice, as_index(place * (int4)(4, 1, 1, 0)));
-      offsets[i] = place.z * pitch + place.y * vectors + place.x;
-    }
-    UNROLL for (int i = 0; i < LONGEST_BATCH; ++i) {
-      if (i < batch && first + i * LANES < count) box[offsets[i]] = read[i];
-    }
+  const int count = vectors * height * depth;
+#pragma unroll 4
+  for (int turn = 0; turn < CEIL_DIV(count, LANES); ++turn) {
+    const int index = lane + turn * LANES;
+    const int4 place = place_in_box(min(index, count - 1), vectors, height, depth);
+    const float4 vector = read_vector(tensor, lattice, as_index(place * (int4)(4, 1, 1, 0)));
+    if (index < count) box[place.z * pitch + place.y * vectors + place.x] = vector;
   }
 }

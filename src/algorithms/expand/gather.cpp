@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kLargestGroup = 128, kMostTurns = 4, kRegisters = 64;
 constexpr int64_t kFillingGroups = 8;  // on each compute unit, before a work-item takes several vectors
-constexpr double kPlaceInstructions = 40, kElementInstructions = 3, kLoneReadInstructions = 14;
+constexpr double kPlaceInstructions = 40, kElementInstructions = 3;
 constexpr double kLatencies = 2;
 
 struct Grid {
@@ -79,8 +79,7 @@ Gather trade_for_copy(const Conv& conv, Conv& rest, Tensor Conv::* member, const
 
 Estimate estimate_of(const Gather& gather, const Conv& conv, const DeviceInfo& device) {
   const Grid grid = grid_of(gather, device);
-  const double element = kElementInstructions + (gather.stretch > 0 ? kLoneReadInstructions : 0) +
-                         (gather.has_prologue ? prologue_instructions(conv) : 0);
+  const double element = kElementInstructions + (gather.has_prologue ? prologue_instructions(conv) : 0);
   const double mapping = product(gather.instructions, gather.stretch > 0 ? ceil_div(grid.vector, gather.stretch) : 1);
   const double instructions = grid.turns * (kPlaceInstructions + mapping + grid.vector * element);
   const auto bytes = [](const Tensor& tensor) { return product(tensor.elements(), bytes_of(tensor.type)); };
@@ -114,6 +113,10 @@ void append(const Gather& gather, const Conv& conv, const DeviceInfo& device, Re
   define_strides("TO_STRIDES", "TO_OUTER_STRIDE", result);
   define_strides("RESIDUAL_STRIDES", "RESIDUAL_OUTER_STRIDE", gather.to.residual);
   kernel.define("FROM_TYPE", file_of(gather.from.type));
+  if (gather.stretch > 0) {
+    kernel.define("STRETCH", std::min(gather.stretch, grid.vector));
+    kernel.define("FROM_EXTENTS", digits_of(gather.from, kChannel, size_of));
+  }
   gather.describe_map(kernel);
 
   add_buffer(gather.from, kernel);

@@ -16,9 +16,9 @@ struct Gather {
   bool has_prologue = false;
   double instructions = 0;  // that the map takes for a vector
 
-  /// Unless 0, the map reads element by element, and takes those instructions for each stretch of so many. Vectors
-  /// then need only be contiguous in the result, along its channels or its width.
-  int64_t stretch = 0;
+  /// Unless 0, the map reads up to so many elements at once, and takes those instructions each time. Vectors then need
+  /// only be contiguous in the result, along its channels or its width.
+  int stretch = 0;
 
   bool prepares() const { return to.tensor.role == Role::prepared_w; }
 };

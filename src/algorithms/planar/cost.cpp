@@ -11,16 +11,17 @@ namespace {
 // Instructions of a work-item.
 constexpr double kStartInstructions = 200, kPhaseInstructions = 6;  // the latter for each term that is tried
 constexpr double kPartInstructions = 80, kBlockInstructions = 25;
-constexpr double kStagingInstructions = 75;  // for a vector
+constexpr double kStagingInstructions = 60, kStagedAxisInstructions = 25;  // for a vector, and for each further axis
 constexpr double kResultInstructions = 30, kSliceInstructions = 2, kAsideInstructions = 7;
 
 constexpr double kStagingLatencyClocks = 1.5 * kLoadLatencyClocks;  // most elements come from memory
+constexpr double kVectorsInFlight = 4;                              // as stage.cl unrolls them
 constexpr double kDependentClocks = 2;  // that an instruction outside the blocks waits for the one before
-constexpr double kOtherCode = 1000, kFetchClocks = 1.5;  // instructions, and the wait for each when it first runs
+constexpr double kOtherCode = 1000, kFetchClocks = 1;  // instructions, and the wait for each when it first runs
 
 constexpr double kProductCost = 1.12;    // registers' banks and the instruction cache hold up a long run of products
 constexpr double kSharedReadCost = 0.5;  // of a read whose lanes share their vectors
-constexpr double kLineBytes = 128, kLineClocks = 2;  // of the first-level cache, and for each that a wave touches
+constexpr double kLineBytes = 128, kLineClocks = 2.5;  // of the first-level cache, and for each that a wave touches
 
 double lanes_per_clock(const DeviceInfo& device) { return device.unit_fmas / device.vector_floats; }
 
@@ -122,8 +123,8 @@ Estimate estimate_of(const Job& job, const Layout& layout, const DeviceInfo& dev
   const double window_turns = std::ceil(window_vectors / lanes), factor_turns = std::ceil(factor_vectors / lanes);
   const double results = product(tile[0], tile[1], tile[2]);
 
-  double instructions = kStartInstructions +
-                        parts * (kPartInstructions + kStagingInstructions * (window_turns + factor_turns)) +
+  const double staging = kStagingInstructions + kStagedAxisInstructions * (job.sum.rank - 1);
+  double instructions = kStartInstructions + parts * (kPartInstructions + staging * (window_turns + factor_turns)) +
                         std::ceil(results / lanes) * (kResultInstructions + kSliceInstructions * slices);
   for (const CorrelationAxis& axis : job.sum.axes) instructions += kPhaseInstructions * product(axis.term_period() - 1);
   if (layout.longest_blocks > 0) {
@@ -147,8 +148,7 @@ Estimate estimate_of(const Job& job, const Layout& layout, const DeviceInfo& dev
       std::max(moved(kLineBytes, kVector) / kLineBytes, source_planes < planes && result_step == 1 ? plane_lines : 0);
   const double other_clocks =
       longest_of({items * instructions / lanes_per_clock(device), device.is_cpu ? 0 : kLineClocks * lines});
-  const double loads =
-      std::ceil(window_turns / config.longest_batch()) + std::ceil(factor_turns / config.longest_batch());
+  const double loads = std::ceil(window_turns / kVectorsInFlight) + std::ceil(factor_turns / kVectorsInFlight);
   const double waiting_clocks = (parts * loads + 1) * kStagingLatencyClocks + instructions * kDependentClocks;
   const Work work{.groups = product(layout.groups),
                   .footprint = layout.footprint,

@@ -74,8 +74,6 @@ Job job_of(const Conv& conv) {
 
 int Config::line_vectors() const { return vectors_of(patch[2] + block[2] - 1); }
 
-int Config::longest_batch() const { return std::clamp(operand_registers(*this) / (kVector + 2), 3, 8); }
-
 int Config::window_vectors() const { return (tile[2] - patch[2] + part[2] - block[2]) / kVector + line_vectors(); }
 
 // The pitches are odd, against bank conflicts.

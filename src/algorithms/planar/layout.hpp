@@ -42,7 +42,6 @@ struct Config {
 
   int patches() const { return tile[0] * (tile[1] / patch[1]) * (tile[2] / patch[2]); }
   int blocks() const { return part[0] * (part[1] / block[1]) * (part[2] / block[2]); }
-  int longest_batch() const;  // of vectors that are staged, in the registers that a block's operands have later
   int lanes() const { return patches() * slices; }
   int line_vectors() const;    // that a work-item reads of one line of the window
   int window_vectors() const;  // of a whole line

@@ -50,7 +50,6 @@ void describe(const Config& config, KernelBuilder& kernel) {
   kernel.define("PART_W", config.part[2]);
   kernel.define("BLOCK_H", config.block[1]);
   kernel.define("BLOCK_W", config.block[2]);
-  kernel.define("LONGEST_BATCH", config.longest_batch());
   kernel.define("WINDOW_VECTORS", config.window_vectors());
   kernel.define("WINDOW_PITCH", config.window_pitch());
   kernel.define("PLANE_PITCH", config.plane_pitch());

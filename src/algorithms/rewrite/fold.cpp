@@ -16,7 +16,7 @@ constexpr int64_t kLeastPhases = 5;  // up to 2x2, a GEMM for each phase does as
 constexpr int64_t kMostBandedChannels = 32, kLeastBandedTaps = 16;
 constexpr int kNarrowestBand = 16, kWidestBand = 128;  // in channels
 constexpr double kMostElements = 1e15;
-constexpr double kStretchInstructions = 50;
+constexpr double kStretchInstructions = 80;  // with the cache lines that a wave's read touches
 
 using AxisValues = std::array<int64_t, 3>;
 
@@ -126,10 +126,9 @@ expand::Gather take_copy(const Conv& conv, Conv& rest, Tensor Conv::* member, Re
   return gather;
 }
 
-void describe_map(std::string_view file, const expand::Gather& gather, KernelBuilder& kernel) {
+void describe_map(std::string_view file, bool to_copy, KernelBuilder& kernel) {
   kernel.define("MAP", file);
-  kernel.define("TO_COPY", !gather.is_of_result);
-  kernel.define("FROM_EXTENTS", digits_of(gather.from, kChannel, size_of));
+  kernel.define("TO_COPY", to_copy);
 }
 
 /// Sees the channels of a packed channels-last image as a part of its width, which makes longer stretches.
@@ -149,14 +148,13 @@ void spread_channels(expand::Gather& gather, Runs& runs, AxisValues& leading) {
   runs.phases_are_fastest = true;
 }
 
-/// See map_folded_image.cl.
-int64_t stretch_of(const expand::Gather& gather, const Runs& runs, int64_t leading) {
-  constexpr int64_t kLongestVector = 16;
-  if (!gather.is_of_result) return runs.phases_are_fastest ? std::gcd(runs.lengths[2], kLongestVector) : 1;
-  if (gather.to.tensor.dims[kChannel].stride == 1) {
-    return runs.phases_are_fastest ? 1 : std::gcd(runs.channels, kLongestVector);
-  }
-  return runs.phases_are_fastest ? std::gcd(std::gcd(runs.lengths[2], leading), kLongestVector) : 1;
+/// How many neighbours of the result are one aligned read: along the image's width, or along the copy's channels.
+int stretch_of(const expand::Gather& gather, const Runs& runs, int64_t leading) {
+  const int64_t along_width = runs.phases_are_fastest ? std::gcd(runs.lengths[2], leading) : 1;
+  if (!gather.is_of_result) return vector_along(gather.from, kWidth, along_width);
+  const int64_t along_channels = runs.phases_are_fastest ? 1 : runs.channels;
+  return vector_along(gather.from, kChannel,
+                      gather.to.tensor.dims[kChannel].stride == 1 ? along_channels : along_width);
 }
 
 void fold_image(const Conv& conv, Tensor Conv::* member, Runs runs, AxisValues leading, Folded& folded,
@@ -165,10 +163,9 @@ void fold_image(const Conv& conv, Tensor Conv::* member, Runs runs, AxisValues l
   expand::Gather gather = take_copy(conv, folded.rest, member, recipe);
   spread_channels(gather, runs, leading);
   gather.stretch = stretch_of(gather, runs, leading[2]);
-  gather.describe_map = [=](KernelBuilder& kernel) {
-    describe_map("expand/map_folded_image.cl", gather, kernel);
+  gather.describe_map = [=, to_copy = !gather.is_of_result](KernelBuilder& kernel) {
+    describe_map("expand/map_folded_image.cl", to_copy, kernel);
     kernel.define("LEADING", value_of(leading, 0));
-    kernel.define("STRETCH", gather.stretch);
     describe(runs, "image_", kernel);
   };
   folded.gathers.push_back(gather);
@@ -179,8 +176,8 @@ void fold_filter(const Conv& conv, Runs x_runs, const Runs& y_runs, Folded& fold
   if (y_runs.phases() == 1 && take_view(conv, folded.rest, &Conv::w, x_runs)) return;
   expand::Gather gather = take_copy(conv, folded.rest, &Conv::w, recipe);
   if (gather.is_of_result) gather.instructions *= product(y_runs.phases());
-  gather.describe_map = [=, stride = conv.width().stride](KernelBuilder& kernel) {
-    describe_map("expand/map_folded_filter.cl", gather, kernel);
+  gather.describe_map = [=, to_copy = !gather.is_of_result, stride = conv.width().stride](KernelBuilder& kernel) {
+    describe_map("expand/map_folded_filter.cl", to_copy, kernel);
     kernel.define("STRIDE", stride);
     describe(x_runs, "x_", kernel);
     describe(y_runs, "y_", kernel);

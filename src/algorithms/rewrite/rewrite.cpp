@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMostCandidates = 4;
 
 // Where the plain problem is about as fast, the model's error would choose, and the plain one needs no copies.
-constexpr double kFoldHandicap = 1.1, kAxesHandicap = 1.2;
+constexpr double kFoldHandicap = 1.15, kAxesHandicap = 1.2;
 
 struct Config {
   Folding folding;
