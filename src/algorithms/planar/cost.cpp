@@ -96,6 +96,66 @@ double part_clocks(const Job& job, const Layout& layout, const DeviceInfo& devic
          std::min(turns, blocks.ragged / parts) * blocks.ragged_clocks;
 }
 
+/// Of one part.
+struct Staging {
+  double window_vectors = 0, factor_vectors = 0;  // of a plane
+  double turns = 0, batches = 0;                  // of a work-item; the loads of a batch overlap
+};
+
+Staging staging_of(const Config& config) {
+  const Box &tile = config.tile, &part = config.part;
+  Staging staging{product(tile[0] + part[0] - 1, tile[1] + part[1] - 1, config.window_vectors()),
+                  product(part[0], part[1], ceil_div(part[2], kVector))};
+  for (const double vectors : {staging.window_vectors, staging.factor_vectors}) {
+    const double turns = std::ceil(vectors / config.lanes());
+    staging.turns += turns;
+    staging.batches += std::ceil(turns / kVectorsInFlight);
+  }
+  return staging;
+}
+
+double tile_rows(const Config& config) { return product(config.tile[0], config.tile[1], config.tile[2]); }
+
+/// Of a work-item, outside its blocks.
+double other_instructions(const Job& job, const Layout& layout, const Staging& staging) {
+  const Config& config = layout.config;
+  double of_part =
+      kPartInstructions + staging.turns * (kStagingInstructions + kStagedAxisInstructions * (job.sum.rank - 1));
+  if (layout.longest_blocks > 0) {
+    of_part += ratio(config.blocks(), config.slices * layout.longest_blocks) *
+               product(kAsideInstructions, config.patch[1], config.patch[2]);
+  }
+  double instructions =
+      kStartInstructions + product(layout.split_parts(), of_part) +
+      std::ceil(tile_rows(config) / config.lanes()) * (kResultInstructions + kSliceInstructions * config.slices);
+  for (const CorrelationAxis& axis : job.sum.axes) instructions += kPhaseInstructions * product(axis.term_period() - 1);
+  return instructions;
+}
+
+/// Planes are neighbours in the operands unless the pixels of a line are.
+int neighbouring_planes(const Job& job, const Config& config) {
+  return job.sum.source.dims[kWidth].stride > 1 ? config.planes : 1;
+}
+
+/// Between a work-group and memory in pieces of `granule`, where one read of its lanes takes every `spacing`-th slot.
+double moved_bytes(const Job& job, const Layout& layout, const Staging& staging, double granule, int64_t spacing) {
+  const Config& config = layout.config;
+  const int neighbours = neighbouring_planes(job, config);
+  const double source = bytes_per_element(job.sum.source, spacing * job.axes[2].slot_step, neighbours, granule);
+  const double factor = bytes_per_element(job.sum.factor, spacing * job.axes[2].term_classes, neighbours, granule);
+  const double result = bytes_per_element(job.sum.result, job.sum.axes[2].row_period(), config.planes, granule);
+  const double staged = kVector * (staging.window_vectors * source + staging.factor_vectors * factor);
+  return config.planes * (product(layout.split_parts(), staged) + tile_rows(config) * result);
+}
+
+/// By all reads and writes of a work-group. Each read has a line for each plane, unless they lie together.
+double touched_lines(const Job& job, const Layout& layout, const Staging& staging, double waves) {
+  const Config& config = layout.config;
+  const bool lie_apart = neighbouring_planes(job, config) < config.planes && job.sum.axes[2].row_period() == 1;
+  return std::max(moved_bytes(job, layout, staging, kLineBytes, kVector) / kLineBytes,
+                  lie_apart ? product(waves, config.planes, layout.split_parts(), kVector, staging.turns) : 0);
+}
+
 }  // namespace
 
 Blocks blocks_of(const Job& job, const Config& config, Conflicts conflicts, const DeviceInfo& device) {
@@ -116,47 +176,20 @@ Blocks blocks_of(const Job& job, const Config& config, Conflicts conflicts, cons
 
 Estimate estimate_of(const Job& job, const Layout& layout, const DeviceInfo& device) {
   const Config& config = layout.config;
-  const auto& [tile, patch, part, block, planes, slices, splits] = config;
-  const double lanes = config.lanes(), parts = product(layout.split_parts());
-  const double window_vectors = product(tile[0] + part[0] - 1, tile[1] + part[1] - 1, config.window_vectors());
-  const double factor_vectors = product(part[0], part[1], ceil_div(part[2], kVector));
-  const double window_turns = std::ceil(window_vectors / lanes), factor_turns = std::ceil(factor_vectors / lanes);
-  const double results = product(tile[0], tile[1], tile[2]);
-
-  const double staging = kStagingInstructions + kStagedAxisInstructions * (job.sum.rank - 1);
-  double instructions = kStartInstructions + parts * (kPartInstructions + staging * (window_turns + factor_turns)) +
-                        std::ceil(results / lanes) * (kResultInstructions + kSliceInstructions * slices);
-  for (const CorrelationAxis& axis : job.sum.axes) instructions += kPhaseInstructions * product(axis.term_period() - 1);
-  if (layout.longest_blocks > 0) {
-    instructions += parts * ratio(config.blocks(), slices * layout.longest_blocks) *
-                    product(kAsideInstructions, patch[1], patch[2]);
-  }
-
-  // Planes that are phases share their source.
-  const int64_t result_step = job.sum.axes[2].row_period();
-  const int source_planes = job.sum.source.dims[kWidth].stride > 1 ? planes : 1;
-  const auto moved = [&](double granule, double lane_spacing) {
-    const auto step = [&](int64_t slot_step) { return static_cast<int64_t>(lane_spacing) * slot_step; };
-    const double source = bytes_per_element(job.sum.source, step(job.axes[2].slot_step), source_planes, granule);
-    const double factor = bytes_per_element(job.sum.factor, step(job.axes[2].term_classes), source_planes, granule);
-    return planes * (parts * kVector * (window_vectors * source + factor_vectors * factor) +
-                     results * bytes_per_element(job.sum.result, result_step, planes, granule));
-  };
+  const Staging staging = staging_of(config);
+  const double parts = product(layout.split_parts()), instructions = other_instructions(job, layout, staging);
   const double items = product(round_up(layout.footprint.group_size, device.is_cpu ? 1 : device.wave_size));
-  const double plane_lines = items / device.wave_size * planes * parts * kVector * (window_turns + factor_turns);
-  const double lines =
-      std::max(moved(kLineBytes, kVector) / kLineBytes, source_planes < planes && result_step == 1 ? plane_lines : 0);
-  const double other_clocks =
-      longest_of({items * instructions / lanes_per_clock(device), device.is_cpu ? 0 : kLineClocks * lines});
-  const double loads = std::ceil(window_turns / kVectorsInFlight) + std::ceil(factor_turns / kVectorsInFlight);
-  const double waiting_clocks = (parts * loads + 1) * kStagingLatencyClocks + instructions * kDependentClocks;
+  const double line_clocks =
+      device.is_cpu ? 0 : kLineClocks * touched_lines(job, layout, staging, items / device.wave_size);
+  const double waiting_clocks = (parts * staging.batches + 1) * kStagingLatencyClocks + instructions * kDependentClocks;
   const Work work{.groups = product(layout.groups),
                   .footprint = layout.footprint,
-                  .busy_clocks = items * parts * part_clocks(job, layout, device) + other_clocks,
+                  .busy_clocks = items * parts * part_clocks(job, layout, device) +
+                                 longest_of({items * instructions / lanes_per_clock(device), line_clocks}),
                   .waiting_clocks = device.is_cpu ? 0 : waiting_clocks,
-                  .cache_bytes = product(layout.groups, moved(kSectorBytes, 1)),
+                  .cache_bytes = product(layout.groups, moved_bytes(job, layout, staging, kSectorBytes, 1)),
                   .memory_bytes = tensor_bytes(job.conv)};
-  const double code = product(patch[1], patch[2], block[1], block[2]) + kOtherCode;
+  const double code = product(config.patch[1], config.patch[2], config.block[1], config.block[2]) + kOtherCode;
   return core::estimate_of(work, device) + arithmetic_time(code * kFetchClocks / device.clock_hz);
 }
 
