@@ -56,7 +56,8 @@ Recipe make_recipe(const Conv& conv, const DeviceInfo& device, std::string_view 
   build_kernel(algorithms(), conv, with_subnormals_kept(device, conv, Chooser::user), kernel_id, recipe);
   if (conv.bias_gradient) append_bias_gradient(conv, *conv.bias_gradient, device, recipe);
   require(recipe.workspace_bytes <= conv.workspace_limit, "needs ", recipe.workspace_bytes,
-          " bytes of workspace, more than workspace_limit=", conv.workspace_limit);
+          " bytes of workspace, more than ", conv.has_default_workspace ? "the default " : "",
+          "workspace_limit=", conv.workspace_limit);
   require(recipe.workspace_bytes <= device.max_buffer_bytes, "needs ", recipe.workspace_bytes,
           " bytes of workspace, more than the device's largest buffer");
   require(recipe.prepared_bytes <= device.max_buffer_bytes, "needs ", recipe.prepared_bytes,

@@ -5,6 +5,7 @@
 #include <random>
 #include <utility>
 
+#include "algorithms/common/workspace.hpp"
 #include "base/error.hpp"
 #include "device/targets.hpp"
 #include "engine/dump_folder.hpp"
@@ -159,10 +160,13 @@ Recipe Dump::old_recipe_for(const Problem& problem, const DeviceInfo& device) co
     refuse_argument(description(), " by clconv 0.1.0, and serves other problems only there: dump this one first");
   }
   std::vector<std::string> refusals;
-  const std::optional<Recipe> dumped =
-      recipe_for(lower(manifest_.problem).with_long_sums(), original, manifest_.kernel, refusals);
-  const std::optional<Recipe> wanted =
-      recipe_for(lower(problem).with_long_sums(), original, manifest_.kernel, refusals);
+  const auto old_recipe = [&](const Problem& one) {
+    Conv conv = lower(one).with_long_sums().without_default_workspace();
+    conv.has_default_workspace = false;
+    if (manifest_.kernel.starts_with("winograd/")) conv.workspace_limit = workspace_budget(conv);  // for its chunks
+    return recipe_for(conv, original, manifest_.kernel, refusals);
+  };
+  const std::optional<Recipe> dumped = old_recipe(manifest_.problem), wanted = old_recipe(problem);
   if (!dumped || !wanted) refuse_kernel(refusals);
   std::optional<std::vector<Launch>> launches = old_launches(manifest_, *dumped, *wanted);
   if (!launches || wanted->prepared_bytes > 0 || !std::ranges::includes(wanted->paths, manifest_.paths)) {

@@ -112,7 +112,7 @@ Plan Engine::resize(const Plan& plan, int64_t n, std::span<const int64_t> in) {
 
 Engine::SharedSolution Engine::resize_chosen(const Solution& known, const Plan& request) {
   std::vector<std::string> refusals;
-  std::optional<Recipe> recipe = proven_recipe(lower(request.problem), known.choice.kernel, known.limits, refusals);
+  std::optional<Recipe> recipe = proven_recipe(lower(request.problem), known.choice, known.limits, refusals);
   if (!recipe) return nullptr;
   std::optional<std::vector<SharedProgram>> programs = programs_from(known, *recipe);
   if (!programs) programs = build(sources_of(*recipe));
@@ -158,7 +158,7 @@ std::optional<Explanation> Engine::try_to_explain(const Problem& problem, const 
   Ranking ranking = rank(problem, conv, forced, limits);
   Explanation explanation{{}, std::move(ranking.refusals)};
   for (const Choice& choice : ranking.choices) {
-    const std::optional<Recipe> recipe = proven_recipe(conv, choice.kernel, limits, explanation.refusals);
+    const std::optional<Recipe> recipe = proven_recipe(conv, choice, limits, explanation.refusals);
     if (&device() != ranked_for) return std::nullopt;
     if (recipe) explanation.candidates.push_back({choice, recipe->workspace_bytes});
   }
@@ -180,11 +180,11 @@ Ranking Engine::rank(const Problem& problem, const Conv& conv, const std::string
   return rank_kernels(conv, limits.applied_to(device()), {forced, verified_kernels(tuning_.find(key_of(problem)))});
 }
 
-std::optional<Recipe> Engine::proven_recipe(const Conv& conv, const std::string& kernel, const KernelLimits& limits,
+std::optional<Recipe> Engine::proven_recipe(const Conv& conv, const Choice& choice, const KernelLimits& limits,
                                             std::vector<std::string>& refusals) {
   for (;;) {
     const DeviceInfo& known = device();
-    std::optional<Recipe> recipe = recipe_for(conv, limits.applied_to(known), kernel, refusals);
+    std::optional<Recipe> recipe = recipe_for(conv, limits.applied_to(known), choice, refusals);
     if (!recipe) return std::nullopt;
     prover_.prove(recipe->paths);
     if (&device() == &known) return recipe;
@@ -196,14 +196,14 @@ std::optional<Solution> Engine::fit(const Plan& request, const Choice& choice, i
                                     std::vector<std::string>& refusals) {
   const Conv conv = lower(request.problem);
   KernelLimits limits;
-  std::optional<Recipe> recipe = proven_recipe(conv, choice.kernel, limits, refusals);
+  std::optional<Recipe> recipe = proven_recipe(conv, choice, limits, refusals);
   while (recipe) {
     recipe->workspace_bytes = std::max(recipe->workspace_bytes, least_workspace_bytes);
     try {
       return realise(request, choice, *recipe, build(sources_of(*recipe)), limits);
     } catch (const Misfit& misfit) {
       if (!limits.learn(misfit.shown())) throw;
-      recipe = proven_recipe(conv, choice.kernel, limits, refusals);
+      recipe = proven_recipe(conv, choice, limits, refusals);
       if (!recipe) throw;
     }
   }
@@ -226,7 +226,7 @@ Engine::SharedSolution Engine::try_to_choose(const Problem& problem, const PlanO
   for (const Choice& choice : ranking.choices) {
     int& family_failures = failures[family_of(choice.kernel)];
     if (family_failures == kBuildFailuresPerFamily) continue;
-    const std::optional<Recipe> recipe = proven_recipe(conv, choice.kernel, limits, ranking.refusals);
+    const std::optional<Recipe> recipe = proven_recipe(conv, choice, limits, ranking.refusals);
     if (&device() != ranked_for) return nullptr;
     if (!recipe) continue;
     try {
@@ -280,7 +280,7 @@ Recipe Engine::dumped_recipe(const Dump& dump, const Problem& problem) {
     return is_as_dumped ? dump.recipe_on(device()) : dump.old_recipe_for(problem, device());
   }
   std::vector<std::string> refusals;
-  std::optional<Recipe> recipe = proven_recipe(lower(problem), manifest.kernel, {}, refusals);
+  std::optional<Recipe> recipe = proven_recipe(lower(problem), {manifest.kernel, 0, Origin::forced}, {}, refusals);
   if (!recipe) dump.refuse_kernel(refusals);
   return dump.recipe_like(std::move(*recipe));
 }

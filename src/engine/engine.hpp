@@ -104,7 +104,7 @@ class Engine {
   SharedSolution load_dump(const Problem& problem, const PlanOptions& options);
   Explanation explain_dump(const Problem& problem, const PlanOptions& options);
   Recipe dumped_recipe(const Dump& dump, const Problem& problem);
-  std::optional<Recipe> proven_recipe(const Conv& conv, const std::string& kernel, const KernelLimits& limits,
+  std::optional<Recipe> proven_recipe(const Conv& conv, const Choice& choice, const KernelLimits& limits,
                                       std::vector<std::string>& refusals);
   std::optional<Solution> fit(const Plan& request, const Choice& choice, int64_t least_workspace_bytes,
                               std::vector<std::string>& refusals);

@@ -29,7 +29,7 @@ Engine::SharedSolution Engine::stand_in(const Problem& problem, const PlanOption
   Ranking ranking = rank(problem, conv, "");
   int64_t likely_bytes = 0;
   for (const Choice& choice : ranking.choices) {
-    const std::optional<Recipe> likely = recipe_for(conv, device(), choice.kernel, ranking.refusals);
+    const std::optional<Recipe> likely = recipe_for(conv, device(), choice, ranking.refusals);
     if (!likely) continue;
     if (likely->prepared_bytes > 0) return solve(problem, options);  // no other kernel can read its filter
     likely_bytes = likely->workspace_bytes;

@@ -8,6 +8,8 @@
 namespace clconv::core {
 namespace {
 
+constexpr int64_t kNoLimit = std::numeric_limits<int64_t>::max();  // which a problem's text leaves out
+
 Tensor tensor_of(const Problem& problem, Role role, const TensorShape& shape) {
   Tensor tensor;
   tensor.type = shape.type;
@@ -56,6 +58,14 @@ void transpose(Conv& conv) {
   if (conv.pass != Pass::bwd_weights) conv.pass = conv.pass == Pass::fwd ? Pass::bwd_data : Pass::fwd;
 }
 
+int64_t default_workspace(const Conv& conv) {
+  int64_t tensors = 0;
+  for (const Tensor* tensor : {&conv.x, &conv.w, &conv.y}) {
+    tensors += std::min(tensor->elements(), tensor->span()) * bytes_of(tensor->type);
+  }
+  return std::max(tensors, kModestWorkspaceBytes);
+}
+
 }  // namespace
 
 Conv lower(const Problem& problem) {
@@ -81,7 +91,8 @@ Conv lower(const Problem& problem) {
 
   if (problem.math != Math::tf32 || problem.type == Type::f32) conv.math = problem.math;
   conv.deterministic = problem.deterministic;
-  conv.workspace_limit = problem.workspace_limit.value_or(conv.workspace_limit);
+  conv.has_default_workspace = problem.workspace_limit.value_or(kNoLimit) == kNoLimit;
+  conv.workspace_limit = conv.has_default_workspace ? default_workspace(conv) : problem.workspace_limit.value_or(0);
   conv.work_groups = problem.work_groups;
   conv.dynamic = problem.dynamic;
   conv.constant_w = problem.constant_w;

@@ -61,6 +61,9 @@ struct BiasGradient {
   bool of_x = false;  // a transposed layer's output is the plain form's x
 };
 
+/// Unless the caller sets a limit, a plan may ask for so much, or for the size of x, w and y if that is more.
+inline constexpr int64_t kModestWorkspaceBytes = int64_t{128} << 20;
+
 struct Conv {
   Pass pass = Pass::fwd;
   Op op = Op::conv;
@@ -82,6 +85,7 @@ struct Conv {
   Math math = Math::standard;
   bool deterministic = true;
   int64_t workspace_limit = std::numeric_limits<int64_t>::max();
+  bool has_default_workspace = false;  // the limit is the library's, or what is left of that
   std::optional<int64_t> work_groups;
   bool dynamic = false;     // the programs must suit every batch and image size
   bool constant_w = false;  // a launch may prepare w once, for all calls
@@ -93,6 +97,13 @@ struct Conv {
   Conv with_long_sums() const {
     Conv lenient = *this;
     lenient.has_f32_bound = false;
+    return lenient;
+  }
+
+  /// For a kernel that the caller has named, which only the caller's own limit may refuse.
+  Conv without_default_workspace() const {
+    Conv lenient = *this;
+    if (has_default_workspace) lenient.workspace_limit = std::numeric_limits<int64_t>::max();
     return lenient;
   }
 

@@ -29,7 +29,7 @@ struct Program {
 struct BufferArgument {
   Role role;
   Type type;
-  int64_t workspace_offset = 0;  // in bytes, for Role::workspace
+  int64_t workspace_offset = 0;  // in bytes, from the start of the workspace or of the caller's tensor
 
   bool operator==(const BufferArgument&) const = default;
 };

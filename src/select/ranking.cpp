@@ -125,6 +125,9 @@ Ranking rank_kernels(const Conv& conv, const DeviceInfo& device, const Preferenc
   if (is_barred && ranking.choices.empty()) {
     ranking = rank_named(conv, with_subnormals_kept(device, conv, Chooser::user), preference);
   }
+  if (!preference.forced.empty() && ranking.choices.empty() && conv.has_default_workspace) {
+    ranking.choices = rank_named(conv.without_default_workspace(), safe, preference).choices;
+  }
   if (!preference.forced.empty() && ranking.choices.empty()) {
     const std::optional<std::string> successor = successor_of(conv, safe, preference.forced);
     if (!successor) refuse_forced(conv, safe, preference.forced, ranking.refusals.front());
@@ -137,19 +140,27 @@ Ranking rank_kernels(const Conv& conv, const DeviceInfo& device, const Preferenc
 bool has_part_above(double seconds, const Conv& conv, const DeviceInfo& device, const Choice& choice) {
   if (choice.seconds <= seconds) return false;
   std::vector<std::string> refusals;
-  const std::optional<Recipe> recipe = recipe_for(conv, device, choice.kernel, refusals);
+  const std::optional<Recipe> recipe = recipe_for(conv, device, choice, refusals);
   return recipe && longest_part_seconds(*recipe, device) > seconds;
+}
+
+std::optional<Recipe> recipe_for(const Conv& conv, const DeviceInfo& device, const Choice& choice,
+                                 std::vector<std::string>& refusals) {
+  try {
+    return make_recipe(conv, device, choice.kernel);
+  } catch (const Error& error) {
+    if (error.status() != Status::unsupported) throw;
+    if (choice.origin != Origin::modelled && conv.has_default_workspace) {
+      return recipe_for(conv.without_default_workspace(), device, Choice{choice.kernel}, refusals);
+    }
+    refusals.push_back(concat(choice.kernel, ": ", error.what()));
+    return std::nullopt;
+  }
 }
 
 std::optional<Recipe> recipe_for(const Conv& conv, const DeviceInfo& device, std::string_view kernel,
                                  std::vector<std::string>& refusals) {
-  try {
-    return make_recipe(conv, device, kernel);
-  } catch (const Error& error) {
-    if (error.status() != Status::unsupported) throw;
-    refusals.push_back(concat(kernel, ": ", error.what()));
-    return std::nullopt;
-  }
+  return recipe_for(conv, device, Choice{std::string(kernel), 0, Origin::forced}, refusals);
 }
 
 }  // namespace clconv::core

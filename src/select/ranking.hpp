@@ -41,7 +41,12 @@ std::string_view family_of(std::string_view kernel);
 /// be refused by recipe_for().
 Ranking rank_kernels(const Conv& conv, const DeviceInfo& device, const Preference& preference = {});
 
-/// The kernel's recipe; or nothing, with the reason added to `refusals`.
+/// The choice's recipe; or nothing, with the reason added to `refusals`. One that is forced or tuned passes the default
+/// workspace limit if it must.
+std::optional<Recipe> recipe_for(const Conv& conv, const DeviceInfo& device, const Choice& choice,
+                                 std::vector<std::string>& refusals);
+
+/// As for a forced one.
 std::optional<Recipe> recipe_for(const Conv& conv, const DeviceInfo& device, std::string_view kernel,
                                  std::vector<std::string>& refusals);
 

@@ -76,7 +76,7 @@ void print_choices(const Problem& problem, const DeviceInfo& device) {
   Ranking ranking = rank_kernels(conv, device);
   std::printf("%s: %s\n", device.name.c_str(), text_of(problem).c_str());
   for (const Choice& choice : ranking.choices) {
-    const std::optional<Recipe> recipe = recipe_for(conv, device, choice.kernel, ranking.refusals);
+    const std::optional<Recipe> recipe = recipe_for(conv, device, choice, ranking.refusals);
     if (!recipe) continue;
     std::string text = concat("workspace ", recipe->workspace_bytes);
     for (const Path path : recipe->paths) text += concat(' ', name_of(path));

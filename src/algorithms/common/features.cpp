@@ -111,8 +111,8 @@ Features features_of(const Conv& conv) {
   // gradient and holds the workspace limit, `deterministic=0` and `constant_w=1` are only permissions, and
   // `work_groups` steers searches. long_sum.hpp keeps the error bound.
   const auto& [pass, op, edge, pad_mode, pixel_shuffle, rank, n, c, k, groups, axes, x, w, y, residual, prologue,
-               zero_points, epilogue, bias_gradient, math, deterministic, workspace_limit, work_groups, dynamic,
-               constant_w, has_f32_bound] = conv;
+               zero_points, epilogue, bias_gradient, math, deterministic, workspace_limit, has_default_workspace,
+               work_groups, dynamic, constant_w, has_f32_bound] = conv;
   const bool changes_factor = prologue.of_y && pass == Pass::bwd_weights;
   return {features_of(pass),
           features_of(op),

@@ -38,7 +38,9 @@ void add_output(const Output& output, KernelBuilder& kernel, int vector) {
     if (present) kernel.argument(BufferArgument{role, type});
   };
   add_buffer(output.tensor, kernel);
-  add_optional(epilogue.residual != Residual::none, Role::residual, output.tensor.type);
+  if (epilogue.residual != Residual::none) {
+    kernel.argument(BufferArgument{Role::residual, output.tensor.type, output.residual.workspace_offset});
+  }
   add_optional(epilogue.bias.has_value(), Role::bias, epilogue.bias.value_or(Type::f32));
   add_optional(epilogue.scales, Role::scales, Type::f32);
   add_optional(epilogue.act.kind == Activation::prelu, Role::slopes, Type::f32);

@@ -160,10 +160,12 @@ void append_empty_sum(const Conv& conv, const DeviceInfo& device, Recipe& recipe
   append_sum(conv, output_of(conv), conv.result().packed(conv.result().order()), 0, device, recipe);
 }
 
+int64_t partial_bytes(const Tensor& result) { return pitch_of(result) * kSumBytes; }
+
 int64_t most_splits(const Conv& conv, const Tensor& result, int64_t reserved_bytes) {
   if (result.elements() == 0 || (conv.dynamic && varies(result))) return 1;
   const int64_t free_bytes = workspace_budget(conv) - round_up(reserved_bytes, kWorkspaceAlignment);
-  return std::clamp<int64_t>(free_bytes / (pitch_of(result) * kSumBytes), 1, kMostSplits);
+  return std::clamp<int64_t>(free_bytes / partial_bytes(result), 1, kMostSplits);
 }
 
 std::vector<int64_t> split_choices(const Conv& conv, int64_t tiles, int64_t steps, int64_t slots,

@@ -40,6 +40,9 @@ class SplitSum {
 /// Appends the second kernel with no splits to add, which clears the result or scales it by beta.
 void append_empty_sum(const Conv& conv, const DeviceInfo& device, Recipe& recipe);
 
+/// Of one split's sums in the workspace.
+int64_t partial_bytes(const Tensor& result);
+
 /// The most splits of `result` that fit the problem's workspace limit. It is 1 where a dynamic problem could outgrow
 /// any limit.
 int64_t most_splits(const Conv& conv, const Tensor& result, int64_t reserved_bytes = 0);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/common/in_portions.hpp"
 #include "algorithms/expand/steps.hpp"
 
 namespace clconv::core::expand {
@@ -49,7 +50,10 @@ std::vector<Candidate> from_step(size_t first, std::span<const Algorithm> others
                                  const DeviceInfo& device) {
   std::vector<Candidate> found;
   for (size_t step = first; step < kSteps.size(); ++step) {
-    unless_refused([&] { std::ranges::copy(with_step(step, others, conv, device), std::back_inserter(found)); });
+    const auto search = [&](const Conv& portion) { return with_step(step, others, portion, device); };
+    unless_refused([&] {
+      std::ranges::copy(InPortions(conv, device, kSteps.at(step)).candidates(search), std::back_inserter(found));
+    });
   }
   return found;
 }
@@ -65,12 +69,16 @@ std::vector<Candidate> candidates(std::span<const Algorithm> others, const Conv&
 
 void build(std::span<const Algorithm> others, const Conv& conv, const DeviceInfo& device, std::string_view config,
            Recipe& recipe) {
-  const auto [step, rest] = read_id<Config>(config);
-  const Expansion expansion = kSteps.at(std::ranges::find(kStepNames, step) - kStepNames.begin())(conv, recipe);
-  if (!expansion.is_of_result) append(expansion.gather, conv, device, recipe);
-  if (expansion.prepares()) recipe.prepare_with_last_launch(expansion.gather.to.tensor.bytes());
-  build_kernel(others, expansion.rest, device, rest, recipe);
-  if (expansion.is_of_result) append(expansion.gather, conv, device, recipe);
+  const auto id = read_id<Config>(config);
+  const auto step = kSteps.at(std::ranges::find(kStepNames, id.step) - kStepNames.begin());
+  const auto build_portion = [&](const Conv& portion, Recipe& into) {
+    const Expansion expansion = step(portion, into);
+    if (!expansion.is_of_result) append(expansion.gather, portion, device, into);
+    if (expansion.prepares()) into.prepare_with_last_launch(expansion.gather.to.tensor.bytes());
+    build_kernel(others, expansion.rest, device, id.rest, into);
+    if (expansion.is_of_result) append(expansion.gather, portion, device, into);
+  };
+  InPortions(conv, device, step).build(build_portion, recipe);
 }
 
 }  // namespace clconv::core::expand

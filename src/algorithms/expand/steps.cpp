@@ -32,8 +32,6 @@ Expansion redirect(const Conv& conv, Conv rest, Tensor Conv::* member, Recipe& r
   if (is_of_result) copy.type = sum_type(conv.operand_type());
   copy.role = is_constant ? Role::prepared_w : Role::workspace;
   copy.workspace_offset = is_constant ? 0 : recipe.reserve(copy.bytes());
-  require(recipe.workspace_bytes <= conv.workspace_limit, "needs ", recipe.workspace_bytes,
-          " bytes of workspace for its copy");
   if (!is_constant)
     rest.workspace_limit = std::max<int64_t>(conv.workspace_limit - round_up(copy.bytes(), kWorkspaceAlignment), 0);
 

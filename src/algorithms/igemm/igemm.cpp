@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "algorithms/common/atomic_sum.hpp"
+#include "algorithms/common/in_portions.hpp"
 #include "algorithms/common/long_sum.hpp"
 #include "algorithms/common/quantised.hpp"
 #include "algorithms/common/split_sum.hpp"
@@ -109,9 +110,12 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
 void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
   const Config config = read_id<Config>(text);
   if (!needs_gather(conv)) return append_gemm(conv, device, config, recipe);
-  const Conv sums = plan_gather(conv, recipe);
-  append_gemm(sums, device, config, recipe);
-  append_gather(conv, sums.x, device, recipe);
+  const auto build_portion = [&](const Conv& portion, Recipe& into) {
+    const Conv sums = plan_gather(portion, into);
+    append_gemm(sums, device, config, into);
+    append_gather(portion, sums.x, device, into);
+  };
+  InPortions(conv, device, plan_gather).build(build_portion, recipe);
 }
 
 /// AMD's compiler needs about a quarter more registers for sums that are set aside.
@@ -186,10 +190,12 @@ std::vector<Candidate> gemm_candidates(const Conv& conv, const DeviceInfo& devic
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   if (!needs_gather(conv)) return gemm_candidates(conv, device);
-  Recipe scratch;
-  std::vector<Candidate> found = gemm_candidates(plan_gather(conv, scratch), device);
-  for (Candidate& candidate : found) candidate.seconds += gather_estimate(conv, device).seconds;
-  return found;
+  return InPortions(conv, device, plan_gather).candidates([&](const Conv& portion) {
+    Recipe scratch;
+    std::vector<Candidate> found = gemm_candidates(plan_gather(portion, scratch), device);
+    for (Candidate& candidate : found) candidate.seconds += gather_estimate(portion, device).seconds;
+    return found;
+  });
 }
 
 }  // namespace

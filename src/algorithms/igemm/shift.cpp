@@ -5,7 +5,6 @@
 #include "algorithms/common/output.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "algorithms/common/shift.hpp"
-#include "algorithms/common/workspace.hpp"
 #include "algorithms/igemm/cost.hpp"
 #include "base/arithmetic.hpp"
 
@@ -66,8 +65,7 @@ Conv plan_gather(const Conv& conv, Recipe& recipe) {
   plain.x.workspace_offset = recipe.reserve(plain.x.bytes());
   plain.residual = plain.x;
   plain.epilogue = plain_output(plain.x).epilogue;
-  plain.workspace_limit =
-      std::max<int64_t>(workspace_budget(conv) - round_up(recipe.workspace_bytes, kWorkspaceAlignment), 0);
+  plain.workspace_limit = std::max<int64_t>(conv.workspace_limit - round_up(plain.x.bytes(), kWorkspaceAlignment), 0);
   return plain;
 }
 

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "algorithms/common/cost_model.hpp"
-#include "algorithms/common/workspace.hpp"
+#include "algorithms/common/in_portions.hpp"
 #include "algorithms/hopper/hopper.hpp"
 #include "algorithms/hopper/operands.hpp"
 #include "algorithms/igemm/igemm.hpp"
@@ -107,9 +107,8 @@ Repacking plan_repacking(const Conv& conv, const DeviceInfo& device, Recipe& rec
   plan.factor = plan_copy(sum.taps_are_rows ? packed.y : packed.w, along_k ? kOuter : kChannel, !factor_fits,
                           conv.constant_w, device, recipe);
   const int64_t taken = round_up(recipe.workspace_bytes, kWorkspaceAlignment) - taken_before;
-  packed.workspace_limit = workspace_budget(conv) - taken;
+  packed.workspace_limit = std::max<int64_t>(conv.workspace_limit - taken, 0);
   packed.constant_w = false;
-  require(packed.workspace_limit > 0 || taken == 0, "needs ", taken, " bytes of workspace for its copies");
   return plan;
 }
 
@@ -165,9 +164,13 @@ void list_copies(const Conv& conv, const DeviceInfo& device, const Copy& source,
   }
 }
 
-void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
-  const auto [is_portable, multiplier] = read_id<Config>(config);
-  if (!is_portable) hopper::require_supported(conv, device);
+InPortions in_portions(const Conv& conv, const DeviceInfo& device) {
+  const double traffic_seconds = 2 * tensor_bytes(conv) / device.memory_bytes_per_second;  // with the copies'
+  return {conv, device, [&](const Conv& portion, Recipe& scratch) { plan_repacking(portion, device, scratch); },
+          traffic_seconds};
+}
+
+void build_portion(const Conv& conv, const DeviceInfo& device, const Config& config, Recipe& recipe) {
   const bool is_first = recipe.launches.empty();
   auto [source, factor, packed] = plan_repacking(conv, device, recipe);
   if (factor.is_prepared()) {
@@ -177,11 +180,17 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   }
   if (source.needed || factor.needed) append_copies(conv, device, source, factor, recipe);
   if (is_first) list_copies(conv, device, source, factor, recipe);
-  (is_portable ? kImplicitGemm : kHopper).build(packed, device, multiplier, recipe);
+  (config.is_portable ? kImplicitGemm : kHopper).build(packed, device, config.multiplier, recipe);
 }
 
-std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
-  hopper::require_supported(conv, device);
+void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
+  const auto config = read_id<Config>(text);
+  if (!config.is_portable) hopper::require_supported(conv, device);
+  in_portions(conv, device)
+      .build([&](const Conv& portion, Recipe& into) { build_portion(portion, device, config, into); }, recipe);
+}
+
+std::vector<Candidate> portion_candidates(const Conv& conv, const DeviceInfo& device) {
   Recipe scratch;
   const auto [source, factor, packed] = plan_repacking(conv, device, scratch);
   const double seconds = copy_estimate(conv, device, source, factor.is_prepared() ? factor.skipped() : factor).seconds;
@@ -191,6 +200,11 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
     list.offer(list.new_kind(), Config{.multiplier = candidate.config}, candidate.seconds + seconds);
   }
   return list.fastest(kMostCandidates);
+}
+
+std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
+  hopper::require_supported(conv, device);
+  return in_portions(conv, device).candidates([&](const Conv& portion) { return portion_candidates(portion, device); });
 }
 
 }  // namespace

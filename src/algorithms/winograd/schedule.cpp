@@ -3,14 +3,15 @@
 #include <algorithm>
 
 #include "algorithms/common/correlation.hpp"
+#include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/refusal.hpp"
+#include "algorithms/common/split_sum.hpp"
 #include "algorithms/common/workspace.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
 namespace {
 
-constexpr int64_t kMostChunks = 256;
 constexpr int64_t kGapFloats = 16;  // a cache line
 
 /// The terms of the product's sums.
@@ -19,22 +20,11 @@ int64_t terms_of(const Conv& conv, int64_t slice_tiles) {
   return (conv.pass == Pass::fwd ? conv.group_c() : conv.group_k()) * conv.depth().filter;
 }
 
-/// The fewest chunks in which `parts` of `part_bytes` fit, where several chunks need `chunk_bytes` more each.
-int64_t fewest_chunks(int64_t parts, int64_t part_bytes, int64_t chunk_bytes, int64_t room) {
-  int64_t chunks = 1;
-  while (chunks <= kMostChunks &&
-         product(ceil_div(parts, chunks), part_bytes) + product(chunks > 1 ? chunks : 0, chunk_bytes) > product(room)) {
-    ++chunks;
-  }
-  require(chunks <= kMostChunks, "needs more workspace for its transformed tensors than it may use");
-  return chunks;
-}
-
 /// The chunks whose points stay in a CPU's last cache between launches. Each reads the whole filter, so none is
 /// smaller.
 int64_t cached_chunks(int64_t points_bytes, int64_t filter_bytes, const DeviceInfo& device) {
   constexpr int64_t kCoreCacheBytes = 4 << 20;
-  return std::min(ceil_div(points_bytes, std::max(device.compute_units * kCoreCacheBytes, filter_bytes)), kMostChunks);
+  return std::min(ceil_div(points_bytes, std::max(device.compute_units * kCoreCacheBytes, filter_bytes)), kMostTurns);
 }
 
 bool has_channels_fastest(const Tensor& tensor) { return tensor.order().back() == kChannel; }
@@ -72,6 +62,21 @@ Conv Schedule::product(const Conv& conv) const {
   return product;
 }
 
+int64_t longest_slice(const Conv& conv, const Tiling& tiling) {
+  return std::max<int64_t>(tiling.most_terms(), 0) / conv.depth().out / kTileMultiple * kTileMultiple;
+}
+
+double rough_seconds(const Conv& conv, const DeviceInfo& device, const Tiling& tiling) {
+  const int64_t tiles = round_up(tiling.x.tiles(), kTileMultiple);
+  const int64_t slice = std::max<int64_t>(longest_slice(conv, tiling), 1);
+  const int64_t filters = conv.pass == Pass::bwd_weights ? ceil_div(tiles, slice) : 1;
+  const double filter_bytes = product(tiling.w.tiles(), tiling.w.tile_bytes());
+  const double bytes = product(tiles, tiling.x.tile_bytes() + tiling.y.tile_bytes()) + product(filters, filter_bytes);
+  return product(tiles, conv.depth().out, filter_bytes) / kWordBytes /
+             product(device.compute_units, device.unit_fmas, device.clock_hz) +
+         bytes / device.memory_bytes_per_second;
+}
+
 bool has_lanes(const Conv& conv, int lanes) {
   return lanes == 1 || (has_channels_fastest(conv.x) && has_channels_fastest(conv.y) && conv.group_c() % lanes == 0 &&
                         conv.group_k() % lanes == 0);
@@ -99,11 +104,12 @@ Schedule schedule_of(const Conv& conv, const DeviceInfo& device, const WinogradC
   const int64_t gap_bytes = config.on_cpu ? (tiling.x.depth + tiling.y.depth) * kGapFloats * bytes_of(Type::f32) : 0;
   const int64_t part_bytes =
       part_tiles * (tiling.x.tile_bytes() + tiling.y.tile_bytes() + gap_bytes) + (sliced ? filter_bytes : 0);
-  const int64_t partial_bytes = sliced ? round_up(conv.w.elements() * bytes_of(Type::f32), kWorkspaceAlignment) : 0;
-  const int64_t room = std::min(workspace_budget(conv), device.max_buffer_bytes) - 4 * kWorkspaceAlignment;
+  const int64_t shared_bytes = (sliced || conv.constant_w ? 0 : filter_bytes) + 4 * kWorkspaceAlignment;
 
-  const int64_t fewest =
-      fewest_chunks(parts, part_bytes, partial_bytes, room - (sliced || conv.constant_w ? 0 : filter_bytes));
+  const int64_t fewest = turns_for(conv, device, rough_seconds(conv, device, tiling), [&](int64_t count) {
+    return product(ceil_div(parts, count), part_bytes) + product(shared_bytes) +
+           (sliced && count > 1 ? product(count, partial_bytes(conv.w)) : 0);
+  });
   const int64_t chunks =
       config.on_cpu ? std::max(fewest, cached_chunks(parts * part_bytes, filter_bytes, device)) : fewest;
   const int64_t slices = sliced ? ceil_div(parts, chunks) : 1;
