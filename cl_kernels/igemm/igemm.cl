@@ -7,6 +7,7 @@
 // @param M_TILES      tiles along m, in the largest phase
 // @param BLOCK_K      how much of k is summed before the sums are set aside, or 0
 // @param JOINS        whether the splits are added up in this launch
+// @param HAS_WAYS     whether WAYS is more than 1
 
 #include "common/split.cl"
 #include "igemm/view.cl"
@@ -18,6 +19,9 @@
 #endif
 #if JOINS
 #include "matrix/join.cl"
+#endif
+#if HAS_WAYS
+#include "igemm/ways.cl"
 #endif
 #if BLOCK_K
 #include "common/long_sum.cl"
@@ -107,6 +111,9 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
   // The copies that ran ahead of the last step must land before their stages are used again.
   await_copies(&copies);
 
+#if HAS_WAYS
+  add_ways(sums, (local sum_t*)memory);
+#endif
 #if IS_QUANTISED
   remove_zeros(sums, tile_zeros, &line, max(end_k - first_k, (index_t)0), (local LineTable*)memory);
 #endif

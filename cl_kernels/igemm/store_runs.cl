@@ -65,7 +65,7 @@ INLINE void store_sums(Output output, View view, Corner corner, Wave wave, Sums 
           residuals_at(output, position, first_channels[run], sizes);
     }
     UNROLL for (int i = 0; i < BATCH_ROWS; ++i) {
-      if (corner.row + sum_m(first + i) >= view.rows.count) continue;
+      if (way() > 0 || corner.row + sum_m(first + i) >= view.rows.count) continue;
       UNROLL for (int run = 0; run < RUNS; ++run) {
         if (!has_run[run]) continue;
         store_with_residuals(output, channels[run], 1, row_offsets[i] + RESULT_COLUMN(first_channels[run]),

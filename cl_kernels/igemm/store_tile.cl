@@ -51,7 +51,7 @@ INLINE void store_sums(Output output, View view, Corner corner, Wave wave, Sums 
 
   NO_UNROLL for (int slice = 0; slice < SLICES; ++slice) {
     UNROLL for (int i = 0; i < ITEM_M; ++i) {
-      if (i * SLICES / ITEM_M != slice) continue;
+      if (way() > 0 || i * SLICES / ITEM_M != slice) continue;
       UNROLL for (int j = 0; j < ITEM_N; ++j) {
         slice_sums[slice_place(sum_m(i % (ITEM_M / SLICES)), sum_n(j))] = SUM_AT(sums, i, j);
       }

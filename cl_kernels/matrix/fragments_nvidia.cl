@@ -18,7 +18,7 @@ INLINE Fragment side_matrices(Wave wave, const local staged_t* tile, int wave_mn
   const int mn = wave_mn + side_quarter_mn(quarter, mn_first) * 8 + (SIDE_K_IS_CONTIGUOUS ? row : 0);
   const int k = side_quarter_k(quarter, mn_first) * (PAIRS_K / 2) + (SIDE_K_IS_CONTIGUOUS ? 0 : row);
   Fragment fragment;
-  load_matrices(wave, fragment.words, side_element(tile, mn, k, mn_step, k_step), !SIDE_K_IS_CONTIGUOUS);
+  load_matrices(wave, fragment.words, side_element(tile, mn, way_k() + k, mn_step, k_step), !SIDE_K_IS_CONTIGUOUS);
   return fragment;
 }
 
@@ -27,7 +27,7 @@ INLINE Fragment side_turned_words(const local staged_t* tile, int wave_mn, int m
   Fragment fragment;
   UNROLL for (int i = 0; i < 4; ++i) {
     const int mn = mn_step + side_quarter_mn(i, mn_first) * 8, k = k_step + side_quarter_k(i, mn_first) * (PAIRS_K / 2);
-    fragment.words[i] = *(const local uint*)side_element(tile, wave_mn + lane() / 4, lane() % 4, mn, k);
+    fragment.words[i] = *(const local uint*)side_element(tile, wave_mn + lane() / 4, way_k() + lane() % 4, mn, k);
   }
   return fragment;
 }
@@ -39,7 +39,7 @@ INLINE Fragment side_turned_bytes(Wave wave, const local staged_t* tile, int wav
   const int matrix = lane() / 8, row = lane() % 8;
   const int k = matrix / 2 * 16 + row / 2 * 4 + (matrix + row / 4) % 2 * 2 + row % 2;
   uint pairs[4];
-  load_matrices(wave, pairs, side_element(tile, wave_mn, k, mn_step, k_step), true);
+  load_matrices(wave, pairs, side_element(tile, wave_mn, way_k() + k, mn_step, k_step), true);
   const uint even_bytes = lane() % 4 < 2 ? 0x6420 : 0x2064;
   Fragment fragment;
   UNROLL for (int i = 0; i < 4; ++i) {

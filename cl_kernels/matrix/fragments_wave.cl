@@ -13,7 +13,7 @@ INLINE Fragment side_fragment(const local staged_t* tile, int wave_mn, int mn_st
     MmaB pieces[FRAGMENT_PIECES];
   } read;
   UNROLL for (int i = 0; i < FRAGMENT_CHUNKS; ++i) {
-    read.chunks[i] = *(const local uint4*)side_element(tile, mn, k, mn_step, step * STEP_K + i * SIDE_CHUNK);
+    read.chunks[i] = *(const local uint4*)side_element(tile, mn, way_k() + k, mn_step, step * STEP_K + i * SIDE_CHUNK);
   }
   Fragment fragment;
   UNROLL for (int i = 0; i < FRAGMENT_PIECES; ++i) fragment.pieces[i] = read.pieces[i];

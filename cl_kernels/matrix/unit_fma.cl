@@ -7,7 +7,7 @@
 
 #define ITEM_M PART_M
 #define ITEM_N PART_N
-#define STEPS TILE_K
+#define STEPS PART_K
 #define A_FRAGMENTS 1
 #define B_FRAGMENTS 1
 #define B_PRODUCTS 1
@@ -28,7 +28,7 @@ typedef struct {
 INLINE int sum_m(int i) { return (i / 4 * M_PARTS + (uint)get_local_id(0) / 2 % M_PARTS) * 4 + i % 4; }
 
 INLINE int sum_n(int j) {
-  const uint item = get_local_id(0);
+  const uint item = part_of(get_local_id(0));
   return (j / 4 * N_PARTS + item / (2 * M_PARTS) * 2 + item % 2) * 4 + j % 4;
 }
 
@@ -40,7 +40,7 @@ INLINE void load_run(sum_t* values, const local staged_t* from) {
 INLINE FragmentA load_a(Wave wave, const local staged_t* tile, int i, int step) {
   FragmentA a;
   UNROLL for (int first = 0; first < ITEM_M; first += 4) {
-    load_run(a.at + first, a_element(tile, sum_m(0), 0, first * M_PARTS, step));
+    load_run(a.at + first, a_element(tile, sum_m(0), way_k(), first * M_PARTS, step));
   }
   return a;
 }
@@ -48,7 +48,7 @@ INLINE FragmentA load_a(Wave wave, const local staged_t* tile, int i, int step) 
 INLINE FragmentB load_b(Wave wave, const local staged_t* tile, int j, int step) {
   FragmentB b;
   UNROLL for (int first = 0; first < ITEM_N; first += 4) {
-    load_run(b.at + first, b_element(tile, sum_n(0), 0, first * N_PARTS, step));
+    load_run(b.at + first, b_element(tile, sum_n(0), way_k(), first * N_PARTS, step));
   }
   return b;
 }

@@ -11,7 +11,7 @@
 
 #define ITEM_M (PART_M / 8)
 #define ITEM_N (PART_N / 4)
-#define STEPS (TILE_K / PAIRS_K)
+#define STEPS (PART_K / PAIRS_K)
 #define A_FRAGMENTS (PART_M / 16)
 #define B_FRAGMENTS (PART_N / 16)
 #define B_PRODUCTS 2
@@ -31,7 +31,7 @@ typedef Fragment FragmentB;
 #include "matrix/fragments_nvidia.cl"  // @as b_
 
 INLINE int fragment_m(int i) { return (i * M_PARTS + wave_index() % M_PARTS) * 16; }
-INLINE int fragment_n(int j) { return wave_index() / M_PARTS * PART_N + j * 16; }
+INLINE int fragment_n(int j) { return part_of(wave_index()) / M_PARTS * PART_N + j * 16; }
 
 // So many of a lane's columns are neighbours.
 #define SUM_RUN (B_TURNS_BYTES ? 4 : B_DEALT)

@@ -16,7 +16,7 @@
 #define B_PRODUCTS 1
 #define ITEM_M (A_FRAGMENTS * LANE_SUMS)
 #define ITEM_N B_FRAGMENTS
-#define STEPS (TILE_K / STEP_K)
+#define STEPS (PART_K / STEP_K)
 
 // They lie product by product, as vectors. Intel's compiler would copy scattered sums to and from each instruction.
 typedef sum_t Sums[ITEM_M][ITEM_N] __attribute__((aligned(4 * LANE_SUMS)));
@@ -29,7 +29,7 @@ typedef struct {
 } Fragment;
 
 INLINE int fragment_m(int i) { return (i * M_PARTS + wave_index() % M_PARTS) * MMA_M; }
-INLINE int fragment_n(int j) { return wave_index() / M_PARTS * PART_N + j * MMA_N; }
+INLINE int fragment_n(int j) { return part_of(wave_index()) / M_PARTS * PART_N + j * MMA_N; }
 
 INLINE int sum_m(int i) {
   const int slot = i % LANE_SUMS, share = lane() / MMA_N;
@@ -46,7 +46,7 @@ typedef struct {
 } FragmentA;
 
 INLINE FragmentA load_a(Wave wave, const local staged_t* tile, int i, int step) {
-  const FragmentA a = {{read_block(wave, a_element(tile, fragment_m(0), 0, i * M_PARTS * MMA_M, step * STEP_K))}};
+  const FragmentA a = {{read_block(wave, a_element(tile, fragment_m(0), way_k(), i * M_PARTS * MMA_M, step * STEP_K))}};
   return a;
 }
 #else

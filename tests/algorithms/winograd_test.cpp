@@ -1,5 +1,4 @@
 #include "algorithms/winograd/winograd.hpp"
-#include "algorithms/common/workspace.hpp"
 #include "algorithms/registry.hpp"
 
 #include <doctest/doctest.h>
@@ -167,14 +166,14 @@ TEST_CASE("Winograd keeps the error bound on the longest sums that it accepts") 
   CHECK(most_with("type=f16 out_type=f32") == most_with("type=f32"));
 }
 
-TEST_CASE("Winograd's candidates for a GPU build within the workspace budget") {
+TEST_CASE("Winograd's candidates for a GPU build within the default workspace") {
   for (const std::string layer : {"n=32 c=256 k=256 in=56x56 filter=3x3", "n=1 c=64 k=64 in=1024x1024 filter=3x3",
                                   "n=2 c=64 k=64 in=32x64x64 filter=3x3x3", "n=64 c=192 k=32 in=28x28 filter=5x5"}) {
     for (const std::string& words : test::each_pass(layer + " pad=1")) {
       const Conv conv = conv_of(words);
       const DeviceInfo device = named_target("sm_90");
       for (const Candidate& candidate : kWinograd.candidates(conv, device)) {
-        CHECK(make_recipe(conv, device, "winograd/" + candidate.config).workspace_bytes <= workspace_budget(conv));
+        CHECK(make_recipe(conv, device, "winograd/" + candidate.config).workspace_bytes <= conv.workspace_limit);
       }
     }
   }

@@ -38,7 +38,8 @@ double scattered_image_seconds(const Conv& conv, const DeviceInfo& device);
 inline constexpr double kSectorBytes = 32;  // the least that moves to or from the last-level cache
 inline constexpr int kVectorBytes = 16;     // the most that a work-item moves in one access
 inline constexpr double kLocalBytesPerClock = 128;
-inline constexpr double kWordBytes = 4;  // of a register, a bank of local memory, and a sum
+inline constexpr double kUnitCacheBytesPerClock = 40;  // between one compute unit and the last-level cache
+inline constexpr double kWordBytes = 4;                // of a register, a bank of local memory, and a sum
 
 /// About how long a load from the last-level cache takes.
 inline constexpr double kLoadLatencyClocks = 600;

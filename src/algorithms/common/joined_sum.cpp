@@ -14,7 +14,6 @@ constexpr int64_t kOtherBytes = 1 << 20;  // that the kernel may need of the wor
 
 // Set from measurements; docs/performance.md says how.
 constexpr double kArrivalLatencies = 3;  // for the sums to be seen, and for the count
-constexpr double kBytesPerClock = 40;    // between one compute unit and the cache
 
 double split_bytes(const Joints& joints) { return kWordBytes * product(joints.items, joints.item_sums); }
 
@@ -48,7 +47,7 @@ void add_joints(const Conv& conv, const Joints& joints, const DeviceInfo& device
 double join_clocks(const Joints& joints, int neighbours) {
   const double reads = product(joints.splits) - 1;
   return (kArrivalLatencies + reads) * kLoadLatencyClocks +
-         (1 + reads) * neighbours * split_bytes(joints) / kBytesPerClock;
+         (1 + reads) * neighbours * split_bytes(joints) / kUnitCacheBytesPerClock;
 }
 
 }  // namespace clconv::core

@@ -90,7 +90,7 @@ int64_t tile_count(const Correlation& sum, const Tiling& tiling) {
 
 Joints joints_of(const Correlation& sum, const GroupLayout& layout, int64_t splits) {
   const int items = layout.mapping.group_size;
-  return {tile_count(sum, layout.tiling), splits, items, layout.tiling.tile_m * layout.tiling.tile_n / items};
+  return {tile_count(sum, layout.tiling), splits, items, layout.tiling.sums() / items};
 }
 
 Estimate gemm_estimate(const Conv& conv, const View& view, const GroupLayout& layout, int64_t splits, bool joins,
@@ -113,22 +113,25 @@ Estimate gemm_estimate(const Conv& conv, const View& view, const GroupLayout& la
   const double local_clocks = mapping.fragment_bytes / kLocalBytesPerClock +
                               staging_clocks(layout.a, view.source, layout, operand, device) +
                               staging_clocks(layout.b, view.factor, layout, operand, device);
+  // The small tiles of ways are also bound by what one compute unit gets from the cache.
+  const double tile_bytes = product(tiling.tile_m + tiling.tile_n, tiling.tile_k, bytes_of(operand));
+  const double fetch_clocks = tiling.ways > 1 ? tile_bytes / kUnitCacheBytesPerClock : 0;
   const double step_clocks =
       longest_of({kPipeSlack * mapping.pipe_clocks, kIssueSlack * instructions * clocks_per_instruction,
-                  pace.local_share * local_clocks});
+                  pace.local_share * local_clocks, fetch_clocks});
   const double step_alone = longest_of({step_clocks + pace.barrier_clocks, kLoneInstructionClocks * instructions,
                                         kStepLatencies * kLoadLatencyClocks / (tiling.stages - 1)});
 
-  const double item_sums = ratio(tiling.tile_m * tiling.tile_n, mapping.group_size);
+  const double item_sums = ratio(tiling.sums(), mapping.group_size);
   const double end_instructions =
       kStartInstructions + (view.source.row_spacing ? 0 : kRowInstructions * layout.a.mn_turns) +
-      item_sums * (kSumInstructions + removal_instructions(layout) + kStoreInstructions / layout.store_vector);
+      item_sums *
+          (kSumInstructions * tiling.ways + removal_instructions(layout) + kStoreInstructions / layout.store_vector);
   const double waiting = steps * (step_alone - step_clocks) + kStartLatencies * kLoadLatencyClocks +
                          pace.lone_end_clocks * end_instructions + (joins ? join_clocks(joints) : 0);
 
   const double result_bytes = product(conv.result().elements(), stored_splits, bytes_of(result));
   const double result_waste = 1 + kPartialSectorCost * (sector_waste(view.result, result) - 1);
-  const double tile_bytes = product(tiling.tile_m + tiling.tile_n, tiling.tile_k, bytes_of(operand));
   const Work work{.groups = groups,
                   .footprint = layout.footprint,
                   .busy_clocks = steps * step_clocks + end_instructions * clocks_per_instruction,

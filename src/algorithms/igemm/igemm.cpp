@@ -37,6 +37,7 @@ void spell(IdCodec& id, Config& config) {
   id.one_of(unit_names(), config.unit);
   id.numbers("-#x#x#", {&tiling.tile_m, &tiling.tile_n, &tiling.tile_k});
   id.numbers("-w#x#-s#", {&tiling.part_m, &tiling.part_n, &tiling.stages});
+  id.unless_one("-ways#", tiling.ways);
   id.flag("-halo", config.halo);
   config.atomic = id.optional("-atomic#", config.atomic && config.splits > 1, {&config.splits});
   if (!config.atomic) id.unless_one("-split#", config.splits);
@@ -55,8 +56,8 @@ View checked_view(const Conv& conv, bool halo, bool atomic) {
 }
 
 /// The terms after which a running sum is set aside, or 0 where it is never long enough to need that.
-int64_t block_terms(const Conv& conv, const View& view, const Mapping& mapping, int64_t splits) {
-  const int64_t limit = accurate_terms(conv, mapping.truncates);
+int64_t block_terms(const Conv& conv, const View& view, const GroupLayout& layout, int64_t splits) {
+  const int64_t limit = accurate_terms(conv, layout.mapping.truncates) * layout.tiling.ways;
   const bool unbounded = conv.dynamic && view.sum.taps_are_rows;
   return !is_integer(conv.operand_type()) && (unbounded || view.sum.phase_terms() > limit * splits) ? limit : 0;
 }
@@ -80,13 +81,14 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   GroupLayout layout{config.tiling};
   require_no(lay_out(partial, view, *unit, device, layout));
   require(!config.fixed_sizes || !conv.dynamic, "compiles sizes in, which dynamic=1 forbids");
+  require(!config.joins || config.tiling.ways == 1, "joins no splits that are summed in ways");
 
   KernelBuilder kernel = start_kernel("igemm", "igemm/igemm.cl", partial, device);
   if (config.fixed_sizes) kernel.fix_sizes();
   kernel.size("M_TILES", ceil_div(view.sum.phase_rows(), config.tiling.tile_m));
   split_sum.describe({config.splits, config.splits > 1}, kernel);
   kernel.cover(product(view.sum.phase_terms()));
-  kernel.define("BLOCK_K", block_terms(conv, view, layout.mapping, config.splits));
+  kernel.define("BLOCK_K", block_terms(conv, view, layout, config.splits));
   describe(layout, view, carried_type(conv), kernel, recipe);
   describe(conv, view, kernel);
   describe_lines(conv, layout, device, kernel, recipe);
@@ -120,7 +122,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
 
 /// AMD's compiler needs about a quarter more registers for sums that are set aside.
 bool spills_setting_aside(const GroupLayout& layout, const DeviceInfo& device) {
-  const int item_sums = layout.tiling.tile_m * layout.tiling.tile_n / layout.mapping.group_size;
+  const int item_sums = layout.tiling.sums() / layout.mapping.group_size;
   return device.vendor == Vendor::amd && layout.footprint.registers + item_sums / 4 > device.item_registers;
 }
 
@@ -138,7 +140,7 @@ void offer_splits(std::string_view unit, const GroupLayout& layout, const Conv& 
 
   const Shortlist::Kind kind = list.new_kind();
   for (const int64_t count : choices(conv, tile_count(view.sum, tiling), steps, slots, device)) {
-    const bool sets_aside = block_terms(conv, view, layout.mapping, count) > 0;
+    const bool sets_aside = block_terms(conv, view, layout, count) > 0;
     if (sets_aside && conv.has_f32_bound && spills_setting_aside(layout, device)) continue;
     const auto offer = [&](bool joins) {
       double seconds = gemm_estimate(conv, view, layout, count, joins, device).seconds +
@@ -149,8 +151,18 @@ void offer_splits(std::string_view unit, const GroupLayout& layout, const Conv& 
       list.offer(kind, Config{unit, tiling, static_cast<int>(count), atomic, joins, view.halo > 0}, seconds);
     };
     offer(false);
-    if (!atomic && !device.is_cpu && !join_obstacle(conv, joints_of(view.sum, layout, count), device)) offer(true);
+    if (!atomic && !device.is_cpu && tiling.ways == 1 &&
+        !join_obstacle(conv, joints_of(view.sum, layout, count), device))
+      offer(true);
   }
+}
+
+/// Whether a weight gradient has long sums, and too few of them to fill the device with the splits that it may have.
+bool wants_ways(const Conv& conv, const View& view, const DeviceInfo& device) {
+  constexpr int64_t kLongSum = 2048, kUnitSums = 2 * 64 * 64;
+  return view.sum.taps_are_rows && !device.is_cpu && !sums_atomically(conv) && takes_ways(conv, view) &&
+         view.sum.phase_terms() >= kLongSum &&
+         product(conv.w.elements(), most_splits(conv, conv.w)) < product(device.compute_units, kUnitSums);
 }
 
 /// The best tilings of a unit on any of the views, fastest first.
@@ -159,7 +171,9 @@ std::vector<Candidate> best_tilings(const Conv& conv, const std::vector<View>& v
   const std::unique_ptr<Unit> unit = open_unit(name, conv, device);
   Shortlist list;
   for (const View& view : views) {
-    for (const Tiling& tiling : tilings_for(view, unit->tilings())) {
+    std::vector<Tiling> tilings = tilings_for(view, unit->tilings());
+    if (wants_ways(conv, view, device)) std::ranges::copy(unit->tilings_in_ways(), std::back_inserter(tilings));
+    for (const Tiling& tiling : tilings) {
       GroupLayout layout{tiling};
       if (!lay_out(conv, view, *unit, device, layout)) offer_splits(name, layout, conv, view, device, list);
     }

@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kSumBytes = 4, kWordBytes = 4;
 constexpr int kBanks = 32, kChunkBytes = 16;
+constexpr int kMostWays = 32;
 constexpr int kCheapSpills = 8;     // registers, which cost less than to load fragments late
 constexpr int kLoopRegisters = 12;  // for counters and pointers
 
@@ -151,19 +152,23 @@ Obstacle obstacle_to(const Tiling& tiling, const Unit& unit) {
   if (std::max({tiling.tile_m, tiling.tile_n, tiling.tile_k}) > 1024 || tiling.stages < 2 || tiling.stages > 8) {
     return "takes tiles of up to 1024 a side, in 2 to 8 stages";
   }
-  if (tiling.tile_m % tiling.part_m != 0 || tiling.tile_n % tiling.part_n != 0)
+  if (tiling.ways > kMostWays) return concat("takes at most ", kMostWays, " ways");
+  if (tiling.tile_m % tiling.part_m != 0 || tiling.tile_n % tiling.part_n != 0 || tiling.tile_k % tiling.ways != 0)
     return "needs parts that divide the tile";
   return unit.obstacle(tiling);
 }
 
 }  // namespace
 
+bool takes_ways(const Conv& conv, const View& view) { return !is_integer(conv.operand_type()) && view.halo == 0; }
+
 Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const DeviceInfo& device, GroupLayout& layout) {
   const Tiling tiling = layout.tiling;
   if (Obstacle obstacle = obstacle_to(tiling, unit)) return obstacle;
+  if (tiling.ways > 1 && !takes_ways(conv, view)) return "sums in ways only floating types, and with no halo";
   const Mapping mapping = unit.map(tiling);
   if (Obstacle obstacle = launch_obstacle({.group_size = mapping.group_size}, device)) return obstacle;
-  const int item_sums = tiling.tile_m * tiling.tile_n / mapping.group_size;
+  const int item_sums = tiling.sums() / mapping.group_size;
   if (item_sums > 256) return "keeps at most 256 sums in a work-item";
 
   const Type operand = carried_type(conv);
@@ -184,7 +189,8 @@ Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const Dev
   int slice_m = tiling.tile_m;
   while (store_bytes(slice_m) > stage_bytes && slice_m % (2 * mapping.m_period) == 0) slice_m /= 2;
 
-  const int64_t local_bytes = round_up(std::max(stage_bytes, store_bytes(slice_m)), kChunkBytes);
+  const int64_t ways_bytes = int64_t{tiling.ways - 1} * tiling.tile_m * tiling.tile_n * kSumBytes;
+  const int64_t local_bytes = round_up(std::max({stage_bytes, store_bytes(slice_m), ways_bytes}), kChunkBytes);
 
   const bool padded = !shifting && std::ranges::any_of(view.sum.axes, &CorrelationAxis::padded);
   const int guard_registers = !padded ? 0 : view.guards_by_mask ? 1 : view.sum.rank;
@@ -224,6 +230,8 @@ void describe(const GroupLayout& layout, const View& view, Type operand, KernelB
   kernel.define("TILE_K", layout.tiling.tile_k);
   kernel.define("PART_M", layout.tiling.part_m);
   kernel.define("PART_N", layout.tiling.part_n);
+  kernel.define("WAYS", layout.tiling.ways);
+  kernel.define("HAS_WAYS", layout.tiling.ways > 1);
   kernel.define("ORDER", layout.runs_ahead ? "igemm/order_ahead.cl" : "igemm/order_plain.cl");
   kernel.define("STAGE_IS_OF_CHANNELS", stage_is_of_channels(view, layout.tiling.tile_k));
   kernel.define("STAGES", layout.tiling.stages);

@@ -56,6 +56,8 @@ struct GroupLayout {
   std::optional<Shifting> shifting{};
 };
 
+bool takes_ways(const Conv& conv, const View& view);
+
 /// Works out the rest of `layout` from its tiling, unless that does not fit the unit or the device.
 Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const DeviceInfo& device, GroupLayout& layout);
 

@@ -41,6 +41,7 @@ class EmulatedUnit : public Unit {
   explicit EmulatedUnit(std::unique_ptr<Unit> unit) : unit_(std::move(unit)) {}
 
   std::vector<Tiling> tilings() const override { return unit_->tilings(); }
+  std::vector<Tiling> tilings_in_ways() const override { return unit_->tilings_in_ways(); }
   Obstacle obstacle(const Tiling& tiling) const override { return unit_->obstacle(tiling); }
 
   Mapping map(const Tiling& tiling) const override {

@@ -17,8 +17,13 @@ struct Tiling {
   int tile_m = 0, tile_n = 0, tile_k = 0;  // of a work-group
   int part_m = 0, part_n = 0;              // of one work-item, or of one wave on a matrix unit
   int stages = 2;
+  int ways = 1;  // sets of parts that each cover the tile, and sum their own share of a stage
 
-  int parts() const { return tile_m / part_m * (tile_n / part_n); }
+  int part_k() const { return tile_k / ways; }
+  int parts() const { return tile_m / part_m * (tile_n / part_n) * ways; }
+
+  /// That all work-items hold together.
+  int sums() const { return tile_m * tile_n * ways; }
   bool operator==(const Tiling&) const = default;
 };
 
@@ -62,6 +67,9 @@ class Unit {
 
   /// Those worth trying.
   virtual std::vector<Tiling> tilings() const = 0;
+
+  /// Small tiles in several ways, for a small result whose long sums no workspace lets work-groups share.
+  virtual std::vector<Tiling> tilings_in_ways() const { return {}; }
 
   virtual Obstacle obstacle(const Tiling& tiling) const = 0;
   virtual Mapping map(const Tiling& tiling) const = 0;

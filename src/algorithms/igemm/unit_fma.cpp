@@ -17,6 +17,14 @@ class FmaUnit : public Unit {
             {64, 32, 16, 4, 4},   {32, 32, 32, 4, 4},  {128, 8, 16, 4, 4},   {64, 16, 16, 4, 4}};
   }
 
+  std::vector<Tiling> tilings_in_ways() const override {
+    return {{16, 16, 128, 4, 4, 2, 16},
+            {32, 16, 64, 4, 4, 2, 8},
+            {32, 16, 64, 8, 4, 2, 16},
+            {32, 32, 64, 8, 4, 2, 8},
+            {64, 32, 32, 8, 4, 2, 4}};
+  }
+
   Obstacle obstacle(const Tiling& tiling) const override {
     if (tiling.part_m % 4 == 0 && tiling.part_n % 4 == 0 && tiling.tile_n / tiling.part_n % 2 == 0) return {};
     return "fma needs parts that are multiples of 4, and an even number of them along the columns";
@@ -24,7 +32,7 @@ class FmaUnit : public Unit {
 
   Mapping map(const Tiling& tiling) const override {
     const int part_mn = tiling.part_m + tiling.part_n;
-    const double item_fmas = product(tiling.part_m, tiling.part_n, tiling.tile_k);
+    const double item_fmas = product(tiling.part_m, tiling.part_n, tiling.part_k());
     const double rate = device_.unit_fmas / device_.vector_floats / (is_integer(type_) ? 2 : 1);
     return {.group_size = tiling.parts(),
             .staged = sum_type(type_),
@@ -32,13 +40,13 @@ class FmaUnit : public Unit {
             .m_period = tiling.tile_m / tiling.part_m * 4,
             .fragment_registers = part_mn * 3 / 2,
             .pipe_clocks = item_fmas * tiling.parts() / rate,
-            .item_instructions = item_fmas + product(part_mn, tiling.tile_k) / 4,
-            .fragment_bytes = product(part_mn, tiling.tile_k, tiling.parts(), 2)};
+            .item_instructions = item_fmas + product(part_mn, tiling.part_k()) / 4,
+            .fragment_bytes = product(part_mn, tiling.part_k(), tiling.parts(), 2)};
   }
 
   void describe(const Tiling& tiling, KernelBuilder& kernel, Recipe& /*recipe*/) const override {
     kernel.define("UNIT", "matrix/unit_fma.cl");
-    kernel.define("STEP_UNROLL", device_.is_cpu ? 1 : tiling.tile_k);
+    kernel.define("STEP_UNROLL", device_.is_cpu ? 1 : tiling.part_k());
     describe_wave(device_, kernel);
   }
 

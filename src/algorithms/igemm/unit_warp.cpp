@@ -46,15 +46,27 @@ class WarpUnit : public Unit {
     return in_two_stages;
   }
 
+  std::vector<Tiling> tilings_in_ways() const override {
+    const int shallow = 8 * step_k(), deep = 2 * shallow;
+    if (copy_ == AsyncCopy::none) {
+      return {{16, 16, deep, 16, 16, 2, 8}, {32, 16, shallow, 32, 16, 2, 8}, {32, 32, shallow, 32, 32, 2, 8}};
+    }
+    return {{16, 16, deep, 16, 16, 4, 8},
+            {32, 16, deep, 32, 16, 4, 8},
+            {32, 32, deep, 32, 32, 3, 8},
+            {64, 32, shallow, 32, 32, 4, 4},
+            {64, 64, shallow, 32, 32, 3, 2}};
+  }
+
   Obstacle obstacle(const Tiling& tiling) const override {
-    if (tiling.part_m % 16 == 0 && tiling.part_n % 16 == 0 && tiling.tile_k % step_k() == 0) return {};
+    if (tiling.part_m % 16 == 0 && tiling.part_n % 16 == 0 && tiling.part_k() % step_k() == 0) return {};
     return concat("mma needs parts that are multiples of 16, and terms that are a multiple of ", kFragmentBytes,
                   " bytes");
   }
 
   Mapping map(const Tiling& tiling) const override {
     const int part_mn = tiling.part_m + tiling.part_n;
-    const double steps = ratio(tiling.tile_k, step_k());
+    const double steps = ratio(tiling.part_k(), step_k());
     const double loads = part_mn / 16.0 * (type_ == Type::f32 ? kTf32LoadCost : 1);
     return {.group_size = tiling.parts() * matrix_.instruction.wave_size,
             .staged = type_,
@@ -69,7 +81,7 @@ class WarpUnit : public Unit {
             .fragment_registers = part_mn / 2,
             .pipe_clocks = product(tiling.tile_m, tiling.tile_n, tiling.tile_k) / fmas_,
             .item_instructions = steps * (product(tiling.part_m, tiling.part_n) / 64 + loads),
-            .fragment_bytes = product(part_mn, tiling.tile_k, bytes_of(type_), tiling.parts())};
+            .fragment_bytes = product(part_mn, tiling.part_k(), bytes_of(type_), tiling.parts())};
   }
 
   void describe(const Tiling& /*tiling*/, KernelBuilder& kernel, Recipe& recipe) const override {

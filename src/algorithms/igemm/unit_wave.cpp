@@ -40,10 +40,22 @@ class WaveUnit : public Unit {
     return tilings;
   }
 
+  std::vector<Tiling> tilings_in_ways() const override {
+    constexpr int kGroupSize = 256, kMostWays = 8;
+    const int ways = std::min(kGroupSize / instruction_.wave_size, kMostWays);
+    const int shallow = 16 * kRunBytes / bytes_of(instruction_.type), deep = 2 * shallow;
+    return {{16, 16, deep, 16, 16, 2, ways},
+            {32, 16, deep, 32, 16, 2, ways},
+            {32, 16, shallow, 16, 16, 2, ways / 2},
+            {32, 32, shallow, 32, 16, 2, ways / 2},
+            {64, 32, shallow, 32, 32, 2, ways / 2}};
+  }
+
   Obstacle obstacle(const Tiling& tiling) const override {
     // Every 16 lanes read a run along k, and no instruction takes more than two runs.
     const int k_multiple = std::max(2, instruction_.wave_size / 16) * kRunBytes / bytes_of(instruction_.type);
-    if (tiling.part_m % instruction_.m != 0 || tiling.part_n % instruction_.n != 0 || tiling.tile_k % k_multiple != 0) {
+    if (tiling.part_m % instruction_.m != 0 || tiling.part_n % instruction_.n != 0 ||
+        tiling.part_k() % k_multiple != 0) {
       return concat("needs parts that are multiples of ", instruction_.m, 'x', instruction_.n,
                     ", and terms that are a multiple of ", k_multiple);
     }
@@ -54,7 +66,7 @@ class WaveUnit : public Unit {
   Mapping map(const Tiling& tiling) const override {
     const int a_fragments = tiling.part_m / instruction_.m, b_fragments = tiling.part_n / instruction_.n;
     const int b_bytes = b_fragments * instruction_.b_bytes;
-    const double steps = ratio(tiling.tile_k, instruction_.k);
+    const double steps = ratio(tiling.part_k(), instruction_.k);
     const double a_loads = is_intel() ? 1 : ratio(instruction_.a_bytes, kRunBytes);
     const double loads = a_fragments * a_loads + ratio(b_bytes, kRunBytes);
     const int a_words = a_fragments * std::max(instruction_.a_bytes, kRunBytes) / 4;
