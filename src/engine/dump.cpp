@@ -160,13 +160,16 @@ Recipe Dump::old_recipe_for(const Problem& problem, const DeviceInfo& device) co
     refuse_argument(description(), " by clconv 0.1.0, and serves other problems only there: dump this one first");
   }
   std::vector<std::string> refusals;
-  const auto old_recipe = [&](const Problem& one) {
+  // Winograd must get the chunks that it had then.
+  const auto old_recipe = [&](const Problem& one, int64_t chunk_bytes) {
     Conv conv = lower(one).with_long_sums().without_default_workspace();
     conv.has_default_workspace = false;
-    if (manifest_.kernel.starts_with("winograd/")) conv.workspace_limit = workspace_budget(conv);  // for its chunks
+    if (manifest_.kernel.starts_with("winograd/")) conv.workspace_limit = std::min(workspace_budget(conv), chunk_bytes);
     return recipe_for(conv, original, manifest_.kernel, refusals);
   };
-  const std::optional<Recipe> dumped = old_recipe(manifest_.problem), wanted = old_recipe(problem);
+  const std::optional<Recipe> dumped =
+      old_recipe(manifest_.problem, manifest_.workspace_bytes + 4 * kWorkspaceAlignment);
+  const std::optional<Recipe> wanted = old_recipe(problem, original.max_buffer_bytes);
   if (!dumped || !wanted) refuse_kernel(refusals);
   std::optional<std::vector<Launch>> launches = old_launches(manifest_, *dumped, *wanted);
   if (!launches || wanted->prepared_bytes > 0 || !std::ranges::includes(wanted->paths, manifest_.paths)) {

@@ -31,10 +31,9 @@ TEST_CASE("ways: each unit adds them up, with terms and tiles that end early") {
   }
 }
 
-TEST_CASE("ways: the candidates for a long sum keep its bound") {
-  const std::string layer = "n=24 c=8 k=16 in=56x56 filter=3 pad=1 pass=bwd-weights workspace_limit=0";
-  test::check_kernel(layer, "igemm/fma-16x16x32-w4x4-s2-ways4");
-  if (!test::on_gpu()) return;
+TEST_CASE("ways: a GPU's candidates") {
+  if (!test::on_gpu()) return test::skip("only a GPU is offered ways");
+  const std::string layer = "n=24 c=24 k=40 in=56x55 filter=3 pad=1 pass=bwd-weights workspace_limit=0";
   for (const char* words : {"", " type=f16 layout=nhwc", " type=bf16 out_type=f32", " math=tf32 layout=nhwc"}) {
     test::check_all_kernels(layer + words, "igemm");
   }

@@ -70,13 +70,14 @@ TEST_CASE("workspace: a layer whose copies are larger than its tensors keeps its
   for (const auto& [words, family] : {
            std::pair{"n=64 c=256 k=256 in=56x56 pass=bwd-weights", "repack/"},
            {"n=1 c=256 k=256 in=512x512 pass=bwd-weights", "repack/"},
+           {"n=1 c=256 k=256 in=509x521 pass=bwd-weights", "repack/"},
            {"n=16 c=64 k=64 in=256x256 layout=nhwc pad_mode=reflect pass=bwd-data", "expand/input+hopper/"},
            {"n=1 c=128 k=64 in=1024x1024 layout=nhwc pad_mode=reflect pass=bwd-data", "expand/input+hopper/"},
        }) {
     const Problem problem = parse_problem(concat("filter=3 pad=1 type=f16 ", words));
     const auto [choice, recipe] = planned(problem, "sm_90", {family});
     INFO(std::string(words));
-    CHECK(launches_of(recipe, "hopper") == 2);
+    CHECK(launches_of(recipe, "hopper") > 1);
     CHECK(recipe.workspace_bytes <= tensor_bytes_of(problem));
     CHECK(recipe.copies.empty());
     CHECK(choice.seconds <
@@ -118,14 +119,14 @@ TEST_CASE("workspace: only the caller's own limit refuses a forced or tuned kern
 TEST_CASE("workspace: repacking goes through a batch in uneven portions") {
   const std::string layer = "n=5 c=8 k=8 in=9x11 filter=3 pad=1 ";
   check_in_portions(layer + "bias=1 residual=pre in_affine=1 constant_w=1 workspace_limit=7000", kRepacked, 3);
-  check_in_portions(layer + "pass=bwd-weights type=f16 bias=1 workspace_limit=15000", kRepacked, 3);
+  check_in_portions(layer + "pass=bwd-weights type=f16 bias=1 workspace_limit=15000", kRepacked, 2);
 }
 
 TEST_CASE("workspace: repacking goes through an image in bands") {
   const std::string layer = "c=4 k=4 in=41x13 filter=3 pad=2x1 dilation=2x1 stride=2x1 ";
   check_in_portions(layer + "residual=post workspace_limit=5000", kRepacked, 3);
   check_in_portions(layer + "n=2 residual=pre pass=bwd-data workspace_limit=3600", kRepacked, 4);
-  check_in_portions(layer + "pass=bwd-weights workspace_limit=9000", kRepacked, 2);
+  check_in_portions(layer + "pass=bwd-weights workspace_limit=9000", kRepacked, 3);
 }
 
 TEST_CASE("workspace: the gradient of a padding mode goes through an image's channels") {

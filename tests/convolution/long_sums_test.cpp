@@ -20,6 +20,7 @@ TEST_CASE("a weight gradient of 100,000 terms keeps the f32 bound, with or witho
   const std::string words = "n=32 c=4 k=8 in=58x58 filter=3 pass=bwd-weights";
   for (const char* kernel : {"", "igemm", "direct", "spans"}) check_same_sign(words, kernel);
   check_same_sign(words + " math=strict workspace_limit=0", "igemm");
+  check_same_sign(words, "igemm/fma-16x16x32-w4x4-s2-ways4");
 }
 
 TEST_CASE("the error of a weight gradient does not grow with the number of its blocks") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "algorithms/common/long_sum.hpp"
@@ -14,27 +15,27 @@
 namespace clconv::core {
 namespace {
 
-constexpr int64_t kSplitsBytes = 32 << 20;             // that fill any device
+constexpr double kRoomyShare = 0.6;                    // of the limit: half, and what bands overlap
 constexpr int64_t kMostAddedUp = kPlainParts / 2 - 2;  // which the f32 bound leaves beside a portion's own sums
 
 int64_t partials_of(const Conv& conv, const Portions& portions) {
   return conv.pass == Pass::bwd_weights ? portions.count() : 1;
 }
 
-/// Reserves the partials, which the portions' limit then leaves out.
-struct SharedResult {
-  SharedResult(const Conv& conv, int64_t partials, Recipe& recipe)
-      : taken_before(round_up(recipe.workspace_bytes, kWorkspaceAlignment)),
-        sum(conv, output_of(conv), partials, recipe),
-        conv(sum.partial_conv()) {
-    const int64_t taken = round_up(recipe.workspace_bytes, kWorkspaceAlignment) - taken_before;
-    this->conv.workspace_limit = std::max<int64_t>(conv.workspace_limit - taken, 0);
-  }
+/// The problem whose result is the first of the partials, and whose limit leaves them out.
+Conv beside_partials(const SplitSum& sum, int64_t partials) {
+  Conv conv = sum.partial_conv();
+  if (partials > 1)
+    conv.workspace_limit = std::max<int64_t>(conv.workspace_limit - partials * partial_bytes(conv.w), 0);
+  return conv;
+}
 
-  int64_t taken_before;
-  SplitSum sum;
-  Conv conv;
-};
+double seconds_of(const Recipe& recipe, const DeviceInfo& device) {
+  double seconds = 0;
+  for (const Launch& launch : recipe.launches)
+    seconds += launch.estimate.value_or(launch_time(device.launch_seconds)).seconds;
+  return seconds;
+}
 
 /// Kernels count the rows of in_scales and in_shifts from the portion's first image.
 void skip_affines(const Portion& portion, Launch& launch) {
@@ -48,8 +49,7 @@ void skip_affines(const Portion& portion, Launch& launch) {
 
 }  // namespace
 
-InPortions::InPortions(const Conv& conv, const DeviceInfo& device,
-                       const std::function<void(const Conv&, Recipe&)>& reserve_copies, double seconds)
+InPortions::InPortions(const Conv& conv, const DeviceInfo& device, const Build& reserve_copies, double seconds)
     : conv_(conv), device_(device) {
   const auto bytes_for = [&](int64_t wanted) {
     const Portions portions(conv, wanted);
@@ -67,64 +67,69 @@ InPortions::InPortions(const Conv& conv, const DeviceInfo& device,
   };
   roomy_ = fewest_ = turns_for(conv, device, seconds, bytes_for);
 
-  const int64_t room = workspace_room(conv, device);
-  const double roomy_bytes = product(room - std::min(room / 2, kSplitsBytes));
-  while (roomy_ < std::min(2 * fewest_, kMostTurns) && bytes_for(roomy_) > roomy_bytes) ++roomy_;
+  const double roomy_bytes = kRoomyShare * product(workspace_room(conv, device));
+  while (roomy_ < std::min(2 * fewest_ + 1, kMostTurns) && bytes_for(roomy_) > roomy_bytes) ++roomy_;
   if (roomy_ > fewest_ && bytes_for(roomy_) >= bytes_for(fewest_)) roomy_ = fewest_;
 }
 
-std::vector<Candidate> InPortions::candidates(const std::function<std::vector<Candidate>(const Conv&)>& search) const {
-  std::vector<Candidate> found;
-  const auto search_in = [&](int64_t wanted) {
-    const int64_t partials = partials_of(conv_, Portions(conv_, wanted));
-    Recipe scratch;
-    const Portions portions(SharedResult(conv_, partials, scratch).conv, wanted);
-    const double multiple = portions.multiple_of_first();
-    const double more = 2 * (product(portions.count()) - multiple) * device_.launch_seconds +
-                        split_sum_seconds(conv_.w, partials, device_);
-    for (auto& [config, seconds] : search(portions.at(0).conv)) {
-      if (std::ranges::count(found, config, &Candidate::config) > 0) continue;
-      found.push_back({std::move(config), multiple * seconds + more});
-    }
-  };
-  if (roomy_ == fewest_) {
-    search_in(fewest_);
-    return found;
+std::vector<Candidate> InPortions::candidates(const Search& search) const {
+  if (roomy_ == fewest_) return candidates_in(fewest_, search);
+  std::vector<Candidate> tight, found;
+  unless_refused([&] { tight = candidates_in(fewest_, search); });
+  if (tight.empty()) return candidates_in(roomy_, search);
+  unless_refused([&] { found = candidates_in(roomy_, search); });
+
+  const size_t most = std::max(tight.size(), found.size());
+  for (const Candidate& candidate : tight) {
+    const auto same = std::ranges::find(found, candidate.config, &Candidate::config);
+    if (same != found.end()) same->seconds = std::min(same->seconds, candidate.seconds);
+    if (same == found.end()) found.push_back(candidate);
   }
-  unless_refused([&] { search_in(fewest_); });
-  const size_t most = found.size();
-  if (most == 0) search_in(roomy_);
-  if (most > 0) unless_refused([&] { search_in(roomy_); });
   std::ranges::stable_sort(found, {}, &Candidate::seconds);
-  if (most > 0) found.resize(most);
+  found.resize(most);
   return found;
 }
 
-void InPortions::build(const std::function<void(const Conv&, Recipe&)>& build_portion, Recipe& recipe) const {
-  if (roomy_ == fewest_) return build_in(fewest_, build_portion, recipe);
-  bool fits = false;
-  unless_refused([&] {
-    Recipe attempt = recipe;
-    build_in(fewest_, build_portion, attempt);
-    const int64_t taken = attempt.workspace_bytes - round_up(recipe.workspace_bytes, kWorkspaceAlignment);
-    fits = taken <= workspace_room(conv_, device_);
-    if (fits) recipe = std::move(attempt);
-  });
-  if (!fits) build_in(roomy_, build_portion, recipe);
+std::vector<Candidate> InPortions::candidates_in(int64_t wanted, const Search& search) const {
+  const int64_t partials = partials_of(conv_, Portions(conv_, wanted));
+  Recipe scratch;
+  const Portions portions(beside_partials(SplitSum(conv_, output_of(conv_), partials, scratch), partials), wanted);
+  const double multiple = portions.multiple_of_first();
+  const double more = 2 * (product(portions.count()) - multiple) * device_.launch_seconds +
+                      split_sum_seconds(conv_.w, partials, device_);
+  std::vector<Candidate> found = search(portions.at(0).conv);
+  for (Candidate& candidate : found) candidate.seconds = multiple * candidate.seconds + more;
+  return found;
 }
 
-void InPortions::build_in(int64_t wanted, const std::function<void(const Conv&, Recipe&)>& build_portion,
-                          Recipe& recipe) const {
+void InPortions::build(const Build& build_portion, Recipe& recipe) const {
+  if (roomy_ == fewest_) return build_in(fewest_, build_portion, recipe);
+  const int64_t start = round_up(recipe.workspace_bytes, kWorkspaceAlignment);
+  std::optional<Recipe> best;
+  for (const int64_t wanted : {fewest_, roomy_}) {
+    unless_refused([&] {
+      Recipe attempt = recipe;
+      build_in(wanted, build_portion, attempt);
+      const bool fits = attempt.workspace_bytes - start <= workspace_room(conv_, device_);
+      if (fits && (!best || seconds_of(attempt, device_) < seconds_of(*best, device_))) best = std::move(attempt);
+    });
+  }
+  if (!best) return build_in(roomy_, build_portion, recipe);  // which tells why
+  recipe = std::move(*best);
+}
+
+void InPortions::build_in(int64_t wanted, const Build& build_portion, Recipe& recipe) const {
   const int64_t count = Portions(conv_, wanted).count();
   if (count == 1) return build_portion(conv_, recipe);
-  const SharedResult result(conv_, conv_.pass == Pass::bwd_weights ? count : 1, recipe);
-  const Portions portions(result.conv, wanted);
+  const int64_t partials = partials_of(conv_, Portions(conv_, wanted));
+  const SplitSum sum(conv_, output_of(conv_), partials, recipe);
+  const Portions portions(beside_partials(sum, partials), wanted);
 
   const int64_t start = recipe.workspace_bytes;
   int64_t most = start;
   for (int64_t index = 0; index < count; ++index) {
     Portion portion = portions.at(index);
-    portion.conv.result().workspace_offset += index * result.sum.pitch() * bytes_of(portion.conv.result().type);
+    portion.conv.result().workspace_offset += index * sum.pitch() * bytes_of(portion.conv.result().type);
     std::vector<Launch> earlier = std::exchange(recipe.launches, {});
     recipe.workspace_bytes = start;
     build_portion(portion.conv, recipe);
@@ -137,7 +142,7 @@ void InPortions::build_in(int64_t wanted, const std::function<void(const Conv&, 
   }
   recipe.workspace_bytes = most;
   recipe.copies.clear();  // none holds a whole tensor
-  result.sum.finish(device_, recipe);
+  sum.finish(device_, recipe);
 }
 
 }  // namespace clconv::core

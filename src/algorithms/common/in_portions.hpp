@@ -13,24 +13,27 @@ namespace clconv::core {
 
 class InPortions {
  public:
+  using Search = std::function<std::vector<Candidate>(const Conv&)>;
+  using Build = std::function<void(const Conv&, Recipe&)>;
+
   /// `reserve_copies` sets aside what the algorithm needs besides splits; it is given no limit. `seconds` is a guess at
   /// the time of the whole, for turns_for(). Refuses a problem whose copies fit in no way.
-  InPortions(const Conv& conv, const DeviceInfo& device,
-             const std::function<void(const Conv&, Recipe&)>& reserve_copies, double seconds = 0);
+  InPortions(const Conv& conv, const DeviceInfo& device, const Build& reserve_copies, double seconds = 0);
 
   /// Those of a portion, with the times of the whole.
-  std::vector<Candidate> candidates(const std::function<std::vector<Candidate>(const Conv&)>& search) const;
+  std::vector<Candidate> candidates(const Search& search) const;
 
   /// All portions use the same workspace. Those of a weight gradient leave partials, which a last launch adds up.
-  void build(const std::function<void(const Conv&, Recipe&)>& build_portion, Recipe& recipe) const;
+  void build(const Build& build_portion, Recipe& recipe) const;
 
  private:
-  void build_in(int64_t wanted, const std::function<void(const Conv&, Recipe&)>& build_portion, Recipe& recipe) const;
+  std::vector<Candidate> candidates_in(int64_t wanted, const Search& search) const;
+  void build_in(int64_t wanted, const Build& build_portion, Recipe& recipe) const;
 
   const Conv& conv_;
   const DeviceInfo& device_;
   int64_t fewest_ = 1;
-  int64_t roomy_ = 1;  // a number that leaves room for splits, if the fewest do not
+  int64_t roomy_ = 1;  // leaves much of the limit to what runs on the copies; the faster of the two is taken
 };
 
 }  // namespace clconv::core

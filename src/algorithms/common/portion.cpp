@@ -5,10 +5,19 @@
 #include <numeric>
 
 #include "algorithms/common/correlation.hpp"
+#include "algorithms/common/workspace.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
 namespace {
+
+constexpr int64_t kLargestGranule = 64;
+
+/// A power of two within an equal share, which keeps vectors aligned.
+int64_t round_share(int64_t things, int64_t shares) {
+  const int64_t share = std::clamp<int64_t>(things / shares, 1, kLargestGranule);
+  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(share)));
+}
 
 /// Keeps a range of one dimension. Those of other portions start a multiple of `step` away.
 void narrow(Tensor& tensor, int dim, int64_t first, int64_t size, int64_t step) {
@@ -29,10 +38,9 @@ void narrow_divided(Conv& conv, int dim, int64_t first, int64_t size, int64_t st
   conv.result().align = conv.residual.align = std::min(conv.result().align, conv.residual.align);
 }
 
-/// A band's padding is all zeros, and its rows are counted plainly.
-bool has_bands(const Conv& conv, const Axis& axis) {
-  return conv.op == Op::conv && conv.pad_mode == PadMode::zeros && conv.pixel_shuffle == 1 && axis.upsample == 1 &&
-         axis.nearest == 1;
+/// A band's padding is all zeros.
+bool has_bands(const Conv& conv, int index) {
+  return conv.op == Op::conv && conv.pad_mode == PadMode::zeros && conv.axes.at(index).upsample == 1;
 }
 
 /// Nothing but the three tensors and the residual may depend on the channel.
@@ -53,21 +61,34 @@ Portions::Portions(const Conv& conv, int64_t wanted) : conv_(conv) {
 
 void Portions::plan_slices(int64_t wanted) {
   constexpr int64_t kFewestRows = 8;  // of a band, against which its overlap is small
-  constexpr int64_t kFewestGranules = 4, kLargestGranule = 64;
-  int64_t period = 1;
   for (int index = 0; index < 3 && extent_ < wanted * kFewestRows; ++index) {
-    const CorrelationAxis axis = sliding_axis(conv_, index);
-    if (!has_bands(conv_, conv_.axes[index]) || axis.rows <= extent_) continue;
-    dim_ = kDepth + index;
-    extent_ = axis.rows;
-    period = axis.divisor;  // so that all bands have the same phases
+    if (has_bands(conv_, index) && sliding_axis(conv_, index).rows > extent_) plan_bands(index, wanted);
   }
-  if (dim_ == kChannel && has_channel_slices(conv_)) extent_ = conv_.groups > 1 ? conv_.groups : conv_.c;
+  if (dim_ == kChannel && has_channel_slices(conv_)) {
+    extent_ = conv_.groups > 1 ? conv_.groups : conv_.c;
+    granule_ = round_share(extent_, wanted);
+    slices_ = std::min(wanted, ceil_div(extent_, granule_));
+  }
 
-  // Round numbers keep the vectors. Channels need those more than equal shares.
-  const int64_t granules = dim_ == kChannel ? wanted : wanted * kFewestGranules;
-  const int64_t most = std::clamp<int64_t>(extent_ / period / granules, 1, kLargestGranule);
-  granule_ = period * static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(most)));
+  // One configuration serves all bands, and those of Hopper's weight gradient must divide the height.
+  const bool is_uneven = dim_ == kHeight && extent_ != slices_ * granule_;
+  if (is_uneven && conv_.pass == Pass::bwd_weights && has_bands(conv_, 2) &&
+      conv_.width().out >= wanted * kLargestGranule) {
+    plan_bands(2, wanted);
+  }
+}
+
+void Portions::plan_bands(int index, int64_t wanted) {
+  constexpr int64_t kFewestGranules = 4;  // of a band, so that the bands are about equal
+  const CorrelationAxis axis = sliding_axis(conv_, index);
+  const int64_t period = axis.divisor;  // so that all bands have the same phases
+  dim_ = kDepth + index;
+  extent_ = axis.rows;
+  for (slices_ = wanted; slices_ <= std::min(wanted + wanted / 2, kMostTurns / batches_); ++slices_) {
+    granule_ = extent_ / slices_;
+    if (extent_ % (slices_ * period) == 0) return;
+  }
+  granule_ = period * round_share(extent_ / period, wanted * kFewestGranules);
   slices_ = std::min(wanted, ceil_div(extent_, granule_));
 }
 
@@ -100,24 +121,30 @@ double Portions::multiple_of_first() const {
 }
 
 void Portions::take_rows(Range rows, Conv& conv) const {
-  const CorrelationAxis sliding = sliding_axis(conv, dim_ - kDepth);
-  CorrelationAxis band = sliding;
-  band.origin += rows.first * sliding.row_step;
-  const auto [begin, end] = band.window(rows.size, 0, sliding.terms);
+  Axis& axis = conv.axes.at(dim_ - kDepth);
+  const bool to_data = conv.pass == Pass::bwd_data;
+
+  // The sums count each of the positions that `nearest` makes of a row of x.
+  const int64_t row_positions = to_data ? axis.nearest : 1, read_positions = to_data ? 1 : axis.nearest;
+  CorrelationAxis band = sliding_axis(conv, dim_ - kDepth);
+  band.origin += rows.first * row_positions * band.row_step;
+  const auto [begin, end] = band.window(rows.size * row_positions, 0, band.terms);
 
   // A band that reads only padding keeps one row, which it does not meet.
-  Tensor& source = overlapping_tensor(conv);
-  const int64_t size = source.dims[dim_].size, first = std::clamp<int64_t>(begin, 0, size - 1);
-  const Range read = {first, std::clamp(end, first + 1, size) - first};
-  narrow(source, dim_, read.first, read.size, 1);
-  narrow_divided(conv, dim_, rows.first, rows.size, granule_);
+  const int64_t size = to_data ? axis.out : axis.in;
+  const int64_t first = std::clamp<int64_t>(begin / read_positions, 0, size - 1);
+  const Range read = {first, std::clamp(ceil_div(end, read_positions), first + 1, size) - first};
+  const Range in = to_data ? rows : read, out = to_data ? read : rows;
 
-  const Range &in = conv.pass == Pass::bwd_data ? rows : read, &out = conv.pass == Pass::bwd_data ? read : rows;
-  Axis& axis = conv.axes.at(dim_ - kDepth);
+  const int64_t side = dim_ == kDepth ? 1 : conv.pixel_shuffle;
+  const int64_t divided_side = to_data ? 1 : side, read_side = to_data ? side : 1;
+  narrow_divided(conv, dim_, rows.first * divided_side, rows.size * divided_side, granule_ * divided_side);
+  narrow(overlapping_tensor(conv), dim_, read.first * read_side, read.size * read_side, read_side);
+
   axis.in = in.size;
   axis.out = out.size;
-  axis.pad += in.first - out.first * axis.stride;
-  axis.pad_end = (axis.out - 1) * axis.stride + axis.reach() - axis.pad - axis.in;
+  axis.pad += in.first * axis.nearest - out.first * axis.stride;
+  axis.pad_end = (axis.out - 1) * axis.stride + axis.reach() - axis.pad - axis.repeated();
 }
 
 void Portions::take_channels(Range range, Conv& conv) const {

@@ -33,6 +33,7 @@ class Portions {
   static Range share_of(int64_t things, int64_t shares, int64_t index);
   Range slice_at(int64_t index) const;
   void plan_slices(int64_t wanted);
+  void plan_bands(int index, int64_t wanted);
   void take_rows(Range rows, Conv& conv) const;
   void take_channels(Range range, Conv& conv) const;
 

@@ -102,18 +102,19 @@ Schedule schedule_of(const Conv& conv, const DeviceInfo& device, const WinogradC
   const int64_t parts = ceil_div(tiles, part_tiles);
   const int64_t filter_bytes = tiling.w.tiles() * tiling.w.tile_bytes();
   const int64_t gap_bytes = config.on_cpu ? (tiling.x.depth + tiling.y.depth) * kGapFloats * bytes_of(Type::f32) : 0;
-  const int64_t part_bytes =
-      part_tiles * (tiling.x.tile_bytes() + tiling.y.tile_bytes() + gap_bytes) + (sliced ? filter_bytes : 0);
-  const int64_t shared_bytes = (sliced || conv.constant_w ? 0 : filter_bytes) + 4 * kWorkspaceAlignment;
+  const int64_t tile_bytes = tiling.x.tile_bytes() + tiling.y.tile_bytes() + gap_bytes;
+  const auto slices_in = [&](int64_t chunks) { return sliced ? ceil_div(parts, chunks) : 1; };
+  const auto tiles_in = [&](int64_t all_slices) { return round_up(ceil_div(tiles, all_slices), multiple); };
+  const auto bytes_for = [&](int64_t chunks) {
+    const int64_t slices = slices_in(chunks), filters = conv.constant_w ? 0 : slices;
+    return product(slices, tiles_in(chunks * slices), tile_bytes) + product(filters, filter_bytes) +
+           (sliced && chunks > 1 ? product(chunks, partial_bytes(conv.w)) : 0) + 4 * kWorkspaceAlignment;
+  };
 
-  const int64_t fewest = turns_for(conv, device, rough_seconds(conv, device, tiling), [&](int64_t count) {
-    return product(ceil_div(parts, count), part_bytes) + product(shared_bytes) +
-           (sliced && count > 1 ? product(count, partial_bytes(conv.w)) : 0);
-  });
+  const int64_t fewest = turns_for(conv, device, rough_seconds(conv, device, tiling), bytes_for);
   const int64_t chunks =
-      config.on_cpu ? std::max(fewest, cached_chunks(parts * part_bytes, filter_bytes, device)) : fewest;
-  const int64_t slices = sliced ? ceil_div(parts, chunks) : 1;
-  const int64_t slice_tiles = round_up(ceil_div(tiles, chunks * slices), multiple);
+      config.on_cpu ? std::max(fewest, cached_chunks(tiles * tile_bytes, filter_bytes, device)) : fewest;
+  const int64_t slices = slices_in(chunks), slice_tiles = tiles_in(chunks * slices);
 
   const auto image_points = [&](const Patches& patches, const Tensor& image) {
     if (config.on_cpu) return with_gaps(points_of(patches, slices, slice_tiles, true));
