@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "algorithms/common/long_sum.hpp"
@@ -56,7 +57,7 @@ InPortions::InPortions(const Conv& conv, const DeviceInfo& device, const Build& 
     const int64_t partials = partials_of(conv, portions);
     if (conv.has_f32_bound && partials > kMostAddedUp) return std::numeric_limits<double>::infinity();
     int64_t most = 0;
-    for (int64_t index = 0; index < std::min<int64_t>(portions.count(), 2); ++index) {  // the second may overlap more
+    for (const int64_t index : std::set<int64_t>{0, portions.widest()}) {
       Recipe scratch;
       Conv portion = portions.at(index).conv;
       portion.workspace_limit = std::numeric_limits<int64_t>::max();
@@ -132,7 +133,9 @@ void InPortions::build_in(int64_t wanted, const Build& build_portion, Recipe& re
     portion.conv.result().workspace_offset += index * sum.pitch() * bytes_of(portion.conv.result().type);
     std::vector<Launch> earlier = std::exchange(recipe.launches, {});
     recipe.workspace_bytes = start;
+    const int64_t prepared_bytes = recipe.prepared_bytes;
     build_portion(portion.conv, recipe);
+    require(index == 0 || recipe.prepared_bytes == prepared_bytes, "would prepare another filter for each portion");
     most = std::max(most, recipe.workspace_bytes);
     for (Launch& launch : recipe.launches) {
       skip_affines(portion, launch);

@@ -110,9 +110,23 @@ Portion Portions::at(int64_t index) const {
     narrow_divided(conv, kOuter, images.first, images.size, 1);
     narrow(overlapping_tensor(conv), kOuter, images.first, images.size, 1);
   }
-  if (slices_ > 1 && dim_ == kChannel) take_channels(slice_at(index % slices_), conv);
-  if (slices_ > 1 && dim_ != kChannel) take_rows(slice_at(index % slices_), conv);
+  if (slices_ > 1) {
+    conv.constant_w = false;  // a prepared filter may depend on the channels and the padding
+    if (dim_ == kChannel) take_channels(slice_at(index % slices_), conv);
+    if (dim_ != kChannel) take_rows(slice_at(index % slices_), conv);
+  }
   return {conv, images.first};
+}
+
+int64_t Portions::widest() const {
+  int64_t widest = 0, most = 0;
+  for (int64_t index = 0; index < slices_; ++index) {
+    Conv conv = at(index).conv;
+    const int64_t elements = overlapping_tensor(conv).elements();
+    if (elements > most) widest = index;
+    most = std::max(most, elements);
+  }
+  return widest;
 }
 
 double Portions::multiple_of_first() const {
@@ -150,7 +164,6 @@ void Portions::take_rows(Range rows, Conv& conv) const {
 void Portions::take_channels(Range range, Conv& conv) const {
   const auto [first, size] = range;
   const int64_t c = conv.groups > 1 ? conv.group_c() : 1, k = conv.group_k();
-  conv.constant_w = false;  // one prepared filter cannot serve them all
   conv.c = size * c;
   narrow_divided(conv, kChannel, first * c, size * c, granule_ * c);
   if (conv.groups == 1) return narrow(conv.w, kChannel, first, size, granule_);

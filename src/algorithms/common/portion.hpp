@@ -11,7 +11,7 @@ struct Portion {
   int64_t first_image = 0;
 };
 
-/// Portions are as equal as they can be, and the first is the largest. Their tensors have one alignment, so that they
+/// Portions are as equal as they can be, and the first has the most work. Their tensors have one alignment, so that they
 /// share programs.
 class Portions {
  public:
@@ -20,6 +20,9 @@ class Portions {
 
   int64_t count() const { return batches_ * slices_; }
   Portion at(int64_t index) const;
+
+  /// The index of one that reads the most rows, with those that its band overlaps.
+  int64_t widest() const;
 
   /// The whole's work over that of the first portion.
   double multiple_of_first() const;

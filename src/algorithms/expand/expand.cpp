@@ -32,7 +32,7 @@ std::vector<Candidate> with_step(size_t step, std::span<const Algorithm> others,
                                  const DeviceInfo& device) {
   Recipe scratch;
   const Expansion expansion = kSteps.at(step)(conv, scratch);
-  const double seconds = expansion.prepares() ? 0 : estimate_of(expansion.gather, conv, device).seconds;
+  const double seconds = expansion.gather.prepares() ? 0 : estimate_of(expansion.gather, conv, device).seconds;
   Shortlist list;
   for (const Algorithm& other : others) {
     unless_refused([&] {
@@ -73,10 +73,9 @@ void build(std::span<const Algorithm> others, const Conv& conv, const DeviceInfo
   const auto step = kSteps.at(std::ranges::find(kStepNames, id.step) - kStepNames.begin());
   const auto build_portion = [&](const Conv& portion, Recipe& into) {
     const Expansion expansion = step(portion, into);
-    if (!expansion.is_of_result) append(expansion.gather, portion, device, into);
-    if (expansion.prepares()) into.prepare_with_last_launch(expansion.gather.to.tensor.bytes());
+    if (!expansion.gather.is_of_result) append(expansion.gather, portion, device, into);
     build_kernel(others, expansion.rest, device, id.rest, into);
-    if (expansion.is_of_result) append(expansion.gather, portion, device, into);
+    if (expansion.gather.is_of_result) append(expansion.gather, portion, device, into);
   };
   InPortions(conv, device, step).build(build_portion, recipe);
 }
