@@ -11,8 +11,8 @@ struct Portion {
   int64_t first_image = 0;
 };
 
-/// Portions are as equal as they can be, and the first has the most work. Their tensors have one alignment, so that they
-/// share programs.
+/// Portions are as equal as they can be, and the first has the most work. Their tensors have one alignment, so that
+/// they share programs.
 class Portions {
  public:
   /// At least `wanted`, or as many as the problem allows.
