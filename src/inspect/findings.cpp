@@ -37,7 +37,10 @@ int64_t set_aside_bytes(std::string_view source, int group_size) {
     return std::clamp<int64_t>(number_after(source, concat("\n#define ", name, ' ')).value_or(0), 0, 1 << 20);
   };
   constexpr int64_t kSumBytes = 4;
-  if (parameter("BLOCK_K") != 0) return kSumBytes * parameter("TILE_M") * parameter("TILE_N") / group_size;
+  if (parameter("BLOCK_K") != 0) {
+    const int64_t ways = std::max<int64_t>(parameter("WAYS"), 1);
+    return kSumBytes * parameter("TILE_M") * parameter("TILE_N") / std::max<int64_t>(group_size / ways, 1);
+  }
 
   // The length of a kernel's blocks, and the factors of a work-item's sums.
   static constexpr auto kSums = std::to_array<std::pair<std::string_view, std::string_view>>({

@@ -56,6 +56,7 @@ TEST_CASE("Sums that are set aside are no spills") {
   const std::string tile = "\n#define TILE_M 128\n#define TILE_N 64  // columns\n#define BLOCK_K ";
   CHECK(found_in(program, tile + "0").spill_bytes == 300);
   CHECK(found_in(program, tile + "4096").spill_bytes == 44);
+  CHECK(found_in(program, tile + "4096\n#define WAYS 2").spill_bytes == 0);
   const std::string item =
       "\n#define ITEM_COLUMNS 2\n#define ITEM_TAPS_H 5\n#define ITEM_TAPS_W 7\n#define BLOCK_TILES ";
   CHECK(found_in(program, item + "0").spill_bytes == 300);

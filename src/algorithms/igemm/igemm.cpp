@@ -19,6 +19,7 @@ namespace {
 
 constexpr int64_t kMostPhases = 4096;
 constexpr size_t kTilingsOffered = 5;
+constexpr int kMostCopiesInWays = 16;  // of one operand; their deep stages spill with more
 constexpr double kFixedSizesHandicap = 1.02;
 constexpr double kIntelBlockCost = 1.5;  // sums that are set aside can make its compiler spill; more splits do not
 
@@ -100,7 +101,7 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   if (!layout.stores_runs) kernel.define("ADDS_ATOMICALLY", config.atomic);
   if (config.atomic) describe_atomics(device, kernel, recipe);
   claim(layout.footprint, device, recipe);
-  limit_where_safe(layout.footprint, view, device, kernel);
+  if (config.tiling.ways == 1) limit_where_safe(layout.footprint, view, device, kernel);  // ways have few groups
   if (layout.mapping.doubles_registers) kernel.option("-cl-intel-256-GRF-per-thread");
   const Estimate estimate = gemm_estimate(conv, view, layout, config.splits, config.joins, device) +
                             arithmetic_time(shift_seconds(conv, view, layout, device)) +
@@ -133,6 +134,7 @@ void offer_splits(std::string_view unit, const GroupLayout& layout, const Conv& 
   const int registers = layout.footprint.registers + unpacking_registers(layout);
   if (device.vendor == Vendor::intel && registers > item_registers(layout.mapping, device)) return;
   const Tiling& tiling = layout.tiling;
+  if (tiling.ways > 1 && std::max(layout.a.copies(), layout.b.copies()) > kMostCopiesInWays) return;
   const int64_t slots = int64_t{device.compute_units} * resident_groups(layout.footprint, device);
   const int64_t steps = ceil_div(view.sum.phase_terms(), tiling.tile_k);
   const bool atomic = sums_atomically(conv);

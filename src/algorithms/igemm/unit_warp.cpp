@@ -51,10 +51,8 @@ class WarpUnit : public Unit {
     if (copy_ == AsyncCopy::none) {
       return {{16, 16, deep, 16, 16, 2, 8}, {32, 16, shallow, 32, 16, 2, 8}, {32, 32, shallow, 32, 32, 2, 8}};
     }
-    return {{16, 16, deep, 16, 16, 4, 8},
-            {32, 16, deep, 32, 16, 4, 8},
-            {32, 32, deep, 32, 32, 3, 8},
-            {64, 32, shallow, 32, 32, 4, 4},
+    return {{16, 16, deep, 16, 16, 4, 8},    {32, 16, deep, 32, 16, 4, 8},    {32, 32, deep, 32, 32, 3, 8},
+            {32, 16, shallow, 32, 16, 4, 8}, {32, 32, shallow, 32, 32, 4, 8}, {64, 32, shallow, 32, 32, 4, 4},
             {64, 64, shallow, 32, 32, 3, 2}};
   }
 
