@@ -129,6 +129,16 @@ TEST_CASE("workspace: repacking goes through an image in bands") {
   check_in_portions(layer + "pass=bwd-weights workspace_limit=9000", kRepacked, 3);
 }
 
+TEST_CASE("workspace: Hopper runs on portions") {
+  if (!test::require_path("nvidia-wgmma")) return;
+  for (const std::string layer : {"n=7 in=61x67", "n=1 in=169x171"}) {
+    for (const std::string& words :
+         test::each_pass(layer + " c=64 k=64 filter=3 pad=1 type=f16 workspace_limit=3000000")) {
+      test::check_all_kernels(words, "repack", test::blended());
+    }
+  }
+}
+
 TEST_CASE("workspace: the gradient of a padding mode goes through an image's channels") {
   const std::string layer = "in=6x7 filter=3 pad=1 pad_mode=reflect pass=bwd-data residual=post workspace_limit=2500 ";
   check_in_portions(layer + "c=11 k=4", "expand/input+" + kGemm, 2);
