@@ -5,11 +5,11 @@
 // @param TAPS_ARE_REVERSED  whether the taps are counted backwards
 // @param FILTER_IS_DENSE    whether the filter lies as [result][source][tap], with no gaps
 
-#include "common/input.cl"
 #include "common/pad_mode.cl"
 #include "common/prologue.cl"
 #include "common/store.cl"
 #include "common/window.cl"
+#include "grouped/values.cl"
 
 #define GROUP_SOURCES TERM_CHANNELS
 #define GROUP_RESULTS COLUMNS
@@ -59,6 +59,10 @@ INLINE index_t filter_offset_of(index_t result, int source, int tap) {
 INLINE index_t weight_offset(index_t first_result, uint index) {
   if (FILTER_IS_DENSE) return first_result * WEIGHTS + index;
   return filter_offset_of(first_result + index / WEIGHTS, index % WEIGHTS / TAPS, index % TAPS);
+}
+
+INLINE float weight_value(const global operand_t* filter, Zeros zeros, index_t first_result, uint index) {
+  return factor_value(filter[weight_offset(first_result, index)], factor_zero(zeros, first_result + index / WEIGHTS));
 }
 
 // How many weights there are in `count` result channels from one on, of which some may not exist.

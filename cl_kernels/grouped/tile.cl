@@ -23,6 +23,7 @@
 // Of a tile in a tensor.
 typedef struct {
   index_t image, channel, row, column;
+  int zero;  // its zero point
 #if HAS_PROLOGUE
   Prologue prologue;  // of the whole source
 #endif

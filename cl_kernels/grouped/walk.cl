@@ -5,10 +5,15 @@
 // SPACING apart, which share their sources as neighbours otherwise do.
 //
 // A layer is one of the planes that feed a result: there is one for each source channel of the group and each tap in
-// depth, so just one in a plain depthwise convolution.
+// depth, so just one in a plain depthwise convolution. For dot products, four source channels make one layer.
 //
 // @param HAS_DEPTH       whether a layer can lie in the padding, or between the elements
 // @param CHANNELS        channels of a work-item
+// @param IMAGES          images of a work-item, which then has one channel
+// @param ACROSS_IMAGES   whether neighbouring work-items take neighbouring images, and not strips
+// @param HAS_DOTS        whether the products are dot products of four bytes
+// @param SUMS_SOURCES    whether they also add up the source, for the filter's zero point
+// @param MEETS_GAPS      whether the padding must be multiplied too
 // @param CHANNEL_LANES   work-items of a work-group that lie side by side in the channels
 // @param CHANNEL_BLOCKS  work-groups that lie side by side in the channels
 // @param TILE_H          rows of the result that a step finishes
@@ -31,14 +36,26 @@
 
 #include "grouped/stencil.cl"
 
-#define LAYERS (GROUP_SOURCES * TAPS_D)
+#define LAYER_SOURCES (HAS_DOTS ? 4 : 1)
+#define LAYERS (GROUP_SOURCES / LAYER_SOURCES * TAPS_D)
 #define SPOT_LANES (GROUP_SIZE / CHANNEL_LANES)
 #define GROUP_CHANNELS (CHANNEL_LANES * CHANNELS)
 
-// A pack holds neighbouring channels or neighbouring columns.
-#define PACK_COLUMNS (CHANNELS > 1 ? 1 : SOURCE_PACK)
+// What a work-item has of one pixel.
+#define PIXEL_RESULTS (CHANNELS * IMAGES)
+#define PIXEL_SUMS (PIXEL_RESULTS + SUMS_SOURCES)
+#define PIXEL_TERMS (HAS_DOTS ? 1 : PIXEL_RESULTS)
+
+// A pack holds neighbouring channels, images or columns.
+#define PACK_COLUMNS (PIXEL_RESULTS > 1 || HAS_DOTS ? 1 : SOURCE_PACK)
 #define PACKS CEIL_DIV(SPAN, PACK_COLUMNS)
-#define RESULT_PACK_COLUMNS (CHANNELS > 1 ? 1 : RESULT_PACK)
+#define RESULT_PACK_COLUMNS (PIXEL_RESULTS > 1 ? 1 : RESULT_PACK)
+
+#if HAS_DOTS
+typedef int number_t;
+#else
+typedef float number_t;
+#endif
 
 typedef BITS(operand, SOURCE_PACK) SourceBits;
 typedef COLUMN_MASK ColumnMask;
@@ -51,11 +68,11 @@ typedef struct {
 } PackedLines;
 
 typedef struct {
-  float at[LAYERS][LINES][PACKS * PACK_COLUMNS][CHANNELS];
+  number_t at[LAYERS][LINES][PACKS * PACK_COLUMNS][PIXEL_TERMS];
 } Lines;
 
 typedef struct {
-  float at[WINDOW][TILE_W][CHANNELS];
+  number_t at[WINDOW][TILE_W][PIXEL_SUMS];
 } Window;
 
 typedef struct {
@@ -67,6 +84,7 @@ typedef struct {
   index_t first_row, end_row;             // the band that this walk answers for
   index_t row;                            // of the window's top
   index_t source_end_row;
+  int source_zero;
   ColumnMask packs_inside;  // a bit for each pack that is not padding
   bool has_layer[LAYERS];
   const global operand_t* layers[LAYERS];  // at the strip's first column, in row 0
@@ -89,15 +107,17 @@ INLINE index_t first_position(index_t tile, index_t length, int spacing) {
   return tile * length * spacing + phase;
 }
 
-// A spot numbers a strip, a band of rows, a depth and an image.
-INLINE Walk start_walk(const global operand_t* source, index_t channel, index_t spot, const Sizes sizes) {
+// A spot numbers a strip, a band of rows, a depth and the images.
+INLINE Walk start_walk(const global operand_t* source, Zeros zeros, index_t channel, index_t spot, const Sizes sizes) {
   Walk walk;
+  walk.source_zero = source_zero(zeros);
   walk.channel = channel;
+  if (ACROSS_IMAGES) walk.image = take_digit(&spot, RESULT_EXTENTS.w / IMAGES) * IMAGES;
   walk.column = first_position(take_digit(&spot, STRIPS), TILE_W, SPACING_W);
   walk.first_row = first_position(take_digit(&spot, BANDS), BAND_ROWS, SPACING_H);
   walk.end_row = min(walk.first_row + BAND_ROWS * SPACING_H, (index_t)RESULT_EXTENTS.y);
   walk.depth = take_digit(&spot, RESULT_EXTENTS.z);
-  walk.image = spot;
+  if (!ACROSS_IMAGES) walk.image = spot;
 
   // The window starts above the band, but there is no need for steps that would load nothing but padding.
   walk.row = walk.first_row - WARM_UP_ROWS * SPACING_H;
@@ -131,15 +151,29 @@ INLINE Walk start_walk(const global operand_t* source, index_t channel, index_t 
 #else
     const index_t depth = SLOT_D(walk.depth, layer % TAPS_D) + FIRST_SLOT_D;
 #endif
-    const index_t source_channel = channel / GROUP_RESULTS * GROUP_SOURCES + layer / TAPS_D;
+    const index_t source_channel = channel / GROUP_RESULTS * GROUP_SOURCES + layer / TAPS_D * LAYER_SOURCES;
     walk.has_layer[layer] = !HAS_DEPTH || (MEETS_D(walk.depth, layer % TAPS_D) && has_input(depth, SOURCE_EXTENTS.z));
     walk.layers[layer] = source + SOURCE_OFFSET(walk.image, source_channel, 0, column) + depth * SOURCE_STRIDES.z;
   }
   return walk;
 }
 
+// Whether a step that starts now may add to the sums.
+INLINE bool has_lines(const Walk* walk, const Sizes sizes) {
+  return walk->row < walk->end_row && (MEETS_GAPS || source_row(walk->row) < SOURCE_EXTENTS.y);
+}
+
+INLINE SourceBits gap_of(const Walk* walk) {
+  PACK(operand, SOURCE_PACK) gap = {(SourceBits)INPUT_GAP};
+#if IS_QUANTISED
+  UNROLL for (int i = 0; i < SOURCE_PACK; ++i) gap.at[i] = as_char((uchar)walk->source_zero);
+#endif
+  return BITS_OF(gap);
+}
+
 // The lines of the step whose window starts at `row`.
 INLINE void load_lines(PackedLines* lines, const Walk* walk, index_t row, const Sizes sizes) {
+  const SourceBits gap = gap_of(walk);
   UNROLL for (int layer = 0; layer < LAYERS; ++layer) {
     UNROLL for (int line = 0; line < LINES; ++line) {
       const index_t at_row = source_row(row) + line * SPACING_H;
@@ -162,7 +196,7 @@ INLINE void load_lines(PackedLines* lines, const Walk* walk, index_t row, const 
         const global BITS(operand, SOURCE_PACK)* at =
             (const global BITS(operand, SOURCE_PACK)*)(first + pack * PACK_COLUMNS * SPACING_W * SOURCE_STRIDES.x);
 #endif
-        lines->packs[layer][line][pack] = inside & (ColumnMask)1 << pack ? *at : (BITS(operand, SOURCE_PACK))INPUT_GAP;
+        lines->packs[layer][line][pack] = inside & (ColumnMask)1 << pack ? *at : gap;
       }
     }
   }
@@ -174,6 +208,7 @@ INLINE void load_walk_affines(Walk* walk, Prologue prologue) {
   UNROLL for (int layer = 0; layer < LAYERS; ++layer) {
     const index_t channel = walk->channel / GROUP_RESULTS * GROUP_SOURCES + layer / TAPS_D;
     load_vector_affines(walk->affines[layer], SOURCE_PACK, CHANNELS > 1, prologue, walk->image, channel);
+    UNROLL for (int i = 1; i < IMAGES; ++i) walk->affines[layer][i] = load_affine(prologue, walk->image + i, channel);
   }
 }
 
@@ -186,14 +221,24 @@ INLINE void change_lines(PackedLines* lines, const Walk* walk) {
 }
 #endif
 
-INLINE void unpack_lines(Lines* lines, const PackedLines* packed) {
+#if HAS_DOTS
+INLINE int as_signed(uint bytes, bool are_unsigned) { return as_int(are_unsigned ? bytes ^ 0x80808080 : bytes); }
+
+INLINE int term_of(SourceBits bits, int element, const Walk* walk) { return as_signed(as_uint(bits), SOURCE_IS_UNSIGNED); }
+#else
+INLINE float term_of(SourceBits bits, int element, const Walk* walk) {
+  const PACK(operand, SOURCE_PACK) pack = {bits};
+  return source_value(pack.at[element], walk->source_zero);
+}
+#endif
+
+INLINE void unpack_lines(Lines* lines, const PackedLines* packed, const Walk* walk) {
   UNROLL for (int layer = 0; layer < LAYERS; ++layer) {
     UNROLL for (int line = 0; line < LINES; ++line) {
       UNROLL for (int column = 0; column < PACKS * PACK_COLUMNS; ++column) {
-        const PACK(operand, SOURCE_PACK) pack = {packed->packs[layer][line][column / PACK_COLUMNS]};
-        UNROLL for (int channel = 0; channel < CHANNELS; ++channel) {
-          lines->at[layer][line][column][channel] =
-              input_value(pack.at[column % PACK_COLUMNS + channel / GROUP_RESULTS]);
+        UNROLL for (int i = 0; i < PIXEL_TERMS; ++i) {
+          const int element = column % PACK_COLUMNS + (IMAGES > 1 ? i : i / GROUP_RESULTS);
+          lines->at[layer][line][column][i] = term_of(packed->packs[layer][line][column / PACK_COLUMNS], element, walk);
         }
       }
     }
@@ -209,9 +254,8 @@ INLINE bool meets_line(int row, int tap) {
 INLINE void move_rows_up(Window* window) {
   UNROLL for (int row = 0; row < WINDOW; ++row) {
     UNROLL for (int column = 0; column < TILE_W; ++column) {
-      UNROLL for (int channel = 0; channel < CHANNELS; ++channel) {
-        window->at[row][column][channel] =
-            row + TILE_H < WINDOW ? window->at[(row + TILE_H) % WINDOW][column][channel] : 0;
+      UNROLL for (int i = 0; i < PIXEL_SUMS; ++i) {
+        window->at[row][column][i] = row + TILE_H < WINDOW ? window->at[(row + TILE_H) % WINDOW][column][i] : 0;
       }
     }
   }

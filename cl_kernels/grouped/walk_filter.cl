@@ -1,5 +1,6 @@
 // The kernel of bwd-weights by a walk: the window holds rows of dy, and the work-item sums their products with x, tap
 // by tap. A work-group takes one of SPLITS shares of the spots, and adds up its work-items' sums in local memory.
+// Bytes are summed in floats within a walk, and as integers beyond.
 //
 // @param BLOCK_WALKS  the walks after which a work-item sets its sums aside, or 0
 
@@ -35,9 +36,8 @@ INLINE void unpack_rows(Window* window, const PackedRows* rows) {
   UNROLL for (int row = 0; row < TILE_H; ++row) {
     UNROLL for (int column = 0; column < TILE_W; ++column) {
       const PACK(operand, RESULT_PACK) pack = {rows->packs[row][column / RESULT_PACK_COLUMNS]};
-      UNROLL for (int channel = 0; channel < CHANNELS; ++channel) {
-        window->at[WINDOW - TILE_H + row][column][channel] =
-            operand_to_sum(pack.at[column % RESULT_PACK_COLUMNS + channel]);
+      UNROLL for (int i = 0; i < PIXEL_RESULTS; ++i) {
+        window->at[WINDOW - TILE_H + row][column][i] = factor_value(pack.at[column % RESULT_PACK_COLUMNS + i], 0);
       }
     }
   }
@@ -51,11 +51,12 @@ INLINE void add_products(Weights* sums, const Lines* lines, const Window* window
       if (!has_column(walk, column, sizes)) break;
       UNROLL for (int tap_h = 0; tap_h < TAPS_H; ++tap_h) {
         if (!meets_line(row, tap_h)) continue;
-        UNROLL for (int index = 0; index < LAYERS * TAPS_W * CHANNELS; ++index) {
-          const int layer = index / (TAPS_W * CHANNELS), tap_w = index / CHANNELS % TAPS_W, channel = index % CHANNELS;
+        UNROLL for (int index = 0; index < LAYERS * TAPS_W * PIXEL_RESULTS; ++index) {
+          const int layer = index / (TAPS_W * PIXEL_RESULTS), tap_w = index / PIXEL_RESULTS % TAPS_W;
+          const int i = index % PIXEL_RESULTS;
           if (!MEETS_W(column, tap_w)) continue;
-          sums->at[layer][tap_h][tap_w][channel] +=
-              lines->at[layer][SLOT_H(row, tap_h)][SLOT_W(column, tap_w)][channel] * window->at[row][column][channel];
+          sums->at[layer][tap_h][tap_w][i % CHANNELS] +=
+              lines->at[layer][SLOT_H(row, tap_h)][SLOT_W(column, tap_w)][i] * window->at[row][column][i];
         }
       }
     }
@@ -76,16 +77,12 @@ INLINE void sum_walk(Weights* sums, Walk* walk, const global operand_t* dy, cons
   }
   load_rows(&next_rows, dy, walk, WINDOW - TILE_H, sizes);
 
-#if HAS_PAD_MODE
-  NO_UNROLL while (walk->row < walk->end_row) {
-#else
-  NO_UNROLL while (walk->row < walk->end_row && source_row(walk->row) < SOURCE_EXTENTS.y) {
-#endif
+  NO_UNROLL while (has_lines(walk, sizes)) {
     Lines lines;
 #if HAS_PROLOGUE
     change_lines(&next_lines, walk);
 #endif
-    unpack_lines(&lines, &next_lines);
+    unpack_lines(&lines, &next_lines, walk);
     unpack_rows(&window, &next_rows);
     load_lines(&next_lines, walk, walk->row + TILE_H * SPACING_H, sizes);  // they arrive while these are multiplied
     load_rows(&next_rows, dy, walk, WINDOW, sizes);
@@ -99,7 +96,8 @@ KERNEL depthwise_walk_filter(BUFFER(const operand_t, source), BUFFER(const opera
                              AFFINE_PARAMETERS,
 #endif
                              OUTPUT_PARAMETERS, const Sizes sizes) {
-  local float shares[CHANNELS * WEIGHTS][SHARE_PITCH];
+  local sum_t shares[CHANNELS * WEIGHTS][SHARE_PITCH];
+  const Zeros zeros = ZEROS_FROM_PARAMETERS;
   const Output output = OUTPUT_FROM_PARAMETERS;
   const int item = get_local_id(0);
   const index_t first_channel = first_channel_of_group(sizes),
@@ -113,7 +111,7 @@ KERNEL depthwise_walk_filter(BUFFER(const operand_t, source), BUFFER(const opera
   uint walks = 0;
 #endif
   NO_UNROLL for (index_t spot = split * SPOT_LANES + item / CHANNEL_LANES; spot < spots; spot += SPLITS * SPOT_LANES) {
-    Walk walk = start_walk(source + source_offset, channel, spot, sizes);
+    Walk walk = start_walk(source + source_offset, zeros, channel, spot, sizes);
 #if HAS_PROLOGUE
     load_walk_affines(&walk, (Prologue)PROLOGUE_FROM_PARAMETERS);
 #endif
@@ -122,7 +120,7 @@ KERNEL depthwise_walk_filter(BUFFER(const operand_t, source), BUFFER(const opera
     UNROLL for (int sum = 0; sum < CHANNELS * WEIGHTS; ++sum) {
       const int weight = sum % WEIGHTS, layer = weight / (TAPS_H * TAPS_W);
       if (walk.has_layer[layer]) {
-        shares[sum][item] += sums.at[layer][weight / TAPS_W % TAPS_H][weight % TAPS_W][sum / WEIGHTS];
+        shares[sum][item] += (sum_t)sums.at[layer][weight / TAPS_W % TAPS_H][weight % TAPS_W][sum / WEIGHTS];
       }
     }
 #if BLOCK_WALKS
@@ -136,8 +134,8 @@ KERNEL depthwise_walk_filter(BUFFER(const operand_t, source), BUFFER(const opera
   barrier(CLK_LOCAL_MEM_FENCE);
 
   NO_UNROLL for (uint index = item; index < weights_from(first_channel, GROUP_CHANNELS); index += GROUP_SIZE) {
-    const local float* first = &shares[index % (CHANNELS * WEIGHTS)][index / (CHANNELS * WEIGHTS)];
-    float total = 0;
+    const local sum_t* first = &shares[index % (CHANNELS * WEIGHTS)][index / (CHANNELS * WEIGHTS)];
+    sum_t total = 0;
 #pragma unroll 16
     for (int lane = 0; lane < SPOT_LANES; ++lane) total += first[lane * CHANNEL_LANES];
     store_result(output, load_channel(output, 0), split * SPLIT_PITCH + weight_offset(first_channel, index), 0, total);

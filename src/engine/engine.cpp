@@ -15,6 +15,7 @@
 #include "recipe/parts.hpp"
 #include "runtime/side_by_side.hpp"
 #include "select/grouping.hpp"
+#include "select/typical_size.hpp"
 
 namespace clconv::core {
 namespace {
@@ -177,7 +178,8 @@ Plan Engine::try_kernel(const Problem& problem, const std::string& kernel) {
 
 Ranking Engine::rank(const Problem& problem, const Conv& conv, const std::string& forced,
                      const KernelLimits& limits) const {
-  return rank_kernels(conv, limits.applied_to(device()), {forced, verified_kernels(tuning_.find(key_of(problem)))});
+  return rank_kernels(conv, limits.applied_to(device()),
+                      {forced, verified_kernels(tuning_.find(key_of(problem))), typical_size_of(problem, device())});
 }
 
 std::optional<Recipe> Engine::proven_recipe(const Conv& conv, const std::string& kernel, const KernelLimits& limits,

@@ -48,6 +48,20 @@ Ranking gather(const Conv& conv, const DeviceInfo& device, std::string_view forc
   return ranking;
 }
 
+/// In the order of the typical size, with the times of the problem's own.
+Ranking gather_for(const Conv& conv, const DeviceInfo& device, const Preference& preference) {
+  if (!preference.typical) return gather(conv, device, preference.forced);
+  Ranking ranking = gather(*preference.typical, device, preference.forced);
+  for (Choice& choice : std::exchange(ranking.choices, {})) {
+    const std::optional<Recipe> recipe = recipe_for(conv, device, choice.kernel, ranking.refusals);
+    if (!recipe) continue;
+    choice.seconds = 0;
+    for (const Launch& launch : recipe->launches) choice.seconds += launch.estimate.value_or(Estimate{}).seconds;
+    ranking.choices.push_back(std::move(choice));
+  }
+  return ranking;
+}
+
 void put_first(std::vector<Choice>& choices, const std::string& kernel, Origin origin) {
   auto found = std::find_if(choices.begin(), choices.end(), [&](const Choice& one) { return one.kernel == kernel; });
   if (found == choices.end()) found = choices.insert(found, Choice{kernel});
@@ -69,8 +83,8 @@ void put_first(std::vector<Choice>& choices, const std::string& kernel, Origin o
 
 /// As rank_kernels(), but a forced kernel that does not apply gives no choices, and the reason as the first refusal.
 Ranking rank_named(const Conv& conv, const DeviceInfo& device, const Preference& preference) {
-  const auto& [forced, tuned] = preference;
-  Ranking ranking = gather(conv, device, forced);
+  const auto& [forced, tuned, typical] = preference;
+  Ranking ranking = gather_for(conv, device, preference);
   std::vector<std::string> as_exact_id;
   if (!forced.empty() && recipe_for(conv, device, forced, as_exact_id)) {
     put_first(ranking.choices, forced, Origin::forced);

@@ -29,6 +29,7 @@ struct Ranking {
 struct Preference {
   std::string forced{};              // a kernel id or its beginning
   std::vector<std::string> tuned{};  // ids from the tuning store, fastest first, which may be out of date
+  std::optional<Conv> typical{};     // the size that a dynamic problem is ranked at, unless that is its own
 };
 
 /// Whether `prefix` is the id, or its beginning up to a '/', '-' or '+'.

@@ -63,7 +63,8 @@ std::string call_of(const Nonlinearity& act) {
   return concat("act_", name_of(act.kind), "(v, ", parameters, ')');
 }
 
-KernelBuilder start_kernel(std::string name, std::string path, const Conv& conv, const DeviceInfo& device) {
+KernelBuilder start_kernel(std::string name, std::string path, const Conv& conv, const DeviceInfo& device,
+                           std::optional<Type> sums) {
   KernelBuilder kernel(std::move(name), std::move(path));
   kernel.keep_limits_of(device);
   if (conv.dynamic) kernel.expect_any_size();
@@ -73,7 +74,7 @@ KernelBuilder start_kernel(std::string name, std::string path, const Conv& conv,
   const bool covers_any_size = conv.dynamic && !device.miscompares_longs;
   kernel.cover(covers_any_size ? std::numeric_limits<double>::infinity() : farthest_offset(conv));
   kernel.define("OPERAND_TYPE", file_of(carried_type(conv)));
-  kernel.define("SUM_TYPE", file_of(sum_type(conv.operand_type())));
+  kernel.define("SUM_TYPE", file_of(sums.value_or(sum_type(conv.operand_type()))));
   kernel.define("HAS_NVIDIA_MATH", device.can_use(Path::nvidia_ptx));
   kernel.define("HAS_NVIDIA_PAIRS", device.can_use(Path::nvidia_ptx) && bytes_of(conv.operand_type()) == 2 &&
                                         compute_capability(device.architecture) >= 80);

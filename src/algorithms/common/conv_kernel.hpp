@@ -1,6 +1,7 @@
 // What the kernels of a convolution start with: their types, their index width, and tensors as arguments.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "codegen/kernel_builder.hpp"
@@ -26,8 +27,10 @@ std::string vectors_file_of(Type type);
 /// The call of a function of common/activations.cl on `v`. That of prelu reads its slope from `s`.
 std::string call_of(const Nonlinearity& act);
 
-/// Sets the parameters of common/operands.cl. index_t will cover all of `conv`'s tensors.
-KernelBuilder start_kernel(std::string name, std::string path, const Conv& conv, const DeviceInfo& device);
+/// Sets the parameters of common/operands.cl. index_t will cover all of `conv`'s tensors. `sums` is for a kernel that
+/// keeps them in another type than the problem's.
+KernelBuilder start_kernel(std::string name, std::string path, const Conv& conv, const DeviceInfo& device,
+                           std::optional<Type> sums = {});
 
 /// The argument of a BUFFER parameter.
 void add_buffer(const Tensor& tensor, KernelBuilder& kernel);

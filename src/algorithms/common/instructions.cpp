@@ -156,6 +156,18 @@ void describe_wave(const DeviceInfo& device, KernelBuilder& kernel) {
   kernel.define("IS_EMULATED", false);
 }
 
+DotProduct dot_product_of(const DeviceInfo& device) {
+  constexpr double kNvidiaDotsPerClock = 64;  // of a compute unit
+  constexpr double kHalfRateSlots = 2, kPortableSlots = 10;
+  if (device.can_use(Path::nvidia_ptx))
+    return {"arch/dot_nvidia.cl", Path::nvidia_ptx, device.unit_fmas / kNvidiaDotsPerClock};
+  // Intel's compiler finds its own instruction in the plain arithmetic.
+  if (!device.can_use(Path::amd_dot))
+    return {"arch/dot_portable.cl", {}, device.vendor == Vendor::intel ? kHalfRateSlots : kPortableSlots};
+  const bool has_signs = device.amd_family == AmdFamily::rdna3 || device.amd_family == AmdFamily::rdna4;
+  return {has_signs ? "arch/dot_amd_rdna3.cl" : "arch/dot_amd.cl", Path::amd_dot, has_signs ? kHalfRateSlots : 1};
+}
+
 AsyncCopy async_copy(const DeviceInfo& device) {
   return device.can_use(nvidia_mma) && generation_of(device) == kAmpere ? AsyncCopy::native : AsyncCopy::none;
 }

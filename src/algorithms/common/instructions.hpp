@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <string_view>
 
 #include "codegen/kernel_builder.hpp"
@@ -57,6 +58,15 @@ void describe(const MatrixUnit& unit, KernelBuilder& kernel, Recipe& recipe);
 
 /// Sets those of arch/wave.cl, for a kernel that emulates nothing.
 void describe_wave(const DeviceInfo& device, KernelBuilder& kernel);
+
+/// Of four i8, as a device does it best.
+struct DotProduct {
+  const char* file;
+  std::optional<Path> path;
+  double issue_slots;  // of an f32 multiply-add, for four terms
+};
+
+DotProduct dot_product_of(const DeviceInfo& device);
 
 /// Whether a copy to local memory can go on while the work-item computes.
 enum class AsyncCopy { none, native, emulated };

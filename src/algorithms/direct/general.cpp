@@ -18,7 +18,6 @@ constexpr double kStartInstructions = 100, kTapInstructions = 15, kTermInstructi
 constexpr double kTermsInFlight = 4;                                                       // whose loads overlap
 constexpr double kLoadsPerMiss = 4;      // the others find their line in the first-level cache
 constexpr double kTermCacheBytes = 2;    // from the last-level cache
-constexpr double kDynamicHandicap = 10;  // it wins only on the smallest sizes, and a dynamic plan would keep it for all
 
 struct Config {
   bool takes_any_size = false;
@@ -50,8 +49,7 @@ Estimate general_estimate(const Conv& conv, const DeviceInfo& device) {
       .waiting_clocks = device.is_cpu ? 0 : (taps + terms / kTermsInFlight) * kLoadLatencyClocks / kLoadsPerMiss,
       .cache_bytes = product(conv.result().elements(), terms, kTermCacheBytes),
       .memory_bytes = tensor_bytes(conv)};
-  const double growth = conv.dynamic ? kDynamicHandicap : 1;
-  return growth * estimate_of(work, device) + memory_time(scattered_image_seconds(conv, device));
+  return estimate_of(work, device) + memory_time(scattered_image_seconds(conv, device));
 }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {

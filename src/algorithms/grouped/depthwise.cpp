@@ -1,5 +1,6 @@
 #include "algorithms/grouped/depthwise.hpp"
 
+#include "algorithms/common/quantised.hpp"
 #include "algorithms/grouped/tile.hpp"
 #include "algorithms/grouped/walk.hpp"
 
@@ -26,7 +27,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 }  // namespace
 
 constexpr Algorithm kDepthwise = {"depthwise",
-                                  {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::dynamic,
+                                  {kEveryPass, kFloatTypes, kByteTypes, Feature::groups, Feature::upsample, Feature::dynamic,
                                    Feature::strict_math, Feature::padded_source, Feature::source_prologue},
                                   candidates,
                                   build};

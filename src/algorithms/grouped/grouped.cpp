@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "algorithms/common/quantised.hpp"
 #include "algorithms/grouped/mma.hpp"
 #include "algorithms/grouped/tile.hpp"
+#include "algorithms/grouped/walk.hpp"
 
 namespace clconv::core {
 namespace {
@@ -20,19 +22,24 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   require(!stencil_of(conv).has_depth(), "takes no 3D convolution");
   std::vector<Candidate> found = tile_candidates(conv, device);
   for (Candidate& mma : mma_candidates(conv, device)) found.push_back(std::move(mma));
+  // A walk loads a group's sources again for each of its work-items, so it is for what the others do badly.
+  if (is_byte(conv.operand_type()) || is_images_last(conv.y)) {
+    for (Candidate& walk : walk_candidates(conv, device)) found.push_back(std::move(walk));
+  }
   require(!found.empty(), "a group's filter and tile do not fit the local memory");
   return found;
 }
 
 void build(const Conv& conv, const DeviceInfo& device, std::string_view config, Recipe& recipe) {
   require_small_groups(conv);
+  if (config.starts_with("walk")) return build_walk(conv, device, config, recipe);
   (cores_named_in(config) ? build_mma : build_tile)(conv, device, config, recipe);
 }
 
 }  // namespace
 
 constexpr Algorithm kGrouped = {"grouped",
-                                {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::dynamic,
+                                {kEveryPass, kFloatTypes, kByteTypes, Feature::groups, Feature::upsample, Feature::dynamic,
                                  Feature::strict_math, Feature::padded_source, Feature::source_prologue},
                                 candidates,
                                 build};

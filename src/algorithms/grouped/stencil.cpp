@@ -5,6 +5,7 @@
 
 #include "algorithms/common/input.hpp"
 #include "algorithms/common/long_sum.hpp"
+#include "algorithms/common/quantised.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -25,6 +26,13 @@ bool has_dense_filter(const Stencil& stencil) {
          (stencil.groups == 1 || stencil.filter_group_stride == dense.elements());
 }
 
+/// How many products of bytes a float sums without rounding.
+int64_t exact_terms(const Stencil& stencil) {
+  constexpr int64_t kLargestExact = 1 << 24;
+  const auto largest = [](bool has_zero) { return has_zero ? 255 : 128; };
+  return kLargestExact / largest(stencil.source_has_zero) / largest(stencil.filter_has_zero);
+}
+
 }  // namespace
 
 Stencil stencil_of(const Conv& conv) {
@@ -35,6 +43,9 @@ Stencil stencil_of(const Conv& conv) {
   stencil.computes_filter = conv.pass == Pass::bwd_weights;
   stencil.taps_are_reversed = to_data;
   stencil.dynamic = conv.dynamic;
+  stencil.has_bytes = is_byte(conv.operand_type());
+  stencil.source_has_zero = has_unsigned_source(conv) || conv.zero_points.source;
+  stencil.filter_has_zero = has_unsigned_factor(conv) || conv.zero_points.factor != FilterZero::none;
   stencil.repeats = conv.pad_mode != PadMode::zeros;
   stencil.prologue = conv.prologue;
   stencil.change_instructions = prologue_instructions(conv);
@@ -72,20 +83,31 @@ void describe(const Conv& conv, const CorrelationAxis& height, int64_t first_row
   add_buffer(stencil.computes_filter ? stencil.result : stencil.filter, kernel);
   describe_pad_mode(conv.pad_mode, kernel);
   add_prologue(conv, kernel);
+  kernel.define("HAS_BYTES", stencil.has_bytes);
+  describe_quantised(conv, kernel);
+}
+
+Obstacle Stencil::inexactness(int64_t terms) const {
+  if (!has_bytes || terms <= exact_terms(*this)) return {};
+  return concat("would sum ", terms, " products of bytes in a float, which is exact for ", exact_terms(*this));
 }
 
 int Stencil::filter_vector(int64_t count) const {
   return vector_along(filter, kChannel, std::gcd(count, filter_group_stride));
 }
 
-Estimate stencil_estimate(const Work& work, const Conv& conv, const DeviceInfo& device) {
+Estimate across_images_estimate(const Work& work, const DeviceInfo& device) {
   // A CPU's compiler does not spread such work-items over its vector lanes, and a GPU pays dearly for spills.
   const double spilled = std::max(ratio(work.footprint.registers, device.item_registers) - 1, 0.0);
   Work slowed = work;
   slowed.busy_clocks *= device.is_cpu ? kCpuSlowdown * device.vector_floats : 1 + kSpillCost * spilled;
   if (device.is_cpu) slowed.waiting_clocks = 0;
   const double slowdown = spilled > 0 && !device.is_cpu ? kSpillSlowdown : 1;
-  return slowdown * estimate_of(slowed, device) + memory_time(scattered_image_seconds(conv, device));
+  return slowdown * estimate_of(slowed, device);
+}
+
+Estimate stencil_estimate(const Work& work, const Conv& conv, const DeviceInfo& device) {
+  return across_images_estimate(work, device) + memory_time(scattered_image_seconds(conv, device));
 }
 
 double stencil_seconds(const Work& work, const Conv& conv, int64_t splits, const DeviceInfo& device) {
@@ -97,13 +119,18 @@ bool is_channels_last(const Tensor& tensor) {
   return channels.size > 1 && channels.stride == 1 && !channels.stride_varies;
 }
 
+bool is_images_last(const Tensor& tensor) {
+  const Dim& images = tensor.dims[kOuter];
+  return images.size > 1 && images.stride == 1 && !images.stride_varies;
+}
+
 bool Stencil::has_depth() const {
   const bool varies = dynamic && source.dims[kDepth].size_varies;
   return varies || source.dims[kDepth].size > 1 || depth.rows > 1 || depth.terms > 1 || depth.origin != 0;
 }
 
 int Stencil::source_vector(int dim, int64_t count) const {
-  return (dynamic || repeats) && dim != kChannel ? 1 : vector_along(source, dim, count);
+  return (dynamic && dim != kChannel) || (repeats && dim >= kDepth) ? 1 : vector_along(source, dim, count);
 }
 
 int Stencil::result_vector(int dim, int64_t count) const {

@@ -19,6 +19,8 @@ struct Stencil {
   bool computes_filter = false;
   bool taps_are_reversed = false;
   bool dynamic = false;
+  bool has_bytes = false;
+  bool source_has_zero = false, filter_has_zero = false;  // a zero point, which a u8 has too when it is taken as an i8
   bool repeats = false;  // the source's elements in its padding
   Prologue prologue;
   double change_instructions = 0;  // for each element that goes through it
@@ -31,6 +33,10 @@ struct Stencil {
   int64_t filter_group_stride = 0;
 
   bool has_depth() const;
+
+  /// Why floats cannot sum so many products of bytes.
+  Obstacle inexactness(int64_t terms) const;
+
   int64_t taps() const { return depth.terms * height.terms * width.terms; }
   int64_t result_channels() const { return groups * group_results; }
 
@@ -43,19 +49,26 @@ struct Stencil {
 /// Refuses steps too large for a tile.
 Stencil stencil_of(const Conv& conv);
 
-/// Sets the parameters of grouped/stencil.cl, and adds the two operands and the prologue as arguments. A tile counts
-/// its slots from `first_row` and `first_column` of the source, and `height` and `width` are the axes as seen from
-/// there.
+/// Sets the parameters of grouped/stencil.cl, and adds the two operands, the prologue and the zero points as arguments.
+/// A tile counts its slots from `first_row` and `first_column` of the source, and `height` and `width` are the axes as
+/// seen from there.
 void describe(const Conv& conv, const CorrelationAxis& height, int64_t first_row, const CorrelationAxis& width,
               int64_t first_column, KernelBuilder& kernel);
 
-/// Of a launch that is shaped for a GPU.
+/// Of a launch that is shaped for a GPU, and whose neighbouring work-items take neighbouring images.
+Estimate across_images_estimate(const Work& work, const DeviceInfo& device);
+
+/// Of one that takes its images one at a time.
 Estimate stencil_estimate(const Work& work, const Conv& conv, const DeviceInfo& device);
 
 /// Its time, with that of adding up its splits.
 double stencil_seconds(const Work& work, const Conv& conv, int64_t splits, const DeviceInfo& device);
 
 bool is_channels_last(const Tensor& tensor);
+bool is_images_last(const Tensor& tensor);
+
+/// What it takes to make a float of a byte, and to round a float to one and pack it.
+inline constexpr double kFromByteInstructions = 3, kToByteInstructions = 4;
 
 /// The smallest tile of at most `most` that covers `extent` in as few tiles as `most` would, a multiple of `multiple`.
 int even_tile(int64_t extent, int64_t most, int64_t multiple = 1);

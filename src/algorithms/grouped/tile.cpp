@@ -150,7 +150,9 @@ Footprint Tile::footprint(const Stencil& stencil, const DeviceInfo& device) cons
 Obstacle Tile::obstacle(const Stencil& stencil, const DeviceInfo& device) const {
   if (stencil.has_depth()) return "takes no 3D convolution";
   if (stencil.group_sources * stencil.taps() > kMostTerms) return concat("sums at most ", kMostTerms, " terms");
+  if (Obstacle found = stencil.inexactness(stencil.group_sources * stencil.taps())) return found;
   if (stencil.computes_filter) {
+    if (stencil.has_bytes) return "takes no i8 in bwd-weights";
     if (Obstacle found = part_inaccuracy(part_terms(*this), stencil.most_terms)) return found;
   }
   if (stencil.group_results % block_results != 0) return concat("k", block_results, " does not divide a group");
@@ -175,7 +177,7 @@ void build_tile(const Conv& conv, const DeviceInfo& device, std::string_view con
 
   KernelBuilder kernel = stencil.computes_filter
                              ? start_kernel("grouped_tile_filter", "grouped/tile_filter.cl", conv, device)
-                             : start_kernel("grouped_tile", "grouped/tile_results.cl", conv, device);
+                             : start_kernel("grouped_tile", "grouped/tile_results.cl", conv, device, Type::f32);
   const int64_t start_h = stencil.height.start();
   describe(split.partial_conv(), stencil.height.counted_from(start_h), start_h,
            stencil.width.counted_from(tile.start_w), tile.start_w, kernel);

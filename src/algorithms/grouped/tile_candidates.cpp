@@ -35,11 +35,12 @@ double row_fmas(const Tile& tile, const CorrelationAxis& width) {
 }
 
 /// The instructions that move a tile between global and local memory.
-double moving_instructions(const Planes& planes, Type type) {
+double moving_instructions(const Planes& planes, Type type, double byte_instructions) {
+  const double conversion = is_byte(type) ? byte_instructions : bytes_of(type) < 4 ? 1 : 0;
   const double local_accesses =
       planes.channels_last ? 2.0 * planes.vector : std::ceil(ratio(planes.vector, planes.piece));
   return planes.packs() * (kPackInstructions + (planes.repeats ? kRepeatInstructions : 0) + local_accesses +
-                           (bytes_of(type) < 4 ? planes.vector : 0));
+                           conversion * planes.vector);
 }
 
 double moved_bytes(const Planes& planes, Type type) {
@@ -65,8 +66,8 @@ Work work_of(const Tile& tile, const Conv& conv, const Stencil& stencil, const D
       std::max(turn_instructions / device.unit_fmas, kLocalSlack * turn_local_bytes / kLocalBytesPerClock);
 
   const double weights = product(tile.result.count, stencil.group_sources, stencil.taps());
-  const double moving = moving_instructions(tile.source, stencil.source.type) +
-                        moving_instructions(tile.result, stencil.result.type) +
+  const double moving = moving_instructions(tile.source, stencil.source.type, kFromByteInstructions) +
+                        moving_instructions(tile.result, stencil.result.type, kToByteInstructions) +
                         tile.source.packs() * tile.source.vector * stencil.change_instructions;
   const double tile_clocks =
       footprint.group_size * (turns * turn_clocks + kTileInstructions / device.unit_fmas) + moving / device.unit_fmas;

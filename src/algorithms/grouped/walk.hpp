@@ -1,5 +1,5 @@
-// Depthwise layers in registers alone: each work-item keeps its channels' whole filter and walks down a strip of the
-// image. It takes any layout and rank, and filters of up to about 11x11.
+// Depthwise layers and the smallest groups in registers alone: each work-item keeps its channels' whole filter and
+// walks down a strip of the image. It takes any layout and rank, and filters of up to about 11x11.
 #pragma once
 
 #include "algorithms/common/cost_model.hpp"
@@ -13,6 +13,9 @@ struct WalkConfig {
   int band_rows = 1;           // the length of a walk
   int channel_lanes = 1, spot_lanes = 1;
   int splits = 1;
+  bool across_images = false;  // neighbouring work-items take neighbouring images, and not strips
+  int images = 1;              // of a work-item
+  bool dots = false;           // of four bytes, in place of floats
 };
 
 void spell(IdCodec& id, WalkConfig& config);
@@ -24,6 +27,8 @@ struct Walk : WalkConfig {
   Obstacle obstacle(const Stencil& stencil, const DeviceInfo& device) const;
 
   int group_size() const { return channel_lanes * spot_lanes; }
+  /// Whether the padding goes into the sums too, so that no step may be left out.
+  bool meets_gaps(const Stencil& stencil) const { return stencil.repeats || (dots && stencil.source_has_zero); }
   /// The columns of a line that are converted: its span, less what only aligns it.
   int64_t unpacked_columns() const;
 
@@ -38,6 +43,8 @@ struct Walk : WalkConfig {
 
   int source_vector = 1, result_vector = 1;
   int64_t layers = 1, lines = 1, packs = 1, span = 1;  // what a step loads
+  int pixel_results = 1, pixel_sums = 1, pixel_terms = 1;  // that a work-item has of one pixel
+  double weights = 1;                                     // in the registers of a work-item
   int64_t window = 1, warm_up_rows = 0;
   int64_t strips = 1, bands = 1, spots = 0, channel_blocks = 1;
 };

@@ -4,8 +4,6 @@
 namespace clconv::core::igemm {
 namespace {
 
-constexpr double kNvidiaDotsPerClock = 64;  // of a compute unit
-constexpr double kHalfRateSlots = 2, kPortableSlots = 10;
 constexpr int kRunTerms = 16;
 
 class DotUnit : public Unit {
@@ -51,16 +49,6 @@ class DotUnit : public Unit {
 };
 
 }  // namespace
-
-DotProduct dot_product_of(const DeviceInfo& device) {
-  if (device.can_use(Path::nvidia_ptx))
-    return {"arch/dot_nvidia.cl", Path::nvidia_ptx, device.unit_fmas / kNvidiaDotsPerClock};
-  // Intel's compiler finds its own instruction in the plain arithmetic.
-  if (!device.can_use(Path::amd_dot))
-    return {"arch/dot_portable.cl", {}, device.vendor == Vendor::intel ? kHalfRateSlots : kPortableSlots};
-  const bool has_signs = device.amd_family == AmdFamily::rdna3 || device.amd_family == AmdFamily::rdna4;
-  return {has_signs ? "arch/dot_amd_rdna3.cl" : "arch/dot_amd.cl", Path::amd_dot, has_signs ? kHalfRateSlots : 1};
-}
 
 std::unique_ptr<Unit> dot_unit(const Conv& conv, const DeviceInfo& device) {
   require(is_byte(conv.operand_type()), "dot takes only i8 and u8");

@@ -5,15 +5,6 @@
 
 namespace clconv::core::igemm {
 
-/// Of four i8, as a device does it best.
-struct DotProduct {
-  const char* file;
-  std::optional<Path> path;
-  double issue_slots;  // of an f32 multiply-add, for four terms
-};
-
-DotProduct dot_product_of(const DeviceInfo& device);
-
 std::unique_ptr<Unit> fma_unit(const Conv& conv, const DeviceInfo& device);
 std::unique_ptr<Unit> dot_unit(const Conv& conv, const DeviceInfo& device);
 
