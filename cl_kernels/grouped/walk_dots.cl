@@ -6,8 +6,8 @@
 //
 //   sum of (x - x_zero) * (w - w_zero) = sum of x * w - w_zero * sum of x - x_zero * sum of (w - w_zero)
 //
-// @param DOT_PRODUCT        arch/dot_*.cl
-// @param WEIGHTS_ARE_WORDS  whether four source channels of the filter can be read at once
+// @param DOT_PRODUCT      arch/dot_*.cl
+// @param FILTER_IS_WORDS  whether the filter lies as [result][tap][source], aligned and with no gaps
 
 #include "grouped/walk.cl"
 #include DOT_PRODUCT
@@ -23,10 +23,12 @@ typedef struct {
   int offsets[CHANNELS];  // the last of the three sums, with its factor
 } Filter;
 
-INLINE uint load_word(const global operand_t* first) {
-  if (WEIGHTS_ARE_WORDS) return *(const global uint*)first;
+// `index` counts the words from a result channel on.
+INLINE uint load_word(const global operand_t* filter, index_t first_result, uint index) {
+  if (FILTER_IS_WORDS) return ((const global uint*)filter)[first_result * WORDS + index];
+  filter += filter_offset_of(first_result + index / WORDS, index % LAYERS * 4, index % WORDS / LAYERS);
   uint word = 0;
-  UNROLL for (int i = 0; i < 4; ++i) word |= (uint)as_uchar(first[i * FACTOR_STRIDES.w]) << 8 * i;
+  UNROLL for (int i = 0; i < 4; ++i) word |= (uint)as_uchar(filter[i * FACTOR_STRIDES.w]) << 8 * i;
   return word;
 }
 
@@ -36,8 +38,7 @@ INLINE void stage_filter(local int* staged, const global operand_t* filter, Zero
 #pragma unroll 32
   for (uint first = 0; first < GROUP_CHANNELS * WORDS; first += GROUP_SIZE) {
     const uint index = min(first + (uint)get_local_id(0), last);
-    const index_t result = first_channel_of_group(sizes) + index / WORDS;
-    const uint word = load_word(filter + filter_offset_of(result, index % LAYERS * 4, index % WORDS / LAYERS));
+    const uint word = load_word(filter, first_channel_of_group(sizes), index);
     staged[index + index / (CHANNELS * WORDS) * (LANE_PITCH - CHANNELS * WORDS)] = as_signed(word, FACTOR_IS_UNSIGNED);
   }
   barrier(CLK_LOCAL_MEM_FENCE);

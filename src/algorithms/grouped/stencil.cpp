@@ -18,9 +18,9 @@ constexpr double kCpuSlowdown = 2;  // for each lane of its vectors
 constexpr int64_t kMostShares = 4096;
 constexpr int64_t kLargestStep = 8, kLargestReach = 1 << 20;
 
-/// Whether it is [result][source][tap], with no gaps.
-bool has_dense_filter(const Stencil& stencil) {
-  const Tensor dense = stencil.filter.packed(kChannelsFirst);
+/// Whether it lies in that order, with no gaps.
+bool has_dense_filter(const Stencil& stencil, const DimOrder& order) {
+  const Tensor dense = stencil.filter.packed(order);
   const auto agree = [](const Dim& a, const Dim& b) { return a.size == 1 || a.stride == b.stride; };
   return std::ranges::equal(stencil.filter.dims, dense.dims, agree) &&
          (stencil.groups == 1 || stencil.filter_group_stride == dense.elements());
@@ -77,7 +77,7 @@ void describe(const Conv& conv, const CorrelationAxis& height, int64_t first_row
               int64_t first_column, KernelBuilder& kernel) {
   const Stencil stencil = stencil_of(conv);
   describe_window(sliding_correlation_of(conv), {stencil.depth, height, width}, {0, first_row, first_column}, kernel);
-  kernel.define("FILTER_IS_DENSE", has_dense_filter(stencil));
+  kernel.define("FILTER_IS_DENSE", has_dense_filter(stencil, kChannelsFirst));
   kernel.define("TAPS_ARE_REVERSED", stencil.taps_are_reversed);
   add_buffer(stencil.source, kernel);
   add_buffer(stencil.computes_filter ? stencil.result : stencil.filter, kernel);
@@ -95,6 +95,8 @@ Obstacle Stencil::inexactness(int64_t terms) const {
 int Stencil::filter_vector(int64_t count) const {
   return vector_along(filter, kChannel, std::gcd(count, filter_group_stride));
 }
+
+bool Stencil::has_filter_of_words() const { return filter_vector(4) == 4 && has_dense_filter(*this, kChannelsLast); }
 
 Estimate across_images_estimate(const Work& work, const DeviceInfo& device) {
   // A CPU's compiler does not spread such work-items over its vector lanes, and a GPU pays dearly for spills.

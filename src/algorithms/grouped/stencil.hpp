@@ -44,6 +44,9 @@ struct Stencil {
   int source_vector(int dim, int64_t count) const;
   int result_vector(int dim, int64_t count) const;
   int filter_vector(int64_t count) const;  // along its source channels
+
+  /// Whether a filter of bytes can be read from end to end, four source channels at a time.
+  bool has_filter_of_words() const;
 };
 
 /// Refuses steps too large for a tile.

@@ -65,7 +65,7 @@ void describe_products(const Walk& walk, const Stencil& stencil, const DeviceInf
   if (!walk.dots) return;
   const DotProduct dot = dot_product_of(device);
   kernel.define("DOT_PRODUCT", dot.file);
-  kernel.define("WEIGHTS_ARE_WORDS", stencil.filter_vector(kDotTerms) == kDotTerms);
+  kernel.define("FILTER_IS_WORDS", stencil.has_filter_of_words());
   if (dot.path) recipe.paths.insert(*dot.path);
 }
 

@@ -17,6 +17,7 @@ constexpr double kLineBytes = 128;
 constexpr double kStartInstructions = 150, kWeightInstructions = 3;  // before a walk
 constexpr double kStepInstructions = 25;                             // besides its arithmetic and accesses
 constexpr double kLoadInstructions = 3, kResultAccessInstructions = 5;
+constexpr double kWordInstructions = 8, kGatheredWordInstructions = 45;  // to stage four weights for dot products
 constexpr double kStartLatencies = 2;
 constexpr double kLeastStepLatencies = 0.1;  // that no arithmetic hides
 
@@ -48,6 +49,12 @@ double result_instructions(const Stencil& stencil) {
   return 2 + (is_byte(stencil.result.type) ? kToByteInstructions : 0);
 }
 
+/// What a work-item does before a walk.
+double start_instructions(const Walk& walk, const Stencil& stencil) {
+  const double word = !walk.dots ? 0 : stencil.has_filter_of_words() ? kWordInstructions : kGatheredWordInstructions;
+  return kStartInstructions + (kWeightInstructions + word / walk.spot_lanes) * walk.weights;
+}
+
 Work work_of(const Walk& walk, const Conv& conv, const Stencil& stencil, const DeviceInfo& device) {
   const double bytes = bytes_of(stencil.has_bytes ? stencil.result.type : stencil.source.type);
   const double results = product(walk.tile_h, walk.tile_w, walk.pixel_results);
@@ -66,7 +73,7 @@ Work work_of(const Walk& walk, const Conv& conv, const Stencil& stencil, const D
   const double walks = stencil.computes_filter ? std::ceil(ratio(walk.spots, walk.splits * walk.spot_lanes)) : 1;
   const double waves = std::ceil(ratio(walk.group_size(), device.wave_size));
   const double issue_clocks = device.wave_size / device.unit_fmas;
-  const double walk_clocks = (kStartInstructions + kWeightInstructions * walk.weights) * issue_clocks +
+  const double walk_clocks = start_instructions(walk, stencil) * issue_clocks +
                              steps * std::max(instructions * issue_clocks, cache_clocks);
 
   const double readers =
