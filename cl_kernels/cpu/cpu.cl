@@ -80,11 +80,12 @@ SEPARATE Box take_box(index_t* index, index4 box, index4 covered, index4 extents
   return taken;
 }
 
-KERNEL cpu(OUTPUT_PARAMETERS, BUFFER(const operand_t, source), BUFFER(const factor_t, factor), const Sizes sizes) {
+KERNEL cpu(OUTPUT_PARAMETERS, ZERO_PARAMETERS BUFFER(const operand_t, source), BUFFER(const factor_t, factor), const Sizes sizes) {
   local Vector window[WINDOW_FLOATS / LANES + 1], panel_room[PANEL_ROOM], sums[SUM_FLOATS / LANES];
   local int row_offsets[MOST_ROWS + TILE_ROWS], term_offsets[MOST_TERMS];
   local index_t row_places[MOST_ROWS];
-  const Operand whole_source = {source + source_offset, SOURCE_SPAN};
+  const Zeros zeros = ZEROS_FROM_PARAMETERS;
+  const Operand whole_source = operand_of(source + source_offset, SOURCE_SPAN, SOURCE_IS_UNSIGNED, source_zero(zeros));
 
   index_t rest = get_group_id(0);
   const index_t first_lane = take_digit(&rest, CEIL_DIV(ALL_LANES, PANELS * TILE_LANES)) * PANELS * TILE_LANES;
@@ -124,7 +125,7 @@ KERNEL cpu(OUTPUT_PARAMETERS, BUFFER(const operand_t, source), BUFFER(const fact
                 sizes);
 
     PLAIN for (int lane = 0; lane < lanes; lane += TILE_LANES) {
-      const Panel panel = take_panel(panel_room, factor + factor_offset, group + (LANES_ARE_GROUPS ? lane : 0),
+      const Panel panel = take_panel(panel_room, factor + factor_offset, zeros, group + (LANES_ARE_GROUPS ? lane : 0),
                                      column + (LANES_ARE_GROUPS ? 0 : lane), lanes - lane, phase, terms, sizes);
       outlet.channel = first_channel + lane * LANE_CHANNELS;
       outlet.lanes = min(lanes - lane, TILE_LANES);

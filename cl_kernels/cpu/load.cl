@@ -2,6 +2,7 @@
 //
 // @param OPERAND_VECTORS  common/vectors/*.cl
 
+#include "common/zeros.cl"
 #include "cpu/vectors.cl"
 #include OPERAND_VECTORS  // @as operand_
 
@@ -9,16 +10,44 @@
 typedef struct {
   const global operand_t* data;
   index_t span;
+#if IS_QUANTISED
+  float wrap;  // 256 for a u8, which is loaded as an i8
+  float zero;
+#endif
 } Operand;
+
+INLINE Operand operand_of(const global operand_t* data, index_t span, bool is_unsigned, int zero) {
+  Operand operand = {data, span};
+#if IS_QUANTISED
+  operand.wrap = is_unsigned ? 256.0f : 0.0f, operand.zero = zero;
+#endif
+  return operand;
+}
+
+INLINE float element_at(const global operand_t* at, Operand of) {
+  float value = operand_to_sum(*at);
+#if IS_QUANTISED
+  value += (value < 0.0f ? of.wrap : 0.0f) - of.zero;
+#endif
+  return value;
+}
+
+INLINE Vector vector_at(const global operand_t* at, Operand of) {
+  Vector values = operand_load(at);
+#if IS_QUANTISED
+  values += (values < 0.0f ? (Vector)of.wrap : 0.0f) - of.zero;
+#endif
+  return values;
+}
 
 // `count` elements that are `step` apart. Up to LANES - 1 zeros may follow them.
 INLINE void load_run(local float* to, Operand from, index_t at, index_t step, int count) {
   if (step == 1 && at + count + LANES <= from.span) {
     PLAIN for (int i = 0; i < count; i += LANES) {
-      STORE_VECTOR(first_lanes(operand_load(from.data + at + i), count - i), to + i);
+      STORE_VECTOR(first_lanes(vector_at(from.data + at + i, from), count - i), to + i);
     }
   } else {
-    PLAIN for (int i = 0; i < count; ++i) to[i] = operand_to_sum(from.data[at + i * step]);
+    PLAIN for (int i = 0; i < count; ++i) to[i] = element_at(from.data + (at + i * step), from);
   }
 }
 
@@ -29,12 +58,12 @@ INLINE void load_vectors(local Vector* to, Operand from, index_t at, index_t ste
   const global operand_t* data = from.data + at;
   const bool may_overrun = at + (count - 1) * step + (lanes - 1) * lane_stride + LANES <= from.span;
   if (lane_stride == 1 && (lanes == LANES || may_overrun)) {
-    PLAIN for (int i = 0; i < count; ++i) to[i * TILE_VECTORS] = first_lanes(operand_load(data + i * step), lanes);
+    PLAIN for (int i = 0; i < count; ++i) to[i * TILE_VECTORS] = first_lanes(vector_at(data + i * step, from), lanes);
   } else if (step == 1 && count > LANES / 8 && may_overrun) {
     PLAIN for (int first = 0; first < count; first += LANES) {
       Vector block[LANES];
       if (lanes < LANES) FOR_EACH_LANE(lane) block[lane] = 0.0f;
-      PLAIN for (int lane = 0; lane < lanes; ++lane) block[lane] = operand_load(data + lane * lane_stride + first);
+      PLAIN for (int lane = 0; lane < lanes; ++lane) block[lane] = vector_at(data + lane * lane_stride + first, from);
       transpose(block);
       FOR_EACH_LANE(i) if (first + i < count) to[(first + i) * TILE_VECTORS] = block[i];
     }
@@ -43,7 +72,7 @@ INLINE void load_vectors(local Vector* to, Operand from, index_t at, index_t ste
       local float* floats = (local float*)(to + i * TILE_VECTORS);
       to[i * TILE_VECTORS] = 0.0f;
 #pragma clang loop vectorize(disable) unroll_count(4)
-      for (int lane = 0; lane < lanes; ++lane) floats[lane] = operand_to_sum(data[i * step + lane * lane_stride]);
+      for (int lane = 0; lane < lanes; ++lane) floats[lane] = element_at(data + (i * step + lane * lane_stride), from);
     }
   }
 }
@@ -73,5 +102,5 @@ INLINE void load_channels(local float* to, index_t place, Operand from, index_t 
   }
   const int in_vectors = place == 1 ? count / LANES * LANES : 0;
   load_run(to, from, at, step, in_vectors);
-  PLAIN for (int i = in_vectors; i < count; ++i) to[i * place] = operand_to_sum(from.data[at + i * step]);
+  PLAIN for (int i = in_vectors; i < count; ++i) to[i * place] = element_at(from.data + (at + i * step), from);
 }

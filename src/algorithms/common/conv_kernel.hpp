@@ -21,7 +21,7 @@ int vector_along(const Tensor& tensor, int dim, int64_t count);
 /// The file of common/types/ that has a type.
 std::string file_of(Type type);
 
-/// And that of common/vectors/, for a floating type.
+/// And that of common/vectors/.
 std::string vectors_file_of(Type type);
 
 /// The call of a function of common/activations.cl on `v`. That of prelu reads its slope from `s`.

@@ -15,4 +15,15 @@ void describe_quantised(const Conv& conv, KernelBuilder& kernel) {
   if (zeros.factor != FilterZero::none) kernel.argument(BufferArgument{Role::w_zero, conv.w.type});
 }
 
+int64_t exact_float_terms(const Conv& conv) {
+  constexpr int64_t kLargestExact = 1 << 24;
+  const auto largest = [](bool has_zero) { return has_zero ? 255 : 128; };
+  return kLargestExact / largest(has_source_zero(conv)) / largest(has_factor_zero(conv));
+}
+
+Obstacle inexactness(int64_t terms, int64_t exact_terms) {
+  if (terms <= exact_terms) return {};
+  return concat("would sum ", terms, " products of bytes in a float, which is exact for ", exact_terms);
+}
+
 }  // namespace clconv::core

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "algorithms/common/input.hpp"
+#include "algorithms/common/quantised.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/cpu/blocking.hpp"
 #include "algorithms/cpu/prepared_filter.hpp"
@@ -34,10 +35,15 @@ Correlation checked_correlation(const Conv& conv) {
   const Correlation sum = correlation_of(conv);
   require(product(sum.axes[0].divisor, sum.axes[1].divisor, sum.axes[2].divisor) <= kMostPhases, "takes at most ",
           kMostPhases, " phases of stride or upsampling");
+  if (is_byte(conv.operand_type())) {
+    require(conv.groups > 1 && !sum.taps_are_rows, "takes i8 and u8 only in fwd and bwd-data of layers with groups");
+    require_no(inexactness(sum.phase_terms(), exact_float_terms(conv)));
+  }
   return sum;
 }
 
-Panels panels_of(const Conv& conv) { return conv.constant_w ? Panels::prepared : Panels::copied; }
+/// A prepared filter knows of no zero point.
+Panels panels_of(const Conv& conv) { return conv.constant_w && !has_factor_zero(conv) ? Panels::prepared : Panels::copied; }
 
 /// Tiles that fill the vector registers: 32 with AVX-512, and 16 otherwise.
 std::vector<Tile> tiles_for(const Correlation& sum, const DeviceInfo& device) {
@@ -123,18 +129,19 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
   const Correlation sum = checked_correlation(partial);
   const Blocking blocking = best_blocking(conv, sum, tile, panels_of(conv), splits, device);
 
-  KernelBuilder kernel = start_kernel("cpu", "cpu/cpu.cl", partial, device);
+  KernelBuilder kernel = start_kernel("cpu", "cpu/cpu.cl", partial, device, Type::f32);
   describe(tile, capacity_of(tile, device), kernel);
-  kernel.define("OPERAND_VECTORS", vectors_file_of(conv.operand_type()));
+  kernel.define("OPERAND_VECTORS", vectors_file_of(carried_type(conv)));
   kernel.define("RESULT_VECTORS", vectors_file_of(partial.result().type));
   describe_pad_mode(conv.pad_mode, kernel);
   add_output(split_sum.partials(), kernel);
+  describe_quantised(conv, kernel);
 
   // The innermost loop needs nothing of the layer but its lists of offsets, and a CPU's compiler is slow.
   kernel.vary_all();
   describe(sum, kernel);
   add_buffer(sum.source, kernel);
-  if (conv.constant_w) {
+  if (panels_of(conv) == Panels::prepared) {
     kernel.define("PANEL_SOURCE", "cpu/panel_prepared.cl");
     if (recipe.prepared_bytes == 0) prepare_filter(conv, tile, device, recipe);  // or the calling algorithm has
     add_buffer(prepared_filter(recipe.prepared_bytes, Role::w), kernel);
@@ -164,7 +171,7 @@ int panel_lanes(const Conv& conv, std::string_view config) {
 }  // namespace cpu
 
 constexpr Algorithm kCpu = {"cpu",
-                            {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::dynamic,
+                            {kEveryPass, kFloatTypes, kByteTypes, Feature::groups, Feature::upsample, Feature::dynamic,
                              Feature::strict_math, Feature::padded_source, Feature::pixel_shuffle},
                             cpu::candidates,
                             cpu::build};

@@ -1,6 +1,5 @@
 #include "algorithms/grouped/depthwise.hpp"
 
-#include "algorithms/common/quantised.hpp"
 #include "algorithms/grouped/tile.hpp"
 #include "algorithms/grouped/walk.hpp"
 

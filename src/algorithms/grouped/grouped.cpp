@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "algorithms/common/quantised.hpp"
 #include "algorithms/grouped/mma.hpp"
 #include "algorithms/grouped/tile.hpp"
 #include "algorithms/grouped/walk.hpp"

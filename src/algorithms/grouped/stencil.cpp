@@ -5,7 +5,6 @@
 
 #include "algorithms/common/input.hpp"
 #include "algorithms/common/long_sum.hpp"
-#include "algorithms/common/quantised.hpp"
 #include "base/arithmetic.hpp"
 
 namespace clconv::core {
@@ -26,13 +25,6 @@ bool has_dense_filter(const Stencil& stencil, const DimOrder& order) {
          (stencil.groups == 1 || stencil.filter_group_stride == dense.elements());
 }
 
-/// How many products of bytes a float sums without rounding.
-int64_t exact_terms(const Stencil& stencil) {
-  constexpr int64_t kLargestExact = 1 << 24;
-  const auto largest = [](bool has_zero) { return has_zero ? 255 : 128; };
-  return kLargestExact / largest(stencil.source_has_zero) / largest(stencil.filter_has_zero);
-}
-
 }  // namespace
 
 Stencil stencil_of(const Conv& conv) {
@@ -44,8 +36,9 @@ Stencil stencil_of(const Conv& conv) {
   stencil.taps_are_reversed = to_data;
   stencil.dynamic = conv.dynamic;
   stencil.has_bytes = is_byte(conv.operand_type());
-  stencil.source_has_zero = has_unsigned_source(conv) || conv.zero_points.source;
-  stencil.filter_has_zero = has_unsigned_factor(conv) || conv.zero_points.factor != FilterZero::none;
+  stencil.source_has_zero = has_source_zero(conv);
+  stencil.filter_has_zero = has_factor_zero(conv);
+  if (stencil.has_bytes) stencil.exact_terms = exact_float_terms(conv);
   stencil.repeats = conv.pad_mode != PadMode::zeros;
   stencil.prologue = conv.prologue;
   stencil.change_instructions = prologue_instructions(conv);
@@ -85,11 +78,6 @@ void describe(const Conv& conv, const CorrelationAxis& height, int64_t first_row
   add_prologue(conv, kernel);
   kernel.define("HAS_BYTES", stencil.has_bytes);
   describe_quantised(conv, kernel);
-}
-
-Obstacle Stencil::inexactness(int64_t terms) const {
-  if (!has_bytes || terms <= exact_terms(*this)) return {};
-  return concat("would sum ", terms, " products of bytes in a float, which is exact for ", exact_terms(*this));
 }
 
 int Stencil::filter_vector(int64_t count) const {

@@ -6,11 +6,13 @@
 //   bwd-weights  x       dy      the filter
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "algorithms/common/algorithm.hpp"
 #include "algorithms/common/correlation.hpp"
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/quantised.hpp"
 #include "algorithms/common/split_sum.hpp"
 
 namespace clconv::core {
@@ -20,7 +22,8 @@ struct Stencil {
   bool taps_are_reversed = false;
   bool dynamic = false;
   bool has_bytes = false;
-  bool source_has_zero = false, filter_has_zero = false;  // a zero point, which a u8 has too when it is taken as an i8
+  bool source_has_zero = false, filter_has_zero = false;
+  int64_t exact_terms = std::numeric_limits<int64_t>::max();  // of a sum of bytes in a float
   bool repeats = false;  // the source's elements in its padding
   Prologue prologue;
   double change_instructions = 0;  // for each element that goes through it
@@ -33,10 +36,6 @@ struct Stencil {
   int64_t filter_group_stride = 0;
 
   bool has_depth() const;
-
-  /// Why floats cannot sum so many products of bytes.
-  Obstacle inexactness(int64_t terms) const;
-
   int64_t taps() const { return depth.terms * height.terms * width.terms; }
   int64_t result_channels() const { return groups * group_results; }
 

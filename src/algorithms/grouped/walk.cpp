@@ -188,7 +188,7 @@ Obstacle Walk::obstacle(const Stencil& stencil, const DeviceInfo& device) const 
   if (Obstacle found = vector_obstacle(*this, stencil)) return found;
   if (walk_results(*this) > kMostWalkTerms) return concat("a walk has at most ", kMostWalkTerms, " results");
   const int64_t terms = stencil.computes_filter ? walk_results(*this) : stencil.group_sources * stencil.taps();
-  if (Obstacle found = dots ? Obstacle{} : stencil.inexactness(terms)) return found;
+  if (Obstacle found = dots ? Obstacle{} : inexactness(terms, stencil.exact_terms)) return found;
   if (stencil.computes_filter) {
     if (Obstacle found = part_inaccuracy(part_terms(*this), stencil.most_terms)) return found;
   }

@@ -1,0 +1,9 @@
+// Whole vectors of u8, as floats.
+
+#include "common/vector.cl"
+
+INLINE Vector side_load(const global side_t* from) { return JOIN(convert_float, LANES)(LOAD_VECTOR(from)); }
+
+INLINE void side_store(Vector vector, global side_t* to) {
+  STORE_VECTOR(JOIN(convert_uchar, LANES)(rounded_within(vector, 0.0f, 255.0f)), to);
+}
