@@ -170,7 +170,8 @@ Footprint Walk::footprint(const Stencil& stencil) const {
   const double packed_bytes = product(layers, lines, packs, std::max(source_vector * bytes_of(stencil.source.type), 4));
   const double unpacked = product(layers, lines, unpacked_columns(), pixel_terms);
   const double rows = product(window + (stencil.computes_filter ? tile_h : 0), tile_w, pixel_sums);
-  const int64_t offsets = stencil.repeats ? 2 * packs : 0;  // of the columns, each with its address
+  // Of the columns, each with its address, where they are no constants.
+  const int64_t offsets = across_images ? 2 * (packs + (stencil.computes_filter ? 2 : 1) * tile_w) : stencil.repeats ? 2 * packs : 0;
   const int64_t affines = stencil.prologue.affine ? 2 * (pixel_results > 1 ? source_vector : 1) : 0;
   const int64_t epilogues = stencil.has_bytes && !stencil.computes_filter ? kByteChannelRegisters * channels : 0;
   const double registers =

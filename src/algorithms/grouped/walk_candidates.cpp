@@ -17,6 +17,7 @@ constexpr double kLineBytes = 128;
 constexpr double kStartInstructions = 150, kWeightInstructions = 3;  // before a walk
 constexpr double kStepInstructions = 25;                             // besides its arithmetic and accesses
 constexpr double kLoadInstructions = 3, kResultAccessInstructions = 5;
+constexpr double kAddressInstructions = 2;  // more for each, across images, where the columns' stride is no constant
 constexpr double kWordInstructions = 8, kGatheredWordInstructions = 45;  // to stage four weights for dot products
 constexpr double kStartLatencies = 2;
 constexpr double kLeastStepLatencies = 0.1;  // that no arithmetic hides
@@ -61,7 +62,8 @@ Work work_of(const Walk& walk, const Conv& conv, const Stencil& stencil, const D
   const double loads = product(walk.layers, walk.lines, walk.packs), accesses = results / walk.result_vector;
   const double moves = stencil.computes_filter ? product(walk.window, walk.tile_w, walk.pixel_results) : 0;
   const double instructions = kStepInstructions + term_instructions(walk, stencil, device) + kLoadInstructions * loads +
-                              moves + result_instructions(stencil) * results + kResultAccessInstructions * accesses;
+                              moves + result_instructions(stencil) * results + kResultAccessInstructions * accesses +
+ (walk.across_images ? kAddressInstructions * (loads + accesses) : 0);
   const double strip_bytes = product(walk.tile_w, stencil.result.dims[kWidth].stride, bytes);
   const double cache_clocks =
       (loads + accesses) * lines_touched(walk, stencil, bytes * walk.result_vector, strip_bytes, device);
