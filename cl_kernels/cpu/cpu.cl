@@ -80,7 +80,8 @@ SEPARATE Box take_box(index_t* index, index4 box, index4 covered, index4 extents
   return taken;
 }
 
-KERNEL cpu(OUTPUT_PARAMETERS, ZERO_PARAMETERS BUFFER(const operand_t, source), BUFFER(const factor_t, factor), const Sizes sizes) {
+KERNEL cpu(OUTPUT_PARAMETERS, ZERO_PARAMETERS BUFFER(const operand_t, source), BUFFER(const factor_t, factor),
+           const Sizes sizes) {
   local Vector window[WINDOW_FLOATS / LANES + 1], panel_room[PANEL_ROOM], sums[SUM_FLOATS / LANES];
   local int row_offsets[MOST_ROWS + TILE_ROWS], term_offsets[MOST_TERMS];
   local index_t row_places[MOST_ROWS];

@@ -19,8 +19,8 @@ INLINE void subtract_zeros(local Vector* panel, int terms, Zeros zeros, index_t 
 }
 
 // For a box of a phase's terms, and the `lanes` lanes from that group and column on.
-INLINE Panel take_panel(local Vector* room, const global factor_t* factor, Zeros zeros, index_t group, index_t column, int lanes,
-                        Phase phase, Box terms, const Sizes sizes) {
+INLINE Panel take_panel(local Vector* room, const global factor_t* factor, Zeros zeros, index_t group, index_t column,
+                        int lanes, Phase phase, Box terms, const Sizes sizes) {
   const Operand whole = operand_of(factor, FACTOR_SPAN, FACTOR_IS_UNSIGNED, 0);
   const index4 extents = in_order(terms.extents, TERMS_CHANNEL_FIRST);
   const index_t at = group * FACTOR_GROUP_STRIDE + column * FACTOR_COLUMN_STRIDE +

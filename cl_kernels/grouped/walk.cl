@@ -224,7 +224,9 @@ INLINE void change_lines(PackedLines* lines, const Walk* walk) {
 #if HAS_DOTS
 INLINE int as_signed(uint bytes, bool are_unsigned) { return as_int(are_unsigned ? bytes ^ 0x80808080 : bytes); }
 
-INLINE int term_of(SourceBits bits, int element, const Walk* walk) { return as_signed(as_uint(bits), SOURCE_IS_UNSIGNED); }
+INLINE int term_of(SourceBits bits, int element, const Walk* walk) {
+  return as_signed(as_uint(bits), SOURCE_IS_UNSIGNED);
+}
 #else
 INLINE float term_of(SourceBits bits, int element, const Walk* walk) {
   const PACK(operand, SOURCE_PACK) pack = {bits};

@@ -13,7 +13,7 @@
 #include DOT_PRODUCT
 
 #define ONES 0x01010101
-#define WORDS (WEIGHTS / 4)                 // of one result channel, as [tap][layer]
+#define WORDS (WEIGHTS / 4)                // of one result channel, as [tap][layer]
 #define LANE_PITCH (CHANNELS * WORDS | 1)  // so that the lanes read different banks
 #define STAGED_WEIGHTS (CHANNEL_LANES * LANE_PITCH)
 

@@ -19,8 +19,8 @@ INLINE void add_lines(Window* sums, const Lines* lines, const Filter* filter) {
   }
 }
 
-INLINE void store_row(Output output, const Channel* channels, const Window* sums, const Filter* filter, const Walk* walk, int row,
-                      const Sizes sizes) {
+INLINE void store_row(Output output, const Channel* channels, const Window* sums, const Filter* filter,
+                      const Walk* walk, int row, const Sizes sizes) {
   output.result += ROW_OFFSET(RESULT_STRIDES, RESULT_COLUMN_STRIDE, walk, row);
 #if HAS_RESIDUAL
   output.residual += ROW_OFFSET(RESIDUAL_STRIDES, RESIDUAL_COLUMN_STRIDE, walk, row);
@@ -36,8 +36,8 @@ INLINE void store_row(Output output, const Channel* channels, const Window* sums
   }
 }
 
-INLINE void store_top_rows(Output output, const Channel* channels, const Window* sums, const Filter* filter, const Walk* walk,
-                           const Sizes sizes) {
+INLINE void store_top_rows(Output output, const Channel* channels, const Window* sums, const Filter* filter,
+                           const Walk* walk, const Sizes sizes) {
   UNROLL for (int row = 0; row < TILE_H; ++row) {
     if (has_row(walk, row)) store_row(output, channels, sums, filter, walk, row, sizes);
   }

@@ -8,7 +8,9 @@
 #include "algorithms/grouped/grouped.hpp"
 #include "algorithms/registry.hpp"
 #include "device/targets.hpp"
+#include "select/ranking.hpp"
 #include "support/checks.hpp"
+#include "support/fake_cpu.hpp"
 
 namespace clconv::core {
 namespace {
@@ -65,6 +67,51 @@ TEST_CASE("a walk takes strides, dilation, multipliers and three axes") {
                      "depthwise/walk-c4-1x2-r3-g2x16");
   test::check_kernel("n=2 c=3 k=3 groups=3 in=5x7x8 filter=3x3x3 stride=2x1x2 pad=1 pass=bwd-weights",
                      "depthwise/walk-c1-1x2-r4-g1x32");
+}
+
+TEST_CASE("a walk across images takes every pass") {
+  const std::string words = "n=12 c=3 k=6 groups=3 in=7x9 filter=3x2 stride=1x2 pad=1 layout=chwn type=f16 ";
+  test::check_kernel(words + "in_affine=1 bias=1 residual=pre", "depthwise/walk-c1-n4-2x2-r4-g2x8", test::blended());
+  test::check_kernel(words + "c=6 pass=bwd-data", "grouped/walk-c1-n2-1x2-r4-g2x8");
+  test::check_kernel(words + "type=i8 pass=bwd-weights", "depthwise/walk-c1-n4-1x2-r4-g1x16-split2");
+}
+
+TEST_CASE("bytes are summed exactly as floats, and their padding adds nothing") {
+  const std::string words = "n=2 c=20 k=20 groups=20 in=7x9 filter=3x2 pad=2 layout=nhwc x_zero=1 w_zero=channel ";
+  test::check_kernels(words + "type=u8 w_type=i8", {"depthwise/walk-c4-2x2-r4-g3x8", "depthwise/tile-g8-4x2x4-k1"});
+  test::check_kernel(words + "k=40 type=i8 w_type=u8 constant_w=1", "cpu/groups-4x2x8");
+  test::check_kernel(words + "type=u8 out_type=i8 y_zero=1 scales=1", "cpu/groups-4x2x8");
+}
+
+TEST_CASE("dot products correct for zero points, also in rows that meet only padding") {
+  const std::string words = "n=2 c=24 k=12 groups=3 in=5x7 filter=2x3 pad=3x1 layout=nhwc type=i8 ";
+  test::check_kernel(words + "type=u8 x_zero=1 w_zero=channel", "grouped/walk-dot-c4-2x2-r4-g2x8");
+  test::check_kernel(words + "stride=2 pass=bwd-data", "grouped/walk-dot-c2-2x2-r4-g8x4");
+}
+
+TEST_CASE("a float sums no more products of bytes than it holds exactly") {
+  const std::string words = "n=2 c=8 k=8 groups=8 in=40x40 type=i8 ", tile = "depthwise/tile-g1-4x1x4-k1";
+  CHECK_NOTHROW(recipe_of(words + "filter=32x32", tile));
+  CHECK_THROWS_WITH(recipe_of(words + "filter=32x33", tile), Contains("exact for 1024"));
+  CHECK_THROWS_WITH(recipe_of(words + "filter=32x33", "cpu/groups-4x2x8"), Contains("exact for 1024"));
+  CHECK_THROWS_WITH(recipe_of(words + "filter=17x17 type=u8", tile), Contains("exact for 258"));
+  CHECK_THROWS_WITH(recipe_of(words + "filter=3 pass=bwd-weights", "depthwise/walk-c1-1x14-r128-g1x64"),
+                    Contains("exact for 1024"));
+}
+
+TEST_CASE("depthwise layers and small groups are modelled near f16 NHWC in bytes and in CHWN") {
+  for (const DeviceInfo& device : {named_target("sm_90"), named_target("gfx1100"), test::fake_cpu(1 << 20)}) {
+    const auto seconds = [&](const std::string& words) {
+      return rank_kernels(conv_of(words), device).choices.at(0).seconds;
+    };
+    for (const std::string layer : {"c=96 k=96 groups=96", "c=96 k=96 groups=24"}) {
+      const std::string plain = "n=16 in=40x40 filter=3 pad=1 type=f16 layout=nhwc " + layer;
+      for (const std::string change : {" type=i8 out_type=i8", " type=u8 out_type=u8 x_zero=1", " layout=chwn"}) {
+        if (device.is_cpu && change == " layout=chwn") continue;
+        CHECK_MESSAGE(seconds(plain + change) < 2 * seconds(plain), plain, change, " on ", device.name);
+      }
+    }
+  }
 }
 
 TEST_CASE("a tile takes a 31x31 filter, larger than the image or not") {
@@ -133,6 +180,8 @@ TEST_CASE("under dynamic=1 the programs of depthwise and grouped layers do not d
   };
   check("groups=32", "depthwise/walk-c1-1x4-r8-g1x64");
   check("groups=32 layout=nhwc pass=bwd-weights", "depthwise/walk-c4-1x4-r8-g8x8-split4");
+  check("groups=32 layout=chwn", "depthwise/walk-c1-n1-1x4-r8-g1x64");
+  check("groups=4 layout=nhwc type=u8", "grouped/walk-dot-c4-1x2-r8-g8x8");
   check("groups=4", "grouped/tile-g1-16x1x16-k4");
   check("groups=4 layout=nhwc", "grouped/mma-g4-1x8x16-w2-s2-split8");
   check("groups=4 layout=nhwc pass=bwd-weights", "grouped/mma-g4-1x8x16-w1-s2-split8");

@@ -2,14 +2,15 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "algorithms/common/subnormals.hpp"
 #include "algorithms/registry.hpp"
 #include "codegen/source_file.hpp"
 #include "device/targets.hpp"
+#include "engine/engine.hpp"
 #include "problem/problem_text.hpp"
-#include "select/ranking.hpp"
 #include "support/random_problem.hpp"
 
 namespace clconv::core {
@@ -124,8 +125,22 @@ TEST_CASE("recipes: a dynamic problem has the same programs at every size") {
 }
 
 TEST_CASE("recipes: a dynamic plan made at a tiny size takes a kernel that suits large ones") {
-  const Conv conv = lower(parse_problem("c=256 k=256 in=7x7 filter=3 pad=1 dynamic=1"));
-  CHECK(rank_kernels(conv, named_target("sm_90"), {}).choices.front().kernel.starts_with("igemm/"));
+  const auto seconds_of = [](const Plan& plan) {
+    double seconds = 0;
+    for (const Launch& launch : plan.solution->recipe.launches) seconds += launch.estimate.value_or(Estimate{}).seconds;
+    return seconds;
+  };
+  for (const char* target : {"sm_90", "gfx1100"}) {
+    Engine engine({}, named_target(target));
+    for (const char* layer : {"", "type=f32", "pass=bwd-weights", "groups=128", "x_strides=1048576,1,8192,128"}) {
+      const std::string words = concat("c=128 k=128 filter=3 pad=1 type=f16 layout=nhwc dynamic=1 ", layer);
+      INFO(words, " --target ", std::string(target));
+      const Plan tiny = engine.plan(parse_problem(words + " in=4x4"));
+      CHECK(tiny.solution->choice.seconds == doctest::Approx(seconds_of(tiny)).scale(0));
+      CHECK(seconds_of(engine.resize(tiny, 32, std::array<int64_t, 2>{64, 64})) <
+            1.3 * seconds_of(engine.plan(parse_problem(words + " n=32 in=64x64"))));
+    }
+  }
 }
 
 TEST_CASE("recipes: a kernel id that is not one is refused with a reason") {

@@ -43,7 +43,9 @@ Correlation checked_correlation(const Conv& conv) {
 }
 
 /// A prepared filter knows of no zero point.
-Panels panels_of(const Conv& conv) { return conv.constant_w && !has_factor_zero(conv) ? Panels::prepared : Panels::copied; }
+Panels panels_of(const Conv& conv) {
+  return conv.constant_w && !has_factor_zero(conv) ? Panels::prepared : Panels::copied;
+}
 
 /// Tiles that fill the vector registers: 32 with AVX-512, and 16 otherwise.
 std::vector<Tile> tiles_for(const Correlation& sum, const DeviceInfo& device) {

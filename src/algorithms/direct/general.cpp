@@ -16,8 +16,8 @@ namespace {
 
 constexpr double kStartInstructions = 100, kTapInstructions = 15, kTermInstructions = 12;  // of a work-item
 constexpr double kTermsInFlight = 4;                                                       // whose loads overlap
-constexpr double kLoadsPerMiss = 4;      // the others find their line in the first-level cache
-constexpr double kTermCacheBytes = 2;    // from the last-level cache
+constexpr double kLoadsPerMiss = 4;    // the others find their line in the first-level cache
+constexpr double kTermCacheBytes = 2;  // from the last-level cache
 
 struct Config {
   bool takes_any_size = false;

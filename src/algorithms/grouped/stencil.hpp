@@ -24,7 +24,7 @@ struct Stencil {
   bool has_bytes = false;
   bool source_has_zero = false, filter_has_zero = false;
   int64_t exact_terms = std::numeric_limits<int64_t>::max();  // of a sum of bytes in a float
-  bool repeats = false;  // the source's elements in its padding
+  bool repeats = false;                                       // the source's elements in its padding
   Prologue prologue;
   double change_instructions = 0;  // for each element that goes through it
   int64_t most_terms = 0;          // of a running sum

@@ -39,8 +39,8 @@ double moving_instructions(const Planes& planes, Type type, double byte_instruct
   const double conversion = is_byte(type) ? byte_instructions : bytes_of(type) < 4 ? 1 : 0;
   const double local_accesses =
       planes.channels_last ? 2.0 * planes.vector : std::ceil(ratio(planes.vector, planes.piece));
-  return planes.packs() * (kPackInstructions + (planes.repeats ? kRepeatInstructions : 0) + local_accesses +
-                           conversion * planes.vector);
+  return planes.packs() *
+         (kPackInstructions + (planes.repeats ? kRepeatInstructions : 0) + local_accesses + conversion * planes.vector);
 }
 
 double moved_bytes(const Planes& planes, Type type) {

@@ -10,11 +10,11 @@
 namespace clconv::core {
 namespace {
 
-constexpr int kBaseRegisters = 20;         // of a work-item, for addresses and counters
+constexpr int kBaseRegisters = 20;            // of a work-item, for addresses and counters
 constexpr int64_t kByteChannelRegisters = 3;  // for the scale, the bias and the zero points that come with bytes
-constexpr int64_t kMostPacks = 64;         // the bits of a mask
-constexpr int64_t kMostWalkTerms = 32768;  // so that a walk's sums stay accurate
-constexpr int64_t kNarrowDilation = 4;     // up to which vectors along a row are worth the columns between the taps
+constexpr int64_t kMostPacks = 64;            // the bits of a mask
+constexpr int64_t kMostWalkTerms = 32768;     // so that a walk's sums stay accurate
+constexpr int64_t kNarrowDilation = 4;        // up to which vectors along a row are worth the columns between the taps
 constexpr int kDotTerms = 4;
 
 int64_t spacing_of(const CorrelationAxis& axis) { return axis.row_step == 1 && axis.divisor == 1 ? axis.term_step : 1; }
@@ -45,8 +45,8 @@ Obstacle dots_obstacle(const Walk& walk, const Stencil& stencil) {
 
 Obstacle vector_obstacle(const Walk& walk, const Stencil& stencil) {
   if (walk.across_images && walk.channels > 1) return "takes one channel across images";
-  if (walk.images > 1 && std::min(stencil.source_vector(kOuter, walk.images),
-                                  stencil.result_vector(kOuter, walk.images)) != walk.images) {
+  if (walk.images > 1 &&
+      std::min(stencil.source_vector(kOuter, walk.images), stencil.result_vector(kOuter, walk.images)) != walk.images) {
     return concat("cannot move ", walk.images, " images as one vector");
   }
   if (walk.channels == 1) return {};
@@ -171,11 +171,13 @@ Footprint Walk::footprint(const Stencil& stencil) const {
   const double unpacked = product(layers, lines, unpacked_columns(), pixel_terms);
   const double rows = product(window + (stencil.computes_filter ? tile_h : 0), tile_w, pixel_sums);
   // Of the columns, each with its address, where they are no constants.
-  const int64_t offsets = across_images ? 2 * (packs + (stencil.computes_filter ? 2 : 1) * tile_w) : stencil.repeats ? 2 * packs : 0;
+  const int64_t offsets = across_images     ? 2 * (packs + (stencil.computes_filter ? 2 : 1) * tile_w)
+                          : stencil.repeats ? 2 * packs
+                                            : 0;
   const int64_t affines = stencil.prologue.affine ? 2 * (pixel_results > 1 ? source_vector : 1) : 0;
   const int64_t epilogues = stencil.has_bytes && !stencil.computes_filter ? kByteChannelRegisters * channels : 0;
-  const double registers =
-      kBaseRegisters + 2 * product(layers) + weights + packed_bytes / 4 + unpacked + rows + product(offsets + affines + epilogues);
+  const double registers = kBaseRegisters + 2 * product(layers) + weights + packed_bytes / 4 + unpacked + rows +
+                           product(offsets + affines + epilogues);
   const double floats = stencil.computes_filter ? weights * (group_size() + 1) : weights * channel_lanes + group_size();
   return footprint_of(group_size(), registers, floats * 4);
 }
@@ -203,14 +205,16 @@ void build_walk(const Conv& conv, const DeviceInfo& device, std::string_view con
   const SplitSum split(conv, output_of(conv), walk.splits, recipe);
   const Stencil stencil = stencil_of(split.partial_conv());
 
-  KernelBuilder kernel = stencil.computes_filter
-                             ? start_kernel("depthwise_walk_filter", "grouped/walk_filter.cl", conv, device)
-                             : start_kernel("depthwise_walk", "grouped/walk_results.cl", conv, device, walk.dots ? Type::i32 : Type::f32);
+  KernelBuilder kernel =
+      stencil.computes_filter
+          ? start_kernel("depthwise_walk_filter", "grouped/walk_filter.cl", conv, device)
+          : start_kernel("depthwise_walk", "grouped/walk_results.cl", conv, device, walk.dots ? Type::i32 : Type::f32);
   describe(split.partial_conv(), walk.height.counted_from(walk.height.start() + walk.earlier_lines), walk.start_h,
            walk.width.counted_from(walk.start_w), walk.start_w, kernel);
   describe(walk, stencil, kernel);
   // The vectoriser of Intel's runtime for CPUs miscompiles the loop that skips.
-  kernel.define("SKIPS_PADDING", !walk.meets_gaps(stencil) && !(device.real().is_cpu && device.platform.starts_with("Intel")));
+  kernel.define("SKIPS_PADDING",
+                !walk.meets_gaps(stencil) && !(device.real().is_cpu && device.platform.starts_with("Intel")));
   add_output(split.partials(), kernel, stencil.computes_filter ? 1 : walk.result_vector);
   if (stencil.computes_filter) {
     split.describe({walk.splits, true}, kernel);

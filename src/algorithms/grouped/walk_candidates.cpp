@@ -63,7 +63,7 @@ Work work_of(const Walk& walk, const Conv& conv, const Stencil& stencil, const D
   const double moves = stencil.computes_filter ? product(walk.window, walk.tile_w, walk.pixel_results) : 0;
   const double instructions = kStepInstructions + term_instructions(walk, stencil, device) + kLoadInstructions * loads +
                               moves + result_instructions(stencil) * results + kResultAccessInstructions * accesses +
- (walk.across_images ? kAddressInstructions * (loads + accesses) : 0);
+                              (walk.across_images ? kAddressInstructions * (loads + accesses) : 0);
   const double strip_bytes = product(walk.tile_w, stencil.result.dims[kWidth].stride, bytes);
   const double cache_clocks =
       (loads + accesses) * lines_touched(walk, stencil, bytes * walk.result_vector, strip_bytes, device);
@@ -75,8 +75,8 @@ Work work_of(const Walk& walk, const Conv& conv, const Stencil& stencil, const D
   const double walks = stencil.computes_filter ? std::ceil(ratio(walk.spots, walk.splits * walk.spot_lanes)) : 1;
   const double waves = std::ceil(ratio(walk.group_size(), device.wave_size));
   const double issue_clocks = device.wave_size / device.unit_fmas;
-  const double walk_clocks = start_instructions(walk, stencil) * issue_clocks +
-                             steps * std::max(instructions * issue_clocks, cache_clocks);
+  const double walk_clocks =
+      start_instructions(walk, stencil) * issue_clocks + steps * std::max(instructions * issue_clocks, cache_clocks);
 
   const double readers =
       conv.group_c() > 1 ? std::ceil(ratio(stencil.group_results, walk.channel_lanes * walk.channels)) : 1;
@@ -127,7 +127,9 @@ void offer_shapes(WalkConfig config, const Conv& conv, const Stencil& stencil, c
         config.splits = static_cast<int>(std::min(ceil_div(spots, config.spot_lanes * walks), splits));
         const Walk walk(stencil, config);
         if (walk.obstacle(stencil, device)) continue;
-        list.offer(kind, config, estimate_of(walk, conv, stencil, device).seconds + split_sum_seconds(conv.result(), config.splits, device));
+        list.offer(
+            kind, config,
+            estimate_of(walk, conv, stencil, device).seconds + split_sum_seconds(conv.result(), config.splits, device));
       }
     }
   }
