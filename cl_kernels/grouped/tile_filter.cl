@@ -1,6 +1,6 @@
 // bwd-weights from tiles of x and dy in local memory. A task is one row of the filter, for one source channel and
 // BLOCK_RESULTS result channels. LANES work-items share its rows and strips, and a work-group takes one of SPLITS
-// shares of the tiles.
+// shares of the tiles. Bytes are summed in floats within a tile, and as integers beyond.
 //
 // @param LANES        work-items that share a task
 // @param RAGGED       whether the last strip may pass the image's edge
@@ -23,6 +23,10 @@ typedef struct {
   float at[BLOCK_RESULTS][TAPS_W];
 } Sums;
 
+typedef struct {
+  sum_t at[BLOCK_RESULTS][TAPS_W];
+} Totals;
+
 // Columns that dy lacks are skipped. As zeros they would carry a NaN of x to taps that never meet it.
 INLINE void add_row(Sums* sums, const local float* staged_span, const local float* staged_results, index_t columns) {
   float span[ROUND_UP(SPAN, SOURCE_PIECE)], results[BLOCK_RESULTS][ROUND_UP(TILE_W, RESULT_PIECE)];
@@ -44,8 +48,8 @@ INLINE void add_row(Sums* sums, const local float* staged_span, const local floa
 }
 
 // `sources` and `results` are the planes of the work-item's task. Each tile is a block of the long sum.
-INLINE void add_tile(Sums* totals, const local float* sources, const local float* results, Tile tile, int tap, int lane,
-                     const Sizes sizes) {
+INLINE void add_tile(Totals* totals, const local float* sources, const local float* results, Tile tile, int tap,
+                     int lane, const Sizes sizes) {
   const int rows = min(RESULT_EXTENTS.y - tile.result.row, (index_t)RESULT_ROWS);
   Sums sums = {0};
   NO_UNROLL for (uint spot = lane; spot < rows * STRIPS; spot += LANES) {
@@ -55,17 +59,17 @@ INLINE void add_tile(Sums* totals, const local float* sources, const local float
             results + row * RESULT_ROW_PITCH + strip * TILE_W, RESULT_EXTENTS.x - tile.result.column - strip * TILE_W);
   }
   UNROLL for (int sum = 0; sum < TASK_SUMS; ++sum) totals->at[sum / TAPS_W][sum % TAPS_W] +=
-      sums.at[sum / TAPS_W][sum % TAPS_W];
+      (sum_t)sums.at[sum / TAPS_W][sum % TAPS_W];
 }
 
 // Adds up the lanes' shares of each weight.
-INLINE void store_filter(Output output, const local float* shares, index_t first_channel, const Sizes sizes) {
+INLINE void store_filter(Output output, const local sum_t* shares, index_t first_channel, const Sizes sizes) {
   NO_UNROLL for (uint index = get_local_id(0); index < weights_from(first_channel, RESULT_PLANES);
                  index += GROUP_SIZE) {
     const uint tap = index % TAPS, source = index / TAPS % GROUP_SOURCES, plane = index / WEIGHTS;
     const uint task = (plane / BLOCK_RESULTS * GROUP_SOURCES + source) * TAPS_H + tap / TAPS_W;
-    const local float* first = shares + task * SHARE_PITCH + plane % BLOCK_RESULTS * TAPS_W + tap % TAPS_W;
-    float total = 0;
+    const local sum_t* first = shares + task * SHARE_PITCH + plane % BLOCK_RESULTS * TAPS_W + tap % TAPS_W;
+    sum_t total = 0;
 #pragma unroll 8
     for (int lane = 0; lane < LANES; ++lane) total += first[lane * TASKS * SHARE_PITCH];
     store_result(output, load_channel(output, 0), weight_offset(first_channel, index), 0, total);
@@ -85,7 +89,7 @@ KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand
   const int block = task / (TAPS_H * GROUP_SOURCES),
             source_plane = block / RESULT_BLOCKS * GROUP_SOURCES + source_in_group;
 
-  Sums totals = {0};
+  Totals totals = {0};
 #if BLOCK_TILES
   volatile float aside[TASK_SUMS];
   clear_aside(aside, TASK_SUMS);
@@ -112,12 +116,13 @@ KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand
   take_back(aside, &totals.at[0][0], TASK_SUMS);
 #endif
 
+  local sum_t* shares = (local sum_t*)memory;
   if (lane < LANES) {
-    UNROLL for (int sum = 0; sum < TASK_SUMS; ++sum) memory[item * SHARE_PITCH + sum] =
+    UNROLL for (int sum = 0; sum < TASK_SUMS; ++sum) shares[item * SHARE_PITCH + sum] =
         totals.at[sum / TAPS_W][sum % TAPS_W];
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   Output output = OUTPUT_FROM_PARAMETERS;
   output.result += split * SPLIT_PITCH;
-  store_filter(output, memory, group_block * RESULT_PLANES, sizes);
+  store_filter(output, shares, group_block * RESULT_PLANES, sizes);
 }

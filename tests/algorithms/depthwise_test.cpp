@@ -81,6 +81,8 @@ TEST_CASE("bytes are summed exactly as floats, and their padding adds nothing") 
   test::check_kernels(words + "type=u8 w_type=i8", {"depthwise/walk-c4-2x2-r4-g3x8", "depthwise/tile-g8-4x2x4-k1"});
   test::check_kernel(words + "k=40 type=i8 w_type=u8 constant_w=1", "cpu/groups-4x2x8");
   test::check_kernel(words + "type=u8 out_type=i8 y_zero=1 scales=1", "cpu/groups-4x2x8");
+  test::check_kernel("n=2 c=4 k=4 groups=2 in=7x9 filter=2x3 type=i8 pass=bwd-weights",
+                     "grouped/tile-g2-2x2x4-k2-l2-split2");
 }
 
 TEST_CASE("dot products correct for zero points, also in rows that meet only padding") {

@@ -150,9 +150,9 @@ Footprint Tile::footprint(const Stencil& stencil, const DeviceInfo& device) cons
 Obstacle Tile::obstacle(const Stencil& stencil, const DeviceInfo& device) const {
   if (stencil.has_depth()) return "takes no 3D convolution";
   if (stencil.group_sources * stencil.taps() > kMostTerms) return concat("sums at most ", kMostTerms, " terms");
-  if (Obstacle found = inexactness(stencil.group_sources * stencil.taps(), stencil.exact_terms)) return found;
+  const int64_t float_terms = stencil.computes_filter ? part_terms(*this) : stencil.group_sources * stencil.taps();
+  if (Obstacle found = inexactness(float_terms, stencil.exact_terms)) return found;
   if (stencil.computes_filter) {
-    if (stencil.has_bytes) return "takes no i8 in bwd-weights";
     if (Obstacle found = part_inaccuracy(part_terms(*this), stencil.most_terms)) return found;
   }
   if (stencil.group_results % block_results != 0) return concat("k", block_results, " does not divide a group");
