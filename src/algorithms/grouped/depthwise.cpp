@@ -25,11 +25,6 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 
 }  // namespace
 
-constexpr Algorithm kDepthwise = {
-    "depthwise",
-    {kEveryPass, kFloatTypes, kByteTypes, Feature::groups, Feature::upsample, Feature::dynamic, Feature::strict_math,
-     Feature::padded_source, Feature::source_prologue},
-    candidates,
-    build};
+constexpr Algorithm kDepthwise = {"depthwise", kStencilFeatures, candidates, build};
 
 }  // namespace clconv::core

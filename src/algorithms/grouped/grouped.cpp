@@ -37,11 +37,6 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view config, 
 
 }  // namespace
 
-constexpr Algorithm kGrouped = {
-    "grouped",
-    {kEveryPass, kFloatTypes, kByteTypes, Feature::groups, Feature::upsample, Feature::dynamic, Feature::strict_math,
-     Feature::padded_source, Feature::source_prologue},
-    candidates,
-    build};
+constexpr Algorithm kGrouped = {"grouped", kStencilFeatures, candidates, build};
 
 }  // namespace clconv::core

@@ -17,6 +17,16 @@
 
 namespace clconv::core {
 
+inline constexpr Features kStencilFeatures = {kEveryPass,
+                                              kFloatTypes,
+                                              kByteTypes,
+                                              Feature::groups,
+                                              Feature::upsample,
+                                              Feature::dynamic,
+                                              Feature::strict_math,
+                                              Feature::padded_source,
+                                              Feature::source_prologue};
+
 struct Stencil {
   bool computes_filter = false;
   bool taps_are_reversed = false;
