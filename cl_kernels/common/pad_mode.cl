@@ -5,9 +5,6 @@
 
 #include "common/basics.cl"
 
-#if HAS_PAD_MODE
-// @param PAD_MODE  the mode's function
-
 INLINE index_t pad_replicate(index_t position, index_t last) { return min(max(position, (index_t)0), last); }
 
 INLINE index_t pad_reflect(index_t position, index_t last) {
@@ -19,6 +16,9 @@ INLINE index_t pad_circular(index_t position, index_t last) {
   position += position < 0 ? last + 1 : position > last ? -last - 1 : 0;
   return min((unsigned_index_t)position, (unsigned_index_t)last);
 }
+
+#if HAS_PAD_MODE
+// @param PAD_MODE  the mode's function
 
 INLINE index_t padded_position(index_t position, index_t extent) { return PAD_MODE(position, extent - 1); }
 #endif

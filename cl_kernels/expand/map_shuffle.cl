@@ -6,8 +6,9 @@
 #include "expand/from.cl"
 
 INLINE index4 shuffled(index4 at) {
-  return (index4)(at.x * SHUFFLE + at.w % SHUFFLE, at.y * SHUFFLE + at.w / SHUFFLE % SHUFFLE, 0,
-                  at.w / (SHUFFLE * SHUFFLE));
+  index_t channel = at.w;
+  const index_t x = take_digit(&channel, SHUFFLE), y = take_digit(&channel, SHUFFLE);
+  return (index4)(at.x * SHUFFLE + x, at.y * SHUFFLE + y, 0, channel);
 }
 
 INLINE index4 unshuffled(index4 at) {
@@ -17,5 +18,8 @@ INLINE index4 unshuffled(index4 at) {
 INLINE index_t channel_of(Place place) { return unshuffled(place.at).w; }
 
 INLINE void add_elements(sum_t sums[RESULT_VECTOR], const global from_t* from, Place place, const Sizes sizes) {
-  add_vector(sums, from, TO_COPY ? shuffled(place.at) : unshuffled(place.at), place.outer, sizes);
+  UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
+    const index4 own = place.at + (index4)(0, 0, 0, i), at = TO_COPY ? shuffled(own) : unshuffled(own);
+    sums[i] += from_to_sum(from[offset_of(at, FROM_STRIDES) + place.outer * FROM_OUTER_STRIDE]);
+  }
 }

@@ -1,11 +1,16 @@
 // Stores a part of a 16-bit, channels-last result as one box. The copy engine writes it while the next tile is being
 // summed. The residual, and the old result for beta, arrive through the same staging area.
+//
+// @param FOLDS_PADDING  whether it is bwd-data with a padding mode
 
 #include "arch/hopper_local.cl"
 #include "arch/hopper_pack.cl"
 #include "arch/nvidia_ldmatrix.cl"
 #include "common/store.cl"
 #include "hopper/view.cl"
+#if FOLDS_PADDING
+#include "hopper/store_folded.cl"
+#endif
 
 enum { RESULT_MAP, RESIDUAL_MAP };
 #define ROW_BYTES (PART_COLUMNS * 2)
@@ -27,6 +32,9 @@ INLINE MapShape store_shape(Output output, int map, const Sizes sizes) {
   const global result_t* data = map == RESULT_MAP ? output.result : output.residual;
   const index4 strides = map == RESULT_MAP ? RESULT_STRIDES : RESIDUAL_STRIDES;
   MapShape shape = {data, GROUPS * COLUMNS, ROW_EXTENTS, strides, ROW_BYTES, BOX, ROW_PERIODS};
+#if FOLDS_PADDING
+  shape.data = data - offset_of(FOLD_LEADING, strides);  // no box that goes through the map meets the padding
+#endif
 #if SHUFFLES_RESULT
   shape = over_subpixels(shape, OWN_STRIDES(map));
   shape.box_bytes = RUN_BYTES;
@@ -94,6 +102,9 @@ INLINE void await_load(Store* store) {
 }
 
 INLINE void prepare_store(Store* store, Tile tile, const Sizes sizes) {
+#if FOLDS_PADDING
+  if (must_fold(slab_of(tile, store->staging, sizes), sizes)) return;
+#endif
   if (HAS_RESIDUAL) start_load(store, tile, RESIDUAL_MAP, sizes);
 }
 
@@ -101,6 +112,10 @@ INLINE void prepare_store(Store* store, Tile tile, const Sizes sizes) {
 #define FOR_EACH_SUM_OF(pair, i) UNROLL for (int i = 8 * pair; i < 8 * pair + 8; ++i) if (i < ITEM_SUMS)
 
 INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_SUMS], const Sizes sizes) {
+#if FOLDS_PADDING
+  const Slab slab = slab_of(tile, store->staging, sizes);
+  if (must_fold(slab, sizes)) return store_folded(slab, output, tile, sums, sizes);
+#endif
   const index_t channel = first_channel(tile) + warp() % 4 * 16 + lane() / 4, last_channel = GROUPS * COLUMNS - 1;
   const Channel channels[2] = {load_channel(output, CHANNEL_OF(min(channel, last_channel))),
                                load_channel(output, CHANNEL_OF(min(channel + 8, last_channel)))};

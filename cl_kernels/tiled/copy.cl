@@ -19,13 +19,13 @@ INLINE void side_copy(Copies* copies, local staged_t* to, const global operand_t
 }
 
 #if HAS_PROLOGUE
-// The same through the prologue, for elements of one channel.
+// The same through the prologue, for elements of one channel. With a mask, since `?:` would become a branch, and each
+// load would then wait for the one before.
 INLINE void side_changed_copy(local staged_t* to, const global operand_t* from, Affine affine, bool exists) {
   PACK(operand, SIDE_READ_UNIT) read;
   LOAD_INPUT(BITS_OF(read), SIDE_READ_UNIT, from, exists);
   PACK(staged, SIDE_READ_UNIT) staged;
-  UNROLL for (int i = 0; i < SIDE_READ_UNIT; ++i) staged.at[i] =
-      exists ? to_staged(changed_input(read.at[i], affine)) : 0;
-  *(local BITS(staged, SIDE_READ_UNIT)*)to = BITS_OF(staged);
+  UNROLL for (int i = 0; i < SIDE_READ_UNIT; ++i) staged.at[i] = to_staged(changed_input(read.at[i], affine));
+  *(local BITS(staged, SIDE_READ_UNIT)*)to = BITS_OF(staged) & (BITS(staged, SIDE_READ_UNIT))(-(int)exists);
 }
 #endif

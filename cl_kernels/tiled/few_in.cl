@@ -7,6 +7,9 @@
 // @param UNIT  tiled/few_in_warp.cl or tiled/few_in_wave.cl
 
 #include UNIT
+#if FOLDS_PADDING
+#include "tiled/pad_fold.cl"
+#endif
 
 #define STAGES (HOLDS_COPIES ? 1 : 2)
 #define STAGE_ELEMENTS (TAPS_D * PATCH_ELEMENTS)
@@ -50,10 +53,37 @@ INLINE void store_sums(Output output, Sums sums, index4 corner, int2 first, cons
   }
 }
 
+#if FOLDS_PADDING
+// @param SLAB_COLUMNS  columns that are folded at once
+
+// `pixel` is the lane's first in the tile, and `first` the group and the column of the tile.
+INLINE void store_folded(Slab slab, Output output, Sums sums, int pixel, int2 first, const Sizes sizes) {
+  UNROLL for (int column = 0; column < TILE_COLUMNS; column += SLAB_COLUMNS) {
+    if (column > 0) barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLL for (int j = 0; j < LANE_COLUMNS; j += 4) {
+      const uint own = column_of_sum(j) + column_lane() * 8 - column;
+      if (own >= SLAB_COLUMNS) continue;
+      UNROLL for (int i = 0; i < WARP_H * LANE_PIXELS; ++i) {
+        const int y = i / LANE_PIXELS, second = i % LANE_PIXELS;
+        const float* four = sums[y][second] + j;
+        *(local float4*)slab_place(slab, pixel + y * TILE_W + second * PIXELS_APART, own) =
+            (float4)(four[0], four[1], four[2], four[3]);
+      }
+    }
+    fold_slab(slab, sizes);
+    store_slab(slab, output, first.x * COLUMNS + first.y + column, COLUMNS - first.y - column,
+               CHANNEL_VECTORS ? RESULT_VECTOR : 1, sizes);
+  }
+}
+#endif
+
 KERNEL tiled_few_in(BUFFER(const operand_t, source), BUFFER(const operand_t, factor), OUTPUT_PARAMETERS,
                     const Sizes sizes) {
   local staged_t memory[LOCAL_ELEMENTS] __attribute__((aligned(16)));
   local uint4 quarters[STEPS * 4];
+#if FOLDS_PADDING
+  local float tile_sums[TILE_H * TILE_W * SLAB_COLUMNS] __attribute__((aligned(16)));
+#endif
   local staged_t* patches = memory + FILTER_ELEMENTS;
   const Output output = OUTPUT_FROM_PARAMETERS;
   const Wave wave = open_wave(memory + LOCAL_ELEMENTS);
@@ -82,7 +112,16 @@ KERNEL tiled_few_in(BUFFER(const operand_t, source), BUFFER(const operand_t, fac
       Sums sums = {{{0}}};
       multiply(wave, sums, window + (turn + 1) % STAGES * STAGE_ELEMENTS, memory, quarters);
       const index4 corner = tile + y * NEXT_ROW + (index4)(x, 0, 0, 0);
+#if FOLDS_PADDING
+      const Slab slab = slab_of(tile, tile_sums, SLAB_COLUMNS);
+      if (must_fold(slab, sizes)) {
+        store_folded(slab, output, sums, y * TILE_W + x, (int2)(group, column), sizes);
+      } else {
+        store_sums(output, sums, corner, (int2)(group, column + column_lane() * 8), sizes);
+      }
+#else
       STORE_BY_BETA(store_sums, output, sums, corner, (int2)(group, column + column_lane() * 8), sizes)
+#endif
     }
     LAND_COPIES(copies, if (next < TILES) stage_tile(&copies, stage, source, next_tile, group, sizes));
     tile = next_tile;

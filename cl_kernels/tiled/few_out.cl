@@ -18,6 +18,9 @@
 // @param COLUMN_RUN  columns that are neighbours in the result
 
 #include UNIT
+#if FOLDS_PADDING
+#include "tiled/pad_fold.cl"
+#endif
 
 #define WARPS_H (TILE_H / WARP_H)
 #define PERIODS (TILE_W / PERIOD_W)
@@ -45,6 +48,25 @@ INLINE void store_round(Output output, const local float* shared, index4 tile, i
   }
 }
 
+#if FOLDS_PADDING
+// The same into a slab, from its row `first` on.
+INLINE void fill_slab(Slab slab, const local float* shared, int first) {
+  NO_UNROLL for (int index = get_local_id(0); index < COLUMNS * PERIODS * WARPS_H; index += GROUP_SIZE) {
+    int band = index;
+    const int column = take_lane(&band, COLUMNS), period = take_lane(&band, PERIODS);
+    const local float* own = shared + (band * ROUND_H * LINES + column) * SLOT_PITCH + period * ADVANCE_W;
+    UNROLL for (int i = 0; i < ROUND_H * PERIOD_W; ++i) {
+      const int y = i / PERIOD_W, x = i % PERIOD_W;
+      float sum = 0;
+      UNROLL for (int tap = 0; tap < TAPS_W; ++tap) {
+        if (MEETS_W(x, tap)) sum += own[(y * LINES + tap * COLUMNS) * SLOT_PITCH + SLOT_W(x, tap)];
+      }
+      *slab_place(slab, (first + band * WARP_H + y) * TILE_W + period * PERIOD_W + x, column) = sum;
+    }
+  }
+}
+#endif
+
 KERNEL tiled_few_out(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 #if HAS_IN_AFFINE
                      AFFINE_PARAMETERS,
@@ -52,6 +74,9 @@ KERNEL tiled_few_out(BUFFER(const operand_t, source), BUFFER(const operand_t, fa
                      OUTPUT_PARAMETERS, const Sizes sizes) {
   local staged_t memory[LOCAL_ELEMENTS] __attribute__((aligned(16)));
   local float shared[WARPS_H * ROUND_H * LINES * SLOT_PITCH];
+#if FOLDS_PADDING
+  local float tile_sums[TILE_H * TILE_W * COLUMNS] __attribute__((aligned(16)));
+#endif
   const Output output = OUTPUT_FROM_PARAMETERS;
   const Wave wave = open_wave(memory + LOCAL_ELEMENTS);
   index_t share = get_group_id(0);
@@ -76,11 +101,22 @@ KERNEL tiled_few_out(BUFFER(const operand_t, source), BUFFER(const operand_t, fa
 #endif
       multiply_plane(wave, parts, source + source_offset, corner, memory + filter_place(0, 0, tap * TAPS_H, 0), sizes);
     }
+#if FOLDS_PADDING
+    const Slab slab = slab_of(tile, tile_sums, COLUMNS);
+#endif
     UNROLL for (int first = 0; first < WARP_H; first += ROUND_H) {
       barrier(CLK_LOCAL_MEM_FENCE);
       UNROLL for (int y = 0; y < ROUND_H; ++y) share_row(own + y * LINES * SLOT_PITCH, parts, first + y);
       barrier(CLK_LOCAL_MEM_FENCE);
+#if FOLDS_PADDING
+      fill_slab(slab, shared, first);
+#else
       store_round(output, shared, tile + (index4)(0, first, 0, 0), group * COLUMNS, sizes);
+#endif
     }
+#if FOLDS_PADDING
+    fold_slab(slab, sizes);
+    store_slab(slab, output, group * COLUMNS, COLUMNS, 1, sizes);
+#endif
   }
 }

@@ -1,6 +1,7 @@
 // The tiles of y or dx, and how their pixels are stored. A pixel is an index4 of (w, h, d, image).
 //
 // @param FOLDED  whether a tile's rows are successive pieces of a one-dimensional image
+// @param FOLDS_PADDING   whether it is bwd-data with a padding mode
 
 #include "common/store.cl"
 #include "tiled/basics.cl"
@@ -38,6 +39,10 @@ INLINE void store_at(Output output, const Channel* channels, int channel_step, i
 // The way to a tile's next row. The rows of a one-dimensional tile are pieces of the image, TILE_W apart.
 #define NEXT_ROW (FOLDED ? (index4)(TILE_W, 0, 0, 0) : (index4)(0, 1, 0, 0))
 
+#if FOLDS_PADDING
+// @param TILES_START  how far before the image the tiles begin
+#endif
+
 // The first pixel of a tile of the result.
 INLINE index4 corner_of(index_t tile, const Sizes sizes) {
   index4 corner;
@@ -45,6 +50,9 @@ INLINE index4 corner_of(index_t tile, const Sizes sizes) {
   corner.y = take_digit(&tile, TILES_H) * TILE_H;
   corner.z = HAS_DEPTH ? take_digit(&tile, ROW_EXTENTS.z) : 0;
   corner.w = tile * TILE_IMAGES;
+#if FOLDS_PADDING
+  corner -= TILES_START;
+#endif
   return corner;
 }
 

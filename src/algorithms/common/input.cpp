@@ -1,5 +1,7 @@
 #include "algorithms/common/input.hpp"
 
+#include <algorithm>
+
 #include "algorithms/common/conv_kernel.hpp"
 #include "base/arithmetic.hpp"
 #include "base/text.hpp"
@@ -35,6 +37,21 @@ double instructions_of(Activation act) {
 }
 
 }  // namespace
+
+Conv with_padding_as_image(const Conv& conv) {
+  Conv wider = conv;
+  wider.pad_mode = PadMode::zeros;
+  for (size_t index = 0; conv.pad_mode != PadMode::zeros && index < wider.axes.size(); ++index) {
+    Axis& axis = wider.axes[index];
+    const int64_t leading = std::max<int64_t>(axis.pad, 0) / axis.upsample;
+    const int64_t trailing = ceil_div(std::max<int64_t>(axis.pad_end, 0), axis.upsample);
+    axis.in += leading + trailing;
+    axis.pad -= leading * axis.upsample;
+    axis.pad_end -= trailing * axis.upsample;
+    wider.x.dims[kDepth + index].size = axis.in;
+  }
+  return wider;
+}
 
 void describe_pad_mode(PadMode mode, KernelBuilder& kernel) {
   kernel.define("HAS_PAD_MODE", mode != PadMode::zeros);

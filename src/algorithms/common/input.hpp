@@ -6,6 +6,9 @@
 
 namespace clconv::core {
 
+/// The same problem with the padding of its mode as a part of x, whose strides stay as they are.
+Conv with_padding_as_image(const Conv& conv);
+
 /// Sets the parameters of common/pad_mode.cl.
 void describe_pad_mode(PadMode mode, KernelBuilder& kernel);
 

@@ -12,6 +12,7 @@ struct Gather {
   Output to;
   std::function<void(KernelBuilder&)> describe_map;
   bool keeps_channels = true;  // so that they can move as vectors
+  bool fills_vectors = false;  // of the result even so, element by element
   bool has_prologue = false;
   double instructions = 0;  // that the map takes for a vector
 };

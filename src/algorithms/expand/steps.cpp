@@ -100,21 +100,15 @@ Expansion copy_input(const Conv& conv, Recipe& recipe) {
   require(repeats || conv.prologue.is_present(), "copies the input only for pad_mode, nearest, in_affine or in_act");
 
   Conv rest = conv;
-  rest.pad_mode = PadMode::zeros;
   rest.prologue = {};
-  AxisValues leading{};
   for (size_t index = 0; repeats && index < rest.axes.size(); ++index) {
     Axis& axis = rest.axes[index];
-    axis.in *= std::exchange(axis.nearest, 1);
-    if (conv.pad_mode != PadMode::zeros) {
-      leading[index] = std::max<int64_t>(axis.pad, 0) / axis.upsample;
-      const int64_t trailing = ceil_div(std::max<int64_t>(axis.pad_end, 0), axis.upsample);
-      axis.in += leading[index] + trailing;
-      axis.pad -= leading[index] * axis.upsample;
-      axis.pad_end -= trailing * axis.upsample;
-    }
-    rest.x.dims[kDepth + index].size = axis.in;
+    rest.x.dims[kDepth + index].size = axis.in *= std::exchange(axis.nearest, 1);
   }
+  rest = with_padding_as_image(rest);
+  AxisValues leading{};
+  for (size_t index = 0; index < leading.size(); ++index)
+    leading[index] = (conv.axes[index].pad - rest.axes[index].pad) / conv.axes[index].upsample;
 
   Tensor Conv::* input = conv.prologue.of_y ? &Conv::y : &Conv::x;
   Expansion expansion = redirect(conv, rest, input, recipe);
@@ -144,6 +138,7 @@ Expansion copy_output(const Conv& conv, Recipe& recipe) {
 
   Expansion expansion = redirect(conv, rest, &Conv::y, recipe);
   expansion.gather.keeps_channels = false;
+  expansion.gather.fills_vectors = !expansion.is_of_result;
   expansion.gather.instructions = kShuffleInstructions;
   expansion.gather.describe_map = [to_copy = !expansion.is_of_result,
                                    side = conv.pixel_shuffle](KernelBuilder& kernel) {

@@ -29,6 +29,7 @@ constexpr double kStoreClocks = 400;
 constexpr double kBoxRowClocks = 3;
 constexpr double kElementRowClocks = 6;
 constexpr double kVectorShare = 0.5;  // of those, that the elements of a vector spend together
+constexpr double kFoldClocks = 600, kFoldRowClocks = 4;  // more, for a part that meets a padding mode
 constexpr double kShortRunCost = 12;
 constexpr double kStridedCost = 4;
 constexpr double kGatherRunClocks = 250;
@@ -78,6 +79,14 @@ double gather_clocks(const Layout& layout) {
   return kGatherRunClocks * product(ceil_div(runs, 4 * config.warpgroups()));
 }
 
+/// On average. A work-group with few tiles cannot make up for a slow one.
+double fold_clocks(const Job& job, const Layout& layout, double waves) {
+  if (!job.fold.is_present()) return 0;
+  double inner = 1;
+  for (int index = 0; index < 3; ++index) inner *= job.fold.axes[index].inner_share(layout.boxes[2 - index]);
+  return (1 - inner + inner / waves) * (kFoldClocks + kFoldRowClocks * layout.part_rows * layout.config.warpgroups());
+}
+
 double store_clocks(const Job& job, const Layout& layout) {
   const Shuffle& shuffle = job.sum.shuffle;
   if (layout.stores_boxes) {
@@ -111,11 +120,12 @@ double use_clocks(const Job& job, const Layout& layout, double uses, double copi
   const double reach =
       std::min<double>(layout.factor_stages - 1, layout.source_reach(layout.source_stages, uses)) - kReleaseLag;
   const double amending = amend_clocks(job, layout);
+  const double amending_uses = layout.config.amends_itself ? 1 : uses;  // with which it overlaps
   const double amended_reach = layout.source_reach(layout.source_stages, uses) - kReleaseLag;
   const double amended_way = amending == 0 ? 0 : kCopyLatencies * kLoadLatencyClocks + copy_clocks + amending;
   return longest_of({kTensorSlack * wgmmas * layout.part_rows / 2, kLocalSlack * local_bytes / kLocalBytesPerClock,
                      copy_clocks, (kCopyLatencies * kLoadLatencyClocks + copy_clocks) / reach,
-                     kUseClocks + kStepClocks / uses + gather_clocks(layout), amending / uses,
+                     kUseClocks + kStepClocks / uses + gather_clocks(layout), amending / amending_uses,
                      amended_way / amended_reach}) +
          kAmendingDrag * prologue_clocks(job, layout) / uses;
 }
@@ -141,7 +151,7 @@ Estimate pipeline_estimate(const Job& job, const Layout& layout, const DeviceInf
       product(job.conv.result().elements(), stored_splits > 1 ? 4 * stored_splits : bytes_of(sum.result.type));
   const double joint_bytes = joins ? layout.joints().bytes() : 0;
   const double end_clocks =
-      store_clocks(job, layout) + (joins ? join_clocks(layout.joints(), layout.config.warpgroups()) : 0);
+      store_clocks(job, layout) + fold_clocks(job, layout, waves) + (joins ? join_clocks(layout.joints(), layout.config.warpgroups()) : 0);
   const Work work{
       .busy_clocks =
           unit_uses * use_clocks(job, layout, step_uses, copied_bytes) + waves * end_clocks + amend_clocks(job, layout),

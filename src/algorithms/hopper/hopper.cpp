@@ -112,9 +112,10 @@ void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel)
 void describe_amending(const Job& job, const Layout& layout, KernelBuilder& kernel) {
   kernel.define("IS_AMENDED", layout.amenders > 0);
   add_prologue(job.conv, kernel);
+  if (layout.amenders > 0 || job.fold.is_present()) describe_pad_mode(job.conv.pad_mode, kernel);
   if (layout.amenders == 0) return;
   kernel.define("AMENDERS", layout.amenders);
-  describe_pad_mode(job.conv.pad_mode, kernel);
+  kernel.define("AMENDS_ITSELF", layout.config.amends_itself);
   if (job.conv.prologue.is_present()) kernel.define("RUN_TURNS", layout.run_turns);
 }
 
@@ -189,6 +190,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   split_sum.describe({config.splits, config.splits > 1}, kernel);
   if (layout.stores_boxes) {
     kernel.define("PACKED_TYPE", concat('"', name_of(sum.result.type), '"'));
+    describe(job.fold, kernel);
   } else {
     kernel.define("STORE_ALONG_COLUMNS", columns_touch);
     kernel.define("STORES_VECTORS", element_vector(sum) > 1);
@@ -202,7 +204,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   kernel.define("JOINS", config.joins);
   if (config.joins) add_joints(job.conv, layout.joints(), device, kernel, recipe);
   describe_first_reads(job, groups, kernel);
-  add_output(split_sum.partials(), kernel, element_vector(sum));
+  add_output(split_sum.partials(), kernel, job.fold.is_present() ? kFoldedVector : element_vector(sum));
   kernel.define("VIEW", sum.taps_are_rows ? "hopper/view_taps.cl" : "hopper/view_pixels.cl");
   kernel.define("STORE", layout.stores_boxes ? "hopper/store_boxes.cl" : "hopper/store_elements.cl");
   describe_wave(device, kernel);
@@ -210,7 +212,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   split_sum.finish(device, recipe);
   recipe.paths.insert({Path::nvidia_large_local, Path::nvidia_wgmma});
   if (sum.shuffle.is_present()) recipe.paths.insert(Path::nvidia_subpixels);
-  if (layout.amenders > 0) recipe.paths.insert(Path::nvidia_amend);
+  if (layout.amenders > 0 || job.fold.is_present()) recipe.paths.insert(Path::nvidia_amend);
 }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
@@ -223,7 +225,7 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
 constexpr Algorithm kHopper = {
     "hopper",
     {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift, Feature::dynamic,
-     Feature::strict_math, Feature::pixel_shuffle, Feature::padded_source, Feature::source_prologue},
+     Feature::strict_math, Feature::pixel_shuffle, Feature::padded_source, Feature::padded_result, Feature::source_prologue},
     hopper::candidates,
     hopper::build};
 

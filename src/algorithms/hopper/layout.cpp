@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/input.hpp"
 #include "algorithms/common/shift.hpp"
 #include "algorithms/hopper/operands.hpp"
 #include "algorithms/hopper/shuffle.hpp"
@@ -103,6 +104,10 @@ Obstacle lay_out_pixels(const Job& job, Layout& layout) {
   layout.factor_part_bytes = kPartColumns * pixel_bytes;
   layout.stores_boxes = job.result_is_mappable && config.stored_splits() == 1 &&
                         box_fits(box, box.h, {depth.row_period(), height.row_period(), width.row_period()});
+  if (job.fold.is_present() && !layout.stores_boxes) return "folds a padding only where it stores whole sums as boxes";
+  if (!job.folds(0, box.d) || !job.folds(1, box.h) || !job.folds(2, box.w)) {
+    return "needs a box that holds the padding together with the elements that it repeats";
+  }
   if (layout.stores_boxes) layout.store_maps = job.conv.epilogue.residual == Residual::none ? 1 : 2;
   return {};
 }
@@ -151,6 +156,7 @@ Obstacle lay_out_taps(const Job& job, Layout& layout) {
 /// The sums must leave room in the registers, which each four warps of a work-group make fewer.
 int most_rows(const Layout& layout) {
   const int64_t quartets = ceil_div(layout.items(), kWarpgroupItems);
+  if (layout.config.amends_itself) return quartets <= 2 ? kLargestSide : quartets == 3 ? 192 : 128;
   return quartets <= 3 ? kLargestSide : quartets == 4 ? 192 : 112;
 }
 
@@ -158,7 +164,8 @@ int most_rows(const Layout& layout) {
 void lay_out_runs(const Job& job, Layout& layout) {
   const int64_t turns = ceil_div(layout.source_load_bytes / layout.prologue_parts(), kVectorBytes * layout.amenders);
   const int pixel_vectors = layout.config.chunk * element_bytes(job) / kVectorBytes;
-  layout.part_runs = static_cast<int>(ceil_div(turns, pixel_vectors));
+  const int most_turns = layout.config.amends_itself ? 4 : 8;  // beside the sums, registers are few
+  layout.part_runs = static_cast<int>(ceil_div(turns, std::min(pixel_vectors, most_turns)));
   layout.run_turns = static_cast<int>(ceil_div(turns, layout.part_runs));
 }
 
@@ -199,7 +206,11 @@ bool result_is_mappable(const Correlation& sum, bool dynamic) {
 
 Job job_of(const Conv& conv, const DeviceInfo& device) {
   require_supported(conv, device);
-  Job job{.conv = reshaped(conv), .sum = {}, .local_bytes = device.large_local_bytes};
+  Job job{.conv = reshaped(conv), .sum = {}, .fold = {}, .local_bytes = device.large_local_bytes};
+  if (is_folded(conv)) {
+    job.fold = pad_fold_of(job.conv);
+    job.conv = with_padding_as_image(job.conv);
+  }
   job.sum = correlation_of(job.conv);
   require(source_is_addressable(job.sum, conv.dynamic) && factor_is_addressable(job.sum, conv.dynamic),
           "needs operands with contiguous channels (for tf32, those that are summed), and with offsets and other "
@@ -208,6 +219,8 @@ Job job_of(const Conv& conv, const DeviceInfo& device) {
   job.sum.shuffle.run = shuffle_run(job);
   job.result_is_mappable = result_is_mappable(job.sum, conv.dynamic);
   job.result_vector = element_vector(job.sum);
+  require(!job.fold.is_present() || (job.result_is_mappable && job.sum.columns() % kFoldedVector == 0),
+          "takes pad_mode in bwd-data only for a 16-bit result with contiguous channels, in multiples of 16 bytes");
   return job;
 }
 
@@ -223,6 +236,8 @@ Obstacle lay_out(const Job& job, Layout& layout) {
   if (Obstacle obstacle = (job.sum.taps_are_rows ? lay_out_taps : lay_out_pixels)(job, layout)) return obstacle;
   if (config.amends_widely && !is_amended(job.conv)) return "has no padding mode or prologue to amend its source with";
   if (is_amended(job.conv)) layout.amenders = (config.amends_widely ? 4 : 2) * kWarpItems;
+  if (config.amends_itself && !job.conv.prologue.is_present()) return "has no prologue to amend its source with";
+  if (config.amends_itself) layout.amenders = config.warpgroups() * kWarpgroupItems;
   if (layout.part_rows > most_rows(layout)) return "has too few registers for its rows";
   if (job.conv.prologue.is_present()) lay_out_runs(job, layout);
   layout.tiles = ceil_div(job.sum.columns(), int64_t{config.column_parts} * kPartColumns) * layout.row_tiles *

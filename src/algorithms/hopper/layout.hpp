@@ -5,6 +5,7 @@
 #include <array>
 
 #include "algorithms/common/correlation.hpp"
+#include "algorithms/common/pad_fold.hpp"
 #include "algorithms/common/joined_sum.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "algorithms/hopper/config.hpp"
@@ -18,16 +19,23 @@ inline constexpr int kWarpItems = 32;
 inline constexpr int kProducerItems = 64;
 inline constexpr int kLargestSide = 256;  // of a box, and of a part's rows
 inline constexpr int kRowGroup = 8;       // rows that wgmma reads together
+inline constexpr int kFoldedVector = 8;   // columns that a part which meets a padding mode stores at once
 inline constexpr int kSliceBytes = 32;    // of the terms in one wgmma
 
 /// The problem, as the pipeline sees it.
 struct Job {
   Conv conv;
   Correlation sum;
+  PadFold fold;  // if it is present, `conv` and `sum` count the padding as a part of dx
   bool factor_along_columns = false;
   bool result_is_mappable = false;  // so that a whole sum leaves as boxes
   int result_vector = 1;            // of a shuffled result that does not
   int64_t local_bytes = 0;
+
+  /// Whether boxes with such a side, along depth, height or width, can fold.
+  bool folds(int axis, int side) const {
+    return fold.axes.at(axis).fits(side, sum.axes.at(axis).row_period(), fold.axes.at(axis).leading);
+  }
 };
 
 /// Refuses a problem that the pipeline cannot read.
@@ -61,7 +69,7 @@ struct Layout {
   int amenders = 0;                  // work-items that give the source its padding mode and its prologue
   int part_runs = 0, run_turns = 0;  // of the prologue, for each warp
 
-  int items() const { return config.warpgroups() * kWarpgroupItems + kProducerItems + amenders; }
+  int items() const { return config.warpgroups() * kWarpgroupItems + kProducerItems + (config.amends_itself ? 0 : amenders); }
   /// Pixels from one group of rows to the next, and from one line of the box to the next, where they are multiplied.
   int group_pitch() const { return config.wide_halo ? source_box.w : kRowGroup; }
   int line_pitch() const { return (config.wide_halo ? source_box : config.box).line(); }

@@ -96,13 +96,24 @@ bool factor_is_addressable(const Correlation& sum, bool dynamic) {
          (can_transpose(sum.factor.type) && is_mappable(sum.factor, kOuter, dynamic));
 }
 
-bool is_amended(const Conv& conv) { return conv.pad_mode != PadMode::zeros || conv.prologue.is_present(); }
+bool is_folded(const Conv& conv) {
+  if (conv.pass != Pass::bwd_data || conv.pad_mode == PadMode::zeros) return false;
+  const auto keeps_size = [](const Axis& axis) {
+    return axis.in == axis.out && axis.stride == 1 && axis.upsample == 1 && std::min(axis.pad, axis.pad_end) >= 0;
+  };
+  return conv.pad_mode != PadMode::circular || conv.pixel_shuffle > 1 || conv.dynamic ||
+         !std::ranges::all_of(conv.axes, keeps_size);
+}
+
+bool is_amended(const Conv& conv) {
+  return (conv.pad_mode != PadMode::zeros && !is_folded(conv)) || conv.prologue.is_present();
+}
 
 void require_supported(const Conv& conv, const DeviceInfo& device) {
   require_path(device, Path::nvidia_wgmma);
   require_path(device, Path::nvidia_large_local);
   if (conv.pixel_shuffle > 1) require_path(device, Path::nvidia_subpixels);
-  if (is_amended(conv)) require_path(device, Path::nvidia_amend);
+  if (is_amended(conv) || is_folded(conv)) require_path(device, Path::nvidia_amend);
   const Type type = conv.operand_type();
   require(!is_shifted(conv) || (conv.pass == Pass::fwd && bytes_of(type) == 2),
           "takes shift convolution only in fwd, in f16 and bf16");

@@ -23,6 +23,10 @@ bool factor_is_addressable(const Correlation& sum, bool dynamic);
 /// Refuses the devices, types and strides that the pipeline does not serve in any layout.
 void require_supported(const Conv& conv, const DeviceInfo& device);
 
+/// Whether it is bwd-data with a padding mode that the store must fold. Where a circular padding keeps the size, dy is
+/// padded in the same way instead.
+bool is_folded(const Conv& conv);
+
 /// Whether the source must be changed in local memory, for a padding mode or a prologue.
 bool is_amended(const Conv& conv);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/hopper/cost.hpp"
@@ -39,12 +40,14 @@ std::array<int64_t, 4> pixel_extents(const Correlation& sum) {
 
 /// Boxes whose lines cover the pixels with little waste: for each size of line the best shape, widest first, unless a
 /// shorter line needs no more boxes.
-std::vector<Box> lines_of(const Correlation& sum, bool wide_halo) {
+std::vector<Box> lines_of(const Job& job, bool wide_halo) {
+  const Correlation& sum = job.sum;
   const auto [width, height, depth, batch] = pixel_extents(sum);
   const std::vector<int> depths = sides_of(depth, false), batches = sides_of(batch, sum.taps_are_rows);
   std::map<int, std::pair<int64_t, Box>> best;
   for (const int w : wide_halo ? std::vector{kRowGroup} : sides_of(width, sum.taps_are_rows)) {
     for (const int d : depths) {
+      if (!job.folds(2, w) || !job.folds(0, d)) continue;
       for (const int n : batches) {
         if (w * d * n > kLargestSide) break;
         const int64_t count = ceil_div(width, w) * ceil_div(depth, d) * ceil_div(batch, n);
@@ -85,7 +88,7 @@ std::vector<Config> arrangements(const Job& job) {
   return configs;
 }
 
-/// Adds the ways to lighten the work of the amending warps: a wide halo, and more of them.
+/// Adds the ways to lighten the work of the amending warps: a wide halo, more of them, and the multiplying warps as such.
 std::vector<Config> with_amending(const Job& job, std::vector<Config> configs) {
   if (!is_amended(job.conv)) return configs;
   for (Config config : std::vector(configs)) {
@@ -95,6 +98,8 @@ std::vector<Config> with_amending(const Job& job, std::vector<Config> configs) {
   for (Config config : std::vector(configs)) {
     config.amends_widely = true;
     configs.push_back(config);
+    config.amends_itself = std::exchange(config.amends_widely, false);
+    if (job.conv.prologue.is_present()) configs.push_back(config);
   }
   return configs;
 }
@@ -106,6 +111,7 @@ std::vector<Box> boxes_of(const Job& job, const std::vector<Box>& lines, int row
   std::vector<std::pair<double, Box>> boxes;
   std::array<double, kLargestSide / 8 + 1> least{};  // waste, by size of box
   for (const int h : sides_of(ceil_div(height, row_parts), sum.taps_are_rows)) {
+    if (!job.folds(1, h)) continue;
     for (Box box : lines) {
       box.h = h;
       if (box.pixels() > kLargestSide || (sum.taps_are_rows && box.pixels() % 16 != 0)) continue;
@@ -128,7 +134,7 @@ Shortlist::Kind kind_of(const Config& config) {
   return {config.column_parts,
           config.row_parts,
           config.chunk,
-          config.halo + config.wide_halo + 3 * config.amends_widely,
+          config.halo + config.wide_halo + 3 * config.amends_widely + 6 * config.amends_itself,
           config.blocks,
           sharing,
           (config.box.pixels() - 1) / 64};
@@ -166,7 +172,7 @@ std::vector<Candidate> search(const Job& job, const DeviceInfo& device) {
   for (Config config : with_amending(job, arrangements(job))) {
     const int stacked = job.sum.taps_are_rows ? 1 : config.row_parts;
     const bool wide = config.wide_halo;
-    if (!lines.contains(wide)) lines[wide] = lines_of(job.sum, wide);
+    if (!lines.contains(wide)) lines[wide] = lines_of(job, wide);
     if (!boxes.contains({stacked, wide})) boxes[{stacked, wide}] = boxes_of(job, lines[wide], stacked);
     for (const Box& box : boxes[{stacked, wide}]) {
       config.box = box;

@@ -14,6 +14,8 @@ constexpr int kBaseRegisters = 56;  // of a work-item, for addresses and counter
 constexpr int64_t kMostChannels = 16;
 constexpr int64_t kMostSteps = 128;
 constexpr int64_t kMostUnrolledSteps = 12;
+constexpr int kPatchAlignment = 8;  // columns, for its vectors
+constexpr int kSlabColumns = 16;
 
 // Of a work-item. Words are those that it moves through the banks of local memory.
 constexpr double kTileInstructions = 150;
@@ -21,6 +23,7 @@ constexpr double kStepInstructions = 4, kStepWords = 3;  // to find the step's t
 constexpr double kRowInstructions = 8, kRowWords = 4.5;  // to gather four words of the source
 constexpr double kSumInstructions = 3;
 constexpr double kStoreInstructions = 4, kStoreWords = 8;
+constexpr double kFoldInstructions = 10, kFoldWords = 3;  // for each sum of a tile that meets a padding mode
 constexpr double kTripLatencies = 3;
 
 struct Tile {
@@ -60,7 +63,7 @@ class FewIn {
   }
 
   int64_t steps() const { return ceil_div(layer_.filter_rows() * run(), 16); }
-  Box box(const Tile& tile) const { return {1, tile.height, tile.width, layer_.conv.rank == 1}; }
+  Box box(const Tile& tile) const { return {1, tile.height, tile.width, layer_.conv.rank == 1, kPatchAlignment}; }
   int sums(const Tile& tile) const { return tile.warp_height * (tile.columns * wave_width(cores_) / cores_.wave()); }
 
   int group_size(const Tile& tile) const {
@@ -100,7 +103,9 @@ class FewIn {
   ResidentFilters filters(const Tile& tile) const {
     const int64_t held = layer_.deep.terms * held_registers(patch(tile), layer_.source, group_size(tile));
     const int64_t registers = sums(tile) + tile.warp_height * pixel_words() + held + constants(tile) + kBaseRegisters;
-    const Footprint footprint{group_size(tile), static_cast<int>(registers), 2 * local_elements(tile) + 64 * steps()};
+    const int64_t slab = layer_.fold.is_present() ? int64_t{tile.height} * tile.width * kSlabColumns : 0;
+    const Footprint footprint{group_size(tile), static_cast<int>(registers),
+                              2 * local_elements(tile) + 64 * steps() + 4 * slab};
     return {layer_, box(tile), tile.columns, filter_pitch(), tile.columns * filter_pitch(), footprint};
   }
 
@@ -120,14 +125,15 @@ Estimate FewIn::estimate(const Tile& tile) const {
   const double products = lane_sums / cores_.lane_sums(), gathers = rows * pixel_words() / 4;
   const StagingCost source = staging_cost(patch(tile), layer_.source, group_size(tile), device_);
   const double planes = product(layer_.deep.terms), stores = lane_sums / result_vector();
+  const double folded = items * lane_sums * layer_.folding_share(box(tile));
   const Effort effort{
-      .instructions = planes * source.instructions +
+      .instructions = planes * source.instructions + kFoldInstructions * folded +
                       items * (product(steps(), kStepInstructions + kRowInstructions * gathers +
                                                     weight_words(tile) / 4.0 + products) +
                                kSumInstructions * lane_sums + kStoreInstructions * stores + kTileInstructions),
       .local_words =
           items * (product(steps(), kStepWords + kRowWords * gathers + weight_words(tile)) + kStoreWords * stores) +
-          planes * product(patch(tile).elements()),
+          planes * product(patch(tile).elements()) + kFoldWords * folded,
       .matrix_clocks = cores_.clocks(product(items / cores_.wave(), 16 * steps() / cores_.instruction().k, products))};
   return filters(tile).estimate(effort, planes * source.bytes, 1 + kTripLatencies * planes * source.round_trips,
                                 device_);
@@ -141,7 +147,7 @@ std::vector<Candidate> FewIn::candidates() const {
         for (const int items : {128, 256}) {
           const int height = std::max(items / cores_.wave() * wave_width(cores_) / width, 1) * rows;
           const Tile tile{cores_.name(), height, width, columns, rows};
-          if (!is_worth_trying(filters(tile).footprint, device_)) continue;
+          if (layer_.fold_obstacle(box(tile)) || !is_worth_trying(filters(tile).footprint, device_)) continue;
           list.offer({columns, rows, group_size(tile)}, tile, estimate(tile).seconds);
         }
       }
@@ -165,6 +171,7 @@ void FewIn::build(std::string_view config, Recipe& recipe) const {
   kernel.define("STEP_UNROLL", device_.is_cpu ? 1 : steps() <= kMostUnrolledSteps ? steps() : 4);
   kernel.define("CHANNEL_VECTORS", channel_vector() > 1 ? 1 : 0);
   kernel.define("LOCAL_ELEMENTS", local_elements(tile));
+  if (layer_.fold.is_present()) kernel.define("SLAB_COLUMNS", kSlabColumns);
   const Stager stager(cores_, kernel, recipe);
   stager.patch("patch_", patch(tile), layer_.source, group_size(tile));
   cores_.describe(filters(tile).footprint, kernel, recipe);
@@ -176,6 +183,6 @@ void FewIn::build(std::string_view config, Recipe& recipe) const {
 
 constexpr Algorithm kFewIn = tiled::algorithm_of<tiled::OnEachCores<tiled::FewIn>>(
     "few_in", {Feature::fwd, Feature::bwd_data, kHalfTypes, Feature::groups, Feature::upsample, Feature::dynamic,
-               Feature::strict_math, Feature::padded_source, Feature::pixel_shuffle});
+               Feature::strict_math, Feature::padded_source, Feature::padded_result, Feature::pixel_shuffle});
 
 }  // namespace clconv::core

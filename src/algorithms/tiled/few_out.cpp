@@ -20,7 +20,7 @@ constexpr double kTileInstructions = 150;
 constexpr double kRowInstructions = 8, kLoadInstructions = 4;  // for the source
 constexpr double kVectorLoadWords = 8, kElementLoadWords = 4, kWeightLoadWords = 4;
 constexpr double kPartInstructions = 2, kPartReadWords = 2;  // to write a part, and again to read it
-constexpr double kResultInstructions = 25;
+constexpr double kResultInstructions = 25, kFoldInstructions = 15;
 constexpr double kTurnLatencies = 1.5, kRoundLatencies = 0.5;
 
 struct Tile {
@@ -83,13 +83,18 @@ class FewOut {
     return cores_.is_nvidia() ? 1 : std::min<int64_t>(chunks(), 2) + (reads_vectors() ? 0 : 4);
   }
 
+  Box box(const Tile& tile) const {
+    return {1, tile.height, static_cast<int>(periods(tile) * layer_.across.row_period())};
+  }
+  int64_t results(const Tile& tile) const { return box(tile).columns() * tile.height * layer_.sum.columns(); }
+
   ResidentFilters filters(const Tile& tile) const {
-    const Box box{1, tile.height, static_cast<int>(periods(tile) * layer_.across.row_period())};
     const int64_t registers = parts(tile) + windows() * row_words() * window_rows(tile) +
                               (layer_.conv.prologue.affine ? kAffineRegisters : 0) + kBaseRegisters;
-    const int64_t bytes = 2 * local_elements(tile) + 4 * lines() * slot_pitch(tile) * bands(tile) * round_height(tile);
+    const int64_t bytes = 2 * local_elements(tile) + 4 * lines() * slot_pitch(tile) * bands(tile) * round_height(tile) +
+                          (layer_.fold.is_present() ? 4 * results(tile) : 0);
     return {layer_,
-            box,
+            box(tile),
             layer_.sum.columns(),
             filter_pitch(),
             filter_elements(),
@@ -122,14 +127,14 @@ Estimate FewOut::estimate(const Tile& tile) const {
   const double loads = product(window_rows(tile), reads_vectors() ? row_words() / 4 : 2 * row_words());
   const double turns = ratio(chunks() * layer_.deep.terms, layer_.deep.divisor);
   const double lane_parts = product(parts(tile));
-  const double results = product(tile.height, periods(tile), across.row_period(), layer_.sum.columns());
-  const double gathered = results * ratio(across.terms, across.divisor);
+  const double result_instructions = kResultInstructions + (layer_.fold.is_present() ? kFoldInstructions : 0);
+  const double gathered = product(results(tile)) * ratio(across.terms, across.divisor);
   const double row_instructions = kRowInstructions + product(2 * row_words(), prologue_instructions(layer_.conv));
   const Effort effort{
       .instructions = items * (product(turns, products + weight_loads + kLoadInstructions * loads +
                                                   product(row_instructions, window_rows(tile))) +
                                kPartInstructions * lane_parts + kTileInstructions) +
-                      kPartInstructions * gathered + kResultInstructions * results,
+                      kPartInstructions * gathered + result_instructions * product(results(tile)),
       .local_words = items * (product(turns, kWeightLoadWords * weight_loads +
                                                  loads * (reads_vectors() ? kVectorLoadWords : kElementLoadWords)) +
                               lane_parts) +
@@ -150,6 +155,7 @@ std::vector<Candidate> FewOut::candidates() const {
       for (const int items : {128, 256}) {
         const Tile tile{cores_.name(), items / cores_.wave() * wave_width(cores_) / slots * rows, slots, rows};
         if (tile.height == 0 || periods(tile) < 1 || !is_worth_trying(filters(tile).footprint, device_)) continue;
+        if (layer_.fold_obstacle(box(tile))) continue;
         list.offer({rows, slots}, tile, estimate(tile).seconds);
       }
     }
@@ -163,6 +169,8 @@ void FewOut::build(std::string_view config, Recipe& recipe) const {
       tile.slots % 16 == 0 && tile.height % tile.warp_height == 0 && tile.warp_height % layer_.down.row_period() == 0,
       "needs a tile that warps of 16 pixels by a multiple of the stride divide");
   require(periods(tile) >= 1, "needs a tile that is wider than the filter");
+  require(!layer_.fold.is_present() || group_size(tile) >= layer_.sum.columns(),
+          "needs a work-item for each result channel to fold a padding");
 
   const int64_t unrolled = cores_.is_nvidia() && !device_.is_cpu ? 4 / window_rows(tile) : 1;
   KernelBuilder kernel = start_kernel("tiled_few_out", "tiled/few_out.cl", layer_.conv, device_);
@@ -188,6 +196,6 @@ void FewOut::build(std::string_view config, Recipe& recipe) const {
 
 constexpr Algorithm kFewOut = tiled::algorithm_of<tiled::OnEachCores<tiled::FewOut>>(
     "few_out", {Feature::fwd, Feature::bwd_data, kHalfTypes, Feature::groups, Feature::upsample, Feature::dynamic,
-                Feature::strict_math, Feature::padded_source, Feature::source_prologue, Feature::pixel_shuffle});
+                Feature::strict_math, Feature::padded_source, Feature::padded_result, Feature::source_prologue, Feature::pixel_shuffle});
 
 }  // namespace clconv::core

@@ -1,6 +1,7 @@
 #include "algorithms/tiled/layer.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "algorithms/common/input.hpp"
 #include "algorithms/common/output.hpp"
@@ -26,16 +27,37 @@ Layer::Layer(const Conv& problem, const Shuffle& order)
       source(conv.pass == Pass::fwd ? conv.x : conv.y),
       deep(sum.axes[0]),
       down(sum.axes[1]),
-      across(sum.axes[2]) {
+      across(sum.axes[2]),
+      fold(pad_fold_of(conv)) {
   require_tileable(conv);
   require_shuffle_only_in_fwd(conv);
+  require(fold.axes[0].fits(1, 1, fold.axes[0].leading), "takes a pad_mode in bwd-data only in height and width");
   sum.shuffle = order;
 }
 
-int64_t Layer::tiles_down(const Box& box) const { return ceil_div(down.rows, box.height); }
+std::optional<int64_t> Layer::start_down(const Box& box) const {
+  return fold.axes[1].start_for(box.height, down.row_period());
+}
+
+std::optional<int64_t> Layer::start_across(const Box& box) const {
+  return fold.axes[2].start_for(box.columns(), std::lcm<int64_t>(box.alignment, across.row_period()));
+}
+
+Obstacle Layer::fold_obstacle(const Box& box) const {
+  if (start_down(box) && start_across(box)) return {};
+  return "needs a tile that holds the padding together with the elements that it repeats";
+}
+
+double Layer::folding_share(const Box& box) const {
+  return 1 - fold.axes[1].inner_share(tiles_down(box)) * fold.axes[2].inner_share(tiles_across(box));
+}
+
+int64_t Layer::tiles_down(const Box& box) const {
+  return ceil_div(start_down(box).value_or(0) + down.rows + fold.axes[1].trailing, box.height);
+}
 
 int64_t Layer::tiles_across(const Box& box) const {
-  return ceil_div(across.rows, int64_t{box.width} * (box.folded ? box.height : 1));
+  return ceil_div(start_across(box).value_or(0) + across.rows + fold.axes[2].trailing, box.columns());
 }
 
 int64_t Layer::tiles(const Box& box) const {
@@ -54,6 +76,7 @@ Patch Layer::patch(const Box& box, int64_t channels, Type type) const {
               .width = across.window(box.width).slots(),
               .fold = box.folded ? across.advance(box.width / across.row_period() * across.row_period()) : 0};
   patch.read_input(conv);
+  if (fold.is_present()) patch.repeats = false;
   return patch;
 }
 
@@ -63,6 +86,7 @@ int Layer::result_vector(int dim, int64_t step) const {
 }
 
 void Layer::describe(const Box& box, int vector, KernelBuilder& kernel) const {
+  require_no(fold_obstacle(box));
   describe_window(sum, kernel);
 
   kernel.define("TILE_IMAGES", box.images);
@@ -73,7 +97,12 @@ void Layer::describe(const Box& box, int vector, KernelBuilder& kernel) const {
   kernel.size("TILES_W", tiles_across(box));
 
   add_buffer(conv.w, kernel);
-  describe_pad_mode(conv.pad_mode, kernel);
+  describe_pad_mode(fold.is_present() ? PadMode::zeros : conv.pad_mode, kernel);
+  core::describe(fold, kernel);
+  if (fold.is_present()) {
+    kernel.define("TILES_START",
+                  {Value{start_across(box).value_or(0), true}, Value{start_down(box).value_or(0), true}, Value{0}, Value{0}});
+  }
   add_prologue(conv, kernel);
   add_output(output_of(conv), kernel, vector);
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "algorithms/common/correlation.hpp"
+#include "algorithms/common/pad_fold.hpp"
+#include "algorithms/common/refusal.hpp"
 #include "algorithms/tiled/patch.hpp"
 
 namespace clconv::core::tiled {
@@ -10,6 +12,9 @@ namespace clconv::core::tiled {
 struct Box {
   int images = 1, height = 1, width = 1;
   bool folded = false;  // its rows are successive pieces of a one-dimensional image
+  int alignment = 1;    // of its first column, if that lies before the image
+
+  int64_t columns() const { return int64_t{width} * (folded ? height : 1); }
 };
 
 /// Sets the parameters of common/window.cl for tiles whose slot 0 is the first position that they read.
@@ -23,9 +28,14 @@ struct Layer {
   Correlation sum;
   const Tensor& source;
   CorrelationAxis deep, down, across;
+  PadFold fold;
 
   int64_t filter_rows() const { return deep.terms * down.terms; }
   int64_t tiles(const Box& box) const;
+
+  /// Why such boxes cannot fold the padding's gradient, and the share of them that meet it.
+  Obstacle fold_obstacle(const Box& box) const;
+  double folding_share(const Box& box) const;
 
   /// The rows that boxes of this width must cover, if they are folded wherever that is possible.
   int64_t folded_rows(int box_width) const;
@@ -40,6 +50,10 @@ struct Layer {
   void describe(const Box& box, int vector, KernelBuilder& kernel) const;
 
  private:
+  /// How far before the image the boxes begin.
+  std::optional<int64_t> start_down(const Box& box) const;
+  std::optional<int64_t> start_across(const Box& box) const;
+
   int64_t tiles_down(const Box& box) const;
   int64_t tiles_across(const Box& box) const;
 };

@@ -1,0 +1,106 @@
+// A padding mode in bwd-data. A tile that meets the padding puts its sums into a slab of local memory, adds those of the
+// padding to the elements that were repeated there, one axis after the other, and stores the image's.
+//
+// @param FOLD_MODE      the mode's function
+// @param FOLD_LEADING   positions of the padding before the image, as (w, h, d, image)
+// @param FOLD_TRAILING  and after it
+// @param IMAGE_EXTENTS  the result's extents, without the padding
+
+#include "common/geometry.cl"
+#include "common/pad_mode.cl"
+#include "common/store.cl"
+
+// Some channels of a box of pixels, which are counted along (w, d, image, h).
+typedef struct {
+  index4 first, steps;  // the first pixel's position in the image, and how far apart the pixels lie
+  int4 box;
+  int channels;
+  int item, items;  // of those that share the work, which are no fewer than the channels
+  local float* sums;
+} Slab;
+
+INLINE int slab_pixels(Slab slab) { return slab.box.x * slab.box.y * slab.box.z * slab.box.w; }
+
+// With 16 or 32 channels, fours of them are swizzled against bank conflicts.
+INLINE local float* slab_place(Slab slab, uint pixel, uint channel) {
+  const uint swizzle = slab.channels == 32 ? pixel % 8 : slab.channels == 16 ? pixel / 2 % 4 : 0;
+  return slab.sums + pixel * slab.channels + (channel ^ swizzle * 4);
+}
+
+// One of the slab's axes.
+typedef struct {
+  index_t first, step, extent;
+  int side, pitch, leading, trailing;
+} PadFoldAxis;
+
+INLINE PadFoldAxis fold_axis(Slab slab, int index, const Sizes sizes) {
+#define FOLD_AXIS(of, pitch) \
+  {slab.first.of, slab.steps.of, IMAGE_EXTENTS.of, slab.box.of, pitch, FOLD_LEADING.of, FOLD_TRAILING.of}
+  const PadFoldAxis axes[3] = {FOLD_AXIS(x, 1), FOLD_AXIS(y, slab.box.x * slab.box.z * slab.box.w),
+                            FOLD_AXIS(z, slab.box.x)};
+  return axes[index];
+}
+
+INLINE bool leaves_image(PadFoldAxis axis) {
+  if (axis.leading + axis.trailing == 0) return false;
+  return axis.first < 0 || (axis.trailing > 0 && axis.first + (axis.side - 1) * axis.step >= axis.extent);
+}
+
+INLINE bool must_fold(Slab slab, const Sizes sizes) {
+  bool found = false;
+  UNROLL for (int index = 0; index < 3; ++index) found |= leaves_image(fold_axis(slab, index, sizes));
+  return found;
+}
+
+// A work-item keeps its places across the axis, so only the next axis needs a barrier.
+INLINE void fold_along(Slab slab, PadFoldAxis axis) {
+  const uint vector = slab.channels % 4 == 0 ? 4 : 1, vectors = slab.channels / vector;
+  NO_UNROLL for (int pad = -axis.leading; pad < axis.trailing; ++pad) {
+    const index_t position = pad < 0 ? pad : axis.extent + pad, from = position - axis.first;
+    if (!is_within(from, axis.side * axis.step) || from % axis.step != 0) continue;
+    const index_t to = FOLD_MODE(position, axis.extent - 1) - axis.first;
+    NO_UNROLL for (uint index = slab.item; index < slab_pixels(slab) / axis.side * vectors; index += slab.items) {
+      const uint across = index / vectors, channel = index % vectors * vector;
+      const uint pixel = across / axis.pitch * axis.pitch * axis.side + across % axis.pitch;
+      local float* element = slab_place(slab, pixel + to / axis.step * axis.pitch, channel);
+      const local float* repeat = slab_place(slab, pixel + from / axis.step * axis.pitch, channel);
+      if (vector == 4) *(local float4*)element += *(const local float4*)repeat;
+      if (vector == 1) *element += *repeat;
+    }
+  }
+}
+
+// Stores the slab's first `columns` channels as the result's from `first_channel` on, `vector` at a time. That is 1 or
+// RESULT_VECTOR.
+INLINE void store_slab(Slab slab, Output output, index_t first_channel, int columns, int vector, const Sizes sizes) {
+  const uint vectors = slab.channels / vector, turn_pixels = slab.items / vectors;
+  const int column = (uint)slab.item % vectors * vector;
+  if (column >= columns || slab.item >= turn_pixels * vectors) return;
+  const index_t channel = first_channel + column;
+  Channel channels[RESULT_VECTOR];
+  UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) channels[i] = load_channel(output, channel + i % vector);
+
+#pragma unroll 2
+  for (uint pixel = (uint)slab.item / vectors; pixel < slab_pixels(slab); pixel += turn_pixels) {
+    index_t rest = pixel;
+    index4 at;
+    at.x = take_digit(&rest, slab.box.x), at.z = take_digit(&rest, slab.box.z), at.w = take_digit(&rest, slab.box.w);
+    at.y = rest;
+    at = slab.first + at * slab.steps;
+    float sums[ROUND_UP(RESULT_VECTOR, 4)];
+    UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
+      if (vector % 4 != 0) {
+        sums[i] = *slab_place(slab, pixel, column + i % vector);
+      } else if (i % 4 == 0) {
+        vstore4(*(const local float4*)slab_place(slab, pixel, column + i), 0, sums + i);
+      }
+    }
+    const bool is_inside = is_within(at.x, IMAGE_EXTENTS.x) & is_within(at.y, IMAGE_EXTENTS.y) &
+                           is_within(at.z, IMAGE_EXTENTS.z) & is_within(at.w, IMAGE_EXTENTS.w);
+    if (!is_inside) continue;
+    const index_t result_at = offset_of(at, RESULT_STRIDES) + channel * RESULT_COLUMN_STRIDE;
+    const index_t residual_at = offset_of(at, RESIDUAL_STRIDES) + channel * RESIDUAL_COLUMN_STRIDE;
+    if (vector == 1) store_result(output, channels[0], result_at, residual_at, sums[0]);
+    if (vector > 1) store_results(output, channels, 1, result_at, residual_at, sums);
+  }
+}
