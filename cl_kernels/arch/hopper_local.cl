@@ -26,9 +26,6 @@ INLINE void store_vector_if(uint wanted, uint4 words, uint to) {
                : "memory");
 }
 
-// Brings 32 bytes into the first-level cache.
-INLINE void fetch_sector_ahead(const global float* from) { asm volatile("prefetch.global.L1 [%0];" ::"l"(from)); }
-
 // The reverse of load_matrices(), transposed.
 INLINE void store_matrices(const uint words[4], uint row) {
   asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row), "r"(words[0]),

@@ -1,5 +1,5 @@
-// A padding mode in bwd-data. A tile that meets the padding puts its sums into a slab of local memory, adds those of the
-// padding to the elements that were repeated there, one axis after the other, and stores the image's.
+// A padding mode in bwd-data. A tile that meets the padding puts its sums into a slab of local memory, and adds those of the
+// padding to the elements that were repeated there, one axis after the other.
 //
 // @param FOLD_MODE      the mode's function
 // @param FOLD_LEADING   positions of the padding before the image, as (w, h, d, image)
@@ -8,7 +8,6 @@
 
 #include "common/geometry.cl"
 #include "common/pad_mode.cl"
-#include "common/store.cl"
 
 // Some channels of a box of pixels, which are counted along (w, d, image, h).
 typedef struct {
@@ -20,6 +19,20 @@ typedef struct {
 } Slab;
 
 INLINE int slab_pixels(Slab slab) { return slab.box.x * slab.box.y * slab.box.z * slab.box.w; }
+
+INLINE index4 slab_position(Slab slab, index_t pixel) {
+  index4 at;
+  at.x = take_digit(&pixel, slab.box.x);
+  at.z = take_digit(&pixel, slab.box.z);
+  at.w = take_digit(&pixel, slab.box.w);
+  at.y = pixel;
+  return slab.first + at * slab.steps;
+}
+
+INLINE bool is_in_result(index4 at, const Sizes sizes) {
+  return is_within(at.x, IMAGE_EXTENTS.x) & is_within(at.y, IMAGE_EXTENTS.y) & is_within(at.z, IMAGE_EXTENTS.z) &
+         is_within(at.w, IMAGE_EXTENTS.w);
+}
 
 // With 16 or 32 channels, fours of them are swizzled against bank conflicts.
 INLINE local float* slab_place(Slab slab, uint pixel, uint channel) {
@@ -67,40 +80,5 @@ INLINE void fold_along(Slab slab, PadFoldAxis axis) {
       if (vector == 4) *(local float4*)element += *(const local float4*)repeat;
       if (vector == 1) *element += *repeat;
     }
-  }
-}
-
-// Stores the slab's first `columns` channels as the result's from `first_channel` on, `vector` at a time. That is 1 or
-// RESULT_VECTOR.
-INLINE void store_slab(Slab slab, Output output, index_t first_channel, int columns, int vector, const Sizes sizes) {
-  const uint vectors = slab.channels / vector, turn_pixels = slab.items / vectors;
-  const int column = (uint)slab.item % vectors * vector;
-  if (column >= columns || slab.item >= turn_pixels * vectors) return;
-  const index_t channel = first_channel + column;
-  Channel channels[RESULT_VECTOR];
-  UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) channels[i] = load_channel(output, channel + i % vector);
-
-#pragma unroll 2
-  for (uint pixel = (uint)slab.item / vectors; pixel < slab_pixels(slab); pixel += turn_pixels) {
-    index_t rest = pixel;
-    index4 at;
-    at.x = take_digit(&rest, slab.box.x), at.z = take_digit(&rest, slab.box.z), at.w = take_digit(&rest, slab.box.w);
-    at.y = rest;
-    at = slab.first + at * slab.steps;
-    float sums[ROUND_UP(RESULT_VECTOR, 4)];
-    UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
-      if (vector % 4 != 0) {
-        sums[i] = *slab_place(slab, pixel, column + i % vector);
-      } else if (i % 4 == 0) {
-        vstore4(*(const local float4*)slab_place(slab, pixel, column + i), 0, sums + i);
-      }
-    }
-    const bool is_inside = is_within(at.x, IMAGE_EXTENTS.x) & is_within(at.y, IMAGE_EXTENTS.y) &
-                           is_within(at.z, IMAGE_EXTENTS.z) & is_within(at.w, IMAGE_EXTENTS.w);
-    if (!is_inside) continue;
-    const index_t result_at = offset_of(at, RESULT_STRIDES) + channel * RESULT_COLUMN_STRIDE;
-    const index_t residual_at = offset_of(at, RESIDUAL_STRIDES) + channel * RESIDUAL_COLUMN_STRIDE;
-    if (vector == 1) store_result(output, channels[0], result_at, residual_at, sums[0]);
-    if (vector > 1) store_results(output, channels, 1, result_at, residual_at, sums);
   }
 }

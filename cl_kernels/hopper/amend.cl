@@ -1,8 +1,8 @@
 // Amends a stage of the source once it has landed, since the copy engine can only bring elements as they are, and zeros
 // for the padding. The warps after the producers do that while earlier stages are being multiplied.
 //
-// @param AMENDERS       work-items that amend
-// @param AMENDS_ITSELF  whether these are the multiplying warps, each time before they start on the stage
+// @param AMENDERS  work-items that amend
+// @param TEAMS  of so many
 
 #include "arch/copies_nvidia.cl"
 #include "arch/hopper_local.cl"
@@ -10,7 +10,7 @@
 #include "common/prologue.cl"
 #include "hopper/view.cl"
 
-#define FIRST_AMENDER (AMENDS_ITSELF ? 0 : GROUP_SIZE - AMENDERS)
+#define FIRST_AMENDER (GROUP_SIZE - TEAMS * AMENDERS)
 #define VECTOR_ELEMENTS (16 / (int)sizeof(operand_t))
 #define PIXEL_VECTORS (CHUNK / VECTOR_ELEMENTS)
 #define IMAGE_LINE (COPY_BOX.x * COPY_BOX.z)  // pixels of one image and one height, which lie together
@@ -96,21 +96,6 @@ INLINE Part open_part(Tile tile, index4 step, uint index, Prologue prologue, con
   return part;
 }
 
-#if HAS_IN_AFFINE
-// For the producer, since an amender's own read would wait behind all the copies that are under way.
-INLINE void fetch_affines_ahead(Tile tile, index4 step, Prologue prologue, const Sizes sizes) {
-  NO_UNROLL for (uint index = 0; index < PARTS; ++index) {
-    const Copy copy = copy_of(tile, step, index / COPY_BOX.w, sizes);
-    if (index % COPY_BOX.w >= copy.pixels.w) continue;
-    const Prologue own = prologue_from(prologue, copy.first.w + index % COPY_BOX.w, copy.channel);
-    UNROLL for (int channel = 0; channel < CHUNK; channel += 8) {
-      if (!CHUNKS_ARE_WHOLE && copy.channel + channel >= SOURCE_CHANNELS) continue;
-      fetch_sector_ahead(own.scales + channel), fetch_sector_ahead(own.shifts + channel);
-    }
-  }
-}
-#endif
-
 // Gaps stay zeros. So does a box's overhang, which in bwd-weights meets zeros of dy and must not become infinite.
 INLINE bool is_changed(Copy copy, uint part_pixel, const Sizes sizes) {
   const index4 in_box = digits_of(part_pixel, (index4)(COPY_BOX.xz, 1, 1)).xwyz;
@@ -128,6 +113,7 @@ INLINE void change_run(const Part* part, uint index, uint stage_at, uint first, 
     const uint own = first + turn * TURN_PIXELS + lane() / PIXEL_VECTORS;
     const uint pixel = own + own / IMAGE_LINE * IMAGE_LINE * (COPY_BOX.w - 1) + index % COPY_BOX.w * IMAGE_LINE;
     places[turn] = vector_at(stage_at + index / COPY_BOX.w * COPY_BYTES, pixel, lane() % PIXEL_VECTORS);
+    if (COPY_BOX.w == 1 && turn >= 2) places[turn] = places[turn - 2] + 1024;  // two turns are the swizzle's period
     vectors[turn] = load_vector_if(own_changed & 1 << turn * TURN_PIXELS, places[turn]);
   }
   UNROLL for (int turn = 0; turn < RUN_TURNS; ++turn) {
@@ -137,7 +123,7 @@ INLINE void change_run(const Part* part, uint index, uint stage_at, uint first, 
 }
 
 INLINE void change_part(const Part* part, uint index, uint stage_at, const Sizes sizes) {
-  const uint first = (warp() - FIRST_AMENDER / 32) * RUN_PIXELS;
+  const uint first = (warp() - FIRST_AMENDER / 32) % (AMENDERS / 32) * RUN_PIXELS;
   NO_UNROLL for (uint pixel = first; pixel < PART_PIXELS; pixel += AMENDERS / 32 * RUN_PIXELS) {
     change_run(part, index, stage_at, pixel, sizes);
   }

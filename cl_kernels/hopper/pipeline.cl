@@ -98,17 +98,10 @@ INLINE void advance(Step* step, Tile tile) {
   if (step->digits.z == tile.steps.z) step->digits.z = 0, ++step->digits.w;
 }
 
-#if HAS_IN_AFFINE
-INLINE void produce_source(Ring ring, Maps maps, Prologue prologue, const Sizes sizes) {
-#else
 INLINE void produce_source(Ring ring, Maps maps, const Sizes sizes) {
-#endif
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
     NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
-#if HAS_IN_AFFINE
-      if (!TAPS_ARE_ROWS) fetch_affines_ahead(tile, step.digits, prologue, sizes);
-#endif
       begin_filling(ring, SOURCE_LOAD_BYTES);
       load_source(tile, step.digits, stage_at(ring), maps, full_barrier(ring), sizes);
       turn(&ring);
@@ -136,16 +129,15 @@ INLINE void produce_factor(Ring ring, Maps maps, const Sizes sizes) {
 // Behind the other barriers, each stage of the source has one that completes when it is amended.
 INLINE uint amended_barrier(Ring source) { return source.first_barrier + 8 * (BARRIERS + source.stage); }
 
-INLINE void amend(Ring ring, Tile tile, index4 step, Amendments amendments, const Sizes sizes) {
-  amend_stage(tile, step, stage_at(ring), full_barrier(ring), ring.parity, amendments, sizes);
-  if (lane() == 0) arrive(amended_barrier(ring));
-}
-
 INLINE void amend_source(Ring ring, Amendments amendments, const Sizes sizes) {
+  const uint team = TEAMS == 1 ? 0 : (warp() - FIRST_AMENDER / 32) / (AMENDERS / 32);
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
     NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
-      amend(ring, tile, step.digits, amendments, sizes);
+      if (ring.stage % TEAMS == team) {
+        amend_stage(tile, step.digits, stage_at(ring), full_barrier(ring), ring.parity, amendments, sizes);
+        if (lane() == 0) arrive(amended_barrier(ring));
+      }
       turn(&ring);
     }
   }
@@ -178,9 +170,6 @@ typedef struct {
 #if IS_SHIFTED
   Shifter shifter;
 #endif
-#if IS_AMENDED
-  Amendments amendments;
-#endif
 } Feed;
 
 // Sums steps until `left` of them remain.
@@ -192,7 +181,6 @@ INLINE void sum_steps(float sums[ITEM_SUMS], Feed* feed, Tile tile, Step* step, 
   NO_UNROLL for (; step->left > left; advance(step, tile)) {
     const int uses = uses_of(tile, step->digits);
 #if IS_AMENDED
-    if (AMENDS_ITSELF) amend(*source, tile, step->digits, feed->amendments, sizes);
     await_parity(amended_barrier(*source), source->parity);
 #else
     await_parity(full_barrier(*source), source->parity);
@@ -337,12 +325,6 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
   const Ring source_ring = {memory_at, SOURCE_STAGE_BYTES, SOURCE_STAGES, barriers, 0, 0};
   const Ring factor_ring = {
       memory_at + FACTOR_RING_AT, FACTOR_STAGE_BYTES, FACTOR_STAGES, barriers + 16 * SOURCE_STAGES, 0, 0};
-#if IS_AMENDED
-  Amendments amendments = {source};
-#if HAS_PROLOGUE
-  amendments.prologue = (Prologue)PROLOGUE_FROM_PARAMETERS;
-#endif
-#endif
   if (warpgroup < WARPGROUPS) {
     const Store store =
         open_store(output, maps_from(all_maps, FIRST_STORE_MAP + warpgroup * STORE_MAPS),
@@ -351,24 +333,21 @@ KERNEL hopper(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 #if IS_SHIFTED
     feed.shifter = open_shifter(memory_at + RINGS_END, shifts + shifts_offset);
 #endif
-#if IS_AMENDED
-    feed.amendments = amendments;
-#endif
     consume(feed, store, output,
 #if JOINS
             joints + joints_offset, ticket,
 #endif
             sizes);
 #if IS_AMENDED
-  } else if (!AMENDS_ITSELF && warp() >= FIRST_AMENDER / 32) {
+  } else if (warp() >= FIRST_AMENDER / 32) {
+    Amendments amendments = {source};
+#if HAS_PROLOGUE
+    amendments.prologue = (Prologue)PROLOGUE_FROM_PARAMETERS;
+#endif
     amend_source(source_ring, amendments, sizes);
 #endif
   } else if (lane() == 0 && warp() % 4 == 0) {
-#if HAS_IN_AFFINE
-    produce_source(source_ring, source_maps, (Prologue)PROLOGUE_FROM_PARAMETERS, sizes);
-#else
     produce_source(source_ring, source_maps, sizes);
-#endif
   } else if (lane() == 0) {
     produce_factor(factor_ring, factor_map, sizes);
   }

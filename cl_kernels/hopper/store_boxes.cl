@@ -9,7 +9,7 @@
 #include "common/store.cl"
 #include "hopper/view.cl"
 #if FOLDS_PADDING
-#include "hopper/store_folded.cl"
+#include "hopper/fold_padding.cl"
 #endif
 
 enum { RESULT_MAP, RESIDUAL_MAP };
@@ -33,7 +33,7 @@ INLINE MapShape store_shape(Output output, int map, const Sizes sizes) {
   const index4 strides = map == RESULT_MAP ? RESULT_STRIDES : RESIDUAL_STRIDES;
   MapShape shape = {data, GROUPS * COLUMNS, ROW_EXTENTS, strides, ROW_BYTES, BOX, ROW_PERIODS};
 #if FOLDS_PADDING
-  shape.data = data - offset_of(FOLD_LEADING, strides);  // no box that goes through the map meets the padding
+  shape.extents = IMAGE_EXTENTS;
 #endif
 #if SHUFFLES_RESULT
   shape = over_subpixels(shape, OWN_STRIDES(map));
@@ -84,6 +84,9 @@ INLINE void start_load(const Store* store, Tile tile, int map, const Sizes sizes
   if (!is_elected()) return;
   index4 corner;
   locate_row(tile, 0, &corner, sizes);
+#if FOLDS_PADDING
+  corner -= FOLD_LEADING;
+#endif
   await_stores_read();
   arrive_expecting(store->loaded, BOX.x * BOX.y * BOX.z * BOX.w * ROW_BYTES);
 #if SHUFFLES_RESULT
@@ -114,7 +117,11 @@ INLINE void prepare_store(Store* store, Tile tile, const Sizes sizes) {
 INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_SUMS], const Sizes sizes) {
 #if FOLDS_PADDING
   const Slab slab = slab_of(tile, store->staging, sizes);
-  if (must_fold(slab, sizes)) return store_folded(slab, output, tile, sums, sizes);
+  if (must_fold(slab, sizes)) {
+    fold_sums(slab, sums, sizes);
+    if (HAS_RESIDUAL || output.beta != 0.0f) fence_for_copies();
+    if (HAS_RESIDUAL) sync_warpgroup(warp() / 4), start_load(store, tile, RESIDUAL_MAP, sizes);
+  }
 #endif
   const index_t channel = first_channel(tile) + warp() % 4 * 16 + lane() / 4, last_channel = GROUPS * COLUMNS - 1;
   const Channel channels[2] = {load_channel(output, CHANNEL_OF(min(channel, last_channel))),
@@ -146,6 +153,10 @@ INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_S
   // A part past the last column would land on the next group's channels.
   index4 corner;
   const bool inside = locate_row(tile, 0, &corner, sizes) && tile.index.column + column_part() * PART_COLUMNS < COLUMNS;
+#if FOLDS_PADDING
+  corner -= FOLD_LEADING;
+  if (any(corner < 0)) return copy_staged(slab, output.result, tile, sizes);
+#endif
 #if SHUFFLES_RESULT
   FOR_EACH_RUN(run) {
     const index_t k = first_channel(tile) + run * SHUFFLE_RUN;

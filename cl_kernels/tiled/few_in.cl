@@ -117,7 +117,7 @@ KERNEL tiled_few_in(BUFFER(const operand_t, source), BUFFER(const operand_t, fac
       if (must_fold(slab, sizes)) {
         store_folded(slab, output, sums, y * TILE_W + x, (int2)(group, column), sizes);
       } else {
-        store_sums(output, sums, corner, (int2)(group, column + column_lane() * 8), sizes);
+        STORE_BY_BETA(store_sums, output, sums, corner, (int2)(group, column + column_lane() * 8), sizes)
       }
 #else
       STORE_BY_BETA(store_sums, output, sums, corner, (int2)(group, column + column_lane() * 8), sizes)

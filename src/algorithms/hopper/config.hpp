@@ -23,7 +23,7 @@ struct Config {
   bool joins = false;          // the splits, in the same launch
   bool wide_halo = false;      // which serves the taps of the width too
   bool amends_widely = false;  // four warps amend the source, and not two
-  bool amends_itself = false;  // or the multiplying warps do
+  int teams = 1;  // of those warps, which take the stages in turn
 
   int warpgroups() const { return column_parts * row_parts; }
   int stored_splits() const { return joins ? 1 : splits; }
@@ -37,7 +37,7 @@ inline void spell(IdCodec& id, Config& config) {
   if (!config.halo) id.unless_one("-blocks#", config.blocks);
   if (config.halo) id.flag("-wide", config.wide_halo);
   id.flag("-amend4", config.amends_widely);
-  if (!config.amends_widely) id.flag("-selfamend", config.amends_itself);
+  id.unless_one("-teams#", config.teams);
   id.unless_one("-split#", config.splits);
   id.flag("-join", config.joins);
 }

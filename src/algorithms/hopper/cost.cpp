@@ -120,12 +120,11 @@ double use_clocks(const Job& job, const Layout& layout, double uses, double copi
   const double reach =
       std::min<double>(layout.factor_stages - 1, layout.source_reach(layout.source_stages, uses)) - kReleaseLag;
   const double amending = amend_clocks(job, layout);
-  const double amending_uses = layout.config.amends_itself ? 1 : uses;  // with which it overlaps
   const double amended_reach = layout.source_reach(layout.source_stages, uses) - kReleaseLag;
   const double amended_way = amending == 0 ? 0 : kCopyLatencies * kLoadLatencyClocks + copy_clocks + amending;
   return longest_of({kTensorSlack * wgmmas * layout.part_rows / 2, kLocalSlack * local_bytes / kLocalBytesPerClock,
                      copy_clocks, (kCopyLatencies * kLoadLatencyClocks + copy_clocks) / reach,
-                     kUseClocks + kStepClocks / uses + gather_clocks(layout), amending / amending_uses,
+                     kUseClocks + kStepClocks / uses + gather_clocks(layout), amending / uses / layout.config.teams,
                      amended_way / amended_reach}) +
          kAmendingDrag * prologue_clocks(job, layout) / uses;
 }

@@ -115,7 +115,7 @@ void describe_amending(const Job& job, const Layout& layout, KernelBuilder& kern
   if (layout.amenders > 0 || job.fold.is_present()) describe_pad_mode(job.conv.pad_mode, kernel);
   if (layout.amenders == 0) return;
   kernel.define("AMENDERS", layout.amenders);
-  kernel.define("AMENDS_ITSELF", layout.config.amends_itself);
+  kernel.define("TEAMS", layout.config.teams);
   if (job.conv.prologue.is_present()) kernel.define("RUN_TURNS", layout.run_turns);
 }
 
@@ -204,7 +204,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   kernel.define("JOINS", config.joins);
   if (config.joins) add_joints(job.conv, layout.joints(), device, kernel, recipe);
   describe_first_reads(job, groups, kernel);
-  add_output(split_sum.partials(), kernel, job.fold.is_present() ? kFoldedVector : element_vector(sum));
+  add_output(split_sum.partials(), kernel, element_vector(sum));
   kernel.define("VIEW", sum.taps_are_rows ? "hopper/view_taps.cl" : "hopper/view_pixels.cl");
   kernel.define("STORE", layout.stores_boxes ? "hopper/store_boxes.cl" : "hopper/store_elements.cl");
   describe_wave(device, kernel);

@@ -156,7 +156,6 @@ Obstacle lay_out_taps(const Job& job, Layout& layout) {
 /// The sums must leave room in the registers, which each four warps of a work-group make fewer.
 int most_rows(const Layout& layout) {
   const int64_t quartets = ceil_div(layout.items(), kWarpgroupItems);
-  if (layout.config.amends_itself) return quartets <= 2 ? kLargestSide : quartets == 3 ? 192 : 128;
   return quartets <= 3 ? kLargestSide : quartets == 4 ? 192 : 112;
 }
 
@@ -164,8 +163,7 @@ int most_rows(const Layout& layout) {
 void lay_out_runs(const Job& job, Layout& layout) {
   const int64_t turns = ceil_div(layout.source_load_bytes / layout.prologue_parts(), kVectorBytes * layout.amenders);
   const int pixel_vectors = layout.config.chunk * element_bytes(job) / kVectorBytes;
-  const int most_turns = layout.config.amends_itself ? 4 : 8;  // beside the sums, registers are few
-  layout.part_runs = static_cast<int>(ceil_div(turns, std::min(pixel_vectors, most_turns)));
+  layout.part_runs = static_cast<int>(ceil_div(turns, pixel_vectors));
   layout.run_turns = static_cast<int>(ceil_div(turns, layout.part_runs));
 }
 
@@ -176,14 +174,14 @@ Obstacle lay_out_rings(const Job& job, Layout& layout) {
   const int64_t free_bytes = job.local_bytes - kReservedBytes - int64_t{layout.maps()} * kMapBytes -
                              int64_t{layout.config.warpgroups()} * layout.staging_bytes -
                              int64_t{2} * layout.shifted_tile_bytes;
-  const int amended_stages = job.conv.prologue.is_present() ? 1 : 0;  // neither filling nor ready
+  const int amended_stages = job.conv.prologue.is_present() ? layout.config.teams : 0;  // neither filling nor ready
   int64_t best_reach = 0;
   for (int sources = 2 + amended_stages; sources <= kMostStages; ++sources) {
     const int64_t left = free_bytes - int64_t{sources} * layout.source_stage_bytes;
     const int64_t factors = std::min<int64_t>(left / layout.factor_stage_bytes(), kMostStages);
     const int64_t reach =
         std::min(factors, static_cast<int64_t>(layout.source_reach(sources - amended_stages, layout.uses)) + 1);
-    if (factors < 2 || reach <= best_reach) continue;
+    if (sources % layout.config.teams != 0 || factors < 2 || reach <= best_reach) continue;
     best_reach = reach;
     layout.source_stages = sources;
     layout.factor_stages = static_cast<int>(factors);
@@ -236,8 +234,8 @@ Obstacle lay_out(const Job& job, Layout& layout) {
   if (Obstacle obstacle = (job.sum.taps_are_rows ? lay_out_taps : lay_out_pixels)(job, layout)) return obstacle;
   if (config.amends_widely && !is_amended(job.conv)) return "has no padding mode or prologue to amend its source with";
   if (is_amended(job.conv)) layout.amenders = (config.amends_widely ? 4 : 2) * kWarpItems;
-  if (config.amends_itself && !job.conv.prologue.is_present()) return "has no prologue to amend its source with";
-  if (config.amends_itself) layout.amenders = config.warpgroups() * kWarpgroupItems;
+  if (config.teams > 1 && (job.conv.pad_mode != PadMode::zeros || layout.amenders / kWarpItems % config.teams != 0 || layout.amenders == 0)) return "has no teams";
+  layout.amenders /= config.teams;
   if (layout.part_rows > most_rows(layout)) return "has too few registers for its rows";
   if (job.conv.prologue.is_present()) lay_out_runs(job, layout);
   layout.tiles = ceil_div(job.sum.columns(), int64_t{config.column_parts} * kPartColumns) * layout.row_tiles *

@@ -69,7 +69,7 @@ struct Layout {
   int amenders = 0;                  // work-items that give the source its padding mode and its prologue
   int part_runs = 0, run_turns = 0;  // of the prologue, for each warp
 
-  int items() const { return config.warpgroups() * kWarpgroupItems + kProducerItems + (config.amends_itself ? 0 : amenders); }
+  int items() const { return config.warpgroups() * kWarpgroupItems + kProducerItems + amenders * config.teams; }
   /// Pixels from one group of rows to the next, and from one line of the box to the next, where they are multiplied.
   int group_pitch() const { return config.wide_halo ? source_box.w : kRowGroup; }
   int line_pitch() const { return (config.wide_halo ? source_box : config.box).line(); }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
 
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/hopper/cost.hpp"
@@ -88,7 +87,7 @@ std::vector<Config> arrangements(const Job& job) {
   return configs;
 }
 
-/// Adds the ways to lighten the work of the amending warps: a wide halo, more of them, and the multiplying warps as such.
+/// Adds the ways to lighten the work of the amending warps: a wide halo, and more of them.
 std::vector<Config> with_amending(const Job& job, std::vector<Config> configs) {
   if (!is_amended(job.conv)) return configs;
   for (Config config : std::vector(configs)) {
@@ -98,8 +97,6 @@ std::vector<Config> with_amending(const Job& job, std::vector<Config> configs) {
   for (Config config : std::vector(configs)) {
     config.amends_widely = true;
     configs.push_back(config);
-    config.amends_itself = std::exchange(config.amends_widely, false);
-    if (job.conv.prologue.is_present()) configs.push_back(config);
   }
   return configs;
 }
@@ -134,7 +131,7 @@ Shortlist::Kind kind_of(const Config& config) {
   return {config.column_parts,
           config.row_parts,
           config.chunk,
-          config.halo + config.wide_halo + 3 * config.amends_widely + 6 * config.amends_itself,
+          config.halo + config.wide_halo + 3 * config.amends_widely,
           config.blocks,
           sharing,
           (config.box.pixels() - 1) / 64};
