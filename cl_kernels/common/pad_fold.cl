@@ -9,6 +9,13 @@
 #include "common/geometry.cl"
 #include "common/pad_mode.cl"
 
+// The tile that stands in for the one with these digits. Tiles at the edge take longer, and a work-group whose tiles are
+// a multiple of `across` apart would otherwise get only such.
+INLINE index4 spread_edges(index4 tile, index_t across) {
+  tile.x = (unsigned_index_t)(tile.x + tile.y) % (unsigned_index_t)across;
+  return tile;
+}
+
 // Some channels of a box of pixels, which are counted along (w, d, image, h).
 typedef struct {
   index4 first, steps;  // the first pixel's position in the image, and how far apart the pixels lie

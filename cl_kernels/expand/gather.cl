@@ -41,19 +41,20 @@ KERNEL expand(BUFFER(const from_t, from),
     places[turn] = place_of(min(first + turn * GROUP_SIZE, (index_t)VECTORS - 1), sizes);
     UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) sums[turn][i] = 0;
     add_elements(sums[turn], from + from_offset, places[turn], sizes);
-#if HAS_PROLOGUE
-    const Prologue prologue = PROLOGUE_FROM_PARAMETERS;
-    Affine affines[RESULT_VECTOR];
-    load_affines(affines, RESULT_VECTOR, prologue, places[turn].outer, places[turn].at.w);
-    UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
-      sums[turn][i] = apply_prologue(sums[turn][i], affines[i].scale, affines[i].shift);
-    }
-#endif
   }
 
   UNROLL for (int turn = 0; turn < TURNS; ++turn) {
     if (first + turn * GROUP_SIZE >= VECTORS) continue;
     const Place place = places[turn];
+#if HAS_PROLOGUE
+    // Only now, since the scales and shifts of all turns would take the registers that keep reads in flight.
+    const Prologue prologue = PROLOGUE_FROM_PARAMETERS;
+    Affine affines[RESULT_VECTOR];
+    load_affines(affines, RESULT_VECTOR, prologue, place.outer, place.at.w);
+    UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
+      sums[turn][i] = apply_prologue(sums[turn][i], affines[i].scale, affines[i].shift);
+    }
+#endif
     Channel channels[RESULT_VECTOR];
     UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) channels[i] =
         load_channel(output, channel_of(place) + ALONG_CHANNELS * i);

@@ -19,7 +19,7 @@ INLINE index_t channel_of(Place place) { return unshuffled(place.at).w; }
 
 INLINE void add_elements(sum_t sums[RESULT_VECTOR], const global from_t* from, Place place, const Sizes sizes) {
   UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
-    const index4 own = place.at + (index4)(0, 0, 0, i), at = TO_COPY ? shuffled(own) : unshuffled(own);
+    const index4 own = place.at + i * ALONG_VECTOR, at = TO_COPY ? shuffled(own) : unshuffled(own);
     sums[i] += from_to_sum(from[offset_of(at, FROM_STRIDES) + place.outer * FROM_OUTER_STRIDE]);
   }
 }

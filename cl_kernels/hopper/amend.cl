@@ -1,8 +1,8 @@
 // Amends a stage of the source once it has landed, since the copy engine can only bring elements as they are, and zeros
 // for the padding. The warps after the producers do that while earlier stages are being multiplied.
 //
-// @param AMENDERS  work-items that amend
-// @param TEAMS  of so many
+// @param AMENDERS  work-items that amend a stage
+// @param TEAMS     of so many, which take the stages in turn. Each then hides the others' latencies
 
 #include "arch/copies_nvidia.cl"
 #include "arch/hopper_local.cl"

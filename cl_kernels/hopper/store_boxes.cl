@@ -1,7 +1,5 @@
 // Stores a part of a 16-bit, channels-last result as one box. The copy engine writes it while the next tile is being
 // summed. The residual, and the old result for beta, arrive through the same staging area.
-//
-// @param FOLDS_PADDING  whether it is bwd-data with a padding mode
 
 #include "arch/hopper_local.cl"
 #include "arch/hopper_pack.cl"

@@ -14,6 +14,7 @@
 // @param STORE_MAPS        tensor maps of each warpgroup's store
 // @param IS_SHIFTED        whether it is a shift convolution
 // @param IS_AMENDED        whether the source has a padding mode or a prologue
+// @param FOLDS_PADDING     whether it is bwd-data with a padding mode that the store folds
 // @param HAS_WIDE_HALO     whether a copy of the source serves the taps of the width, too
 
 #include "arch/hopper_boxes.cl"

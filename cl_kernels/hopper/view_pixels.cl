@@ -12,6 +12,9 @@
 // @param COLUMNS_SPAN_GROUPS   whether the factor counts its groups by columns, and not by channels
 
 #include "hopper/tile.cl"
+#if FOLDS_PADDING
+#include "common/pad_fold.cl"
+#endif
 
 #define TILE_BOX (BOX * (index4)(1, ROW_PARTS, 1, 1))
 
@@ -26,7 +29,11 @@ INLINE Tile open_tile(index_t index, const Sizes sizes) {
   Tile tile;
   tile.index = tile_index(index, sizes);
   tile.phase = find_phase(tile.index.phase, sizes);
+#if FOLDS_PADDING
+  tile.corner = spread_edges(digits_of(tile.index.row_tile, BOXES), BOXES.x) * TILE_BOX;
+#else
   tile.corner = digits_of(tile.index.row_tile, BOXES) * TILE_BOX;
+#endif
   const index4 taps = tile.phase.terms;
   tile.steps = (index4)(min(taps.y, (index_t)USE_TAPS), taps.x, taps.z, CEIL_DIV(taps.w, CHUNK));
 #if HAS_WIDE_HALO

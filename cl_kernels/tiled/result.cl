@@ -1,10 +1,14 @@
 // The tiles of y or dx, and how their pixels are stored. A pixel is an index4 of (w, h, d, image).
 //
-// @param FOLDED  whether a tile's rows are successive pieces of a one-dimensional image
-// @param FOLDS_PADDING   whether it is bwd-data with a padding mode
+// @param FOLDED         whether a tile's rows are successive pieces of a one-dimensional image
+// @param FOLDS_PADDING  whether it is bwd-data with a padding mode
 
 #include "common/store.cl"
 #include "tiled/basics.cl"
+#if FOLDS_PADDING
+// @param TILES_START  how far before the image the tiles begin
+#include "common/pad_fold.cl"
+#endif
 
 // The output as seen from a pixel and a channel. Offsets from there are the same for all work-items.
 INLINE Output output_from(Output output, index4 pixel, index_t channel, const Sizes sizes) {
@@ -39,10 +43,6 @@ INLINE void store_at(Output output, const Channel* channels, int channel_step, i
 // The way to a tile's next row. The rows of a one-dimensional tile are pieces of the image, TILE_W apart.
 #define NEXT_ROW (FOLDED ? (index4)(TILE_W, 0, 0, 0) : (index4)(0, 1, 0, 0))
 
-#if FOLDS_PADDING
-// @param TILES_START  how far before the image the tiles begin
-#endif
-
 // The first pixel of a tile of the result.
 INLINE index4 corner_of(index_t tile, const Sizes sizes) {
   index4 corner;
@@ -51,7 +51,8 @@ INLINE index4 corner_of(index_t tile, const Sizes sizes) {
   corner.z = HAS_DEPTH ? take_digit(&tile, ROW_EXTENTS.z) : 0;
   corner.w = tile * TILE_IMAGES;
 #if FOLDS_PADDING
-  corner -= TILES_START;
+  const index4 box = (index4)(FOLDED ? TILE_H * TILE_W : TILE_W, TILE_H, 1, 1);
+  corner = spread_edges(corner / box, TILES_W) * box - TILES_START;
 #endif
   return corner;
 }

@@ -36,7 +36,6 @@ Grid grid_of(const Gather& gather, const DeviceInfo& device) {
       count = vector_along(*tensor, grid.along, count);
     grid.vector = static_cast<int>(count);
   }
-  if (gather.fills_vectors) grid.vector = vector_along(result, kChannel, result.dims[kChannel].size);
   grid.vectors = result.elements() / grid.vector;
   if (grid.groups() >= kMostTurns * kFillingGroups * device.compute_units && !device.is_cpu) grid.turns = kMostTurns;
   return grid;

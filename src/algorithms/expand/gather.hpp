@@ -13,7 +13,6 @@ struct Gather {
   std::function<void(KernelBuilder&)> describe_map;
   bool is_of_result = false;   // it then comes after the rest of the call, and not before
   bool keeps_channels = true;  // so that they can move as vectors
-  bool fills_vectors = false;  // of the result even so, element by element
   bool has_prologue = false;
   double instructions = 0;  // that the map takes for a vector
 

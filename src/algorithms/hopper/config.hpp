@@ -23,7 +23,7 @@ struct Config {
   bool joins = false;          // the splits, in the same launch
   bool wide_halo = false;      // which serves the taps of the width too
   bool amends_widely = false;  // four warps amend the source, and not two
-  int teams = 1;  // of those warps, which take the stages in turn
+  int teams = 1;               // of those warps, which take the stages in turn
 
   int warpgroups() const { return column_parts * row_parts; }
   int stored_splits() const { return joins ? 1 : splits; }

@@ -34,14 +34,15 @@ constexpr double kShortRunCost = 12;
 constexpr double kStridedCost = 4;
 constexpr double kGatherRunClocks = 250;
 constexpr double kAmendClocks = 130;        // of a stage, for its barriers and its fence
-constexpr double kPartClocks = 100;         // for the scales and shifts of each image of each copy
-constexpr double kRunClocks = 350;          // to find a run's pixels, and to wait for them
+constexpr double kPrologueClocks = 350;     // more, until its changed elements have landed
+constexpr double kAffineClocks = 250;       // for the scales and shifts of each image of each copy
+constexpr double kRunClocks = 300;          // to find a run's pixels, and to wait for them
 constexpr double kInstructionClocks = 1.1;  // of a warp that has its scheduler nearly to itself
 constexpr double kPaddingClocks = 450;      // for the repeated pixels of a stage to arrive
 constexpr double kPaddingCopyClocks = 300;  // to see whether a copy has any
 constexpr double kPaddingTurnClocks = 200;  // for each pixel that a work-item looks at
 constexpr double kPaddingPixelClocks = 35;  // for each that is fetched
-constexpr double kAmendingDrag = 0.15;      // of its time, that the multiplication loses
+constexpr double kAmendingDrag = 0.1;       // of its time, that the multiplication loses
 constexpr int kVectorElements = 8;
 
 /// For which the amending warps repeat the padding of a stage, on average.
@@ -63,7 +64,8 @@ double padding_clocks(const Job& job, const Layout& layout) {
 double prologue_clocks(const Job& job, const Layout& layout) {
   if (!job.conv.prologue.is_present()) return 0;
   const double turn_clocks = kInstructionClocks * kVectorElements * prologue_instructions(job.conv);
-  return layout.prologue_parts() * (kPartClocks + layout.part_runs * (kRunClocks + layout.run_turns * turn_clocks));
+  const double runs_clocks = layout.part_runs * (kRunClocks + layout.run_turns * turn_clocks);
+  return kPrologueClocks + layout.prologue_parts() * ((job.conv.prologue.affine ? kAffineClocks : 0) + runs_clocks);
 }
 
 /// For which the amending warps hold a stage of the source.
@@ -120,13 +122,14 @@ double use_clocks(const Job& job, const Layout& layout, double uses, double copi
   const double reach =
       std::min<double>(layout.factor_stages - 1, layout.source_reach(layout.source_stages, uses)) - kReleaseLag;
   const double amending = amend_clocks(job, layout);
+  const double team_uses = uses * layout.config.teams;  // from one stage of a team to its next
   const double amended_reach = layout.source_reach(layout.source_stages, uses) - kReleaseLag;
   const double amended_way = amending == 0 ? 0 : kCopyLatencies * kLoadLatencyClocks + copy_clocks + amending;
   return longest_of({kTensorSlack * wgmmas * layout.part_rows / 2, kLocalSlack * local_bytes / kLocalBytesPerClock,
                      copy_clocks, (kCopyLatencies * kLoadLatencyClocks + copy_clocks) / reach,
-                     kUseClocks + kStepClocks / uses + gather_clocks(layout), amending / uses / layout.config.teams,
+                     kUseClocks + kStepClocks / uses + gather_clocks(layout), amending / team_uses,
                      amended_way / amended_reach}) +
-         kAmendingDrag * prologue_clocks(job, layout) / uses;
+         kAmendingDrag * prologue_clocks(job, layout) / team_uses;
 }
 
 }  // namespace

@@ -190,7 +190,6 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   split_sum.describe({config.splits, config.splits > 1}, kernel);
   if (layout.stores_boxes) {
     kernel.define("PACKED_TYPE", concat('"', name_of(sum.result.type), '"'));
-    describe(job.fold, kernel);
   } else {
     kernel.define("STORE_ALONG_COLUMNS", columns_touch);
     kernel.define("STORES_VECTORS", element_vector(sum) > 1);
@@ -200,6 +199,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   describe_phases(sum, kernel);
   describe_any_shifts(job.conv, kernel);
   describe_amending(job, layout, kernel);
+  describe(job.fold, kernel);
   const int64_t groups = add_maps(job, layout, device, kernel, recipe);
   kernel.define("JOINS", config.joins);
   if (config.joins) add_joints(job.conv, layout.joints(), device, kernel, recipe);

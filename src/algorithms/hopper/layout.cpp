@@ -17,6 +17,7 @@ constexpr int kSwizzlePeriod = 1024;
 constexpr int kReservedBytes = 512 + kSwizzlePeriod;  // for the barriers, and for aligning the array
 constexpr int kMostStages = 12;
 constexpr int kMostSourceMaps = 8;
+constexpr int kFoldingRows = 16;  // whose registers it takes to fold a padding
 constexpr int kSlabBytes = 4 * 16 * 40 * 4;  // of store_elements.cl
 
 int swizzled_size(int64_t bytes) { return static_cast<int>(round_up(bytes, kSwizzlePeriod)); }
@@ -154,9 +155,10 @@ Obstacle lay_out_taps(const Job& job, Layout& layout) {
 }
 
 /// The sums must leave room in the registers, which each four warps of a work-group make fewer.
-int most_rows(const Layout& layout) {
+int most_rows(const Job& job, const Layout& layout) {
   const int64_t quartets = ceil_div(layout.items(), kWarpgroupItems);
-  return quartets <= 3 ? kLargestSide : quartets == 4 ? 192 : 112;
+  const int rows = quartets <= 3 ? kLargestSide : quartets == 4 ? 192 : 112;
+  return job.fold.is_present() && quartets >= 3 ? rows - kFoldingRows : rows;
 }
 
 /// Runs are of equal length, and have at most a pixel for each lane.
@@ -177,11 +179,12 @@ Obstacle lay_out_rings(const Job& job, Layout& layout) {
   const int amended_stages = job.conv.prologue.is_present() ? layout.config.teams : 0;  // neither filling nor ready
   int64_t best_reach = 0;
   for (int sources = 2 + amended_stages; sources <= kMostStages; ++sources) {
+    if (sources % layout.config.teams != 0) continue;  // a team must see every turn of its stages' barriers
     const int64_t left = free_bytes - int64_t{sources} * layout.source_stage_bytes;
     const int64_t factors = std::min<int64_t>(left / layout.factor_stage_bytes(), kMostStages);
     const int64_t reach =
         std::min(factors, static_cast<int64_t>(layout.source_reach(sources - amended_stages, layout.uses)) + 1);
-    if (sources % layout.config.teams != 0 || factors < 2 || reach <= best_reach) continue;
+    if (factors < 2 || reach <= best_reach) continue;
     best_reach = reach;
     layout.source_stages = sources;
     layout.factor_stages = static_cast<int>(factors);
@@ -234,9 +237,10 @@ Obstacle lay_out(const Job& job, Layout& layout) {
   if (Obstacle obstacle = (job.sum.taps_are_rows ? lay_out_taps : lay_out_pixels)(job, layout)) return obstacle;
   if (config.amends_widely && !is_amended(job.conv)) return "has no padding mode or prologue to amend its source with";
   if (is_amended(job.conv)) layout.amenders = (config.amends_widely ? 4 : 2) * kWarpItems;
-  if (config.teams > 1 && (job.conv.pad_mode != PadMode::zeros || layout.amenders / kWarpItems % config.teams != 0 || layout.amenders == 0)) return "has no teams";
+  if (config.teams > 1 && !takes_teams(job.conv)) return "has teams only for a prologue with no padding mode";
+  if (layout.amenders / kWarpItems % config.teams != 0) return "needs teams of whole warps";
   layout.amenders /= config.teams;
-  if (layout.part_rows > most_rows(layout)) return "has too few registers for its rows";
+  if (layout.part_rows > most_rows(job, layout)) return "has too few registers for its rows";
   if (job.conv.prologue.is_present()) lay_out_runs(job, layout);
   layout.tiles = ceil_div(job.sum.columns(), int64_t{config.column_parts} * kPartColumns) * layout.row_tiles *
                  job.sum.groups * job.sum.phases();

@@ -66,7 +66,7 @@ struct Layout {
   bool stores_boxes = false;
   int staging_bytes = 0;  // of each warpgroup
   int source_stages = 0, factor_stages = 0;
-  int amenders = 0;                  // work-items that give the source its padding mode and its prologue
+  int amenders = 0;                  // work-items that give a stage its padding mode and its prologue
   int part_runs = 0, run_turns = 0;  // of the prologue, for each warp
 
   int items() const { return config.warpgroups() * kWarpgroupItems + kProducerItems + amenders * config.teams; }

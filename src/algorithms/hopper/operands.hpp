@@ -30,4 +30,7 @@ bool is_folded(const Conv& conv);
 /// Whether the source must be changed in local memory, for a padding mode or a prologue.
 bool is_amended(const Conv& conv);
 
+/// Whether the amending warps may work on several stages at once.
+inline bool takes_teams(const Conv& conv) { return conv.prologue.is_present() && conv.pad_mode == PadMode::zeros; }
+
 }  // namespace clconv::core::hopper

@@ -87,7 +87,7 @@ std::vector<Config> arrangements(const Job& job) {
   return configs;
 }
 
-/// Adds the ways to lighten the work of the amending warps: a wide halo, and more of them.
+/// Adds the ways to lighten the work of the amending warps: a wide halo, more of them, and teams.
 std::vector<Config> with_amending(const Job& job, std::vector<Config> configs) {
   if (!is_amended(job.conv)) return configs;
   for (Config config : std::vector(configs)) {
@@ -97,6 +97,13 @@ std::vector<Config> with_amending(const Job& job, std::vector<Config> configs) {
   for (Config config : std::vector(configs)) {
     config.amends_widely = true;
     configs.push_back(config);
+  }
+  for (Config config : std::vector(configs)) {
+    const bool has_one_use = job.sum.taps_are_rows || !config.halo;
+    while (takes_teams(job.conv) && has_one_use && config.teams < (config.amends_widely ? 4 : 2)) {
+      config.teams *= 2;
+      configs.push_back(config);
+    }
   }
   return configs;
 }
@@ -131,7 +138,7 @@ Shortlist::Kind kind_of(const Config& config) {
   return {config.column_parts,
           config.row_parts,
           config.chunk,
-          config.halo + config.wide_halo + 3 * config.amends_widely,
+          config.halo + config.wide_halo + 3 * config.amends_widely + 6 * config.teams,
           config.blocks,
           sharing,
           (config.box.pixels() - 1) / 64};

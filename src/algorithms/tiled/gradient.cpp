@@ -13,6 +13,7 @@ namespace clconv::core::tiled {
 namespace {
 
 constexpr double kTileInstructions = 120;  // of a work-item
+constexpr double kChangeInstructions = 28;  // that an element of x loses in any prologue, as measured
 constexpr double kStagedBytesPerWord = 8;  // of the banks' time
 constexpr double kStartLatencies = 3, kTileLatencies = 0.3;
 constexpr double kRowWasteElements = 4;  // in the partly read sectors at the ends of a tile's row
@@ -59,6 +60,7 @@ Estimate Gradient::estimate(int splits, const Footprint& footprint, Effort multi
   const StagingCost gradients = staging_cost(dy, dy_tensor(), group_size, device);
   const double turns = product(ceil_div(tiles(), splits));
   multiplying.instructions += inputs.instructions + gradients.instructions + product(kTileInstructions, group_size);
+  if (x.change_instructions) multiplying.instructions += product(kChangeInstructions, x.elements());
   multiplying.local_words += product(staged_elements(), bytes_of(x.type)) / kStagedBytesPerWord;
   const double round_trips = kStartLatencies + turns * (kTileLatencies + inputs.round_trips + gradients.round_trips);
   const Work work{
