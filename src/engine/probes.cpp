@@ -42,6 +42,7 @@ constexpr std::array kProbes = {
     Probe{Path::nvidia_amend, "type=f16 c=72 in_affine=1 in_act=relu", "hopper/g1x1-b2x1x5x8-c32-halo-wide-amend4"},
     Probe{Path::nvidia_amend, "type=f16 in_affine=1 pad_mode=circular pass=bwd-weights",
           "hopper/g1x1-b1x1x2x8-c16-blocks3"},
+    Probe{Path::nvidia_amend, "type=f16 pad_mode=replicate pass=bwd-data", "hopper/g1x2-b1x1x7x7-c64-halo"},
     Probe{Path::amd_dot, "type=i8", "igemm/dot"},
     Probe{Path::amd_mfma, "type=f16", "igemm/mfma"},
     Probe{Path::amd_mfma, "type=bf16", "igemm/mfma"},

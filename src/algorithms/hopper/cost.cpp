@@ -29,20 +29,23 @@ constexpr double kStoreClocks = 400;
 constexpr double kBoxRowClocks = 3;
 constexpr double kElementRowClocks = 6;
 constexpr double kVectorShare = 0.5;  // of those, that the elements of a vector spend together
-constexpr double kFoldClocks = 600, kFoldRowClocks = 4;  // more, for a part that meets a padding mode
+constexpr double kFoldClocks = 600, kFoldRowClocks = 10;  // more, for a part that meets a padding mode
 constexpr double kShortRunCost = 12;
 constexpr double kStridedCost = 4;
 constexpr double kGatherRunClocks = 250;
 constexpr double kAmendClocks = 130;        // of a stage, for its barriers and its fence
-constexpr double kPrologueClocks = 350;     // more, until its changed elements have landed
-constexpr double kAffineClocks = 250;       // for the scales and shifts of each image of each copy
-constexpr double kRunClocks = 300;          // to find a run's pixels, and to wait for them
+constexpr double kPrologueClocks = 400;     // more, until its changed elements have landed
+constexpr double kAffineClocks = 200;       // for the scales and shifts of each image of each copy
+constexpr double kRunClocks = 320;          // to find a run's pixels, and to wait for them
+constexpr double kImageTurnClocks = 35;     // to find a vector, where the lines of several images alternate
 constexpr double kInstructionClocks = 1.1;  // of a warp that has its scheduler nearly to itself
 constexpr double kPaddingClocks = 450;      // for the repeated pixels of a stage to arrive
 constexpr double kPaddingCopyClocks = 300;  // to see whether a copy has any
 constexpr double kPaddingTurnClocks = 200;  // for each pixel that a work-item looks at
 constexpr double kPaddingPixelClocks = 35;  // for each that is fetched
-constexpr double kAmendingDrag = 0.1;       // of its time, that the multiplication loses
+constexpr double kAmendingDrag = 0.05;      // of its time, that the multiplication loses
+constexpr double kDragClocks = 100;         // and for each stage besides
+constexpr double kPrologueWayShare = 0.75;  // of its time, for which a prologue holds up the ring
 constexpr int kVectorElements = 8;
 
 /// For which the amending warps repeat the padding of a stage, on average.
@@ -63,7 +66,8 @@ double padding_clocks(const Job& job, const Layout& layout) {
 
 double prologue_clocks(const Job& job, const Layout& layout) {
   if (!job.conv.prologue.is_present()) return 0;
-  const double turn_clocks = kInstructionClocks * kVectorElements * prologue_instructions(job.conv);
+  const double turn_clocks = kInstructionClocks * kVectorElements * prologue_instructions(job.conv) +
+ (layout.config.box.n > 1 ? kImageTurnClocks : 0);
   const double runs_clocks = layout.part_runs * (kRunClocks + layout.run_turns * turn_clocks);
   return kPrologueClocks + layout.prologue_parts() * ((job.conv.prologue.affine ? kAffineClocks : 0) + runs_clocks);
 }
@@ -86,7 +90,7 @@ double fold_clocks(const Job& job, const Layout& layout, double waves) {
   if (!job.fold.is_present()) return 0;
   double inner = 1;
   for (int index = 0; index < 3; ++index) inner *= job.fold.axes[index].inner_share(layout.boxes[2 - index]);
-  return (1 - inner + inner / waves) * (kFoldClocks + kFoldRowClocks * layout.part_rows * layout.config.warpgroups());
+  return (1 - inner + inner / waves) * (kFoldClocks + kFoldRowClocks * layout.part_rows);
 }
 
 double store_clocks(const Job& job, const Layout& layout) {
@@ -124,12 +128,13 @@ double use_clocks(const Job& job, const Layout& layout, double uses, double copi
   const double amending = amend_clocks(job, layout);
   const double team_uses = uses * layout.config.teams;  // from one stage of a team to its next
   const double amended_reach = layout.source_reach(layout.source_stages, uses) - kReleaseLag;
-  const double amended_way = amending == 0 ? 0 : kCopyLatencies * kLoadLatencyClocks + copy_clocks + amending;
+  const double changing = prologue_clocks(job, layout), holding = amending - (1 - kPrologueWayShare) * changing;
+  const double amended_way = amending == 0 ? 0 : kCopyLatencies * kLoadLatencyClocks + copy_clocks + holding;
   return longest_of({kTensorSlack * wgmmas * layout.part_rows / 2, kLocalSlack * local_bytes / kLocalBytesPerClock,
                      copy_clocks, (kCopyLatencies * kLoadLatencyClocks + copy_clocks) / reach,
                      kUseClocks + kStepClocks / uses + gather_clocks(layout), amending / team_uses,
                      amended_way / amended_reach}) +
-         kAmendingDrag * prologue_clocks(job, layout) / team_uses;
+         (changing == 0 ? 0 : kAmendingDrag * changing / team_uses + kDragClocks / uses);
 }
 
 }  // namespace
