@@ -1,5 +1,5 @@
-// A padding mode in bwd-data. A tile that meets the padding puts its sums into a slab of local memory, and adds those of the
-// padding to the elements that were repeated there, one axis after the other.
+// A padding mode in bwd-data. A tile that meets the padding puts its sums into a slab of local memory, and adds those
+// of the padding to the elements that were repeated there, one axis after the other.
 //
 // @param FOLD_MODE      the mode's function
 // @param FOLD_LEADING   positions of the padding before the image, as (w, h, d, image)
@@ -9,8 +9,8 @@
 #include "common/geometry.cl"
 #include "common/pad_mode.cl"
 
-// The tile that stands in for the one with these digits. Tiles at the edge take longer, and a work-group whose tiles are
-// a multiple of `across` apart would otherwise get only such.
+// The tile that stands in for the one with these digits. Tiles at the edge take longer, and a work-group whose tiles
+// are a multiple of `across` apart would otherwise get only such.
 INLINE index4 spread_edges(index4 tile, index_t across) {
   tile.x = (unsigned_index_t)(tile.x + tile.y) % (unsigned_index_t)across;
   return tile;
@@ -57,7 +57,7 @@ INLINE PadFoldAxis fold_axis(Slab slab, int index, const Sizes sizes) {
 #define FOLD_AXIS(of, pitch) \
   {slab.first.of, slab.steps.of, IMAGE_EXTENTS.of, slab.box.of, pitch, FOLD_LEADING.of, FOLD_TRAILING.of}
   const PadFoldAxis axes[3] = {FOLD_AXIS(x, 1), FOLD_AXIS(y, slab.box.x * slab.box.z * slab.box.w),
-                            FOLD_AXIS(z, slab.box.x)};
+                               FOLD_AXIS(z, slab.box.x)};
   return axes[index];
 }
 

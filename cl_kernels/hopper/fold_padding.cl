@@ -12,7 +12,8 @@ INLINE Slab slab_of(Tile tile, uint staging, const Sizes sizes) {
   index4 corner;
   locate_row(tile, 0, &corner, sizes);
   const int item = get_local_id(0) % WARPGROUP;
-  const Slab slab = {corner - FOLD_LEADING, ROW_PERIODS, convert_int4(BOX), SLAB_COLUMNS, item, WARPGROUP, (local float*)(ulong)staging};
+  const Slab slab = {corner - FOLD_LEADING,       ROW_PERIODS, convert_int4(BOX), SLAB_COLUMNS, item, WARPGROUP,
+                     (local float*)(ulong)staging};
   return slab;
 }
 
@@ -23,7 +24,8 @@ INLINE uint eights_to_fold(Slab slab, const Sizes sizes) {
     const PadFoldAxis axis = fold_axis(slab, index, sizes);
     const index_t depth = max(axis.leading, axis.trailing), first = lane() * 8 % (axis.side * axis.pitch);
     const index_t near_start = CEIL_DIV(clamp(depth + 1 - axis.first, (index_t)0, axis.side * axis.step), axis.step);
-    const index_t far_end = CEIL_DIV(clamp(axis.extent - 1 - depth - axis.first, (index_t)0, axis.side * axis.step), axis.step);
+    const index_t far_end =
+        CEIL_DIV(clamp(axis.extent - 1 - depth - axis.first, (index_t)0, axis.side * axis.step), axis.step);
     is_near |= leaves_image(axis) & (first < near_start * axis.pitch || first + 8 > far_end * axis.pitch);
   }
   return lanes_with(is_near);

@@ -169,6 +169,32 @@ TEST_CASE("hopper: warps that amend the source take registers from the sums, and
   CHECK(obstacle_of(layer + "in_act=relu", "g2x1-b1x1x8x32-c64-halo-amend4") == "has too few registers for its rows");
 }
 
+TEST_CASE("hopper: each team of amending warps keeps to its own stages") {
+  const std::string layer = "n=4 c=256 k=128 in=32x32 filter=1 in_act=relu ";
+  const Layout layout = layout_of(layer, "g2x1-b1x1x96x1-c64-amend4-teams4");
+  CHECK(layout.amenders == 32);
+  CHECK(layout.items() == 448);
+  CHECK(layout.source_stages % 4 == 0);
+  CHECK(obstacle_of(layer, "g2x1-b1x1x96x1-c64-teams4") == "needs teams of whole warps");
+  CHECK(obstacle_of(layer + "pad=1 pad_mode=reflect", "g2x1-b1x1x8x8-c64-teams2").starts_with("has teams only"));
+}
+
+TEST_CASE("hopper: a box folds a padding only if it also has the elements that are repeated there") {
+  const std::string layer = "c=64 k=64 in=20x20 filter=3 pad=1 pass=bwd-data pad_mode=";
+  const auto folds = [&](const std::string& words, const std::string& box) {
+    return obstacle_of(layer + words, "g1x1-b1x1x" + box + "-c64").empty();
+  };
+  CHECK(folds("reflect", "11x11"));
+  CHECK_FALSE(folds("reflect", "11x10"));  // the last box starts at the last column
+  CHECK(folds("replicate", "11x10"));
+  CHECK_FALSE(folds("replicate", "7x11"));
+  CHECK(folds("reflect stride=2", "11x11"));
+  CHECK_FALSE(folds("replicate stride=2", "11x11"));  // the edge is in another phase
+  CHECK(folds("circular", "7x7"));                    // since dy is padded instead
+  CHECK_FALSE(folds("circular pad=2", "12x12"));
+  CHECK_FALSE(obstacle_of(layer + "reflect", "g1x1-b1x1x11x11-c64-split2").empty());
+}
+
 TEST_CASE("hopper: only a prologue makes the images of a box cost time") {
   const auto seconds = [](const std::string& words, const std::string& box) {
     const std::string layer = "n=64 c=256 k=128 in=32x32 filter=1x1 stride=2 " + words;
@@ -237,6 +263,27 @@ TEST_CASE("hopper: padding modes") {
   check_amended("n=3 c=16 k=64 in=5x9x10 filter=3x5x2 pad=2x4x1 stride=2x1x3 pad_mode=circular" + kHalf);
   check_amended("n=2 c=192 k=128 groups=2 in=9x9 filter=3x3 pad=1 pad_mode=replicate" + kHalf);
   check_amended("n=3 c=32 k=24 in=517 filter=7 dilation=5 pad=40 pad_end=-2 pad_mode=replicate type=bf16", "repack");
+}
+
+TEST_CASE("hopper: the gradient of a padding mode") {
+  if (!require_path("nvidia-amend")) return;
+  for (const auto& [words, kernel] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"n=2 c=72 k=64 in=22x30 filter=3 pad=1 pad_mode=reflect bias=1 residual=pre act=relu",
+            "hopper/g1x2-b1x1x5x8-c64-halo"},
+           {"c=64 k=256 in=12x12 filter=3 pad=1 pad_mode=replicate", "hopper/g1x1-b1x1x7x7-c64-halo-split2-join"},
+           {"n=3 c=128 k=64 in=5x9x11 filter=3 pad=2x1x1 pad_end=0x1x1 pad_mode=replicate type=bf16", "hopper"},
+           {"n=3 c=128 k=128 groups=2 in=21x30 filter=4 stride=2 pad=2x3 pad_mode=reflect residual=post", "hopper"},
+           {"n=3 c=64 k=64 in=9x10 filter=3 pad=2 pad_mode=circular", "hopper"},
+           {"n=3 c=64 k=72 in=19x20 filter=3x4 pad=1 pad_end=1x2 pad_mode=circular", "hopper"}}) {
+    check_kernel(core::concat(kHalf, " pass=bwd-data ", words), kernel, blended());
+  }
+}
+
+TEST_CASE("hopper: teams of amending warps") {
+  if (!require_path("nvidia-amend")) return;
+  const std::string layer = "n=3 c=200 k=128 in=32x42 filter=3 pad=1 in_affine=1 in_act=silu" + kHalf;
+  check_kernel(layer + " pass=fwd", "hopper/g2x1-b2x1x5x8-c64-amend4-teams4");
+  check_kernel(layer + " pass=bwd-weights", "hopper/g1x1-b1x1x4x16-c32-halo-teams2-split3");
 }
 
 TEST_CASE("hopper: the prologue") {

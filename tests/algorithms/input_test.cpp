@@ -68,6 +68,15 @@ TEST_CASE("input: the tiled kernels") {
                "spans/fma-2x2x8-k2-c2-i1x3x3-r2-l2");
 }
 
+TEST_CASE("input: tiles fold the gradient of their padding, before the epilogue") {
+  const auto check_folded = [](const char* words, const char* kernel) {
+    const Problem problem(concat(words, " pass=bwd-data bias=1 residual=pre act=relu", kHalf));
+    check_plan(Plan(emulating_engine(), problem, {.kernel = kernel}), blended());
+  };
+  check_folded("c=24 k=3 in=9x27 filter=3 pad=1x2 pad_mode=reflect", "few_in/twin-4x16-k32-r1");
+  check_folded("n=2 c=3 k=8 in=13x30 filter=4 stride=2 pad=2x3 pad_end=1x2 pad_mode=replicate", "few_out/twin-8x16-r2");
+}
+
 TEST_CASE("input: Winograd, whose product pads the depth, and the CPU's kernel") {
   check_kernel(concat("n=2 c=4 k=4 in=3x5x4 filter=3 pad=1x2x1 pad_mode=reflect layout=nhwc", kPrologue),
                concat("winograd/f2x2-v4+", kTiling));
@@ -102,6 +111,7 @@ TEST_CASE("input: the model takes the fused kernels where a copy would be a pass
   };
   CHECK(chosen("n=8 c=3 k=32 in=512x512 filter=9 pad=4 pad_mode=reflect").starts_with("few_in/"));
   CHECK(chosen("n=4 c=128 k=3 in=512x512 filter=3 pad=1 in_affine=1 in_act=silu").starts_with("few_out/"));
+  CHECK(chosen("n=8 c=32 k=3 in=512x512 filter=9 pad=4 pad_mode=reflect pass=bwd-data").starts_with("few_in/"));
   CHECK(chosen("n=8 c=128 k=128 in=64x64 filter=3 pad=1 pad_mode=reflect").starts_with("igemm/"));
   CHECK(chosen("n=64 c=144 k=144 groups=144 in=56x56 filter=3 pad=1 in_affine=1").starts_with("depthwise/"));
 }

@@ -22,7 +22,7 @@ Value4 value_of(const AxisValues& values, int64_t channel) {
 }
 
 /// `rest` is `conv` but for the sizes of one tensor, whose place a copy then takes.
-Expansion redirect(const Conv& conv, Conv rest, Tensor Conv::*member, Recipe& recipe) {
+Expansion redirect(const Conv& conv, Conv rest, Tensor Conv::* member, Recipe& recipe) {
   const Gather gather = trade_for_copy(conv, rest, member, (conv.*member).order(), recipe);
   return {rest, gather};
 }
@@ -88,7 +88,7 @@ Expansion copy_input(const Conv& conv, Recipe& recipe) {
   for (size_t index = 0; index < leading.size(); ++index)
     leading[index] = (conv.axes[index].pad - rest.axes[index].pad) / conv.axes[index].upsample;
 
-  Tensor Conv::*input = conv.prologue.of_y ? &Conv::y : &Conv::x;
+  Tensor Conv::* input = conv.prologue.of_y ? &Conv::y : &Conv::x;
   Expansion expansion = redirect(conv, rest, input, recipe);
   const bool to_copy = !expansion.gather.is_of_result;
   expansion.gather.has_prologue = conv.prologue.is_present();

@@ -28,7 +28,7 @@ constexpr double kCacheShare = 0.6;  // of the copies; compute units that ask to
 constexpr double kStoreClocks = 400;
 constexpr double kBoxRowClocks = 3;
 constexpr double kElementRowClocks = 6;
-constexpr double kVectorShare = 0.5;  // of those, that the elements of a vector spend together
+constexpr double kVectorShare = 0.5;                      // of those, that the elements of a vector spend together
 constexpr double kFoldClocks = 600, kFoldRowClocks = 10;  // more, for a part that meets a padding mode
 constexpr double kShortRunCost = 12;
 constexpr double kStridedCost = 4;
@@ -67,7 +67,7 @@ double padding_clocks(const Job& job, const Layout& layout) {
 double prologue_clocks(const Job& job, const Layout& layout) {
   if (!job.conv.prologue.is_present()) return 0;
   const double turn_clocks = kInstructionClocks * kVectorElements * prologue_instructions(job.conv) +
- (layout.config.box.n > 1 ? kImageTurnClocks : 0);
+                             (layout.config.box.n > 1 ? kImageTurnClocks : 0);
   const double runs_clocks = layout.part_runs * (kRunClocks + layout.run_turns * turn_clocks);
   return kPrologueClocks + layout.prologue_parts() * ((job.conv.prologue.affine ? kAffineClocks : 0) + runs_clocks);
 }
@@ -157,8 +157,8 @@ Estimate pipeline_estimate(const Job& job, const Layout& layout, const DeviceInf
   const double result_bytes =
       product(job.conv.result().elements(), stored_splits > 1 ? 4 * stored_splits : bytes_of(sum.result.type));
   const double joint_bytes = joins ? layout.joints().bytes() : 0;
-  const double end_clocks =
-      store_clocks(job, layout) + fold_clocks(job, layout, waves) + (joins ? join_clocks(layout.joints(), layout.config.warpgroups()) : 0);
+  const double end_clocks = store_clocks(job, layout) + fold_clocks(job, layout, waves) +
+                            (joins ? join_clocks(layout.joints(), layout.config.warpgroups()) : 0);
   const Work work{
       .busy_clocks =
           unit_uses * use_clocks(job, layout, step_uses, copied_bytes) + waves * end_clocks + amend_clocks(job, layout),

@@ -222,11 +222,11 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
 }  // namespace
 }  // namespace hopper
 
-constexpr Algorithm kHopper = {
-    "hopper",
-    {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift, Feature::dynamic,
-     Feature::strict_math, Feature::pixel_shuffle, Feature::padded_source, Feature::padded_result, Feature::source_prologue},
-    hopper::candidates,
-    hopper::build};
+constexpr Algorithm kHopper = {"hopper",
+                               {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift,
+                                Feature::dynamic, Feature::strict_math, Feature::pixel_shuffle, Feature::padded_source,
+                                Feature::padded_result, Feature::source_prologue},
+                               hopper::candidates,
+                               hopper::build};
 
 }  // namespace clconv::core

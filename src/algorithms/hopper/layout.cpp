@@ -17,7 +17,7 @@ constexpr int kSwizzlePeriod = 1024;
 constexpr int kReservedBytes = 512 + kSwizzlePeriod;  // for the barriers, and for aligning the array
 constexpr int kMostStages = 12;
 constexpr int kMostSourceMaps = 8;
-constexpr int kFoldingRows = 16;  // whose registers it takes to fold a padding
+constexpr int kFoldingRows = 16;             // whose registers it takes to fold a padding
 constexpr int kSlabBytes = 4 * 16 * 40 * 4;  // of store_elements.cl
 
 int swizzled_size(int64_t bytes) { return static_cast<int>(round_up(bytes, kSwizzlePeriod)); }

@@ -5,8 +5,8 @@
 #include <array>
 
 #include "algorithms/common/correlation.hpp"
-#include "algorithms/common/pad_fold.hpp"
 #include "algorithms/common/joined_sum.hpp"
+#include "algorithms/common/pad_fold.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "algorithms/hopper/config.hpp"
 

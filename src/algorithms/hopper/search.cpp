@@ -15,12 +15,15 @@ constexpr double kBoxCountSlack = 1.15;  // over the fewest boxes of about the s
 constexpr size_t kMostCandidates = 8;
 
 /// The sides worth trying on an axis: for each number of boxes the shortest that covers it, and in bwd-weights, whose
-/// boxes are multiples of 16 pixels, the powers of two as well.
-std::vector<int> sides_of(int64_t extent, bool powers_of_two) {
+/// boxes are multiples of 16 pixels, the powers of two as well. On a long axis they are multiples of 8, and `finely`
+/// takes the shortest among those.
+std::vector<int> sides_of(int64_t extent, bool powers_of_two, bool finely = false) {
   std::vector<int> sides;
   for (int side = 1; side <= kLargestSide; ++side) {
-    const bool shortest = side == 1 || ceil_div(extent, side - 1) > ceil_div(extent, side);
-    const bool round = extent <= kLargestSide * 8 || side % 8 == 0 || side < 8;
+    const bool is_long = extent > kLargestSide * 8;
+    const int shorter = side - (finely && is_long && side > 8 ? 8 : 1);
+    const bool shortest = side == 1 || ceil_div(extent, shorter) > ceil_div(extent, side);
+    const bool round = !is_long || side % 8 == 0 || side < 8;
     const bool power = powers_of_two && (side & (side - 1)) == 0 && side <= std::max<int64_t>(16, 2 * extent);
     if ((shortest && round) || power) sides.push_back(side);
   }
@@ -114,7 +117,8 @@ std::vector<Box> boxes_of(const Job& job, const std::vector<Box>& lines, int row
   const auto [width, height, depth, batch] = pixel_extents(sum);
   std::vector<std::pair<double, Box>> boxes;
   std::array<double, kLargestSide / 8 + 1> least{};  // waste, by size of box
-  for (const int h : sides_of(ceil_div(height, row_parts), sum.taps_are_rows)) {
+  // Scales keep the images of a pointwise layer apart, so each one's last box counts.
+  for (const int h : sides_of(ceil_div(height, row_parts), sum.taps_are_rows, job.conv.prologue.affine)) {
     if (!job.folds(1, h)) continue;
     for (Box box : lines) {
       box.h = h;

@@ -93,12 +93,8 @@ class FewOut {
                               (layer_.conv.prologue.affine ? kAffineRegisters : 0) + kBaseRegisters;
     const int64_t bytes = 2 * local_elements(tile) + 4 * lines() * slot_pitch(tile) * bands(tile) * round_height(tile) +
                           (layer_.fold.is_present() ? 4 * results(tile) : 0);
-    return {layer_,
-            box(tile),
-            layer_.sum.columns(),
-            filter_pitch(),
-            filter_elements(),
-            {group_size(tile), static_cast<int>(registers), bytes}};
+    return {layer_,         box(tile),         layer_.sum.columns(),
+            filter_pitch(), filter_elements(), {group_size(tile), static_cast<int>(registers), bytes}};
   }
 
   int64_t column_run() const {
@@ -196,6 +192,7 @@ void FewOut::build(std::string_view config, Recipe& recipe) const {
 
 constexpr Algorithm kFewOut = tiled::algorithm_of<tiled::OnEachCores<tiled::FewOut>>(
     "few_out", {Feature::fwd, Feature::bwd_data, kHalfTypes, Feature::groups, Feature::upsample, Feature::dynamic,
-                Feature::strict_math, Feature::padded_source, Feature::padded_result, Feature::source_prologue, Feature::pixel_shuffle});
+                Feature::strict_math, Feature::padded_source, Feature::padded_result, Feature::source_prologue,
+                Feature::pixel_shuffle});
 
 }  // namespace clconv::core

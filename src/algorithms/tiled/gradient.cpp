@@ -12,9 +12,9 @@
 namespace clconv::core::tiled {
 namespace {
 
-constexpr double kTileInstructions = 120;  // of a work-item
+constexpr double kTileInstructions = 120;   // of a work-item
 constexpr double kChangeInstructions = 28;  // that an element of x loses in any prologue, as measured
-constexpr double kStagedBytesPerWord = 8;  // of the banks' time
+constexpr double kStagedBytesPerWord = 8;   // of the banks' time
 constexpr double kStartLatencies = 3, kTileLatencies = 0.3;
 constexpr double kRowWasteElements = 4;  // in the partly read sectors at the ends of a tile's row
 

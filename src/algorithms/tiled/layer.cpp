@@ -100,8 +100,8 @@ void Layer::describe(const Box& box, int vector, KernelBuilder& kernel) const {
   describe_pad_mode(fold.is_present() ? PadMode::zeros : conv.pad_mode, kernel);
   core::describe(fold, kernel);
   if (fold.is_present()) {
-    kernel.define("TILES_START",
-                  {Value{start_across(box).value_or(0), true}, Value{start_down(box).value_or(0), true}, Value{0}, Value{0}});
+    kernel.define("TILES_START", {Value{start_across(box).value_or(0), true}, Value{start_down(box).value_or(0), true},
+                                  Value{0}, Value{0}});
   }
   add_prologue(conv, kernel);
   add_output(output_of(conv), kernel, vector);
