@@ -130,11 +130,14 @@ INLINE void produce_factor(Ring ring, Maps maps, const Sizes sizes) {
 INLINE uint amended_barrier(Ring source) { return source.first_barrier + 8 * (BARRIERS + source.stage); }
 
 INLINE void amend_source(Ring ring, Amendments amendments, const Sizes sizes) {
+  const uint team = TEAMS == 1 ? 0 : (warp() - FIRST_AMENDER / 32) / (AMENDERS / 32);
   FOR_EACH_TILE(index) {
     const Tile tile = open_tile(index, sizes);
     NO_UNROLL for (Step step = first_step(tile, sizes); step.left > 0; advance(&step, tile)) {
-      amend_stage(tile, step.digits, stage_at(ring), full_barrier(ring), ring.parity, amendments, sizes);
-      if (lane() == 0) arrive(amended_barrier(ring));
+      if (ring.stage % TEAMS == team) {
+        amend_stage(tile, step.digits, stage_at(ring), full_barrier(ring), ring.parity, amendments, sizes);
+        if (lane() == 0) arrive(amended_barrier(ring));
+      }
       turn(&ring);
     }
   }

@@ -15,12 +15,15 @@ constexpr double kBoxCountSlack = 1.15;  // over the fewest boxes of about the s
 constexpr size_t kMostCandidates = 8;
 
 /// The sides worth trying on an axis: for each number of boxes the shortest that covers it, and in bwd-weights, whose
-/// boxes are multiples of 16 pixels, the powers of two as well.
-std::vector<int> sides_of(int64_t extent, bool powers_of_two) {
+/// boxes are multiples of 16 pixels, the powers of two as well. On a long axis they are multiples of 8, and `finely`
+/// takes the shortest among those.
+std::vector<int> sides_of(int64_t extent, bool powers_of_two, bool finely = false) {
   std::vector<int> sides;
   for (int side = 1; side <= kLargestSide; ++side) {
-    const bool shortest = side == 1 || ceil_div(extent, side - 1) > ceil_div(extent, side);
-    const bool round = extent <= kLargestSide * 8 || side % 8 == 0 || side < 8;
+    const bool is_long = extent > kLargestSide * 8;
+    const int shorter = side - (finely && is_long && side > 8 ? 8 : 1);
+    const bool shortest = side == 1 || ceil_div(extent, shorter) > ceil_div(extent, side);
+    const bool round = !is_long || side % 8 == 0 || side < 8;
     const bool power = powers_of_two && (side & (side - 1)) == 0 && side <= std::max<int64_t>(16, 2 * extent);
     if ((shortest && round) || power) sides.push_back(side);
   }
@@ -39,12 +42,14 @@ std::array<int64_t, 4> pixel_extents(const Correlation& sum) {
 
 /// Boxes whose lines cover the pixels with little waste: for each size of line the best shape, widest first, unless a
 /// shorter line needs no more boxes.
-std::vector<Box> lines_of(const Correlation& sum, bool wide_halo) {
+std::vector<Box> lines_of(const Job& job, bool wide_halo) {
+  const Correlation& sum = job.sum;
   const auto [width, height, depth, batch] = pixel_extents(sum);
   const std::vector<int> depths = sides_of(depth, false), batches = sides_of(batch, sum.taps_are_rows);
   std::map<int, std::pair<int64_t, Box>> best;
   for (const int w : wide_halo ? std::vector{kRowGroup} : sides_of(width, sum.taps_are_rows)) {
     for (const int d : depths) {
+      if (!job.folds(2, w) || !job.folds(0, d)) continue;
       for (const int n : batches) {
         if (w * d * n > kLargestSide) break;
         const int64_t count = ceil_div(width, w) * ceil_div(depth, d) * ceil_div(batch, n);
@@ -85,7 +90,7 @@ std::vector<Config> arrangements(const Job& job) {
   return configs;
 }
 
-/// Adds the ways to lighten the work of the amending warps: a wide halo, and more of them.
+/// Adds the ways to lighten the work of the amending warps: a wide halo, more of them, and teams.
 std::vector<Config> with_amending(const Job& job, std::vector<Config> configs) {
   if (!is_amended(job.conv)) return configs;
   for (Config config : std::vector(configs)) {
@@ -96,6 +101,13 @@ std::vector<Config> with_amending(const Job& job, std::vector<Config> configs) {
     config.amends_widely = true;
     configs.push_back(config);
   }
+  for (Config config : std::vector(configs)) {
+    const bool has_one_use = job.sum.taps_are_rows || !config.halo;
+    while (takes_teams(job.conv) && has_one_use && config.teams < (config.amends_widely ? 4 : 2)) {
+      config.teams *= 2;
+      configs.push_back(config);
+    }
+  }
   return configs;
 }
 
@@ -105,7 +117,9 @@ std::vector<Box> boxes_of(const Job& job, const std::vector<Box>& lines, int row
   const auto [width, height, depth, batch] = pixel_extents(sum);
   std::vector<std::pair<double, Box>> boxes;
   std::array<double, kLargestSide / 8 + 1> least{};  // waste, by size of box
-  for (const int h : sides_of(ceil_div(height, row_parts), sum.taps_are_rows)) {
+  // Scales keep the images of a pointwise layer apart, so each one's last box counts.
+  for (const int h : sides_of(ceil_div(height, row_parts), sum.taps_are_rows, job.conv.prologue.affine)) {
+    if (!job.folds(1, h)) continue;
     for (Box box : lines) {
       box.h = h;
       if (box.pixels() > kLargestSide || (sum.taps_are_rows && box.pixels() % 16 != 0)) continue;
@@ -128,7 +142,7 @@ Shortlist::Kind kind_of(const Config& config) {
   return {config.column_parts,
           config.row_parts,
           config.chunk,
-          config.halo + config.wide_halo + 3 * config.amends_widely,
+          config.halo + config.wide_halo + 3 * config.amends_widely + 6 * config.teams,
           config.blocks,
           sharing,
           (config.box.pixels() - 1) / 64};
@@ -166,7 +180,7 @@ std::vector<Candidate> search(const Job& job, const DeviceInfo& device) {
   for (Config config : with_amending(job, arrangements(job))) {
     const int stacked = job.sum.taps_are_rows ? 1 : config.row_parts;
     const bool wide = config.wide_halo;
-    if (!lines.contains(wide)) lines[wide] = lines_of(job.sum, wide);
+    if (!lines.contains(wide)) lines[wide] = lines_of(job, wide);
     if (!boxes.contains({stacked, wide})) boxes[{stacked, wide}] = boxes_of(job, lines[wide], stacked);
     for (const Box& box : boxes[{stacked, wide}]) {
       config.box = box;
