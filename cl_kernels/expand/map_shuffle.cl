@@ -17,9 +17,16 @@ INLINE index4 unshuffled(index4 at) {
 
 INLINE index_t channel_of(Place place) { return unshuffled(place.at).w; }
 
+#if TO_COPY
+#include "expand/stretch.cl"
+
 INLINE void add_elements(sum_t sums[RESULT_VECTOR], const global from_t* from, Place place, const Sizes sizes) {
   UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
-    const index4 own = place.at + i * ALONG_VECTOR, at = TO_COPY ? shuffled(own) : unshuffled(own);
-    sums[i] += from_to_sum(from[offset_of(at, FROM_STRIDES) + place.outer * FROM_OUTER_STRIDE]);
+    add_stretch(sums + i, from, shuffled(place.at + i * ALONG_VECTOR), place.outer, sizes);
   }
 }
+#else
+INLINE void add_elements(sum_t sums[RESULT_VECTOR], const global from_t* from, Place place, const Sizes sizes) {
+  add_vector(sums, from, unshuffled(place.at), place.outer, sizes);
+}
+#endif

@@ -51,6 +51,13 @@ TEST_CASE("rewrite: a band has the taps on its diagonals") {
   }
 }
 
+TEST_CASE("rewrite: copies that pass the workspace's limit are made in portions") {
+  for (const std::string& words : each_pass("n=5 c=3 k=2 in=24x24 filter=4 stride=4 workspace_limit=20000")) {
+    CHECK(recipe_of(words, "fold2").launches.size() > 4);
+    check_rewritten(words, "fold2");
+  }
+}
+
 TEST_CASE("rewrite: a constant filter is folded once") {
   const std::string layer = "n=2 c=1 k=4 in=48 filter=13 stride=8 constant_w=1";
   const core::Recipe recipe = recipe_of(layer, "fold1");

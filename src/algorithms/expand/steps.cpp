@@ -116,8 +116,8 @@ Expansion copy_output(const Conv& conv, Recipe& recipe) {
 
   Expansion expansion = redirect(conv, rest, &Conv::y, recipe);
   expansion.gather.keeps_channels = false;
-  (expansion.gather.is_of_result ? expansion.gather.instructions : expansion.gather.element_instructions) =
-      kShuffleInstructions;
+  expansion.gather.instructions = kShuffleInstructions;
+  if (!expansion.gather.is_of_result) expansion.gather.stretch = 1;
   expansion.gather.describe_map = [to_copy = !expansion.gather.is_of_result,
                                    side = conv.pixel_shuffle](KernelBuilder& kernel) {
     kernel.define("MAP", "expand/map_shuffle.cl");

@@ -1,8 +1,10 @@
 #include "algorithms/rewrite/rewrite.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "algorithms/common/axes.hpp"
+#include "algorithms/common/in_portions.hpp"
 #include "algorithms/expand/expand.hpp"
 #include "algorithms/rewrite/fold.hpp"
 
@@ -63,25 +65,30 @@ bool gains_by_fewer_axes(const Conv& conv, const Conv& simple) {
   return simple.rank < conv.rank && !is_gemm;
 }
 
-void offer(std::span<const Algorithm> others, const Conv& conv, const DeviceInfo& device, const Folding& folding,
-           Shortlist& list) {
+InPortions in_portions(const Conv& conv, const DeviceInfo& device, const Folding& folding) {
+  return {conv, device, [&](const Conv& portion, Recipe& recipe) { rewritten(portion, folding, recipe); }};
+}
+
+std::vector<Candidate> search(std::span<const Algorithm> others, const Conv& conv, const DeviceInfo& device,
+                              const Folding& folding) {
   Recipe scratch;
   const Folded folded = rewritten(conv, folding, scratch);
   double copying = 0;
   for (const expand::Gather& gather : folded.gathers) {
     if (!gather.prepares()) copying += estimate_of(gather, conv, device).seconds;
   }
-  const Shortlist::Kind only_kind = list.new_kind();
+  const double handicap = folding.axes > 0 ? kFoldHandicap : kAxesHandicap;
+  Shortlist list;
   for (const Algorithm& other : others) {
     if (other.name() == kName || other.name() == expand::kName) continue;
     unless_refused([&] {
       for (const Candidate& rest : other.candidates(folded.rest, device)) {
-        const Config config{folding, concat(other.name(), '/', rest.config)};
-        if (folding.axes > 0) list.offer(list.new_kind(), config, kFoldHandicap * (copying + rest.seconds));
-        if (folding.axes == 0) list.offer(only_kind, config, kAxesHandicap * rest.seconds);
+        list.offer(list.new_kind(), Config{folding, concat(other.name(), '/', rest.config)},
+                   handicap * (copying + rest.seconds));
       }
     });
   }
+  return list.fastest(folding.axes > 0 ? kMostCandidates : 1);
 }
 
 }  // namespace
@@ -90,33 +97,39 @@ std::vector<Candidate> candidates(std::span<const Algorithm> others, const Conv&
   const Conv simple = with_fewest_axes(conv);
   std::vector<Folding> foldings = worthwhile_foldings(simple);
   if (gains_by_fewer_axes(conv, simple)) foldings.emplace_back();
-  Shortlist list;
+  std::vector<Candidate> found;
   std::string reason = "is for patches, large strides, long filters of few channels, and axes that can go";
   for (const Folding& folding : foldings) {
+    const auto search_portion = [&](const Conv& portion) { return search(others, portion, device, folding); };
     try {
-      offer(others, conv, device, folding, list);
+      std::ranges::copy(in_portions(conv, device, folding).candidates(search_portion), std::back_inserter(found));
     } catch (const Error& error) {
       if (error.status() != Status::unsupported) throw;
       reason = error.what();
     }
   }
-  require(!list.empty(), reason);
-  return list.fastest(kMostCandidates);
+  require(!found.empty(), reason);
+  std::ranges::stable_sort(found, {}, &Candidate::seconds);
+  found.resize(std::min(found.size(), kMostCandidates));
+  return found;
 }
 
 void build(std::span<const Algorithm> others, const Conv& conv, const DeviceInfo& device, std::string_view config,
            Recipe& recipe) {
-  const auto [folding, rest] = read_id<Config>(config);
-  require(!rest.starts_with(kName), "rewrites a problem only once");
-  const Folded folded = rewritten(conv, folding, recipe);
-  const auto append_gathers = [&](bool of_result) {
-    for (const expand::Gather& gather : folded.gathers) {
-      if (gather.is_of_result == of_result) append(gather, conv, device, recipe);
-    }
+  const auto id = read_id<Config>(config);
+  require(!id.rest.starts_with(kName), "rewrites a problem only once");
+  const auto build_portion = [&](const Conv& portion, Recipe& into) {
+    const Folded folded = rewritten(portion, id.folding, into);
+    const auto append_gathers = [&](bool of_result) {
+      for (const expand::Gather& gather : folded.gathers) {
+        if (gather.is_of_result == of_result) append(gather, portion, device, into);
+      }
+    };
+    append_gathers(false);
+    build_kernel(others, folded.rest, device, id.rest, into);
+    append_gathers(true);
   };
-  append_gathers(false);
-  build_kernel(others, folded.rest, device, rest, recipe);
-  append_gathers(true);
+  in_portions(conv, device, id.folding).build(build_portion, recipe);
 }
 
 }  // namespace clconv::core::rewrite
