@@ -13,8 +13,8 @@ namespace {
 
 constexpr size_t kMostCandidates = 4;
 
-// Where the plain problem is about as fast, the model's error would choose, and the plain one needs no copies.
-constexpr double kFoldHandicap = 1.15, kAxesHandicap = 1.2;
+// Where the plain problem is about as fast, the model's error would choose. Fewer axes alone seldom change much.
+constexpr double kViewHandicap = 1.05, kCopyHandicap = 1.15, kAxesHandicap = 1.2;
 
 struct Config {
   Folding folding;
@@ -77,7 +77,7 @@ std::vector<Candidate> search(std::span<const Algorithm> others, const Conv& con
   for (const expand::Gather& gather : folded.gathers) {
     if (!gather.prepares()) copying += estimate_of(gather, conv, device).seconds;
   }
-  const double handicap = folding.axes > 0 ? kFoldHandicap : kAxesHandicap;
+  const double handicap = folding.axes == 0 ? kAxesHandicap : copying > 0 ? kCopyHandicap : kViewHandicap;
   Shortlist list;
   for (const Algorithm& other : others) {
     if (other.name() == kName || other.name() == expand::kName) continue;
