@@ -81,8 +81,9 @@ KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand
                            AFFINE_PARAMETERS,
 #endif
                            OUTPUT_PARAMETERS, const Sizes sizes) {
-  local float memory[STAGED_FLOATS > SHARE_FLOATS ? STAGED_FLOATS : SHARE_FLOATS] __attribute__((aligned(16)));
-  local float* result_planes = memory + SOURCE_FLOATS;
+  local sum_t memory[STAGED_FLOATS > SHARE_FLOATS ? STAGED_FLOATS : SHARE_FLOATS] __attribute__((aligned(16)));
+  local float* source_planes = (local float*)memory;
+  local float* result_planes = source_planes + SOURCE_FLOATS;
   const index_t group_block = get_group_id(0) % GROUP_BLOCKS, split = get_group_id(0) / GROUP_BLOCKS;
   const uint item = get_local_id(0), task = item % TASKS, lane = item / TASKS;
   const int tap = task % TAPS_H, source_in_group = task / TAPS_H % GROUP_SOURCES;
@@ -100,11 +101,11 @@ KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand
 #if HAS_PROLOGUE
     tile.source.prologue = (Prologue)PROLOGUE_FROM_PARAMETERS;
 #endif
-    source_stage(memory, source + source_offset, tile.source, sizes);
+    source_stage(source_planes, source + source_offset, tile.source, sizes);
     result_stage(result_planes, dy + dy_offset, tile.result, sizes);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane < LANES) {
-      add_tile(&totals, memory + source_plane * SOURCE_PLANE_PITCH,
+      add_tile(&totals, source_planes + source_plane * SOURCE_PLANE_PITCH,
                result_planes + block * BLOCK_RESULTS * RESULT_PLANE_PITCH, tile, tap, lane, sizes);
     }
 #if BLOCK_TILES
@@ -116,13 +117,12 @@ KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand
   take_back(aside, &totals.at[0][0], TASK_SUMS);
 #endif
 
-  local sum_t* shares = (local sum_t*)memory;
   if (lane < LANES) {
-    UNROLL for (int sum = 0; sum < TASK_SUMS; ++sum) shares[item * SHARE_PITCH + sum] =
+    UNROLL for (int sum = 0; sum < TASK_SUMS; ++sum) memory[item * SHARE_PITCH + sum] =
         totals.at[sum / TAPS_W][sum % TAPS_W];
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   Output output = OUTPUT_FROM_PARAMETERS;
   output.result += split * SPLIT_PITCH;
-  store_filter(output, shares, group_block * RESULT_PLANES, sizes);
+  store_filter(output, memory, group_block * RESULT_PLANES, sizes);
 }
