@@ -22,7 +22,7 @@ Value4 value_of(const AxisValues& values, int64_t channel) {
 }
 
 /// `rest` is `conv` but for the sizes of one tensor, whose place a copy then takes.
-Expansion redirect(const Conv& conv, Conv rest, Tensor Conv::*member, Recipe& recipe) {
+Expansion redirect(const Conv& conv, Conv rest, Tensor Conv::* member, Recipe& recipe) {
   const Gather gather = trade_for_copy(conv, rest, member, (conv.*member).order(), recipe);
   return {rest, gather};
 }
@@ -78,23 +78,17 @@ Expansion copy_input(const Conv& conv, Recipe& recipe) {
   require(repeats || conv.prologue.is_present(), "copies the input only for pad_mode, nearest, in_affine or in_act");
 
   Conv rest = conv;
-  rest.pad_mode = PadMode::zeros;
   rest.prologue = {};
-  AxisValues leading{};
   for (size_t index = 0; repeats && index < rest.axes.size(); ++index) {
     Axis& axis = rest.axes[index];
-    axis.in *= std::exchange(axis.nearest, 1);
-    if (conv.pad_mode != PadMode::zeros) {
-      leading[index] = std::max<int64_t>(axis.pad, 0) / axis.upsample;
-      const int64_t trailing = ceil_div(std::max<int64_t>(axis.pad_end, 0), axis.upsample);
-      axis.in += leading[index] + trailing;
-      axis.pad -= leading[index] * axis.upsample;
-      axis.pad_end -= trailing * axis.upsample;
-    }
-    rest.x.dims[kDepth + index].size = axis.in;
+    rest.x.dims[kDepth + index].size = axis.in *= std::exchange(axis.nearest, 1);
   }
+  rest = with_padding_as_image(rest);
+  AxisValues leading{};
+  for (size_t index = 0; index < leading.size(); ++index)
+    leading[index] = (conv.axes[index].pad - rest.axes[index].pad) / conv.axes[index].upsample;
 
-  Tensor Conv::*input = conv.prologue.of_y ? &Conv::y : &Conv::x;
+  Tensor Conv::* input = conv.prologue.of_y ? &Conv::y : &Conv::x;
   Expansion expansion = redirect(conv, rest, input, recipe);
   const bool to_copy = !expansion.gather.is_of_result;
   expansion.gather.has_prologue = conv.prologue.is_present();
@@ -122,7 +116,8 @@ Expansion copy_output(const Conv& conv, Recipe& recipe) {
 
   Expansion expansion = redirect(conv, rest, &Conv::y, recipe);
   expansion.gather.keeps_channels = false;
-  expansion.gather.instructions = kShuffleInstructions;
+  (expansion.gather.is_of_result ? expansion.gather.instructions : expansion.gather.element_instructions) =
+      kShuffleInstructions;
   expansion.gather.describe_map = [to_copy = !expansion.gather.is_of_result,
                                    side = conv.pixel_shuffle](KernelBuilder& kernel) {
     kernel.define("MAP", "expand/map_shuffle.cl");

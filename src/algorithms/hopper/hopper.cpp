@@ -112,9 +112,10 @@ void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel)
 void describe_amending(const Job& job, const Layout& layout, KernelBuilder& kernel) {
   kernel.define("IS_AMENDED", layout.amenders > 0);
   add_prologue(job.conv, kernel);
+  if (layout.amenders > 0 || job.fold.is_present()) describe_pad_mode(job.conv.pad_mode, kernel);
   if (layout.amenders == 0) return;
   kernel.define("AMENDERS", layout.amenders);
-  describe_pad_mode(job.conv.pad_mode, kernel);
+  kernel.define("TEAMS", layout.config.teams);
   if (job.conv.prologue.is_present()) kernel.define("RUN_TURNS", layout.run_turns);
 }
 
@@ -198,6 +199,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   describe_phases(sum, kernel);
   describe_any_shifts(job.conv, kernel);
   describe_amending(job, layout, kernel);
+  describe(job.fold, kernel);
   const int64_t groups = add_maps(job, layout, device, kernel, recipe);
   kernel.define("JOINS", config.joins);
   if (config.joins) add_joints(job.conv, layout.joints(), device, kernel, recipe);
@@ -210,7 +212,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   split_sum.finish(device, recipe);
   recipe.paths.insert({Path::nvidia_large_local, Path::nvidia_wgmma});
   if (sum.shuffle.is_present()) recipe.paths.insert(Path::nvidia_subpixels);
-  if (layout.amenders > 0) recipe.paths.insert(Path::nvidia_amend);
+  if (layout.amenders > 0 || job.fold.is_present()) recipe.paths.insert(Path::nvidia_amend);
 }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
@@ -220,11 +222,11 @@ std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
 }  // namespace
 }  // namespace hopper
 
-constexpr Algorithm kHopper = {
-    "hopper",
-    {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift, Feature::dynamic,
-     Feature::strict_math, Feature::pixel_shuffle, Feature::padded_source, Feature::source_prologue},
-    hopper::candidates,
-    hopper::build};
+constexpr Algorithm kHopper = {"hopper",
+                               {kEveryPass, kFloatTypes, Feature::groups, Feature::upsample, Feature::shift,
+                                Feature::dynamic, Feature::strict_math, Feature::pixel_shuffle, Feature::padded_source,
+                                Feature::padded_result, Feature::source_prologue},
+                               hopper::candidates,
+                               hopper::build};
 
 }  // namespace clconv::core

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "algorithms/common/atomic_sum.hpp"
+#include "algorithms/common/in_portions.hpp"
 #include "algorithms/common/long_sum.hpp"
 #include "algorithms/common/quantised.hpp"
 #include "algorithms/common/split_sum.hpp"
@@ -18,6 +19,7 @@ namespace {
 
 constexpr int64_t kMostPhases = 4096;
 constexpr size_t kTilingsOffered = 5;
+constexpr int kMostCopiesInWays = 16;  // of one operand; their deep stages spill with more
 constexpr double kFixedSizesHandicap = 1.02;
 constexpr double kIntelBlockCost = 1.5;  // sums that are set aside can make its compiler spill; more splits do not
 
@@ -36,6 +38,7 @@ void spell(IdCodec& id, Config& config) {
   id.one_of(unit_names(), config.unit);
   id.numbers("-#x#x#", {&tiling.tile_m, &tiling.tile_n, &tiling.tile_k});
   id.numbers("-w#x#-s#", {&tiling.part_m, &tiling.part_n, &tiling.stages});
+  id.unless_one("-ways#", tiling.ways);
   id.flag("-halo", config.halo);
   config.atomic = id.optional("-atomic#", config.atomic && config.splits > 1, {&config.splits});
   if (!config.atomic) id.unless_one("-split#", config.splits);
@@ -54,8 +57,8 @@ View checked_view(const Conv& conv, bool halo, bool atomic) {
 }
 
 /// The terms after which a running sum is set aside, or 0 where it is never long enough to need that.
-int64_t block_terms(const Conv& conv, const View& view, const Mapping& mapping, int64_t splits) {
-  const int64_t limit = accurate_terms(conv, mapping.truncates);
+int64_t block_terms(const Conv& conv, const View& view, const GroupLayout& layout, int64_t splits) {
+  const int64_t limit = accurate_terms(conv, layout.mapping.truncates) * layout.tiling.ways;
   const bool unbounded = conv.dynamic && view.sum.taps_are_rows;
   return !is_integer(conv.operand_type()) && (unbounded || view.sum.phase_terms() > limit * splits) ? limit : 0;
 }
@@ -79,13 +82,14 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   GroupLayout layout{config.tiling};
   require_no(lay_out(partial, view, *unit, device, layout));
   require(!config.fixed_sizes || !conv.dynamic, "compiles sizes in, which dynamic=1 forbids");
+  require(!config.joins || config.tiling.ways == 1, "joins no splits that are summed in ways");
 
   KernelBuilder kernel = start_kernel("igemm", "igemm/igemm.cl", partial, device);
   if (config.fixed_sizes) kernel.fix_sizes();
   kernel.size("M_TILES", ceil_div(view.sum.phase_rows(), config.tiling.tile_m));
   split_sum.describe({config.splits, config.splits > 1}, kernel);
   kernel.cover(product(view.sum.phase_terms()));
-  kernel.define("BLOCK_K", block_terms(conv, view, layout.mapping, config.splits));
+  kernel.define("BLOCK_K", block_terms(conv, view, layout, config.splits));
   describe(layout, view, carried_type(conv), kernel, recipe);
   describe(conv, view, kernel);
   describe_lines(conv, layout, device, kernel, recipe);
@@ -97,7 +101,7 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   if (!layout.stores_runs) kernel.define("ADDS_ATOMICALLY", config.atomic);
   if (config.atomic) describe_atomics(device, kernel, recipe);
   claim(layout.footprint, device, recipe);
-  limit_where_safe(layout.footprint, view, device, kernel);
+  if (config.tiling.ways == 1) limit_where_safe(layout.footprint, view, device, kernel);  // ways have few groups
   if (layout.mapping.doubles_registers) kernel.option("-cl-intel-256-GRF-per-thread");
   const Estimate estimate = gemm_estimate(conv, view, layout, config.splits, config.joins, device) +
                             arithmetic_time(shift_seconds(conv, view, layout, device)) +
@@ -109,14 +113,17 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
 void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Recipe& recipe) {
   const Config config = read_id<Config>(text);
   if (!needs_gather(conv)) return append_gemm(conv, device, config, recipe);
-  const Conv sums = plan_gather(conv, recipe);
-  append_gemm(sums, device, config, recipe);
-  append_gather(conv, sums.x, device, recipe);
+  const auto build_portion = [&](const Conv& portion, Recipe& into) {
+    const Conv sums = plan_gather(portion, into);
+    append_gemm(sums, device, config, into);
+    append_gather(portion, sums.x, device, into);
+  };
+  InPortions(conv, device, plan_gather).build(build_portion, recipe);
 }
 
 /// AMD's compiler needs about a quarter more registers for sums that are set aside.
 bool spills_setting_aside(const GroupLayout& layout, const DeviceInfo& device) {
-  const int item_sums = layout.tiling.tile_m * layout.tiling.tile_n / layout.mapping.group_size;
+  const int item_sums = layout.tiling.sums() / layout.mapping.group_size;
   return device.vendor == Vendor::amd && layout.footprint.registers + item_sums / 4 > device.item_registers;
 }
 
@@ -127,6 +134,7 @@ void offer_splits(std::string_view unit, const GroupLayout& layout, const Conv& 
   const int registers = layout.footprint.registers + unpacking_registers(layout);
   if (device.vendor == Vendor::intel && registers > item_registers(layout.mapping, device)) return;
   const Tiling& tiling = layout.tiling;
+  if (tiling.ways > 1 && std::max(layout.a.copies(), layout.b.copies()) > kMostCopiesInWays) return;
   const int64_t slots = int64_t{device.compute_units} * resident_groups(layout.footprint, device);
   const int64_t steps = ceil_div(view.sum.phase_terms(), tiling.tile_k);
   const bool atomic = sums_atomically(conv);
@@ -134,7 +142,7 @@ void offer_splits(std::string_view unit, const GroupLayout& layout, const Conv& 
 
   const Shortlist::Kind kind = list.new_kind();
   for (const int64_t count : choices(conv, tile_count(view.sum, tiling), steps, slots, device)) {
-    const bool sets_aside = block_terms(conv, view, layout.mapping, count) > 0;
+    const bool sets_aside = block_terms(conv, view, layout, count) > 0;
     if (sets_aside && conv.has_f32_bound && spills_setting_aside(layout, device)) continue;
     const auto offer = [&](bool joins) {
       double seconds = gemm_estimate(conv, view, layout, count, joins, device).seconds +
@@ -145,8 +153,18 @@ void offer_splits(std::string_view unit, const GroupLayout& layout, const Conv& 
       list.offer(kind, Config{unit, tiling, static_cast<int>(count), atomic, joins, view.halo > 0}, seconds);
     };
     offer(false);
-    if (!atomic && !device.is_cpu && !join_obstacle(conv, joints_of(view.sum, layout, count), device)) offer(true);
+    if (!atomic && !device.is_cpu && tiling.ways == 1 &&
+        !join_obstacle(conv, joints_of(view.sum, layout, count), device))
+      offer(true);
   }
+}
+
+/// Whether a weight gradient has long sums, and too few of them to fill the device with the splits that it may have.
+bool wants_ways(const Conv& conv, const View& view, const DeviceInfo& device) {
+  constexpr int64_t kLongSum = 2048, kUnitSums = 2 * 64 * 64;
+  return view.sum.taps_are_rows && !device.is_cpu && !sums_atomically(conv) && takes_ways(conv, view) &&
+         view.sum.phase_terms() >= kLongSum &&
+         product(conv.w.elements(), most_splits(conv, conv.w)) < product(device.compute_units, kUnitSums);
 }
 
 /// The best tilings of a unit on any of the views, fastest first.
@@ -155,7 +173,9 @@ std::vector<Candidate> best_tilings(const Conv& conv, const std::vector<View>& v
   const std::unique_ptr<Unit> unit = open_unit(name, conv, device);
   Shortlist list;
   for (const View& view : views) {
-    for (const Tiling& tiling : tilings_for(view, unit->tilings())) {
+    std::vector<Tiling> tilings = tilings_for(view, unit->tilings());
+    if (wants_ways(conv, view, device)) std::ranges::copy(unit->tilings_in_ways(), std::back_inserter(tilings));
+    for (const Tiling& tiling : tilings) {
       GroupLayout layout{tiling};
       if (!lay_out(conv, view, *unit, device, layout)) offer_splits(name, layout, conv, view, device, list);
     }
@@ -186,10 +206,12 @@ std::vector<Candidate> gemm_candidates(const Conv& conv, const DeviceInfo& devic
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {
   if (!needs_gather(conv)) return gemm_candidates(conv, device);
-  Recipe scratch;
-  std::vector<Candidate> found = gemm_candidates(plan_gather(conv, scratch), device);
-  for (Candidate& candidate : found) candidate.seconds += gather_estimate(conv, device).seconds;
-  return found;
+  return InPortions(conv, device, plan_gather).candidates([&](const Conv& portion) {
+    Recipe scratch;
+    std::vector<Candidate> found = gemm_candidates(plan_gather(portion, scratch), device);
+    for (Candidate& candidate : found) candidate.seconds += gather_estimate(portion, device).seconds;
+    return found;
+  });
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ std::string fastest_first(const Job& job) {
 }
 
 void describe_planes(const Job& job, KernelBuilder& kernel) {
-  const auto of_axes = [&](int64_t PlaneAxis::*member) {
+  const auto of_axes = [&](int64_t PlaneAxis::* member) {
     return Value4{Value{job.axes[2].*member}, Value{job.axes[1].*member}, Value{job.axes[0].*member}, Value{1}};
   };
   describe(job.sum, kernel);

@@ -1,7 +1,9 @@
 #include "algorithms/rewrite/fold.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
+#include <utility>
 
 #include "algorithms/common/conv_kernel.hpp"
 #include "algorithms/common/refusal.hpp"
@@ -14,7 +16,7 @@ constexpr int64_t kLeastPhases = 5;  // up to 2x2, a GEMM for each phase does as
 constexpr int64_t kMostBandedChannels = 32, kLeastBandedTaps = 16;
 constexpr int kNarrowestBand = 16, kWidestBand = 128;  // in channels
 constexpr double kMostElements = 1e15;
-constexpr double kElementInstructions = 14;
+constexpr double kStretchInstructions = 80;  // with the cache lines that a wave's read touches
 
 using AxisValues = std::array<int64_t, 3>;
 
@@ -95,6 +97,10 @@ std::optional<Tensor> seen_folded(const Tensor& tensor, const Runs& runs, const 
   return view;
 }
 
+bool reads_channels(const Epilogue& epilogue) {
+  return epilogue.bias || epilogue.scales || epilogue.act.kind == Activation::prelu;
+}
+
 /// Gives `rest` a view of the tensor, where that is possible. A result must be seen whole, and a view has lost the
 /// channels by which an epilogue reads its tensors.
 bool take_view(const Conv& conv, Conv& rest, Tensor Conv::* member, const Runs& runs) {
@@ -102,10 +108,8 @@ bool take_view(const Conv& conv, Conv& rest, Tensor Conv::* member, const Runs& 
   const std::optional<Tensor> view = seen_folded(tensor, runs, rest.*member);
   if (!view) return false;
   if (&tensor == &conv.result()) {
-    const Epilogue& epilogue = conv.epilogue;
-    const bool reads_channels = epilogue.bias || epilogue.scales || epilogue.act.kind == Activation::prelu;
     const std::optional<Tensor> residual = seen_folded(conv.residual, runs, rest.*member);
-    if (reads_channels || !residual || view->elements() != tensor.elements()) return false;
+    if (reads_channels(conv.epilogue) || !residual || view->elements() != tensor.elements()) return false;
     rest.residual = *residual;
   }
   rest.*member = *view;
@@ -117,22 +121,50 @@ expand::Gather take_copy(const Conv& conv, Conv& rest, Tensor Conv::* member, Re
   require(product(dims[0].size, dims[1].size, dims[2].size, dims[3].size, dims[4].size) < kMostElements,
           "would need too large a copy");
   expand::Gather gather = expand::trade_for_copy(conv, rest, member, kChannelsLast, recipe);
-  gather.element_instructions = kElementInstructions;
+  gather.instructions = kStretchInstructions;
+  gather.stretch = 1;
   return gather;
 }
 
-void describe_map(std::string_view file, const expand::Gather& gather, KernelBuilder& kernel) {
+void describe_map(std::string_view file, bool to_copy, KernelBuilder& kernel) {
   kernel.define("MAP", file);
-  kernel.define("TO_COPY", !gather.is_of_result);
-  kernel.define("FROM_EXTENTS", digits_of(gather.from, kChannel, size_of));
+  kernel.define("TO_COPY", to_copy);
 }
 
-void fold_image(const Conv& conv, Tensor Conv::* member, const Runs& runs, const AxisValues& leading, Folded& folded,
+/// Sees the channels of a packed channels-last image as a part of its width, which makes longer stretches.
+void spread_channels(expand::Gather& gather, Runs& runs, AxisValues& leading) {
+  std::vector<Tensor*> images = {&gather.from};
+  if (gather.is_of_result) images = {&gather.to.tensor, &gather.to.residual};
+  const auto is_packed = [&](const Tensor* image) {
+    return image->dims[kChannel].stride == 1 && image->dims[kWidth].stride == runs.channels;
+  };
+  if (runs.phases_are_fastest || reads_channels(gather.to.epilogue) || !std::ranges::all_of(images, is_packed)) return;
+  for (Tensor* image : images) {
+    image->dims[kWidth] = {image->dims[kWidth].size * runs.channels, 1, true};
+    image->dims[kChannel] = {};
+  }
+  leading[2] *= runs.channels;
+  runs.lengths[2] *= std::exchange(runs.channels, 1);
+  runs.phases_are_fastest = true;
+}
+
+/// How many neighbours of the result are one aligned read: along the image's width, or along the copy's channels.
+int stretch_of(const expand::Gather& gather, const Runs& runs, int64_t leading) {
+  const int64_t along_width = runs.phases_are_fastest ? std::gcd(runs.lengths[2], leading) : 1;
+  if (!gather.is_of_result) return vector_along(gather.from, kWidth, along_width);
+  const int64_t along_channels = runs.phases_are_fastest ? 1 : runs.channels;
+  return vector_along(gather.from, kChannel,
+                      gather.to.tensor.dims[kChannel].stride == 1 ? along_channels : along_width);
+}
+
+void fold_image(const Conv& conv, Tensor Conv::* member, Runs runs, AxisValues leading, Folded& folded,
                 Recipe& recipe) {
   if (runs.phases() == 1 || (leading == AxisValues{} && take_view(conv, folded.rest, member, runs))) return;
   expand::Gather gather = take_copy(conv, folded.rest, member, recipe);
-  gather.describe_map = [=](KernelBuilder& kernel) {
-    describe_map("expand/map_folded_image.cl", gather, kernel);
+  spread_channels(gather, runs, leading);
+  gather.stretch = stretch_of(gather, runs, leading[2]);
+  gather.describe_map = [=, to_copy = !gather.is_of_result](KernelBuilder& kernel) {
+    describe_map("expand/map_folded_image.cl", to_copy, kernel);
     kernel.define("LEADING", value_of(leading, 0));
     describe(runs, "image_", kernel);
   };
@@ -143,9 +175,9 @@ void fold_filter(const Conv& conv, Runs x_runs, const Runs& y_runs, Folded& fold
   x_runs.channels = conv.group_c();
   if (y_runs.phases() == 1 && take_view(conv, folded.rest, &Conv::w, x_runs)) return;
   expand::Gather gather = take_copy(conv, folded.rest, &Conv::w, recipe);
-  if (gather.is_of_result) gather.element_instructions *= product(y_runs.phases());
-  gather.describe_map = [=, stride = conv.width().stride](KernelBuilder& kernel) {
-    describe_map("expand/map_folded_filter.cl", gather, kernel);
+  if (gather.is_of_result) gather.instructions *= product(y_runs.phases());
+  gather.describe_map = [=, to_copy = !gather.is_of_result, stride = conv.width().stride](KernelBuilder& kernel) {
+    describe_map("expand/map_folded_filter.cl", to_copy, kernel);
     kernel.define("STRIDE", stride);
     describe(x_runs, "x_", kernel);
     describe(y_runs, "y_", kernel);
