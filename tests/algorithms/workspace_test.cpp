@@ -16,7 +16,8 @@ namespace clconv::core {
 namespace {
 
 constexpr int64_t kMiB = 1 << 20;
-const std::string kGemm = "igemm/fma-32x32x8-w4x4-s2", kRepacked = "repack/channels+" + kGemm;
+constexpr std::string_view kGemm = "igemm/fma-32x32x8-w4x4-s2";
+constexpr std::string_view kRepacked = "repack/channels+", kExpanded = "expand/input+";
 
 int64_t tensor_bytes_of(const Problem& problem) {
   int64_t bytes = 0;
@@ -49,7 +50,8 @@ Planned planned(const std::string& words, std::string_view target, const Prefere
   return planned(parse_problem(words), target, preference);
 }
 
-void check_in_portions(const std::string& words, const std::string& kernel, int64_t portions) {
+void check_in_portions(const std::string& words, std::string_view family, int64_t portions) {
+  const std::string kernel = concat(family, kGemm);
   INFO(words);
   CHECK(launches_of(make_recipe(test::conv_of(words), named_target("sm_90"), kernel), "igemm") == portions);
   test::check_kernel(words, kernel, test::blended());
@@ -101,7 +103,7 @@ TEST_CASE("workspace: Winograd takes a large image in chunks, as many as the cal
 }
 
 TEST_CASE("workspace: only the caller's own limit refuses a forced or tuned kernel") {
-  const std::string layer = "n=32 c=512 k=512 in=14x14 filter=3 pad=1 pass=bwd-weights", id = kGemm + "-split32";
+  const std::string layer = "n=32 c=512 k=512 in=14x14 filter=3 pad=1 pass=bwd-weights", id = concat(kGemm, "-split32");
   for (const Preference& preference : {Preference{.forced = id}, Preference{.tuned = {id}}}) {
     const auto [choice, recipe] = planned(layer, "sm_90", preference);
     CHECK(choice.kernel == id);
@@ -141,8 +143,8 @@ TEST_CASE("workspace: Hopper runs on portions") {
 
 TEST_CASE("workspace: the gradient of a padding mode goes through an image's channels") {
   const std::string layer = "in=6x7 filter=3 pad=1 pad_mode=reflect pass=bwd-data residual=post workspace_limit=2500 ";
-  check_in_portions(layer + "c=11 k=4", "expand/input+" + kGemm, 2);
-  check_in_portions(layer + "c=12 k=6 groups=6 layout=nhwc", "expand/input+" + kGemm, 2);
+  check_in_portions(layer + "c=11 k=4", kExpanded, 2);
+  check_in_portions(layer + "c=12 k=6 groups=6 layout=nhwc", kExpanded, 2);
 }
 
 }  // namespace
