@@ -96,9 +96,9 @@ TEST_CASE("workspace: Winograd takes a large image in chunks, as many as the cal
     CHECK(one->recipe.programs.size() == 3);
   }
   CHECK(launches_of(whole.recipe, "igemm") == 1);
-  CHECK(launches_of(usual.recipe, "igemm") > 1);
+  CHECK(usual.recipe.workspace_bytes < whole.recipe.workspace_bytes / 4);
   CHECK(usual.choice.seconds > whole.choice.seconds);
-  CHECK(usual.choice.seconds < 1.02 * whole.choice.seconds);
+  CHECK(usual.choice.seconds < 1.03 * whole.choice.seconds);
   CHECK(small.recipe.workspace_bytes <= 64 * kMiB);
 }
 

@@ -50,7 +50,7 @@ void skip_affines(const Portion& portion, Launch& launch) {
 
 }  // namespace
 
-InPortions::InPortions(const Conv& conv, const DeviceInfo& device, const Build& reserve_copies, double seconds)
+InPortions::InPortions(const Conv& conv, const DeviceInfo& device, const Build& reserve_copies)
     : conv_(conv), device_(device) {
   const auto bytes_for = [&](int64_t wanted) {
     const Portions portions(conv, wanted);
@@ -66,7 +66,7 @@ InPortions::InPortions(const Conv& conv, const DeviceInfo& device, const Build& 
     }
     return product(most) + (partials > 1 ? product(partials, partial_bytes(conv.w)) : 0);
   };
-  roomy_ = fewest_ = turns_for(conv, device, seconds, bytes_for);
+  roomy_ = fewest_ = turns_for(conv, device, bytes_for);
 
   const double roomy_bytes = kRoomyShare * product(workspace_room(conv, device));
   while (roomy_ < std::min(2 * fewest_ + 1, kMostTurns) && bytes_for(roomy_) > roomy_bytes) ++roomy_;

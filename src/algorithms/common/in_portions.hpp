@@ -16,9 +16,9 @@ class InPortions {
   using Search = std::function<std::vector<Candidate>(const Conv&)>;
   using Build = std::function<void(const Conv&, Recipe&)>;
 
-  /// `reserve_copies` sets aside what the algorithm needs besides splits; it is given no limit. `seconds` is a guess at
-  /// the time of the whole, for turns_for(). Refuses a problem whose copies fit in no way.
-  InPortions(const Conv& conv, const DeviceInfo& device, const Build& reserve_copies, double seconds = 0);
+  /// `reserve_copies` sets aside what the algorithm needs besides splits; it is given no limit. Refuses a problem whose
+  /// copies fit in no way.
+  InPortions(const Conv& conv, const DeviceInfo& device, const Build& reserve_copies);
 
   /// Those of a portion, with the times of the whole.
   std::vector<Candidate> candidates(const Search& search) const;

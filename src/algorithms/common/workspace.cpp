@@ -17,9 +17,8 @@ int64_t workspace_room(const Conv& conv, const DeviceInfo& device) {
   return std::min(conv.workspace_limit, device.max_buffer_bytes);
 }
 
-int64_t turns_for(const Conv& conv, const DeviceInfo& device, double seconds,
-                  const std::function<double(int64_t)>& bytes_for) {
-  constexpr double kTurnLaunches = 150;  // a turn that is as long as so many loses about 1% to its own
+int64_t turns_for(const Conv& conv, const DeviceInfo& device, const std::function<double(int64_t)>& bytes_for) {
+  constexpr double kTurnLaunches = 75;  // that it takes to write and read the workspace of a turn, at least
   constexpr double kWorthwhileShare = 0.75;
   const double room = product(workspace_room(conv, device)), whole = bytes_for(1);
   int64_t turns = 1;
@@ -30,10 +29,12 @@ int64_t turns_for(const Conv& conv, const DeviceInfo& device, double seconds,
             " bytes that it may use, even in parts");
   }
 
+  const double least = kTurnLaunches * device.launch_seconds * device.memory_bytes_per_second / 2;
   const auto affords_more = [&] {
-    return turns < kMostTurns && seconds >= product(turns + 1, kTurnLaunches, device.launch_seconds) &&
-           bytes_for(turns) > kModestWorkspaceBytes && bytes_for(2 * turns) < kWorthwhileShare * bytes_for(turns) &&
-           bytes_for(turns + 1) <= room;
+    const double bytes = bytes_for(turns);
+    if (turns == kMostTurns || bytes <= kModestWorkspaceBytes) return false;
+    const double next = bytes_for(turns + 1);
+    return next >= least && next <= room && bytes_for(2 * turns) < kWorthwhileShare * bytes;
   };
   while (conv.has_default_workspace && affords_more()) ++turns;
   return turns;

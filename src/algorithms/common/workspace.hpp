@@ -19,9 +19,8 @@ int64_t workspace_budget(const Conv& conv);
 int64_t workspace_room(const Conv& conv, const DeviceInfo& device);
 
 /// In how many turns an algorithm goes through a problem, if each then needs `bytes_for(turns)`: the fewest that fit.
-/// Unless the caller has set the limit, work of so many `seconds` takes more while their launches cost next to nothing.
+/// Unless the caller has set the limit, it takes more while each is so large that its launches cost next to nothing.
 /// Refuses where no number up to kMostTurns fits.
-int64_t turns_for(const Conv& conv, const DeviceInfo& device, double seconds,
-                  const std::function<double(int64_t)>& bytes_for);
+int64_t turns_for(const Conv& conv, const DeviceInfo& device, const std::function<double(int64_t)>& bytes_for);
 
 }  // namespace clconv::core

@@ -165,9 +165,7 @@ void list_copies(const Conv& conv, const DeviceInfo& device, const Copy& source,
 }
 
 InPortions in_portions(const Conv& conv, const DeviceInfo& device) {
-  const double traffic_seconds = 2 * tensor_bytes(conv) / device.memory_bytes_per_second;  // with the copies'
-  return {conv, device, [&](const Conv& portion, Recipe& scratch) { plan_repacking(portion, device, scratch); },
-          traffic_seconds};
+  return {conv, device, [&](const Conv& portion, Recipe& scratch) { plan_repacking(portion, device, scratch); }};
 }
 
 void build_portion(const Conv& conv, const DeviceInfo& device, const Config& config, Recipe& recipe) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "algorithms/common/correlation.hpp"
-#include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/refusal.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/common/workspace.hpp"
@@ -62,21 +61,6 @@ Conv Schedule::product(const Conv& conv) const {
   return product;
 }
 
-int64_t longest_slice(const Conv& conv, const Tiling& tiling) {
-  return std::max<int64_t>(tiling.most_terms(), 0) / conv.depth().out / kTileMultiple * kTileMultiple;
-}
-
-double rough_seconds(const Conv& conv, const DeviceInfo& device, const Tiling& tiling) {
-  const int64_t tiles = round_up(tiling.x.tiles(), kTileMultiple);
-  const int64_t slice = std::max<int64_t>(longest_slice(conv, tiling), 1);
-  const int64_t filters = conv.pass == Pass::bwd_weights ? ceil_div(tiles, slice) : 1;
-  const double filter_bytes = product(tiling.w.tiles(), tiling.w.tile_bytes());
-  const double bytes = product(tiles, tiling.x.tile_bytes() + tiling.y.tile_bytes()) + product(filters, filter_bytes);
-  return product(tiles, conv.depth().out, filter_bytes) / kWordBytes /
-             product(device.compute_units, device.unit_fmas, device.clock_hz) +
-         bytes / device.memory_bytes_per_second;
-}
-
 bool has_lanes(const Conv& conv, int lanes) {
   return lanes == 1 || (has_channels_fastest(conv.x) && has_channels_fastest(conv.y) && conv.group_c() % lanes == 0 &&
                         conv.group_k() % lanes == 0);
@@ -111,7 +95,7 @@ Schedule schedule_of(const Conv& conv, const DeviceInfo& device, const WinogradC
            (sliced && chunks > 1 ? product(chunks, partial_bytes(conv.w)) : 0) + 4 * kWorkspaceAlignment;
   };
 
-  const int64_t fewest = turns_for(conv, device, rough_seconds(conv, device, tiling), bytes_for);
+  const int64_t fewest = turns_for(conv, device, bytes_for);
   const int64_t chunks =
       config.on_cpu ? std::max(fewest, cached_chunks(tiles * tile_bytes, filter_bytes, device)) : fewest;
   const int64_t slices = slices_in(chunks), slice_tiles = tiles_in(chunks * slices);

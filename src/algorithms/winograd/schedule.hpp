@@ -26,12 +26,6 @@ struct Schedule {
   Conv product(const Conv& conv) const;
 };
 
-/// The longest slice that is exact enough; 0 if none is.
-int64_t longest_slice(const Conv& conv, const Tiling& tiling);
-
-/// A first guess from arithmetic and traffic alone.
-double rough_seconds(const Conv& conv, const DeviceInfo& device, const Tiling& tiling);
-
 /// Whether the points of so many channels are neighbours in all three tensors.
 bool has_lanes(const Conv& conv, int lanes);
 

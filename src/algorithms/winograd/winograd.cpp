@@ -42,6 +42,23 @@ std::vector<int> worthwhile_sizes(const Conv& conv, int index) {
   return sizes;
 }
 
+/// The longest slice that is exact enough; 0 if none is.
+int64_t longest_slice(const Conv& conv, const Tiling& tiling) {
+  return std::max<int64_t>(tiling.most_terms(), 0) / conv.depth().out / kTileMultiple * kTileMultiple;
+}
+
+/// A first guess from arithmetic and traffic alone, by which shapes are picked for a closer look.
+double rough_seconds(const Conv& conv, const DeviceInfo& device, const Tiling& tiling) {
+  const int64_t tiles = round_up(tiling.x.tiles(), kTileMultiple);
+  const int64_t slice = std::max<int64_t>(longest_slice(conv, tiling), 1);
+  const int64_t filters = conv.pass == Pass::bwd_weights ? ceil_div(tiles, slice) : 1;
+  const double filter_bytes = product(tiling.w.tiles(), tiling.w.tile_bytes());
+  const double bytes = product(tiles, tiling.x.tile_bytes() + tiling.y.tile_bytes()) + product(filters, filter_bytes);
+  return product(tiles, conv.depth().out, filter_bytes) / kWordBytes /
+             product(device.compute_units, device.unit_fmas, device.clock_hz) +
+         bytes / device.memory_bytes_per_second;
+}
+
 /// The most promising first.
 std::vector<TileShape> ranked_shapes(const Conv& conv, const DeviceInfo& device) {
   std::vector<std::pair<double, TileShape>> ranking;
