@@ -1,7 +1,8 @@
 // Amends a stage of the source once it has landed, since the copy engine can only bring elements as they are, and zeros
 // for the padding. The warps after the producers do that while earlier stages are being multiplied.
 //
-// @param AMENDERS  work-items that amend
+// @param AMENDERS  work-items that amend a stage
+// @param TEAMS     of so many, which take the stages in turn. Each then hides the others' latencies
 
 #include "arch/copies_nvidia.cl"
 #include "arch/hopper_local.cl"
@@ -9,7 +10,7 @@
 #include "common/prologue.cl"
 #include "hopper/view.cl"
 
-#define FIRST_AMENDER (GROUP_SIZE - AMENDERS)
+#define FIRST_AMENDER (GROUP_SIZE - TEAMS * AMENDERS)
 #define VECTOR_ELEMENTS (16 / (int)sizeof(operand_t))
 #define PIXEL_VECTORS (CHUNK / VECTOR_ELEMENTS)
 #define IMAGE_LINE (COPY_BOX.x * COPY_BOX.z)  // pixels of one image and one height, which lie together
@@ -112,6 +113,7 @@ INLINE void change_run(const Part* part, uint index, uint stage_at, uint first, 
     const uint own = first + turn * TURN_PIXELS + lane() / PIXEL_VECTORS;
     const uint pixel = own + own / IMAGE_LINE * IMAGE_LINE * (COPY_BOX.w - 1) + index % COPY_BOX.w * IMAGE_LINE;
     places[turn] = vector_at(stage_at + index / COPY_BOX.w * COPY_BYTES, pixel, lane() % PIXEL_VECTORS);
+    if (COPY_BOX.w == 1 && turn >= 2) places[turn] = places[turn - 2] + 1024;  // two turns are the swizzle's period
     vectors[turn] = load_vector_if(own_changed & 1 << turn * TURN_PIXELS, places[turn]);
   }
   UNROLL for (int turn = 0; turn < RUN_TURNS; ++turn) {
@@ -121,7 +123,7 @@ INLINE void change_run(const Part* part, uint index, uint stage_at, uint first, 
 }
 
 INLINE void change_part(const Part* part, uint index, uint stage_at, const Sizes sizes) {
-  const uint first = (warp() - FIRST_AMENDER / 32) * RUN_PIXELS;
+  const uint first = (warp() - FIRST_AMENDER / 32) % (AMENDERS / 32) * RUN_PIXELS;
   NO_UNROLL for (uint pixel = first; pixel < PART_PIXELS; pixel += AMENDERS / 32 * RUN_PIXELS) {
     change_run(part, index, stage_at, pixel, sizes);
   }

@@ -1,9 +1,14 @@
 // The tiles of y or dx, and how their pixels are stored. A pixel is an index4 of (w, h, d, image).
 //
-// @param FOLDED  whether a tile's rows are successive pieces of a one-dimensional image
+// @param FOLDED         whether a tile's rows are successive pieces of a one-dimensional image
+// @param FOLDS_PADDING  whether it is bwd-data with a padding mode
 
 #include "common/store.cl"
 #include "tiled/basics.cl"
+#if FOLDS_PADDING
+// @param TILES_START  how far before the image the tiles begin
+#include "common/pad_fold.cl"
+#endif
 
 // The output as seen from a pixel and a channel. Offsets from there are the same for all work-items.
 INLINE Output output_from(Output output, index4 pixel, index_t channel, const Sizes sizes) {
@@ -45,6 +50,10 @@ INLINE index4 corner_of(index_t tile, const Sizes sizes) {
   corner.y = take_digit(&tile, TILES_H) * TILE_H;
   corner.z = HAS_DEPTH ? take_digit(&tile, ROW_EXTENTS.z) : 0;
   corner.w = tile * TILE_IMAGES;
+#if FOLDS_PADDING
+  const index4 box = (index4)(FOLDED ? TILE_H * TILE_W : TILE_W, TILE_H, 1, 1);
+  corner = spread_edges(corner / box, TILES_W) * box - TILES_START;
+#endif
   return corner;
 }
 

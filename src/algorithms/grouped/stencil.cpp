@@ -17,9 +17,9 @@ constexpr double kCpuSlowdown = 2;  // for each lane of its vectors
 constexpr int64_t kMostShares = 4096;
 constexpr int64_t kLargestStep = 8, kLargestReach = 1 << 20;
 
-/// Whether it is [result][source][tap], with no gaps.
-bool has_dense_filter(const Stencil& stencil) {
-  const Tensor dense = stencil.filter.packed(kChannelsFirst);
+/// Whether it lies in that order, with no gaps.
+bool has_dense_filter(const Stencil& stencil, const DimOrder& order) {
+  const Tensor dense = stencil.filter.packed(order);
   const auto agree = [](const Dim& a, const Dim& b) { return a.size == 1 || a.stride == b.stride; };
   return std::ranges::equal(stencil.filter.dims, dense.dims, agree) &&
          (stencil.groups == 1 || stencil.filter_group_stride == dense.elements());
@@ -35,6 +35,10 @@ Stencil stencil_of(const Conv& conv) {
   stencil.computes_filter = conv.pass == Pass::bwd_weights;
   stencil.taps_are_reversed = to_data;
   stencil.dynamic = conv.dynamic;
+  stencil.has_bytes = is_byte(conv.operand_type());
+  stencil.source_has_zero = has_source_zero(conv);
+  stencil.filter_has_zero = has_factor_zero(conv);
+  if (stencil.has_bytes) stencil.exact_terms = exact_float_terms(conv);
   stencil.repeats = conv.pad_mode != PadMode::zeros;
   stencil.prologue = conv.prologue;
   stencil.change_instructions = prologue_instructions(conv);
@@ -66,26 +70,34 @@ void describe(const Conv& conv, const CorrelationAxis& height, int64_t first_row
               int64_t first_column, KernelBuilder& kernel) {
   const Stencil stencil = stencil_of(conv);
   describe_window(sliding_correlation_of(conv), {stencil.depth, height, width}, {0, first_row, first_column}, kernel);
-  kernel.define("FILTER_IS_DENSE", has_dense_filter(stencil));
+  kernel.define("FILTER_IS_DENSE", has_dense_filter(stencil, kChannelsFirst));
   kernel.define("TAPS_ARE_REVERSED", stencil.taps_are_reversed);
   add_buffer(stencil.source, kernel);
   add_buffer(stencil.computes_filter ? stencil.result : stencil.filter, kernel);
   describe_pad_mode(conv.pad_mode, kernel);
   add_prologue(conv, kernel);
+  kernel.define("HAS_BYTES", stencil.has_bytes);
+  describe_quantised(conv, kernel);
 }
 
 int Stencil::filter_vector(int64_t count) const {
   return vector_along(filter, kChannel, std::gcd(count, filter_group_stride));
 }
 
-Estimate stencil_estimate(const Work& work, const Conv& conv, const DeviceInfo& device) {
+bool Stencil::has_filter_of_words() const { return filter_vector(4) == 4 && has_dense_filter(*this, kChannelsLast); }
+
+Estimate across_images_estimate(const Work& work, const DeviceInfo& device) {
   // A CPU's compiler does not spread such work-items over its vector lanes, and a GPU pays dearly for spills.
   const double spilled = std::max(ratio(work.footprint.registers, device.item_registers) - 1, 0.0);
   Work slowed = work;
   slowed.busy_clocks *= device.is_cpu ? kCpuSlowdown * device.vector_floats : 1 + kSpillCost * spilled;
   if (device.is_cpu) slowed.waiting_clocks = 0;
   const double slowdown = spilled > 0 && !device.is_cpu ? kSpillSlowdown : 1;
-  return slowdown * estimate_of(slowed, device) + memory_time(scattered_image_seconds(conv, device));
+  return slowdown * estimate_of(slowed, device);
+}
+
+Estimate stencil_estimate(const Work& work, const Conv& conv, const DeviceInfo& device) {
+  return across_images_estimate(work, device) + memory_time(scattered_image_seconds(conv, device));
 }
 
 double stencil_seconds(const Work& work, const Conv& conv, int64_t splits, const DeviceInfo& device) {
@@ -97,13 +109,18 @@ bool is_channels_last(const Tensor& tensor) {
   return channels.size > 1 && channels.stride == 1 && !channels.stride_varies;
 }
 
+bool is_images_last(const Tensor& tensor) {
+  const Dim& images = tensor.dims[kOuter];
+  return images.size > 1 && images.stride == 1 && !images.stride_varies;
+}
+
 bool Stencil::has_depth() const {
   const bool varies = dynamic && source.dims[kDepth].size_varies;
   return varies || source.dims[kDepth].size > 1 || depth.rows > 1 || depth.terms > 1 || depth.origin != 0;
 }
 
 int Stencil::source_vector(int dim, int64_t count) const {
-  return (dynamic || repeats) && dim != kChannel ? 1 : vector_along(source, dim, count);
+  return (dynamic && dim != kChannel) || (repeats && dim >= kDepth) ? 1 : vector_along(source, dim, count);
 }
 
 int Stencil::result_vector(int dim, int64_t count) const {

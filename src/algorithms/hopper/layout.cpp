@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "algorithms/common/cost_model.hpp"
+#include "algorithms/common/input.hpp"
 #include "algorithms/common/shift.hpp"
 #include "algorithms/hopper/operands.hpp"
 #include "algorithms/hopper/shuffle.hpp"
@@ -16,6 +17,7 @@ constexpr int kSwizzlePeriod = 1024;
 constexpr int kReservedBytes = 512 + kSwizzlePeriod;  // for the barriers, and for aligning the array
 constexpr int kMostStages = 12;
 constexpr int kMostSourceMaps = 8;
+constexpr int kFoldingRows = 16;             // whose registers it takes to fold a padding
 constexpr int kSlabBytes = 4 * 16 * 40 * 4;  // of store_elements.cl
 
 int swizzled_size(int64_t bytes) { return static_cast<int>(round_up(bytes, kSwizzlePeriod)); }
@@ -103,6 +105,10 @@ Obstacle lay_out_pixels(const Job& job, Layout& layout) {
   layout.factor_part_bytes = kPartColumns * pixel_bytes;
   layout.stores_boxes = job.result_is_mappable && config.stored_splits() == 1 &&
                         box_fits(box, box.h, {depth.row_period(), height.row_period(), width.row_period()});
+  if (job.fold.is_present() && !layout.stores_boxes) return "folds a padding only where it stores whole sums as boxes";
+  if (!job.folds(0, box.d) || !job.folds(1, box.h) || !job.folds(2, box.w)) {
+    return "needs a box that holds the padding together with the elements that it repeats";
+  }
   if (layout.stores_boxes) layout.store_maps = job.conv.epilogue.residual == Residual::none ? 1 : 2;
   return {};
 }
@@ -149,9 +155,10 @@ Obstacle lay_out_taps(const Job& job, Layout& layout) {
 }
 
 /// The sums must leave room in the registers, which each four warps of a work-group make fewer.
-int most_rows(const Layout& layout) {
+int most_rows(const Job& job, const Layout& layout) {
   const int64_t quartets = ceil_div(layout.items(), kWarpgroupItems);
-  return quartets <= 3 ? kLargestSide : quartets == 4 ? 192 : 112;
+  const int rows = quartets <= 3 ? kLargestSide : quartets == 4 ? 192 : 112;
+  return job.fold.is_present() && quartets >= 3 ? rows - kFoldingRows : rows;
 }
 
 /// Runs are of equal length, and have at most a pixel for each lane.
@@ -169,9 +176,10 @@ Obstacle lay_out_rings(const Job& job, Layout& layout) {
   const int64_t free_bytes = job.local_bytes - kReservedBytes - int64_t{layout.maps()} * kMapBytes -
                              int64_t{layout.config.warpgroups()} * layout.staging_bytes -
                              int64_t{2} * layout.shifted_tile_bytes;
-  const int amended_stages = job.conv.prologue.is_present() ? 1 : 0;  // neither filling nor ready
+  const int amended_stages = job.conv.prologue.is_present() ? layout.config.teams : 0;  // neither filling nor ready
   int64_t best_reach = 0;
   for (int sources = 2 + amended_stages; sources <= kMostStages; ++sources) {
+    if (sources % layout.config.teams != 0) continue;  // a team must see every turn of its stages' barriers
     const int64_t left = free_bytes - int64_t{sources} * layout.source_stage_bytes;
     const int64_t factors = std::min<int64_t>(left / layout.factor_stage_bytes(), kMostStages);
     const int64_t reach =
@@ -199,7 +207,11 @@ bool result_is_mappable(const Correlation& sum, bool dynamic) {
 
 Job job_of(const Conv& conv, const DeviceInfo& device) {
   require_supported(conv, device);
-  Job job{.conv = reshaped(conv), .sum = {}, .local_bytes = device.large_local_bytes};
+  Job job{.conv = reshaped(conv), .sum = {}, .fold = {}, .local_bytes = device.large_local_bytes};
+  if (is_folded(conv)) {
+    job.fold = pad_fold_of(job.conv);
+    job.conv = with_padding_as_image(job.conv);
+  }
   job.sum = correlation_of(job.conv);
   require(source_is_addressable(job.sum, conv.dynamic) && factor_is_addressable(job.sum, conv.dynamic),
           "needs operands with contiguous channels (for tf32, those that are summed), and with offsets and other "
@@ -208,6 +220,8 @@ Job job_of(const Conv& conv, const DeviceInfo& device) {
   job.sum.shuffle.run = shuffle_run(job);
   job.result_is_mappable = result_is_mappable(job.sum, conv.dynamic);
   job.result_vector = element_vector(job.sum);
+  require(!job.fold.is_present() || (job.result_is_mappable && job.sum.columns() % kFoldedVector == 0),
+          "takes pad_mode in bwd-data only for a 16-bit result with contiguous channels, in multiples of 16 bytes");
   return job;
 }
 
@@ -223,7 +237,10 @@ Obstacle lay_out(const Job& job, Layout& layout) {
   if (Obstacle obstacle = (job.sum.taps_are_rows ? lay_out_taps : lay_out_pixels)(job, layout)) return obstacle;
   if (config.amends_widely && !is_amended(job.conv)) return "has no padding mode or prologue to amend its source with";
   if (is_amended(job.conv)) layout.amenders = (config.amends_widely ? 4 : 2) * kWarpItems;
-  if (layout.part_rows > most_rows(layout)) return "has too few registers for its rows";
+  if (config.teams > 1 && !takes_teams(job.conv)) return "has teams only for a prologue with no padding mode";
+  if (layout.amenders / kWarpItems % config.teams != 0) return "needs teams of whole warps";
+  layout.amenders /= config.teams;
+  if (layout.part_rows > most_rows(job, layout)) return "has too few registers for its rows";
   if (job.conv.prologue.is_present()) lay_out_runs(job, layout);
   layout.tiles = ceil_div(job.sum.columns(), int64_t{config.column_parts} * kPartColumns) * layout.row_tiles *
                  job.sum.groups * job.sum.phases();
