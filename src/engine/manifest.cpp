@@ -32,9 +32,9 @@ constexpr int64_t kFloat = bytes_of(Type::f32);
 
 std::string text_of(const Argument& argument) {
   if (const auto* buffer = std::get_if<BufferArgument>(&argument)) {
-    const bool has_place = buffer->role == Role::workspace || buffer->workspace_offset != 0;
+    const bool has_place = buffer->role == Role::workspace || buffer->byte_offset != 0;
     return concat("buffer ", name_of(buffer->role), ' ', name_of(buffer->type),
-                  has_place ? concat(" at byte ", buffer->workspace_offset) : "");
+                  has_place ? concat(" at byte ", buffer->byte_offset) : "");
   }
   if (const auto* blend = std::get_if<Blend>(&argument)) return *blend == Blend::alpha ? "float alpha" : "float beta";
   if (std::holds_alternative<Ticket>(argument)) return "ticket";
@@ -253,14 +253,14 @@ class ManifestReader {
     BufferArgument buffer{read_role(prepares), in_.choice<Type>(kTypeNames)};
     if (buffer.role == Role::workspace) {
       in_.expect("at byte");
-      buffer.workspace_offset = in_.number("a byte of the workspace", 0, manifest_.workspace_bytes);
+      buffer.byte_offset = in_.number("a byte of the workspace", 0, manifest_.workspace_bytes);
     } else if (const auto shape = shape_of(manifest_.problem, buffer.role); shape && in_.accept("at")) {
       in_.expect("byte");
       const int64_t bytes = buffer.role == Role::w ? std::max(shape->bytes, manifest_.prepared_bytes) : shape->bytes;
-      buffer.workspace_offset = in_.number(concat("a byte of ", name_of(buffer.role)), 0, bytes);
+      buffer.byte_offset = in_.number(concat("a byte of ", name_of(buffer.role)), 0, bytes);
     }
-    if (buffer.workspace_offset % bytes_of(buffer.type) != 0) {
-      in_.refuse("an ", name_of(buffer.type), " cannot start at byte ", buffer.workspace_offset);
+    if (buffer.byte_offset % bytes_of(buffer.type) != 0) {
+      in_.refuse("an ", name_of(buffer.type), " cannot start at byte ", buffer.byte_offset);
     }
     return buffer;
   }

@@ -29,9 +29,9 @@ struct Dim {
 struct Tensor {
   Type type = Type::f32;
   std::array<Dim, kDims> dims;
-  Role role = Role::x;           // the buffer that holds it
-  int64_t workspace_offset = 0;  // in bytes: its place in the workspace, or that of a portion in its tensor
-  int64_t align = 16;            // the bytes that its first element's address is a multiple of
+  Role role = Role::x;      // the buffer that holds it
+  int64_t byte_offset = 0;  // its place in the workspace, or that of a portion in its tensor
+  int64_t align = 16;       // the bytes that its first element's address is a multiple of
 
   int64_t elements() const;
 

@@ -29,7 +29,7 @@ struct Program {
 struct BufferArgument {
   Role role;
   Type type;
-  int64_t workspace_offset = 0;  // in bytes, from the start of the workspace or of the caller's tensor
+  int64_t byte_offset = 0;  // from the start of the workspace or of the caller's tensor
 
   bool operator==(const BufferArgument&) const = default;
 };
@@ -109,8 +109,8 @@ struct OperandCopy {
   Launch alone;  // the first launch without its other copy
 
   bool holds(const BufferArgument& buffer) const {
-    return buffer.role == Role::workspace && buffer.workspace_offset >= workspace_offset &&
-           buffer.workspace_offset < workspace_offset + bytes;
+    return buffer.role == Role::workspace && buffer.byte_offset >= workspace_offset &&
+           buffer.byte_offset < workspace_offset + bytes;
   }
 };
 

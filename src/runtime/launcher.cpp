@@ -132,7 +132,7 @@ void Launcher::KernelStep::bind(const Bindings& bindings) {
     const BoundBuffer& bound = bindings[argument.role];
     set_argument(kernel, index, bound.buffer);
     const int64_t moved_by = copy_of ? bindings.copies[*copy_of].moved_by : 0;
-    const cl_long offset = (bound.offset_bytes + argument.workspace_offset + moved_by) / bytes_of(argument.type);
+    const cl_long offset = (bound.offset_bytes + argument.byte_offset + moved_by) / bytes_of(argument.type);
     update_argument(kernel, index + 1, offset, held);
   }
   for (auto& [index, blend, held] : blends) {

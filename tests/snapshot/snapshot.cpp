@@ -65,7 +65,7 @@ std::string text_of(const Launch& launch, const Recipe& recipe) {
   for (const Argument& argument : launch.arguments) {
     const auto* buffer = std::get_if<BufferArgument>(&argument);
     if (buffer == nullptr) continue;
-    text += concat(' ', name_of(buffer->role), ':', name_of(buffer->type), '+', buffer->workspace_offset);
+    text += concat(' ', name_of(buffer->role), ':', name_of(buffer->type), '+', buffer->byte_offset);
   }
   const Program& program = recipe.programs[launch.program];
   return concat(text, ' ', program.options, program.retarget_to_sm90a ? " sm_90a" : "");

@@ -188,7 +188,7 @@ class ExplicitGemm {
     kernel.cover(product(rows_.longest + columns_.size, terms_.longest + columns_.size));
     describe(sum_, kernel);
     add_operands(sum_, kernel);
-    add_buffer({.dims = {}, .role = Role::workspace, .workspace_offset = operand.chunk_offset}, kernel);
+    add_buffer({.dims = {}, .role = Role::workspace, .byte_offset = operand.chunk_offset}, kernel);
     if (&operand == &result_) add_output(output_of(conv_), kernel);
     const int group_size = std::min(256, device_.max_group_size);
     kernel.launch(recipe, ceil_div(outer.count * inner.count, group_size), group_size);

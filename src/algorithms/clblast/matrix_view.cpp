@@ -43,7 +43,7 @@ std::optional<GemmMatrix> MatrixView::part(Piece outer_piece, Piece inner_piece)
     const int64_t step = (row_major ? inner : outer).stride();
     const int64_t pitch = lines > 1 ? (row_major ? outer : inner).stride() : length;
     if ((step == 1 || length == 1) && pitch >= length) {
-      return GemmMatrix{tensor.role, tensor.workspace_offset / bytes_of(Type::f32) + offset, pitch, row_major};
+      return GemmMatrix{tensor.role, tensor.byte_offset / bytes_of(Type::f32) + offset, pitch, row_major};
     }
   }
   return std::nullopt;

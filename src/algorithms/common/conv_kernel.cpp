@@ -86,7 +86,7 @@ KernelBuilder start_kernel(std::string name, std::string path, const Conv& conv,
 
 void add_buffer(const Tensor& tensor, KernelBuilder& kernel) {
   kernel.cover(product(tensor.span()));
-  kernel.argument(BufferArgument{tensor.role, tensor.type, tensor.workspace_offset});
+  kernel.argument(BufferArgument{tensor.role, tensor.type, tensor.byte_offset});
 }
 
 void describe_staged(Type operand, Type staged, KernelBuilder& kernel) {

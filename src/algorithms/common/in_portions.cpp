@@ -44,7 +44,7 @@ void skip_affines(const Portion& portion, Launch& launch) {
   for (Argument& argument : launch.arguments) {
     auto* buffer = std::get_if<BufferArgument>(&argument);
     if (buffer == nullptr || (buffer->role != Role::in_scales && buffer->role != Role::in_shifts)) continue;
-    buffer->workspace_offset += portion.first_image * channels * bytes_of(buffer->type);
+    buffer->byte_offset += portion.first_image * channels * bytes_of(buffer->type);
   }
 }
 
@@ -130,7 +130,7 @@ void InPortions::build_in(int64_t wanted, const Build& build_portion, Recipe& re
   int64_t most = start;
   for (int64_t index = 0; index < count; ++index) {
     Portion portion = portions.at(index);
-    portion.conv.result().workspace_offset += index * sum.pitch() * bytes_of(portion.conv.result().type);
+    portion.conv.result().byte_offset += index * sum.pitch() * bytes_of(portion.conv.result().type);
     std::vector<Launch> earlier = std::exchange(recipe.launches, {});
     recipe.workspace_bytes = start;
     const int64_t prepared_bytes = recipe.prepared_bytes;

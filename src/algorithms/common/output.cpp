@@ -39,7 +39,7 @@ void add_output(const Output& output, KernelBuilder& kernel, int vector) {
   };
   add_buffer(output.tensor, kernel);
   if (epilogue.residual != Residual::none) {
-    kernel.argument(BufferArgument{Role::residual, output.tensor.type, output.residual.workspace_offset});
+    kernel.argument(BufferArgument{Role::residual, output.tensor.type, output.residual.byte_offset});
   }
   add_optional(epilogue.bias.has_value(), Role::bias, epilogue.bias.value_or(Type::f32));
   add_optional(epilogue.scales, Role::scales, Type::f32);

@@ -23,7 +23,7 @@ int64_t round_share(int64_t things, int64_t shares) {
 void narrow(Tensor& tensor, int dim, int64_t first, int64_t size, int64_t step) {
   const int64_t stride_bytes = tensor.dims[dim].stride * bytes_of(tensor.type);
   tensor.dims[dim].size = size;
-  tensor.workspace_offset += first * stride_bytes;
+  tensor.byte_offset += first * stride_bytes;
   tensor.align = std::gcd(tensor.align, step * stride_bytes);
 }
 

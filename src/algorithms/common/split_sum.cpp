@@ -134,7 +134,7 @@ SplitSum::SplitSum(const Conv& conv, const Output& output, int64_t splits, Recip
   partials.type = sum_type(conv.operand_type());
   partials.role = Role::workspace;
   partials.align = kWorkspaceAlignment;
-  partials.workspace_offset = recipe.reserve(pitch_ * splits * kSumBytes);
+  partials.byte_offset = recipe.reserve(pitch_ * splits * kSumBytes);
   partials_ = plain_output(partials);
 }
 

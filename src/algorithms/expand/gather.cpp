@@ -59,7 +59,7 @@ Gather trade_for_copy(const Conv& conv, Conv& rest, Tensor Conv::* member, const
   copy.align = kWorkspaceAlignment;
   if (is_of_result) copy.type = sum_type(conv.operand_type());
   copy.role = is_constant ? Role::prepared_w : Role::workspace;
-  copy.workspace_offset = is_constant ? 0 : recipe.reserve(copy.bytes());
+  copy.byte_offset = is_constant ? 0 : recipe.reserve(copy.bytes());
   require(is_constant || copy.bytes() <= rest.workspace_limit, "needs ", recipe.workspace_bytes,
           " bytes of workspace for its copy");
   if (!is_constant)

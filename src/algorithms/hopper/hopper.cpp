@@ -149,8 +149,7 @@ int64_t add_maps(const Job& job, const Layout& layout, const DeviceInfo& device,
   const int64_t tiles = layout.tiles * layout.config.splits;
   const int64_t most_groups = job.sum.taps_are_rows ? tiles : device.compute_units;
   const int64_t bytes = most_groups * layout.maps() * kMapBytes;
-  add_buffer({.type = Type::i8, .dims = {}, .role = Role::workspace, .workspace_offset = recipe.reserve(bytes)},
-             kernel);
+  add_buffer({.type = Type::i8, .dims = {}, .role = Role::workspace, .byte_offset = recipe.reserve(bytes)}, kernel);
   kernel.cover(product(bytes));
   return std::min(tiles, most_groups);
 }

@@ -62,7 +62,7 @@ Conv plan_gather(const Conv& conv, Recipe& recipe) {
   plain.x.type = sum_type(conv.operand_type());
   plain.x.role = Role::workspace;
   plain.x.align = kWorkspaceAlignment;
-  plain.x.workspace_offset = recipe.reserve(plain.x.bytes());
+  plain.x.byte_offset = recipe.reserve(plain.x.bytes());
   plain.residual = plain.x;
   plain.epilogue = plain_output(plain.x).epilogue;
   plain.workspace_limit = std::max<int64_t>(conv.workspace_limit - round_up(plain.x.bytes(), kWorkspaceAlignment), 0);

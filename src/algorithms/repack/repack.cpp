@@ -44,7 +44,7 @@ struct Copy {
     Copy other = *this;
     other.needed = false;
     other.to.role = from.role;
-    other.to.workspace_offset = from.workspace_offset;
+    other.to.byte_offset = from.byte_offset;
     return other;
   }
 
@@ -85,7 +85,7 @@ Copy plan_copy(Tensor& tensor, int contiguous, bool needed, bool is_constant, co
   copy.to.dims[contiguous].size = copy.channels();
   copy.to.role = is_constant ? Role::prepared_w : Role::workspace;
   copy.to.align = kWorkspaceAlignment;
-  if (!is_constant) copy.to.workspace_offset = recipe.reserve(copy.bytes());
+  if (!is_constant) copy.to.byte_offset = recipe.reserve(copy.bytes());
   tensor = copy.to;
   if (is_constant) tensor.role = Role::w;
   return copy;
@@ -159,7 +159,7 @@ void list_copies(const Conv& conv, const DeviceInfo& device, const Copy& source,
     append_copies(conv, device, copy == &source ? source : source.skipped(),
                   copy == &factor ? factor : factor.skipped(), recipe);
     recipe.copies.push_back(
-        {copy->from.role, copy->form(), copy->to.workspace_offset, copy->bytes(), std::move(recipe.launches.back())});
+        {copy->from.role, copy->form(), copy->to.byte_offset, copy->bytes(), std::move(recipe.launches.back())});
     recipe.launches.pop_back();
   }
 }

@@ -127,7 +127,7 @@ void build_on_cpu(const Conv& conv, const DeviceInfo& device, const WinogradConf
   require(std::min(conv.c, conv.k) >= kImageLanes, "needs at least ", kImageLanes, " channels for the CPU's product");
   Schedule schedule = schedule_of(conv, device, config);
   for (Points* points : {&schedule.x, &schedule.y}) {
-    points->tensor.workspace_offset = recipe.reserve(points->tensor.bytes());
+    points->tensor.byte_offset = recipe.reserve(points->tensor.bytes());
   }
   const Conv product = schedule.product(conv);
   prepare_panels(conv, device, schedule.w, cpu::panel_lanes(product, config.multiplier), recipe);

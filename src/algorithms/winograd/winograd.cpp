@@ -170,7 +170,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   if (conv.constant_w) prepare_filter(conv, device, schedule, recipe);
   for (Points* points : {&schedule.x, &schedule.w, &schedule.y}) {
     if (points->tensor.role != Role::workspace) continue;
-    points->tensor.workspace_offset = recipe.reserve(points->tensor.bytes());
+    points->tensor.byte_offset = recipe.reserve(points->tensor.bytes());
   }
   const Conv product = schedule.product(conv);
   const bool to_weights = conv.pass == Pass::bwd_weights;
@@ -185,7 +185,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
     append_to_points(conv, device, conv.pass == Pass::bwd_data ? y : x, to_weights ? y : w, recipe);
     kImplicitGemm.build(product, device, config.multiplier, recipe);
     append_from_points(conv, device, result, to_weights ? 0 : first_tile, output, recipe);
-    output.tensor.workspace_offset += sum.pitch() * bytes_of(Type::f32);
+    output.tensor.byte_offset += sum.pitch() * bytes_of(Type::f32);
   }
   sum.finish(device, recipe);
 }
