@@ -52,7 +52,7 @@ TEST_CASE("a card that cannot stand in says why") {
   CHECK(has(refusal("gfx942", "gfx90a"), "another family"));
   CHECK(has(refusal("pvc", "acm-g10"), "another family"));
   CHECK(has(refusal("sm_100", "sm_90"), "nvidia-wgmma unless it is disabled, but the device does not have it"));
-  CHECK(has(refusal("sm_86", "sm_80"), "166912 bytes of local memory with nvidia-large-local"));
+  CHECK(has(refusal("sm_86", "sm_80"), "166784 bytes of local memory with nvidia-large-local"));
   CHECK(has(refusal("tgllp", "acm-g10", "intel-dpas"), "1024 work-items in a group, and the device only 512"));
   CHECK(has(refusal("sm_90", "sm_76"), "sm_76 is not known"));
 
