@@ -81,6 +81,12 @@ void put_first(std::vector<Choice>& choices, const std::string& kernel, Origin o
        "); these do: ", join(families, ", "));
 }
 
+/// Whether a name ends in a word after its algorithm, as "igemm/mma" does, with no configuration to read.
+bool names_only_a_kind(std::string_view name) {
+  return name.find_first_of("0123456789", name.rfind('/')) == std::string_view::npos &&
+         std::ranges::any_of(algorithms(), [&](const Algorithm& one) { return names_kernel(one.name(), name); });
+}
+
 /// As rank_kernels(), but a forced kernel that does not apply gives no choices, and the reason as the first refusal.
 Ranking rank_named(const Conv& conv, const DeviceInfo& device, const Preference& preference) {
   const auto& [forced, tuned, typical] = preference;
@@ -105,7 +111,10 @@ Ranking rank_named(const Conv& conv, const DeviceInfo& device, const Preference&
   }
   if (forced.empty()) return ranking;
 
-  if (ranking.choices.empty() && ranking.refusals.empty()) ranking.refusals = std::move(as_exact_id);
+  if (ranking.choices.empty() && ranking.refusals.empty()) {
+    ranking.refusals = std::move(as_exact_id);
+    if (names_only_a_kind(forced)) ranking.refusals = {"its algorithm has no kernel of that kind for this problem"};
+  }
   for (Choice& choice : ranking.choices) choice.origin = Origin::forced;
   return ranking;
 }

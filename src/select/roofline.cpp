@@ -11,13 +11,9 @@ namespace clconv::core {
 namespace {
 
 double fmas_per_clock(const Conv& conv, const DeviceInfo& device) {
-  double matrix_share = 1;  // of the f16 rate
-  if (is_byte(conv.operand_type())) matrix_share = 2;
-  if (conv.operand_type() == Type::f32) matrix_share = conv.math == Math::tf32 ? 0.5 : 0;
-  if (has_matrix_instruction(device, Path::amd_mfma, conv.operand_type())) {  // which has a true f32 too
-    matrix_share = matrix_instruction(device, Path::amd_mfma, conv.operand_type()).rate;
-  }
-  return device.compute_units * std::max(device.unit_fmas, matrix_share * device.unit_matrix_fmas);
+  const Type type = is_byte(conv.operand_type()) ? Type::i8 : conv.operand_type();
+  const bool is_ruled_out = device.vendor == Vendor::nvidia && type == Type::f32 && conv.math != Math::tf32;
+  return device.compute_units * std::max(device.unit_fmas, is_ruled_out ? 0 : peak_matrix_fmas(device, type));
 }
 
 }  // namespace

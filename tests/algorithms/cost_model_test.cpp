@@ -128,6 +128,17 @@ TEST_CASE("cost model: the roofline has the published f32 rate of an MI210's mat
   CHECK(roofline.flops / roofline.seconds == doctest::Approx(45.3e12).epsilon(0.01));
 }
 
+TEST_CASE("cost model: the roofline has the rate of the instruction that a card has for the type") {
+  const auto seconds = [](const char* target, const std::string& words) {
+    return roofline_of(parse_problem("n=64 c=512 k=512 in=28x28 filter=3 " + words), named_target(target)).seconds;
+  };
+  CHECK(seconds("gfx1100", "type=i8") == seconds("gfx1100", "type=f16"));
+  CHECK(2 * seconds("gfx1201", "type=u8") == seconds("gfx1201", "type=f16"));
+  CHECK(seconds("sm_80", "math=tf32") == 2 * seconds("sm_80", "type=f16"));
+  CHECK(seconds("sm_75", "type=bf16") == seconds("sm_75", "type=f32"));
+  for (const char* target : {"sm_75", "gfx1100", "acm-g10"}) CHECK(seconds(target, "math=tf32") == seconds(target, ""));
+}
+
 TEST_CASE("cost model: the best time does not fall much when a layer doubles") {
   constexpr double kLeastShare = 0.8;  // a size that doubles may come to suit wider vectors
   for_each_device_and_seed([](const DeviceInfo& device, uint64_t seed) {

@@ -11,6 +11,7 @@
 #include "device/targets.hpp"
 #include "engine/engine.hpp"
 #include "problem/problem_text.hpp"
+#include "select/ranking.hpp"
 #include "support/random_problem.hpp"
 
 namespace clconv::core {
@@ -153,6 +154,16 @@ TEST_CASE("recipes: a kernel id that is not one is refused with a reason") {
     bool accepted = false;
     unless_refused([&] { accepted = !make_recipe(conv, named_target("sm_90"), id).launches.empty(); });
     CHECK(!accepted);
+  }
+}
+
+TEST_CASE("a forced name that fits no candidate is refused with its cause") {
+  const Conv conv = lower(parse_problem("c=64 k=64 groups=64 in=16x16x16 filter=3"));
+  for (const auto& [forced, cause] : {std::pair{"depthwise/tile", "has no kernel of that kind"},
+                                      {"igemm/mma", "has no kernel of that kind"},
+                                      {"igemm/fma-64x64", "expected '-#x#x#' at '-64x64'"},
+                                      {"nonesuch/tile", "no algorithm called 'nonesuch'"}}) {
+    CHECK_THROWS_WITH(rank_kernels(conv, named_target("sm_90"), {.forced = forced}), doctest::Contains(cause));
   }
 }
 

@@ -163,7 +163,7 @@ TEST_CASE("parts give the bits of the whole launch, in every family") {
       {"direct", "pass=bwd-weights bias=1"},
       {"igemm/fma-32x32x8-w4x4-s2-split3-join", ""},
       {"repack/channels+igemm/fma-32x32x8-w4x4-s2-split2", "type=f16"},
-      {"expand/input+tiled", "pad_mode=reflect"},
+      {"expand/input+tiled/fma-1x2x10-k8-c8-i2x8", "pad_mode=reflect"},
       {"spans", "pass=bwd-weights"},
       {"winograd/f2x2+igemm/fma-32x32x8-w4x4-s2", ""},
       {"depthwise/walk-c1-1x4-r4-g1x2", "groups=16"},

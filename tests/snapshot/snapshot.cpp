@@ -2,8 +2,10 @@
 // choice leaves the output as it was.
 //
 // usage: clconv_snapshot [LIST OF PROBLEMS ...]
+// Each list is taken in f32 and in f16, so its lines must suit both.
 #include <array>
 #include <cstdio>
+#include <exception>
 #include <string>
 #include <vector>
 
@@ -94,8 +96,13 @@ void print_choices(const Problem& problem, const DeviceInfo& device) {
 
 int main(int argc, char** argv) {
   using namespace clconv::core;
-  const std::vector<Problem> all = problems(std::span(argv, argc).subspan(1));
-  for (const DeviceInfo& device : devices()) {
-    for (const Problem& problem : all) print_choices(problem, device);
+  try {
+    const std::vector<Problem> all = problems(std::span(argv, argc).subspan(1));
+    for (const DeviceInfo& device : devices()) {
+      for (const Problem& problem : all) print_choices(problem, device);
+    }
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "clconv_snapshot: %s\n", error.what());
+    return 1;
   }
 }

@@ -37,6 +37,10 @@ Value4 digits_of(const Tensor& tensor, int last_dim, Value (*read)(const Dim&)) 
   return {read(dims[kWidth]), read(dims[kHeight]), read(dims[kDepth]), read(dims[last_dim])};
 }
 
+Value4 digits_of(const AxisValues& values, int64_t last) {
+  return {Value{values[2]}, Value{values[1]}, Value{values[0]}, Value{last}};
+}
+
 int vector_along(const Tensor& tensor, int dim, int64_t count) {
   constexpr int kWidestAccessBytes = 16;
   const Dim& along = tensor.dims[dim];

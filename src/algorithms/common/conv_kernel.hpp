@@ -1,6 +1,7 @@
 // What the kernels of a convolution start with: their types, their index width, and tensors as arguments.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -14,6 +15,11 @@ constexpr Value stride_of(const Dim& dim) { return {dim.stride, dim.stride_varie
 
 /// The sizes or the strides of a tensor, as (w, h, d, `last_dim`).
 Value4 digits_of(const Tensor& tensor, int last_dim, Value (*read)(const Dim&));
+
+using AxisValues = std::array<int64_t, 3>;  // depth, height, width
+
+/// Constants as (w, h, d, `last`).
+Value4 digits_of(const AxisValues& values, int64_t last);
 
 /// How many neighbours along `dim` move in one aligned access, at any size of the tensor. It divides `count`.
 int vector_along(const Tensor& tensor, int dim, int64_t count);

@@ -125,6 +125,14 @@ MatrixUnit nvidia_matrix_unit(const DeviceInfo& device, Type type, int most_k) {
   return {matrix_instruction(named_target("sm_80"), nvidia_mma, type, most_k), true};
 }
 
+double peak_matrix_fmas(const DeviceInfo& device, Type type) {
+  for (const Path path : {nvidia_mma, amd_mfma, amd_wmma, intel_dpas}) {
+    const MatrixInstruction* found = find_instruction(device, path, type, std::numeric_limits<int>::max());
+    if (found != nullptr) return device.unit_matrix_fmas * found->rate;
+  }
+  return 0;
+}
+
 double matrix_fmas(const MatrixInstruction& instruction, const DeviceInfo& device) {
   constexpr double kNvidiaShare = 0.95, kHopperShare = 0.62;  // whose full rate only wgmma reaches
   const double share = instruction.path != nvidia_mma   ? 1

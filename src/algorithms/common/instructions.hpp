@@ -56,6 +56,10 @@ double matrix_fmas(const MatrixInstruction& instruction, const DeviceInfo& devic
 /// Sets the parameters of arch/mma.cl and arch/wave.cl, and notes the path.
 void describe(const MatrixUnit& unit, KernelBuilder& kernel, Recipe& recipe);
 
+/// The nominal products of a compute unit in a clock, whether or not their path is on. 0 where no instruction takes the
+/// type.
+double peak_matrix_fmas(const DeviceInfo& device, Type type);
+
 /// Sets those of arch/wave.cl, for a kernel that emulates nothing.
 void describe_wave(const DeviceInfo& device, KernelBuilder& kernel);
 

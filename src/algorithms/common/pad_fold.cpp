@@ -58,8 +58,8 @@ void describe(const PadFold& fold, KernelBuilder& kernel) {
   if (!fold.is_present()) return;
   const auto& [depth, height, width] = fold.axes;
   kernel.define("FOLD_MODE", concat("pad_", name_of(depth.mode)));
-  kernel.define("FOLD_LEADING", {Value{width.leading}, Value{height.leading}, Value{depth.leading}, Value{0}});
-  kernel.define("FOLD_TRAILING", {Value{width.trailing}, Value{height.trailing}, Value{depth.trailing}, Value{0}});
+  kernel.define("FOLD_LEADING", digits_of({depth.leading, height.leading, width.leading}, 0));
+  kernel.define("FOLD_TRAILING", digits_of({depth.trailing, height.trailing, width.trailing}, 0));
   kernel.define("IMAGE_EXTENTS", digits_of(fold.image, kOuter, size_of));
 
   double farthest = product(fold.image.span());

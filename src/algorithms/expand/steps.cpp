@@ -15,12 +15,6 @@ namespace {
 constexpr double kRepeatInstructions = 40;  // to find the next position that has an element, and to read it
 constexpr double kTapInstructions = 10, kShuffleInstructions = 15;
 
-using AxisValues = std::array<int64_t, 3>;
-
-Value4 value_of(const AxisValues& values, int64_t channel) {
-  return {Value{values[2]}, Value{values[1]}, Value{values[0]}, Value{channel}};
-}
-
 /// `rest` is `conv` but for the sizes of one tensor, whose place a copy then takes.
 Expansion redirect(const Conv& conv, Conv rest, Tensor Conv::* member, Recipe& recipe) {
   const Gather gather = trade_for_copy(conv, rest, member, (conv.*member).order(), recipe);
@@ -67,8 +61,8 @@ Expansion merge_filter(const Conv& conv, Recipe& recipe) {
     kernel.define("MAP", "expand/map_taps.cl");
     kernel.define("TO_MERGED", to_merged);
     kernel.define("TAPS", digits_of(conv.w, kChannel, size_of));
-    kernel.define("SPACINGS", value_of(spacings, 1));
-    kernel.define("REPEATS", value_of(repeats, 1));
+    kernel.define("SPACINGS", digits_of(spacings, 1));
+    kernel.define("REPEATS", digits_of(repeats, 1));
   };
   return expansion;
 }
@@ -100,7 +94,7 @@ Expansion copy_input(const Conv& conv, Recipe& recipe) {
     kernel.define("TO_COPY", to_copy);
     kernel.define("INPUT_EXTENTS", digits_of(conv.*input, kChannel, size_of));
     kernel.define("COPY_EXTENTS", digits_of(rest.*input, kChannel, size_of));
-    kernel.define("LEADING", value_of(leading, 0));
+    kernel.define("LEADING", digits_of(leading, 0));
     describe_repeats(conv, kernel);
   };
   return expansion;

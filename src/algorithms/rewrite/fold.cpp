@@ -18,8 +18,6 @@ constexpr int kNarrowestBand = 16, kWidestBand = 128;  // in channels
 constexpr double kMostElements = 1e15;
 constexpr double kStretchInstructions = 80;  // with the cache lines that a wave's read touches
 
-using AxisValues = std::array<int64_t, 3>;
-
 /// How one tensor's positions become channels; see cl_kernels/expand/folding.cl.
 struct Runs {
   AxisValues lengths = {1, 1, 1};
@@ -29,13 +27,9 @@ struct Runs {
   int64_t phases() const { return lengths[0] * lengths[1] * lengths[2]; }
 };
 
-Value4 value_of(const AxisValues& values, int64_t last) {
-  return {Value{values[2]}, Value{values[1]}, Value{values[0]}, Value{last}};
-}
-
 void describe(const Runs& runs, std::string_view instance, KernelBuilder& kernel) {
   const KernelBuilder::Side side = kernel.side(instance);
-  side.define("SIDE_RUNS", value_of(runs.lengths, runs.channels));
+  side.define("SIDE_RUNS", digits_of(runs.lengths, runs.channels));
   side.define("SIDE_PHASES_ARE_FASTEST", runs.phases_are_fastest);
 }
 
@@ -165,7 +159,7 @@ void fold_image(const Conv& conv, Tensor Conv::* member, Runs runs, AxisValues l
   gather.stretch = stretch_of(gather, runs, leading[2]);
   gather.describe_map = [=, to_copy = !gather.is_of_result](KernelBuilder& kernel) {
     describe_map("expand/map_folded_image.cl", to_copy, kernel);
-    kernel.define("LEADING", value_of(leading, 0));
+    kernel.define("LEADING", digits_of(leading, 0));
     describe(runs, "image_", kernel);
   };
   folded.gathers.push_back(gather);
