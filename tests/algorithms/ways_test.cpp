@@ -1,6 +1,7 @@
 // The implicit GEMM's ways, which share a long sum within a work-group.
 #include <doctest/doctest.h>
 
+#include "base/text.hpp"
 #include "device/targets.hpp"
 #include "select/ranking.hpp"
 #include "support/checks.hpp"
@@ -14,7 +15,7 @@ TEST_CASE("ways: a weight gradient takes them just where it has no workspace for
     for (const std::string type : {"type=f16", "type=f32"}) {
       INFO(std::string(target), " ", type);
       const auto choices = [&](const std::string& words) {
-        return rank_kernels(test::conv_of(layer + type + words), named_target(target)).choices;
+        return rank_kernels(test::conv_of(concat(layer, type, words)), named_target(target)).choices;
       };
       CHECK(choices(" workspace_limit=0").at(0).kernel.find("-ways") != std::string::npos);
       for (const Choice& choice : choices("")) CHECK(choice.kernel.find("-ways") == std::string::npos);
