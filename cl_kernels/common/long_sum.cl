@@ -26,5 +26,9 @@ INLINE void take_back(const volatile sum_t* aside, sum_t* sums, int count) {
   UNROLL for (int i = 0; i < count; ++i) sums[i] += aside[i];
 }
 
+// Either of those for an array of arrays. To Mesa, a pointer to its first element reaches only the first of them.
+#define BY_ROWS(function, aside, sums, rows, length) \
+  UNROLL for (int row_ = 0; row_ < (rows); ++row_) function((aside) + row_ * (length), (sums)[row_], length)
+
 // Unrolled, it would have Intel's compiler keep each element's address in a register from here on.
 INLINE void clear_aside(volatile sum_t* aside, int count) { NO_UNROLL for (int i = 0; i < count; ++i) aside[i] = 0; }

@@ -24,7 +24,7 @@
 typedef struct {
   const global operand_t* source;  // at the row's group and channel digit
   const global operand_t* factor;  // at the column
-  index_t column;
+  long column;                     // Mesa 22.3 would mix up a struct that has padding
 #if IS_QUANTISED
   int source_zero, factor_zero;
 #endif

@@ -41,7 +41,7 @@ INLINE sum_t sum_terms(Operands operands, index4 row, const Sizes sizes) {
           operands.affine = affine_of(operands, channel, sizes);
 #endif
 #if SHUFFLES_SOURCE
-          const index_t channel_at = SHUFFLED_OFFSET(operands.column / COLUMNS * TERM_EXTENTS.w + channel);
+          const index_t channel_at = SHUFFLED_OFFSET((index_t)operands.column / COLUMNS * TERM_EXTENTS.w + channel);
 #else
           const index_t channel_at = channel * SOURCE_TERM_STRIDES.w;
 #endif

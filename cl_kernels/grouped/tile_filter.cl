@@ -109,12 +109,12 @@ KERNEL grouped_tile_filter(BUFFER(const operand_t, source), BUFFER(const operand
                result_planes + block * BLOCK_RESULTS * RESULT_PLANE_PITCH, tile, tap, lane, sizes);
     }
 #if BLOCK_TILES
-    if (++turns % BLOCK_TILES == 0) set_aside(aside, &totals.at[0][0], TASK_SUMS);
+    if (++turns % BLOCK_TILES == 0) BY_ROWS(set_aside, aside, totals.at, BLOCK_RESULTS, TAPS_W);
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 #if BLOCK_TILES
-  take_back(aside, &totals.at[0][0], TASK_SUMS);
+  BY_ROWS(take_back, aside, totals.at, BLOCK_RESULTS, TAPS_W);
 #endif
 
   if (lane < LANES) {

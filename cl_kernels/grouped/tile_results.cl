@@ -69,14 +69,17 @@ INLINE void sum_row(Sums* sums, const local float* strip, const local float* wei
     if (source_row < 0) break;
     NO_UNROLL for (int source = 0; source < GROUP_SOURCES; ++source) {
 #if BLOCK_SPANS
-      if (--room < 0) set_aside(aside, &sums->at[0][0], SUMS), room = BLOCK_SPANS - 1;
+      if (--room < 0) {
+        BY_ROWS(set_aside, aside, sums->at, BLOCK_RESULTS, SUMS / BLOCK_RESULTS);
+        room = BLOCK_SPANS - 1;
+      }
 #endif
       add_row(sums, strip + source * SOURCE_PLANE_PITCH + source_row * SOURCE_ROW_PITCH,
               weights + (source * TAPS_H + tap) * FILTER_ROW_PITCH);
     }
   }
 #if BLOCK_SPANS
-  take_back(aside, &sums->at[0][0], SUMS);
+  BY_ROWS(take_back, aside, sums->at, BLOCK_RESULTS, SUMS / BLOCK_RESULTS);
 #endif
 }
 

@@ -27,8 +27,6 @@
 #include "common/long_sum.cl"
 #endif
 
-#define FOR_EACH_SUM(i, j) UNROLL for (int i = 0; i < ITEM_M; ++i) UNROLL for (int j = 0; j < ITEM_N; ++j)
-
 KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 #if IS_SHIFTED
              BUFFER(const int, shifts),
@@ -101,9 +99,9 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
       multiply_stage(&line, &ahead, wave, sums, view, k, sizes);
       k += TILE_K;
     } while (k < end_k && (uint)k % BLOCK_K >= TILE_K);
-    if (k < end_k) set_aside(aside, &sums[0][0], ITEM_M * ITEM_N);
+    if (k < end_k) BY_ROWS(set_aside, aside, sums, ITEM_M, ITEM_N);
   }
-  take_back(aside, &sums[0][0], ITEM_M * ITEM_N);
+  BY_ROWS(take_back, aside, sums, ITEM_M, ITEM_N);
 #else
   NO_UNROLL for (index_t k = first_k; k < end_k; k += TILE_K) multiply_stage(&line, &ahead, wave, sums, view, k, sizes);
 #endif

@@ -26,6 +26,10 @@ INLINE void side_changed_copy(local staged_t* to, const global operand_t* from, 
   LOAD_INPUT(BITS_OF(read), SIDE_READ_UNIT, from, exists);
   PACK(staged, SIDE_READ_UNIT) staged;
   UNROLL for (int i = 0; i < SIDE_READ_UNIT; ++i) staged.at[i] = to_staged(changed_input(read.at[i], affine));
+#ifdef COMPILER_IS_MESA  // whose bits may be floats
+  *(local BITS(staged, SIDE_READ_UNIT)*)to = exists ? BITS_OF(staged) : (BITS(staged, SIDE_READ_UNIT))0;
+#else
   *(local BITS(staged, SIDE_READ_UNIT)*)to = BITS_OF(staged) & (BITS(staged, SIDE_READ_UNIT))(-(int)exists);
+#endif
 }
 #endif

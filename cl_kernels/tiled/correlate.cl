@@ -104,10 +104,16 @@ INLINE void multiply_channel(Sums sums, const local float* plane, const local fl
 #if BLOCK_CHANNELS
 #define STEP_CHANNELS CEIL_DIV(PATCH_CHANNELS, SLICES)
 #define STEP_FITS_BLOCK (STEP_CHANNELS <= BLOCK_CHANNELS)
+#define BY_COLUMNS(function, aside, sums)          \
+  UNROLL for (int i_ = 0; i_ < ITEM_COLUMNS; ++i_) \
+      BY_ROWS(function, aside + i_ * ITEM_H * PERIOD_W, sums[i_], ITEM_H, PERIOD_W)
 
 // For so many more channels in the running sums.
 INLINE void make_room(volatile float* aside, Sums sums, int* room, int channels) {
-  if (*room < channels) set_aside(aside, &sums[0][0][0], SUMS), *room = BLOCK_CHANNELS;
+  if (*room < channels) {
+    BY_COLUMNS(set_aside, aside, sums);
+    *room = BLOCK_CHANNELS;
+  }
   *room -= channels;
 }
 #endif
@@ -205,7 +211,7 @@ KERNEL tiled_correlate(BUFFER(const operand_t, source), BUFFER(const operand_t, 
   }
 
 #if BLOCK_CHANNELS
-  take_back(aside, &sums[0][0][0], SUMS);
+  BY_COLUMNS(take_back, aside, sums);
 #endif
   if (SLICES > 1) add_slices(sums, memory, slice);
   const index4 corner = tile + band * ITEM_H * NEXT_ROW + (index4)(lane * PERIOD_W, 0, 0, image);
