@@ -120,8 +120,9 @@ Norm relative_l2(const Problem& problem, Data data, const ExpectedTensor& expect
   double squares = 0;
   for (size_t at = 0; at < got.size(); ++at) {
     const Expected& element = expected.elements[at];
-    const double value = element.value;
-    if (!std::isfinite(round_to(expected.tensor.type, value))) continue;
+    const double stored = round_to(expected.tensor.type, element.value);
+    if (!std::isfinite(stored)) continue;
+    const double value = is_byte(expected.tensor.type) ? stored : element.value;  // to saturate is no error
     const double error =
         std::max(std::abs(got[at] - value) - (forgives_doubt ? element.sum.doubt * element.gain : 0), 0.0);
     errors += error * error;

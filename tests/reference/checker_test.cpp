@@ -71,6 +71,16 @@ TEST_CASE("the checker catches an error that is small in each element but breaks
   CHECK(failure_of("c=512 k=8 in=40 filter=3", Data::rounded, Summation::plain, drifting) == Contains("relative L2"));
 }
 
+TEST_CASE("a right result of bytes has no L2 error, though it saturates") {
+  const Problem problem = parse_problem("c=64 k=8 in=40 filter=3 type=i8 out_type=u8");
+  const Expectation expectation(problem, on(Data::rounded));
+  const ExpectedTensor& y = expectation.written().front();
+  std::vector<double> got(y.elements.size());
+  std::ranges::transform(y.elements, got.begin(), [](const Expected& one) { return round_to(Type::u8, one.value); });
+  CHECK(std::ranges::any_of(y.elements, [](const Expected& one) { return one.value < -1; }));
+  CHECK(compare(problem, Data::rounded, Summation::plain, y, got).relative_l2 == 0);
+}
+
 TEST_CASE("same-sign data shows a plain f32 sum that is too long, and signed data does not") {
   CHECK(failure_of("c=256 k=8 in=8 filter=4", Data::same_sign, Summation::plain, in_f32) == "");
   for (const std::string channels : {"512", "1024", "8192"}) {
