@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace clconv::core {
@@ -9,6 +10,12 @@ constexpr int64_t round_up(int64_t value, int64_t multiple) { return ceil_div(va
 
 /// Rounds down for negative values too.
 constexpr int64_t floor_div(int64_t value, int64_t divisor) { return value / divisor - (value % divisor < 0 ? 1 : 0); }
+
+/// The smallest tile of at most `most` that covers `extent` in as few tiles as `most` would, a multiple of `multiple`.
+constexpr int even_tile(int64_t extent, int64_t most, int64_t multiple = 1) {
+  const int64_t tiles = ceil_div(extent, std::max(most / multiple * multiple, multiple));
+  return static_cast<int>(round_up(ceil_div(extent, tiles), multiple));
+}
 
 /// For cost estimates, whose products would overflow an integer.
 template <typename... Factors>

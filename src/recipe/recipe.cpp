@@ -7,6 +7,12 @@
 
 namespace clconv::core {
 
+double Recipe::modelled_seconds() const {
+  double seconds = 0;
+  for (const Launch& launch : launches) seconds += launch.estimate.value_or(Estimate{}).seconds;
+  return seconds;
+}
+
 int64_t Recipe::reserve(int64_t bytes) {
   const int64_t offset = round_up(workspace_bytes, kWorkspaceAlignment);
   workspace_bytes = offset + bytes;

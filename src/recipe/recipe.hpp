@@ -125,6 +125,9 @@ struct Recipe {
 
   std::vector<OperandCopy> copies{};  // all that the first launch writes, or none
 
+  /// Of the launches that have an estimate.
+  double modelled_seconds() const;
+
   /// Sets aside more workspace, and returns its offset.
   int64_t reserve(int64_t bytes);
 

@@ -55,8 +55,7 @@ Ranking gather_for(const Conv& conv, const DeviceInfo& device, const Preference&
   for (Choice& choice : std::exchange(ranking.choices, {})) {
     const std::optional<Recipe> recipe = recipe_for(conv, device, choice.kernel, ranking.refusals);
     if (!recipe) continue;
-    choice.seconds = 0;
-    for (const Launch& launch : recipe->launches) choice.seconds += launch.estimate.value_or(Estimate{}).seconds;
+    choice.seconds = recipe->modelled_seconds();
     ranking.choices.push_back(std::move(choice));
   }
   return ranking;

@@ -60,8 +60,7 @@ void describe_pad_mode(PadMode mode, KernelBuilder& kernel) {
 
 void describe_repeats(const Conv& conv, KernelBuilder& kernel) {
   describe_pad_mode(conv.pad_mode, kernel);
-  kernel.define("NEAREST",
-                {Value{conv.width().nearest}, Value{conv.height().nearest}, Value{conv.depth().nearest}, Value{1}});
+  kernel.define("NEAREST", digits_of({conv.depth().nearest, conv.height().nearest, conv.width().nearest}, 1));
 }
 
 void add_prologue(const Conv& conv, KernelBuilder& kernel) {

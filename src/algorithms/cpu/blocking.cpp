@@ -34,7 +34,7 @@ Digits box_within(const Digits& extents, int64_t capacity, int channel_multiple)
       continue;
     }
     const int64_t multiple = digit == kChannelDigit && capacity >= channel_multiple ? channel_multiple : 1;
-    box[digit] = round_up(ceil_div(extent, ceil_div(extent, capacity / multiple * multiple)), multiple);
+    box[digit] = even_tile(extent, capacity, multiple);
     break;
   }
   return box;
@@ -78,7 +78,7 @@ class Planner {
         blocking.block_boxes = block_parts(conv, volume_of(term_box), steps);
         const int64_t most_panels = capacity.sum_floats / (blocking.block_boxes > 0 ? 2 : 1) / panel_floats;
         for (int64_t panels = std::min(tile_.across_groups ? 1 : all_panels(), most_panels); panels > 0; panels /= 2) {
-          blocking.panels = ceil_div(all_panels(), ceil_div(all_panels(), panels));
+          blocking.panels = even_tile(all_panels(), panels);
           estimate(blocking);
           if (blocking.estimate.seconds < best.estimate.seconds) best = blocking;
         }

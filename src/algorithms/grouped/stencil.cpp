@@ -128,11 +128,6 @@ int Stencil::result_vector(int dim, int64_t count) const {
                                     : std::min(vector_along(result, dim, count), vector_along(residual, dim, count));
 }
 
-int even_tile(int64_t extent, int64_t most, int64_t multiple) {
-  const int64_t tiles = ceil_div(extent, std::max(most / multiple * multiple, multiple));
-  return static_cast<int>(round_up(ceil_div(extent, tiles), multiple));
-}
-
 int even_shares(int64_t parts, int64_t wanted, const Conv& conv) {
   const int64_t most = std::clamp<int64_t>(wanted, 1, kMostShares);
   return conv.dynamic ? static_cast<int>(most) : even_tile(std::max<int64_t>(parts, 1), most);

@@ -82,9 +82,6 @@ bool is_images_last(const Tensor& tensor);
 /// What it takes to make a float of a byte, and to round a float to one and pack it.
 inline constexpr double kFromByteInstructions = 3, kToByteInstructions = 4;
 
-/// The smallest tile of at most `most` that covers `extent` in as few tiles as `most` would, a multiple of `multiple`.
-int even_tile(int64_t extent, int64_t most, int64_t multiple = 1);
-
 /// At most `wanted` work-groups that get equal shares of `parts`.
 int even_shares(int64_t parts, int64_t wanted, const Conv& conv);
 

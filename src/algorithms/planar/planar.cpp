@@ -26,7 +26,7 @@ std::string fastest_first(const Job& job) {
 
 void describe_planes(const Job& job, KernelBuilder& kernel) {
   const auto of_axes = [&](int64_t PlaneAxis::* member) {
-    return Value4{Value{job.axes[2].*member}, Value{job.axes[1].*member}, Value{job.axes[0].*member}, Value{1}};
+    return digits_of({job.axes[0].*member, job.axes[1].*member, job.axes[2].*member}, 1);
   };
   describe(job.sum, kernel);
   describe_phases(job.sum, kernel);
@@ -87,8 +87,8 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   Layout layout{read_id<Config>(text)};
   const int splits = layout.config.splits;
   const SplitSum split_sum(conv, output_of(conv), splits, recipe);
-  const Job job = job_of(split_sum.partial_conv());
-  require_no(lay_out(job_of(conv), device, layout));
+  const Job whole = job_of(conv), job = job_of(split_sum.partial_conv());
+  require_no(lay_out(whole, device, layout));
 
   KernelBuilder kernel = start_kernel("planar", "planar/planar.cl", job.conv, device);
   describe_planes(job, kernel);
@@ -97,7 +97,7 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   add_operands(job.sum, kernel);
   add_output(split_sum.partials(), kernel);
   claim(layout.footprint, device, recipe);
-  kernel.launch(recipe, layout.groups, layout.footprint.group_size, estimate_of(job_of(conv), layout, device));
+  kernel.launch(recipe, layout.groups, layout.footprint.group_size, estimate_of(whole, layout, device));
   split_sum.finish(device, recipe);
 }
 

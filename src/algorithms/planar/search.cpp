@@ -16,14 +16,9 @@ constexpr int kMostSums = 56, kMostProducts = 2048, kMostRegisters = 168;  // of
 constexpr int kMostPlanes = 16, kLongestPart = 4096;
 constexpr int kResidentItems = 384;  // that hide the staging of one work-group behind the products of others
 
-/// The shortest piece, a multiple of `unit`, of which as few cover `extent` as of the `longest`.
-int even_piece(int64_t extent, int64_t longest, int unit = 1) {
-  return static_cast<int>(round_up(ceil_div(extent, ceil_div(extent, longest)), unit));
-}
-
 std::set<int> heights_for(int64_t extent) {
   std::set<int> heights;
-  for (const int longest : {1, 2, 3, 4, 5, 6, 8, 16}) heights.insert(even_piece(extent, longest));
+  for (const int longest : {1, 2, 3, 4, 5, 6, 8, 16}) heights.insert(even_tile(extent, longest));
   return heights;
 }
 
@@ -80,14 +75,14 @@ Ranked blockings(const Job& job, const DeviceInfo& device) {
 /// The numbers of patches side by side that cover `patches` evenly, up to `most`.
 std::set<int> counts_for(int64_t patches, int most) {
   std::set<int> counts;
-  for (int longest = 1; longest <= most; longest *= 2) counts.insert(even_piece(patches, longest));
+  for (int longest = 1; longest <= most; longest *= 2) counts.insert(even_tile(patches, longest));
   return counts;
 }
 
 /// Takes all terms, and halves the side that is longest beside the tile's until they fit.
 bool fit_part(const Job& job, int64_t local_bytes, Config& config) {
   const auto shorten = [&](size_t axis, int64_t longest) {
-    config.part[axis] = even_piece(job.axes[axis].terms, longest, config.block[axis]);
+    config.part[axis] = static_cast<int>(round_up(even_tile(job.axes[axis].terms, longest), config.block[axis]));
   };
   const int side_limit = static_cast<int>(std::min<int64_t>(kLongestPart, local_bytes / kVector));
   for (size_t axis = 0; axis < config.part.size(); ++axis) shorten(axis, axis == 2 ? side_limit : side_limit / 32);
@@ -106,7 +101,7 @@ void offer_tile(const Job& job, const DeviceInfo& device, int group_size, Config
   const int64_t share = device.unit_local_bytes * group_size / kResidentItems;
   config.slices = std::min<int>(group_size / (config.planes * config.patches()), kPlainParts);
   if (!fit_part(job, std::min(device.local_bytes, share), config)) return;
-  config.slices = even_piece(config.blocks(), config.slices);
+  config.slices = even_tile(config.blocks(), config.slices);
 
   Layout whole{config};
   if (lay_out(job, device, whole) || spills(whole.footprint, device)) return;
