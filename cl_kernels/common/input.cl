@@ -1,7 +1,4 @@
 // How a loader reads the source: where a position lands, and what fills a gap.
-//
-// That is all for padding with zeros. A loader that takes another padding mode also asks common/pad_mode.cl, and one
-// that takes a prologue common/prologue.cl.
 
 #include "common/operands.cl"
 

@@ -5,6 +5,14 @@
 
 #include "common/epilogue.cl"
 
+// Compiles a statement that stores to `output` twice, so that the usual call, with beta = 0, skips all work for beta.
+#define WITH_OR_WITHOUT_BETA(output, statement) \
+  if (output.beta == 0.0f) {                    \
+    output.beta = 0.0f;                         \
+    statement;                                  \
+  } else                                        \
+    statement
+
 INLINE void store_result(Output output, Channel channel, index_t at, index_t residual_at, sum_t sum) {
 #if HAS_RESIDUAL
   float value = apply_epilogue(channel, sum, result_to_sum(output.residual[residual_at]));

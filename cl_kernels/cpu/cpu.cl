@@ -80,13 +80,29 @@ SEPARATE Box take_box(index_t* index, index4 box, index4 covered, index4 extents
   return taken;
 }
 
-KERNEL cpu(OUTPUT_PARAMETERS, ZERO_PARAMETERS BUFFER(const operand_t, source), BUFFER(const factor_t, factor),
-           const Sizes sizes) {
+// `channel` is that of the first lane.
+INLINE void subtract_zeros(local Vector* panel, int terms, Zeros zeros, index_t channel, int lanes, const Sizes sizes) {
+  PLAIN for (int vector = 0; vector < TILE_VECTORS; ++vector) {
+    float own[LANES];
+    FOR_EACH_LANE(i) own[i] = factor_zero(zeros, channel + min(vector * LANES + i, lanes - 1) * LANE_CHANNELS);
+    PLAIN for (int term = 0; term < terms; ++term) panel[term * TILE_VECTORS + vector] -= LOAD_VECTOR(own);
+  }
+}
+
+KERNEL cpu(OUTPUT_PARAMETERS,
+#if HAS_ZERO_POINTS
+           ZERO_PARAMETERS,
+#endif
+           BUFFER(const operand_t, source), BUFFER(const factor_t, factor), const Sizes sizes) {
   local Vector window[WINDOW_FLOATS / LANES + 1], panel_room[PANEL_ROOM], sums[SUM_FLOATS / LANES];
   local int row_offsets[MOST_ROWS + TILE_ROWS], term_offsets[MOST_TERMS];
   local index_t row_places[MOST_ROWS];
+#if IS_QUANTISED
   const Zeros zeros = ZEROS_FROM_PARAMETERS;
-  const Operand whole_source = operand_of(source + source_offset, SOURCE_SPAN, SOURCE_IS_UNSIGNED, source_zero(zeros));
+  const Operand whole_source = {source + source_offset, SOURCE_SPAN, 256 * SOURCE_IS_UNSIGNED, source_zero(zeros)};
+#else
+  const Operand whole_source = {source + source_offset, SOURCE_SPAN};
+#endif
 
   index_t rest = get_group_id(0);
   const index_t first_lane = take_digit(&rest, CEIL_DIV(ALL_LANES, PANELS * TILE_LANES)) * PANELS * TILE_LANES;
@@ -126,10 +142,14 @@ KERNEL cpu(OUTPUT_PARAMETERS, ZERO_PARAMETERS BUFFER(const operand_t, source), B
                 sizes);
 
     PLAIN for (int lane = 0; lane < lanes; lane += TILE_LANES) {
-      const Panel panel = take_panel(panel_room, factor + factor_offset, zeros, group + (LANES_ARE_GROUPS ? lane : 0),
+      const Panel panel = take_panel(panel_room, factor + factor_offset, group + (LANES_ARE_GROUPS ? lane : 0),
                                      column + (LANES_ARE_GROUPS ? 0 : lane), lanes - lane, phase, terms, sizes);
       outlet.channel = first_channel + lane * LANE_CHANNELS;
       outlet.lanes = min(lanes - lane, TILE_LANES);
+#if IS_QUANTISED
+      if (HAS_FACTOR_ZERO)
+        subtract_zeros(panel_room, volume_of(terms.extents), zeros, outlet.channel, outlet.lanes, sizes);
+#endif
       multiply_panel(sums + lane / TILE_LANES * panel_sums, box > first_box, (local float*)window, row_offsets,
                      row_count, term_offsets, volume_of(terms.extents), panel,
                      stores_tiles && box + 1 == end_box ? &outlet : 0);

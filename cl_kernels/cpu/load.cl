@@ -16,14 +16,6 @@ typedef struct {
 #endif
 } Operand;
 
-INLINE Operand operand_of(const global operand_t* data, index_t span, bool is_unsigned, int zero) {
-  Operand operand = {data, span};
-#if IS_QUANTISED
-  operand.wrap = is_unsigned ? 256.0f : 0.0f, operand.zero = zero;
-#endif
-  return operand;
-}
-
 INLINE float element_at(const global operand_t* at, Operand of) {
   float value = operand_to_sum(*at);
 #if IS_QUANTISED

@@ -8,13 +8,8 @@
 #include "common/store.cl"
 
 KERNEL direct_general(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
-#if IS_QUANTISED
-#if HAS_SOURCE_ZERO
-                      BUFFER(const operand_t, x_zero),
-#endif
-#if HAS_FACTOR_ZERO
-                      BUFFER(const operand_t, w_zero),
-#endif
+#if HAS_ZERO_POINTS
+                      ZERO_PARAMETERS,
 #endif
 #if IS_SHIFTED
                       BUFFER(const int, shifts),

@@ -1,7 +1,6 @@
 // What a work-item sums over, and its running sum.
 //
 // @param IS_SHIFTED       whether it is a shift convolution
-// @param IS_QUANTISED     whether an operand is unsigned or has a zero point
 // @param REPEATS_SOURCE   whether the source is x, with a padding mode or `nearest`
 // @param REPEATS_RESULT   whether the result is the gradient of such an x
 // @param HAS_MANY_BLOCKS  whether the blocks of a sum are too many to add up plainly
@@ -9,9 +8,7 @@
 #include "common/geometry.cl"
 #include "common/input.cl"
 #include "common/prologue.cl"
-#if IS_QUANTISED
-#include "common/quantised.cl"
-#endif
+#include "common/zeros.cl"
 #if IS_SHIFTED
 #include "common/shift.cl"
 #endif

@@ -56,10 +56,7 @@ INLINE bool side_has(Corner corner, Place place, const Sizes sizes) {
 #endif
 }
 
-INLINE void side_write_pack(local float* planes, Place place, BITS(operand, SIDE_PACK) bits, int zero) {
-  const PACK(operand, SIDE_PACK) pack = {bits};
-  float values[SIDE_PACK];
-  UNROLL for (int i = 0; i < SIDE_PACK; ++i) values[i] = source_value(pack.at[i], zero);
+INLINE void side_write_pack(local float* planes, Place place, const float values[SIDE_PACK]) {
   local float* at = planes + side_local_offset(place);
   if (SIDE_IS_CHANNELS_LAST) {
     UNROLL for (int i = 0; i < SIDE_PACK; ++i) at[i * SIDE_PLANE_PITCH] = values[i];
@@ -94,8 +91,15 @@ INLINE void side_stage_batch(local float* planes, const global operand_t* data, 
                         exists ? corner.channel + place.plane : 0);
     CHANGE_INPUTS(batch[i], SIDE_PACK, affines, exists);
 #endif
+    const PACK(operand, SIDE_PACK) elements = {batch[i]};
+    float values[SIDE_PACK];
+#if HAS_BYTES
     const int zero = side_has(corner, side_place(slice, pack), sizes) ? corner.zero : 0;  // a gap stays 0
-    if (side_holds(slice, pack)) side_write_pack(planes, side_place(slice, pack), batch[i], zero);
+    UNROLL for (int j = 0; j < SIDE_PACK; ++j) values[j] = source_value(elements.at[j], zero);
+#else
+    UNROLL for (int j = 0; j < SIDE_PACK; ++j) values[j] = input_value(elements.at[j]);
+#endif
+    if (side_holds(slice, pack)) side_write_pack(planes, side_place(slice, pack), values);
   }
 }
 

@@ -4,12 +4,17 @@
 //
 // @param TAPS_ARE_REVERSED  whether the taps are counted backwards
 // @param FILTER_IS_DENSE    whether the filter lies as [result][source][tap], with no gaps
+// @param HAS_BYTES          whether the operands are i8 or u8
 
+#include "common/input.cl"
 #include "common/pad_mode.cl"
 #include "common/prologue.cl"
 #include "common/store.cl"
 #include "common/window.cl"
-#include "grouped/values.cl"
+#include "common/zeros.cl"
+#if HAS_BYTES
+#include "grouped/bytes.cl"
+#endif
 
 #define GROUP_SOURCES TERM_CHANNELS
 #define GROUP_RESULTS COLUMNS
@@ -29,14 +34,6 @@
   OFFSET(RESULT_STRIDES, RESULT_COLUMN_STRIDE, image, channel, row, column)
 #define RESIDUAL_OFFSET(image, channel, row, column) \
   OFFSET(RESIDUAL_STRIDES, RESIDUAL_COLUMN_STRIDE, image, channel, row, column)
-
-// Compiles a statement that stores to `output` twice, so that the usual call, with beta = 0, skips all work for beta.
-#define WITH_OR_WITHOUT_BETA(output, statement) \
-  if (output.beta == 0.0f) {                    \
-    output.beta = 0.0f;                         \
-    statement;                                  \
-  } else                                        \
-    statement
 
 // The counter of a large loop. Mesa ignores UNROLL, but obliges if one as wide as a pointer runs over a whole array.
 #ifdef COMPILER_IS_MESA
@@ -61,9 +58,23 @@ INLINE index_t weight_offset(index_t first_result, uint index) {
   return filter_offset_of(first_result + index / WEIGHTS, index % WEIGHTS / TAPS, index % TAPS);
 }
 
-INLINE float weight_value(const global operand_t* filter, Zeros zeros, index_t first_result, uint index) {
-  return factor_value(filter[weight_offset(first_result, index)], factor_zero(zeros, first_result + index / WEIGHTS));
+#if HAS_BYTES
+typedef struct {
+  const global operand_t* weights;
+  Zeros zeros;
+} Factor;
+
+INLINE float weight_value(Factor factor, index_t first_result, uint index) {
+  return factor_value(factor.weights[weight_offset(first_result, index)],
+                      factor_zero(factor.zeros, first_result + index / WEIGHTS));
 }
+#else
+typedef const global operand_t* Factor;
+
+INLINE float weight_value(Factor factor, index_t first, uint index) {
+  return input_value(factor[weight_offset(first, index)]);
+}
+#endif
 
 // How many weights there are in `count` result channels from one on, of which some may not exist.
 INLINE uint weights_from(index_t first_result, index_t count) {

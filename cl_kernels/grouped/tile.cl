@@ -23,7 +23,9 @@
 // Of a tile in a tensor.
 typedef struct {
   index_t image, channel, row, column;
+#if HAS_BYTES
   int zero;  // its zero point
+#endif
 #if HAS_PROLOGUE
   Prologue prologue;  // of the whole source
 #endif

@@ -25,7 +25,7 @@ typedef struct {
   float at[BLOCK_RESULTS][ROUND_UP(TILE_W, RESULT_PIECE)];
 } Sums;
 
-INLINE void stage_filter(local float* staged, const global operand_t* filter, Zeros zeros, index_t first_channel) {
+INLINE void stage_filter(local float* staged, Factor factor, index_t first_channel) {
   const uint last = weights_from(first_channel, RESULT_PLANES) - 1;
 #pragma unroll 8
   for (uint first = 0; first < RESULT_PLANES * WEIGHTS; first += GROUP_SIZE) {
@@ -34,7 +34,7 @@ INLINE void stage_filter(local float* staged, const global operand_t* filter, Ze
     const uint tap = filter_tap(index % TAPS), source = index / TAPS % GROUP_SOURCES;
     staged[plane / GROUP_RESULTS * FILTER_GROUP_PITCH + (source * TAPS_H + tap / TAPS_W) * FILTER_ROW_PITCH +
            result / BLOCK_RESULTS * WEIGHT_PITCH + tap % TAPS_W * BLOCK_RESULTS + result % BLOCK_RESULTS] =
-        weight_value(filter, zeros, first_channel, index);
+        weight_value(factor, first_channel, index);
   }
 }
 
@@ -122,14 +122,21 @@ KERNEL grouped_tile(BUFFER(const operand_t, source), BUFFER(const operand_t, fil
 #if HAS_IN_AFFINE
                     AFFINE_PARAMETERS,
 #endif
-                    ZERO_PARAMETERS OUTPUT_PARAMETERS, const Sizes sizes) {
+#if HAS_ZERO_POINTS
+                    ZERO_PARAMETERS,
+#endif
+                    OUTPUT_PARAMETERS, const Sizes sizes) {
   local float memory[STAGED_FLOATS > RESULT_FLOATS ? STAGED_FLOATS : RESULT_FLOATS] __attribute__((aligned(16)));
   local float* staged_filter = memory + SOURCE_FLOATS;
   Output output = OUTPUT_FROM_PARAMETERS;
   Tile tile = tile_at(get_group_id(0) % GROUP_BLOCKS, get_group_id(0) / GROUP_BLOCKS, sizes);
-  const Zeros zeros = ZEROS_FROM_PARAMETERS;
-  tile.source.zero = source_zero(zeros);
-  stage_filter(staged_filter, filter + filter_offset, zeros, tile.result.channel);
+#if HAS_BYTES
+  const Factor factor = {filter + filter_offset, ZEROS_FROM_PARAMETERS};
+  tile.source.zero = source_zero(factor.zeros);
+  stage_filter(staged_filter, factor, tile.result.channel);
+#else
+  stage_filter(staged_filter, filter + filter_offset, tile.result.channel);
+#endif
 #if HAS_PROLOGUE
   tile.source.prologue = (Prologue)PROLOGUE_FROM_PARAMETERS;
 #endif

@@ -84,7 +84,9 @@ typedef struct {
   index_t first_row, end_row;             // the band that this walk answers for
   index_t row;                            // of the window's top
   index_t source_end_row;
+#if HAS_BYTES
   int source_zero;
+#endif
   ColumnMask packs_inside;  // a bit for each pack that is not padding
   bool has_layer[LAYERS];
   const global operand_t* layers[LAYERS];  // at the strip's first column, in row 0
@@ -108,9 +110,8 @@ INLINE index_t first_position(index_t tile, index_t length, int spacing) {
 }
 
 // A spot numbers a strip, a band of rows, a depth and the images.
-INLINE Walk start_walk(const global operand_t* source, Zeros zeros, index_t channel, index_t spot, const Sizes sizes) {
+INLINE Walk start_walk(const global operand_t* source, index_t channel, index_t spot, const Sizes sizes) {
   Walk walk;
-  walk.source_zero = source_zero(zeros);
   walk.channel = channel;
   if (ACROSS_IMAGES) walk.image = take_digit(&spot, RESULT_EXTENTS.w / IMAGES) * IMAGES;
   walk.column = first_position(take_digit(&spot, STRIPS), TILE_W, SPACING_W);
@@ -163,17 +164,21 @@ INLINE bool has_lines(const Walk* walk, const Sizes sizes) {
   return walk->row < walk->end_row && (MEETS_GAPS || source_row(walk->row) < SOURCE_EXTENTS.y);
 }
 
+#if IS_QUANTISED
 INLINE SourceBits gap_of(const Walk* walk) {
   PACK(operand, SOURCE_PACK) gap = {(SourceBits)INPUT_GAP};
-#if IS_QUANTISED
   UNROLL for (int i = 0; i < SOURCE_PACK; ++i) gap.at[i] = as_char((uchar)walk->source_zero);
-#endif
   return BITS_OF(gap);
 }
+#endif
 
 // The lines of the step whose window starts at `row`.
 INLINE void load_lines(PackedLines* lines, const Walk* walk, index_t row, const Sizes sizes) {
+#if IS_QUANTISED
   const SourceBits gap = gap_of(walk);
+#else
+  const SourceBits gap = INPUT_GAP;
+#endif
   UNROLL for (int layer = 0; layer < LAYERS; ++layer) {
     UNROLL for (int line = 0; line < LINES; ++line) {
       const index_t at_row = source_row(row) + line * SPACING_H;
@@ -230,7 +235,11 @@ INLINE int term_of(SourceBits bits, int element, const Walk* walk) {
 #else
 INLINE float term_of(SourceBits bits, int element, const Walk* walk) {
   const PACK(operand, SOURCE_PACK) pack = {bits};
+#if HAS_BYTES
   return source_value(pack.at[element], walk->source_zero);
+#else
+  return input_value(pack.at[element]);
+#endif
 }
 #endif
 

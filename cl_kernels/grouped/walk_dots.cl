@@ -33,18 +33,19 @@ INLINE uint load_word(const global operand_t* filter, index_t first_result, uint
 }
 
 // Through local memory, since the weights of neighbouring work-items lie a whole filter apart.
-INLINE void stage_filter(local int* staged, const global operand_t* filter, Zeros zeros, const Sizes sizes) {
+INLINE void stage_filter(local int* staged, Factor factor, const Sizes sizes) {
   const uint last = weights_from(first_channel_of_group(sizes), GROUP_CHANNELS) / 4 - 1;
 #pragma unroll 32
   for (uint first = 0; first < GROUP_CHANNELS * WORDS; first += GROUP_SIZE) {
     const uint index = min(first + (uint)get_local_id(0), last);
-    const uint word = load_word(filter, first_channel_of_group(sizes), index);
+    const uint word = load_word(factor.weights, first_channel_of_group(sizes), index);
     staged[index + index / (CHANNELS * WORDS) * (LANE_PITCH - CHANNELS * WORDS)] = as_signed(word, FACTOR_IS_UNSIGNED);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-INLINE void load_filter(Filter* filter, const local int* staged, int channel_in_group, const Walk* walk, Zeros zeros) {
+INLINE void load_filter(Filter* filter, const local int* staged, int channel_in_group, const Walk* walk,
+                        Factor factor) {
   staged += channel_in_group / CHANNELS * LANE_PITCH;
   UNROLL for (int channel = 0; channel < CHANNELS; ++channel) {
     int total = 0;
@@ -54,7 +55,7 @@ INLINE void load_filter(Filter* filter, const local int* staged, int channel_in_
       filter->at[layer][tap / TAPS_W][tap % TAPS_W][channel] = word;
       total = add_dot(word, ONES, total);
     }
-    filter->zeros[channel] = factor_zero(zeros, walk->channel + channel) - (FACTOR_IS_UNSIGNED ? 128 : 0);
+    filter->zeros[channel] = factor_zero(factor.zeros, walk->channel + channel) - (FACTOR_IS_UNSIGNED ? 128 : 0);
     filter->offsets[channel] =
         (walk->source_zero - (SOURCE_IS_UNSIGNED ? 128 : 0)) * (total - WEIGHTS * filter->zeros[channel]);
   }

@@ -37,7 +37,11 @@ INLINE void unpack_rows(Window* window, const PackedRows* rows) {
     UNROLL for (int column = 0; column < TILE_W; ++column) {
       const PACK(operand, RESULT_PACK) pack = {rows->packs[row][column / RESULT_PACK_COLUMNS]};
       UNROLL for (int i = 0; i < PIXEL_RESULTS; ++i) {
+#if HAS_BYTES
         window->at[WINDOW - TILE_H + row][column][i] = factor_value(pack.at[column % RESULT_PACK_COLUMNS + i], 0);
+#else
+        window->at[WINDOW - TILE_H + row][column][i] = input_value(pack.at[column % RESULT_PACK_COLUMNS + i]);
+#endif
       }
     }
   }
@@ -97,7 +101,6 @@ KERNEL depthwise_walk_filter(BUFFER(const operand_t, source), BUFFER(const opera
 #endif
                              OUTPUT_PARAMETERS, const Sizes sizes) {
   local sum_t shares[CHANNELS * WEIGHTS][SHARE_PITCH];
-  const Zeros zeros = ZEROS_FROM_PARAMETERS;
   const Output output = OUTPUT_FROM_PARAMETERS;
   const int item = get_local_id(0);
   const index_t first_channel = first_channel_of_group(sizes),
@@ -111,7 +114,10 @@ KERNEL depthwise_walk_filter(BUFFER(const operand_t, source), BUFFER(const opera
   uint walks = 0;
 #endif
   NO_UNROLL for (index_t spot = split * SPOT_LANES + item / CHANNEL_LANES; spot < spots; spot += SPLITS * SPOT_LANES) {
-    Walk walk = start_walk(source + source_offset, zeros, channel, spot, sizes);
+    Walk walk = start_walk(source + source_offset, channel, spot, sizes);
+#if HAS_BYTES
+    walk.source_zero = 0;  // a gradient takes none
+#endif
 #if HAS_PROLOGUE
     load_walk_affines(&walk, (Prologue)PROLOGUE_FROM_PARAMETERS);
 #endif

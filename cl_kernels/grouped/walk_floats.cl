@@ -7,18 +7,18 @@
 typedef Weights Filter;
 
 // Through local memory, since the weights of neighbouring work-items lie a whole filter apart.
-INLINE void stage_filter(local float* staged, const global operand_t* filter, Zeros zeros, const Sizes sizes) {
+INLINE void stage_filter(local float* staged, Factor factor, const Sizes sizes) {
   const uint last = weights_from(first_channel_of_group(sizes), GROUP_CHANNELS) - 1;
 #pragma unroll 32
   for (uint first = 0; first < STAGED_WEIGHTS; first += GROUP_SIZE) {
     const uint index = first + get_local_id(0);
-    staged[index] = weight_value(filter, zeros, first_channel_of_group(sizes), min(index, last));
+    staged[index] = weight_value(factor, first_channel_of_group(sizes), min(index, last));
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 INLINE void load_filter(Filter* filter, const local float* staged, int channel_in_group, const Walk* walk,
-                        Zeros zeros) {
+                        Factor factor) {
   staged += channel_in_group * WEIGHTS;
   UNROLL for (int weight = 0; weight < WEIGHTS; ++weight) {
     const int layer = weight / (TAPS_H * TAPS_W), in_filter = weight / TAPS * TAPS + filter_tap(weight % TAPS);

@@ -47,24 +47,34 @@ KERNEL depthwise_walk(BUFFER(const operand_t, source), BUFFER(const operand_t, f
 #if HAS_IN_AFFINE
                       AFFINE_PARAMETERS,
 #endif
-                      ZERO_PARAMETERS OUTPUT_PARAMETERS, const Sizes sizes) {
+#if HAS_ZERO_POINTS
+                      ZERO_PARAMETERS,
+#endif
+                      OUTPUT_PARAMETERS, const Sizes sizes) {
   local number_t staged_filter[STAGED_WEIGHTS];
-  const Zeros zeros = ZEROS_FROM_PARAMETERS;
+#if HAS_BYTES
+  const Factor factor = {filter + filter_offset, ZEROS_FROM_PARAMETERS};
+#else
+  const Factor factor = filter + filter_offset;
+#endif
   Output output = OUTPUT_FROM_PARAMETERS;
   const int item = get_local_id(0), channel_in_group = item % CHANNEL_LANES * CHANNELS;
   const index_t channel = first_channel_of_group(sizes) + channel_in_group;
   const index_t spot = (index_t)(get_group_id(0) / CHANNEL_BLOCKS) * SPOT_LANES + item / CHANNEL_LANES;
   const bool has_work = channel < RESULT_CHANNELS && spot < SPOTS;
 
-  Walk walk = start_walk(source + source_offset, zeros, channel, spot, sizes);
+  Walk walk = start_walk(source + source_offset, channel, spot, sizes);
+#if HAS_BYTES
+  walk.source_zero = source_zero(factor.zeros);
+#endif
   if (!has_work) walk.packs_inside = 0;
   PackedLines next;
   load_lines(&next, &walk, walk.row, sizes);
-  stage_filter(staged_filter, filter + filter_offset, zeros, sizes);
+  stage_filter(staged_filter, factor, sizes);
   if (!has_work) return;
 
   Filter weights;
-  load_filter(&weights, staged_filter, channel_in_group, &walk, zeros);
+  load_filter(&weights, staged_filter, channel_in_group, &walk, factor);
   Channel channels[CHANNELS];
   UNROLL for (int i = 0; i < CHANNELS; ++i) channels[i] = load_channel(output, channel + i);
 

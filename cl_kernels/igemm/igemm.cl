@@ -34,13 +34,8 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 #if HAS_IN_AFFINE
              AFFINE_PARAMETERS,
 #endif
-#if IS_QUANTISED
-#if HAS_SOURCE_ZERO
-             BUFFER(const operand_t, x_zero),
-#endif
-#if HAS_FACTOR_ZERO
-             BUFFER(const operand_t, w_zero),
-#endif
+#if HAS_ZERO_POINTS
+             ZERO_PARAMETERS,
 #endif
 #if JOINS
              BUFFER(sum_t, joints), ulong ticket,

@@ -17,11 +17,11 @@
 // @param GUARD_DETOURS          whether guards also move an element
 // @param IS_SHIFTED             whether it is a shift convolution
 // @param SHIFTS_SOURCE          whether shifts move what is read
-// @param IS_QUANTISED           whether an operand is unsigned or has a zero point
 // @param HAS_HALO               whether a shifted source is staged with a halo
 
 #include "common/pad_mode.cl"
 #include "common/phase.cl"
+#include "common/zeros.cl"
 #include GUARD
 #if IS_SHIFTED
 #include "common/shift.cl"

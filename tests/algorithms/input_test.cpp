@@ -1,7 +1,11 @@
 // pad_mode, nearest and the prologue inside the loaders.
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <regex>
+
 #include "algorithms/igemm/view.hpp"
+#include "algorithms/registry.hpp"
 #include "base/text.hpp"
 #include "device/targets.hpp"
 #include "select/ranking.hpp"
@@ -18,6 +22,30 @@ constexpr const char* kTiling = "igemm/fma-32x32x8-w4x4-s2";
 
 void check_emulated(const std::string& words, const std::string& kernel) {
   check_plan(Plan(emulating_engine(), Problem(words), {.kernel = kernel}));
+}
+
+TEST_CASE("input: a plain layer's programs have no file of a key that it lacks") {
+  const core::DeviceInfo card = core::named_target("sm_90");
+  const auto has_key_files = [&](const std::string& words, const std::string& prefix) {
+    const core::Conv conv = conv_of("n=8 c=64 k=64 in=28x28 filter=3 pad=1 " + words);
+    const std::regex banner("// ==== \\w+/(pad_mode|pad_fold|repeats|prologue|shuffled?|quantised|zeros|bytes|amend)");
+    const core::Recipe recipe =
+        core::make_recipe(conv, card, core::rank_kernels(conv, card, {prefix}).choices.at(0).kernel);
+    return std::ranges::any_of(recipe.programs,
+                               [&](const core::Program& program) { return std::regex_search(program.text, banner); });
+  };
+  for (const auto& [words, family] :
+       std::initializer_list<std::pair<std::string, std::string>>{{kHalf, "hopper"},
+                                                                  {kHalf, "igemm"},
+                                                                  {"", "winograd"},
+                                                                  {"c=3", "tiled"},
+                                                                  {"", "direct"},
+                                                                  {"groups=64", "depthwise/walk"},
+                                                                  {"groups=16", "grouped/tile"}}) {
+    CAPTURE(family);
+    CHECK_FALSE(has_key_files(words, family));
+    if (family != "winograd") CHECK(has_key_files(words + " pad_mode=reflect", family));
+  }
 }
 
 TEST_CASE("input: the direct kernel finds every repeat of an element, in every pass") {

@@ -4,6 +4,7 @@ namespace clconv::core {
 
 void describe_quantised(const Conv& conv, KernelBuilder& kernel) {
   kernel.define("IS_QUANTISED", is_quantised(conv));
+  kernel.define("HAS_ZERO_POINTS", conv.zero_points.is_present());
   if (!is_quantised(conv)) return;
   const ZeroPoints& zeros = conv.zero_points;
   kernel.define("SOURCE_IS_UNSIGNED", has_unsigned_source(conv));
