@@ -8,7 +8,7 @@
 #include "arch/hopper_local.cl"
 #include "common/pad_mode.cl"
 #include "common/prologue.cl"
-#include "hopper/view.cl"
+#include "hopper/rings.cl"
 
 #define FIRST_AMENDER (GROUP_SIZE - TEAMS * AMENDERS)
 #define VECTOR_ELEMENTS (16 / (int)sizeof(operand_t))
@@ -29,8 +29,7 @@ INLINE void sync_amenders(void) { SYNC_ITEMS(AMENDERS); }
 
 // Of the 16 bytes that are a pixel's `vector`-th, behind the swizzle.
 INLINE uint vector_at(uint copy_at, uint pixel, uint vector) {
-  const uint at = (pixel * PIXEL_VECTORS + vector) * 16;
-  return copy_at + (at ^ (at >> 3 & (PIXEL_VECTORS - 1) * 16));
+  return copy_at + swizzled((pixel * PIXEL_VECTORS + vector) * 16, PIXEL_VECTORS * 16);
 }
 
 INLINE bool meets_padding(Copy copy, const Sizes sizes) {
@@ -46,7 +45,7 @@ INLINE bool is_in_image(index4 at, const Sizes sizes) {
 // Gives each pixel in the padding the channels that it repeats. Returns whether there was any.
 INLINE bool repeat_padding(Tile tile, index4 step, uint stage_at, const global operand_t* source, const Sizes sizes) {
   bool found = false;
-  NO_UNROLL for (int block = 0; block < SOURCE_MAPS; ++block) {
+  NO_UNROLL for (int block = 0; block < SOURCE_BLOCKS; ++block) {
     const Copy copy = copy_of(tile, step, block, sizes);
     if (!meets_padding(copy, sizes)) continue;
     found = true;
@@ -60,7 +59,7 @@ INLINE bool repeat_padding(Tile tile, index4 step, uint stage_at, const global o
       const global operand_t* from = source + offset_of(at, COPY_STRIDES) + copy.channel;
       UNROLL for (int vector = 0; vector < PIXEL_VECTORS; ++vector) {
         if (!CHUNKS_ARE_WHOLE && copy.channel + vector * VECTOR_ELEMENTS >= SOURCE_CHANNELS) continue;
-        local void* to = (local void*)(ulong)vector_at(stage_at + block * COPY_BYTES, pixel, vector);
+        local void* to = (local void*)(ulong)vector_at(stage_at + block * SOURCE_BLOCK_BYTES, pixel, vector);
         start_copy(0, to, from + vector * VECTOR_ELEMENTS, 16, true);
       }
     }
@@ -76,7 +75,7 @@ INLINE bool repeat_padding(Tile tile, index4 step, uint stage_at, const global o
 // gives them an instruction only every few clocks, so fewer instructions pay, and loading ahead does not.
 //
 // @param RUN_TURNS  vectors that a work-item changes in a run
-#define PARTS (SOURCE_MAPS * COPY_BOX.w)
+#define PARTS (SOURCE_BLOCKS * COPY_BOX.w)
 #define PART_PIXELS (IMAGE_LINE * COPY_BOX.y)
 #define TURN_PIXELS (32 / PIXEL_VECTORS)  // that a warp changes at once
 #define RUN_PIXELS (RUN_TURNS * TURN_PIXELS)
@@ -112,7 +111,7 @@ INLINE void change_run(const Part* part, uint index, uint stage_at, uint first, 
   UNROLL for (int turn = 0; turn < RUN_TURNS; ++turn) {
     const uint own = first + turn * TURN_PIXELS + lane() / PIXEL_VECTORS;
     const uint pixel = own + own / IMAGE_LINE * IMAGE_LINE * (COPY_BOX.w - 1) + index % COPY_BOX.w * IMAGE_LINE;
-    places[turn] = vector_at(stage_at + index / COPY_BOX.w * COPY_BYTES, pixel, lane() % PIXEL_VECTORS);
+    places[turn] = vector_at(stage_at + index / COPY_BOX.w * SOURCE_BLOCK_BYTES, pixel, lane() % PIXEL_VECTORS);
     if (COPY_BOX.w == 1 && turn >= 2) places[turn] = places[turn - 2] + 1024;  // two turns are the swizzle's period
     vectors[turn] = load_vector_if(own_changed & 1 << turn * TURN_PIXELS, places[turn]);
   }
@@ -149,4 +148,21 @@ INLINE void amend_stage(Tile tile, index4 step, uint stage_at, uint full, uint p
 #endif
   fence_for_copies();
   sync_warp();
+}
+
+// Behind the other barriers, each stage of the source has one that completes when it is amended.
+INLINE uint amended_barrier(Ring source) { return source.first_barrier + 8 * (BARRIERS + source.stage); }
+
+INLINE void amend_source(Ring ring, Amendments amendments, const Sizes sizes) {
+  const uint team = TEAMS == 1 ? 0 : (warp() - FIRST_AMENDER / 32) / (AMENDERS / 32);
+  FOR_EACH_TILE(index) {
+    const Tile tile = open_tile(index, sizes);
+    FOR_EACH_STEP(step, tile) {
+      if (ring.stage % TEAMS == team) {
+        amend_stage(tile, step.digits, stage_at(ring), full_barrier(ring), ring.parity, amendments, sizes);
+        if (lane() == 0) arrive(amended_barrier(ring));
+      }
+      turn(&ring);
+    }
+  }
 }

@@ -62,7 +62,7 @@ INLINE void fold_sums(Slab slab, float sums[ITEM_SUMS], const Sizes sizes) {
 // Copies the staged result out, for a box that starts before the image, which the copy engine would not store.
 INLINE void copy_staged(Slab slab, global result_t* result, Tile tile, const Sizes sizes) {
   const uint vector = slab.item % 8, first = slab.item / 8;
-  const index_t column = tile.index.column + column_part() * PART_COLUMNS + vector * 8;
+  const index_t column = part_column(tile.index) + vector * 8;
   const local uint4* staged = (const local uint4*)slab.sums + first * 8 + (vector ^ first % 8);
   result += tile.index.group * COLUMNS + column;
 #pragma unroll 4

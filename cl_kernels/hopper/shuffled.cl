@@ -16,21 +16,11 @@ INLINE MapShape over_subpixels(MapShape shape, index4 strides) {
   return shape;
 }
 
-// A box's first channel and its position, in such a map.
-typedef struct {
-  index_t channel;
-  index4 at;
-} BoxPlace;
-
+// Where a box lies in such a map.
 INLINE BoxPlace place_among_subpixels(index_t k, index4 pixel, index4 strides) {
   const index4 digits = shuffled_digits(k);
   const BoxPlace place = {digits.x * strides.x + digits.w, (index4)(pixel.xy, digits.y, pixel.w)};
   return place;
-}
-
-INLINE void load_shuffled_box(uint to, const global uchar* map, index_t k, index4 pixel, index4 strides, uint full) {
-  const BoxPlace place = place_among_subpixels(k, pixel, strides);
-  load_box(to, map, place.channel, place.at, full);
 }
 
 // From the plain map of w, whose last dimension is the filters. That becomes the subpixel, and the depth y's channel,

@@ -36,12 +36,10 @@ INLINE void fetch_shifts(Shifter* shifter, index_t chunk) {
 
 INLINE int window_bytes(index4 at) { return ((at.y * BOX.w + at.w) * SOURCE_BOX.x + at.x) * PIXEL_BYTES; }
 
-INLINE void store_swizzled(uint word, uint to) { store_word(word, to ^ (to >> 3 & 0x70)); }
-
 INLINE void sync_multipliers(void) { SYNC_ITEMS(WARPGROUPS * WARPGROUP); }
 
 // Returns the address of the gathered tile.
-INLINE uint gather_source(Shifter* shifter, uint window_at, Tile tile, index4 step, const Sizes sizes) {
+INLINE uint shift_source(Shifter* shifter, uint window_at, Tile tile, index4 step, const Sizes sizes) {
   if (shifter->chunk != step.w) fetch_shifts(shifter, step.w);
   const int low_move = window_bytes(shifter->low), high_move = window_bytes(shifter->high);
   fetch_shifts(shifter, step.w + 1 == tile.steps.w ? 0 : step.w + 1);
@@ -62,7 +60,8 @@ INLINE uint gather_source(Shifter* shifter, uint window_at, Tile tile, index4 st
       words[i] = bitselect(load_word(own + (kept ? 0 : high_move)), load_word(own + (kept ? 0 : low_move)), 0xffffu);
     }
     UNROLL for (int i = 0; i < LONGEST_RUN; ++i) {
-      if (i < RUN_PIXELS) store_swizzled(words[i], tile_at + (line * BOX.x + x + i) * PIXEL_BYTES + 4 * lane());
+      const uint to = tile_at + (line * BOX.x + x + i) * PIXEL_BYTES + 4 * lane();
+      if (i < RUN_PIXELS) store_word(words[i], swizzled(to, PIXEL_BYTES));
     }
   }
   fence_for_copies();

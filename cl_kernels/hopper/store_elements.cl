@@ -38,8 +38,8 @@ INLINE int2 vector_in_turn(int turn) {
 }
 
 // Each lane brings the offsets of one row.
-INLINE void store_vectors(const local float* slab, Output output, index_t group, index_t first_column, index_t own_at,
-                          index_t own_residual_at, const Sizes sizes) {
+INLINE void store_slab(const local float* slab, Output output, index_t group, index_t first_column, index_t own_at,
+                       index_t own_residual_at, const Sizes sizes) {
   float values[16];
   UNROLL for (int i = 0; i < 16; ++i) {
     const int2 place = vector_in_turn(i / RESULT_VECTOR);
@@ -61,10 +61,31 @@ INLINE void store_vectors(const local float* slab, Output output, index_t group,
                   values + turn * RESULT_VECTOR);
   }
 }
+#else
+// Each lane brings the offsets of one row. All is read before the first store, which the compiler would not move a read
+// across.
+INLINE void store_slab(const local float* slab, Output output, index_t group, index_t first_column, index_t own_at,
+                       index_t own_residual_at, const Sizes sizes) {
+  float values[16];
+  UNROLL for (int i = 0; i < 16; ++i) {
+    values[i] =
+        STORE_ALONG_COLUMNS ? slab[lane() % 16 * SLAB_PITCH + 2 * i + lane() / 16] : slab[i * SLAB_PITCH + lane()];
+  }
+  UNROLL for (int i = 0; i < 16; ++i) {
+    const index_t column = first_column + (STORE_ALONG_COLUMNS ? lane() % 16 : i);
+    const index_t at = STORE_ALONG_COLUMNS ? from_lane(own_at, 2 * i + lane() / 16) : own_at;
+    const index_t residual_at =
+        STORE_ALONG_COLUMNS && HAS_RESIDUAL ? from_lane(own_residual_at, 2 * i + lane() / 16) : own_residual_at;
+    if (at < 0 || (COLUMNS % 16 != 0 && column >= COLUMNS)) continue;
+    const index_t channel = group * COLUMNS + column;
+    store_result(output, load_channel(output, CHANNEL_OF(channel)), at + RESULT_COLUMN(channel),
+                 residual_at + RESIDUAL_COLUMN(channel), values[i]);
+  }
+}
 #endif
 
 INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_SUMS], const Sizes sizes) {
-  const index_t first_column = tile.index.column + column_part() * PART_COLUMNS + warp() % 4 * 16;
+  const index_t first_column = part_column(tile.index) + warp_column();
   if (first_column >= COLUMNS) return;
   output.result += tile.index.split * SPLIT_PITCH;
 
@@ -80,26 +101,8 @@ INLINE void store_part(Store* store, Output output, Tile tile, float sums[ITEM_S
     const index_t own_residual_at = offset_of(position, RESIDUAL_STRIDES);
     sync_warp();
 
-#if STORES_VECTORS
-    store_vectors(store->slab, output, tile.index.group, first_column, own_at, own_residual_at, sizes);
-#else
-    // All is read before the first store, which the compiler would not move a read across.
-    float values[16];
-    UNROLL for (int i = 0; i < 16; ++i) {
-      values[i] = STORE_ALONG_COLUMNS ? store->slab[lane() % 16 * SLAB_PITCH + 2 * i + lane() / 16]
-                                      : store->slab[i * SLAB_PITCH + lane()];
-    }
-    UNROLL for (int i = 0; i < 16; ++i) {
-      const index_t column = first_column + (STORE_ALONG_COLUMNS ? lane() % 16 : i);
-      const index_t at = STORE_ALONG_COLUMNS ? from_lane(own_at, 2 * i + lane() / 16) : own_at;
-      const index_t residual_at =
-          STORE_ALONG_COLUMNS && HAS_RESIDUAL ? from_lane(own_residual_at, 2 * i + lane() / 16) : own_residual_at;
-      if (at < 0 || (COLUMNS % 16 != 0 && column >= COLUMNS)) continue;
-      const index_t channel = tile.index.group * COLUMNS + column;
-      store_result(output, load_channel(output, CHANNEL_OF(channel)), at + RESULT_COLUMN(channel),
-                   residual_at + RESIDUAL_COLUMN(channel), values[i]);
-    }
-#endif
+    WITH_OR_WITHOUT_BETA(
+        output, store_slab(store->slab, output, tile.index.group, first_column, own_at, own_residual_at, sizes));
     sync_warp();
   }
 }

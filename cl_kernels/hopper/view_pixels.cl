@@ -17,6 +17,25 @@
 #endif
 
 #define TILE_BOX (BOX * (index4)(1, ROW_PARTS, 1, 1))
+#define COPY_BOX SOURCE_BOX
+#define SOURCE_CHANNELS (GROUPS * TERM_EXTENTS.w)
+
+#if IS_DOUBLED
+// A row stands for two neighbours in width. The second has each source position so many taps earlier, so both have
+// more taps, of which the copy engine makes zeros.
+#define NEIGHBOUR_TAPS (PHASE_ROW_STEPS.x / PHASE_TERM_STEPS.x)
+#define DOUBLING ((index4)(2, 1, 1, 1))
+#define SOURCE_STEPS (PHASE_ROW_STEPS * DOUBLING)
+
+INLINE Phase doubled(Phase phase) {
+  const index_t earliest = min(NEIGHBOUR_TAPS, (index_t)0);
+  phase.first_term.x += earliest * TERM_PERIODS.x, phase.origin.x += earliest * PHASE_TERM_STEPS.x;
+  if (phase.terms.x > 0) phase.terms.x += abs(NEIGHBOUR_TAPS);
+  return phase;
+}
+#else
+#define SOURCE_STEPS PHASE_ROW_STEPS
+#endif
 
 typedef struct {
   TileIndex index;
@@ -29,6 +48,9 @@ INLINE Tile open_tile(index_t index, const Sizes sizes) {
   Tile tile;
   tile.index = tile_index(index, sizes);
   tile.phase = find_phase(tile.index.phase, sizes);
+#if IS_DOUBLED
+  tile.phase = doubled(tile.phase);
+#endif
 #if FOLDS_PADDING
   tile.corner = spread_edges(digits_of(tile.index.row_tile, BOXES), BOXES.x) * TILE_BOX;
 #else
@@ -68,22 +90,27 @@ INLINE index4 tap_of(Tile tile, index4 step, int use) {
   const index_t down = step.x + use * USE_TAPS;
   return (index4)(step.y, PHASE_TERM_STEPS.y > 0 ? down : tile.phase.terms.y - 1 - down, step.z, 0);
 }
+
+INLINE uint use_offset(Tile tile, uint use) { return use * SOURCE_USE_BYTES; }
 #endif
 
-INLINE MapShape source_shape(const global operand_t* source, int map, const Sizes sizes) {
+INLINE MapShape source_shape(const global operand_t* source, int block, const Sizes sizes) {
   MapShape shape = {source,
-                    GROUPS * TERM_EXTENTS.w,
+                    SOURCE_CHANNELS,
                     (index4)(SOURCE_EXTENTS.xyz, ROW_EXTENTS.w),
                     SOURCE_ROW_STRIDES,
                     CHUNK * sizeof(operand_t),
                     SOURCE_BOX,
-                    PHASE_ROW_STEPS};
+                    SOURCE_STEPS};
 #if IS_SHIFTED
   shape.steps = 1;  // all of the window is copied
   shape.is_unswizzled = true;
 #endif
 #if SHUFFLES_SOURCE
   shape = over_subpixels(shape, SHUFFLED_STRIDES);
+#endif
+#if COPIES_RUNS
+  shape = shape_of_runs(shape, COPIED_ALONG, 128, CHUNK, SOURCE_TERM_STRIDES.w);
 #endif
   return shape;
 }
@@ -96,8 +123,8 @@ INLINE MapShape factor_shape(const global operand_t* factor, const Sizes sizes) 
                           FACTOR_ALONG_COLUMNS ? columns : channels,
                           (index4)(TERM_EXTENTS.xyz, FACTOR_ALONG_COLUMNS ? channels : columns),
                           (index4)(FACTOR_STRIDES.xyz, FACTOR_ALONG_COLUMNS ? FACTOR_STRIDES.w : FACTOR_COLUMN_STRIDE),
-                          (FACTOR_ALONG_COLUMNS ? PART_COLUMNS : CHUNK) * sizeof(operand_t),
-                          (index4)(1, 1, 1, FACTOR_ALONG_COLUMNS ? CHUNK : PART_COLUMNS),
+                          (FACTOR_ALONG_COLUMNS ? PART_COLUMNS / HALVES : CHUNK) * sizeof(operand_t),
+                          (index4)(1, 1, 1, FACTOR_ALONG_COLUMNS ? CHUNK : PART_COLUMNS / HALVES),
                           (index4)(1)};
 #if IS_SHUFFLED
   return with_dealt_filters(shape);
@@ -106,49 +133,57 @@ INLINE MapShape factor_shape(const global operand_t* factor, const Sizes sizes) 
 #endif
 }
 
-INLINE void load_source(Tile tile, index4 step, uint to, Maps maps, uint full, const Sizes sizes) {
-  index4 at = tile.corner * PHASE_ROW_STEPS + tap_of(tile, step, 0) * PHASE_TERM_STEPS + tile.phase.origin;
+INLINE BoxPlace source_place(Tile tile, index4 step, int block, const Sizes sizes) {
+  BoxPlace place = {tile.index.group * TERM_EXTENTS.w + step.w * CHUNK,
+                    tile.corner * SOURCE_STEPS + tap_of(tile, step, 0) * PHASE_TERM_STEPS + tile.phase.origin};
 #if IS_SHIFTED
-  at -= REACH;
+  place.at -= REACH;
 #endif
 #if SHUFFLES_SOURCE
-  load_shuffled_box(to, maps.at, step.w * CHUNK, at, SHUFFLED_STRIDES, full);
-#else
-  load_box(to, maps.at, tile.index.group * TERM_EXTENTS.w + step.w * CHUNK, at, full);
+  place = place_among_subpixels(place.channel, place.at, SHUFFLED_STRIDES);
 #endif
+#if COPIES_RUNS
+  place.at += digits_of(block * 64, BOX);
+  place = place_of_run(place, COPIED_ALONG);
+#endif
+  return place;
 }
 
 #if IS_AMENDED
-#define COPY_BOX SOURCE_BOX
 #define COPY_STEPS PHASE_ROW_STEPS
 #define COPY_STRIDES SOURCE_ROW_STRIDES
-#define COPY_BYTES 0  // a stage has one
-#define SOURCE_CHANNELS (GROUPS * TERM_EXTENTS.w)
 
 INLINE Copy copy_of(Tile tile, index4 step, int block, const Sizes sizes) {
-  const Copy copy = {tile.corner * PHASE_ROW_STEPS + tap_of(tile, step, 0) * PHASE_TERM_STEPS + tile.phase.origin,
+  const Copy copy = {tile.corner * SOURCE_STEPS + tap_of(tile, step, 0) * PHASE_TERM_STEPS + tile.phase.origin,
                      min(tile.phase.rows - tile.corner, TILE_BOX) + SOURCE_BOX - TILE_BOX,
                      tile.index.group * TERM_EXTENTS.w + step.w * CHUNK};
   return copy;
 }
 #endif
 
-INLINE void load_factor(Tile tile, index4 step, int use, index_t column, uint to, const global uchar* map, uint full,
-                        const Sizes sizes) {
+INLINE BoxPlace factor_place(Tile tile, index4 step, int use, int part, const Sizes sizes) {
   index4 at = tile.phase.first_term + tap_of(tile, step, use) * TERM_PERIODS;
+#if IS_DOUBLED
+  at.x -= part * NEIGHBOUR_TAPS * TERM_PERIODS.x, part = 0;
+#endif
   const index_t channel = step.w * CHUNK + (COLUMNS_SPAN_GROUPS ? 0 : tile.index.group * TERM_EXTENTS.w);
-  column += COLUMNS_SPAN_GROUPS ? tile.index.group * COLUMNS : 0;
+  const index_t column =
+      tile.index.column + part * PART_COLUMNS + (COLUMNS_SPAN_GROUPS ? tile.index.group * COLUMNS : 0);
   at.w = FACTOR_ALONG_COLUMNS ? channel : column;
 #if IS_SHUFFLED
   at = dealt_filter(at);
 #endif
-  load_box(to, map, FACTOR_ALONG_COLUMNS ? column : channel, at, full);
+  const BoxPlace place = {FACTOR_ALONG_COLUMNS ? column : channel, at};
+  return place;
 }
 
 // Where a row of this warpgroup's part lies in the result. Returns whether it is within it.
 INLINE bool locate_row(Tile tile, index_t row, index4* position, const Sizes sizes) {
   const index4 in_box = digits_of(row, BOX.xzwy).xwyz;
-  const index4 at = tile.corner + in_box + (index4)(0, row_part() * BOX.y, 0, 0);
+  index4 at = tile.corner + in_box + (index4)(0, row_part() * BOX.y, 0, 0);
+#if IS_DOUBLED
+  at.x = 2 * at.x + warp_half();
+#endif
   *position = tile.phase.first_row + at * ROW_PERIODS;
   return in_box.y < BOX.y && all(at < tile.phase.rows);
 }

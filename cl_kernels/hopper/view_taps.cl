@@ -4,22 +4,41 @@
 // Rows come in blocks of CHUNK channels at one tap, each loaded as the box moved by that tap. With a halo, a block
 // serves all BLOCK_TAPS taps of the height, which wgmma reads as the same lines moved down. A work-group has one tile.
 //
-// @param BLOCK_TAPS          taps of the height that one block serves
-// @param HALO_LINES          further lines of the source that a block loads for its taps
-// @param SOURCE_BLOCK_BYTES  size of a block of the source in local memory
+// @param BLOCK_TAPS  taps of the height that one block serves
+// @param HALO_LINES  further lines of the source that a block loads for its taps
 
 #include "hopper/tile.cl"
 
-#define PART_BLOCKS (SOURCE_MAPS / ROW_PARTS)
+#define PART_BLOCKS (SOURCE_BLOCKS / ROW_PARTS)
 #define BLOCK_ROWS (BLOCK_TAPS * CHUNK)
+#define COPY_BOX (BOX + (index4)(0, HALO_LINES, 0, 0))
+#define SOURCE_CHANNELS (GROUPS * ROW_EXTENTS.w)
 
 typedef struct {
   TileIndex index;
   index4 steps;
 } Tile;
 
+#if HAS_SPACED_HALO
+#define SPACING ((index4)(1, ROW_STEPS.y, 1, 1))
+
+INLINE index4 box_counts(const Sizes sizes) { return CEIL_DIV(TERM_EXTENTS, BOX * SPACING) * SPACING; }
+INLINE index4 first_pixel(index4 step) { return step % SPACING + step / SPACING * BOX * SPACING; }
+
+// Lines past the end of dy are not multiplied, so their zeros meet no infinity of x.
+INLINE int lines_of(index4 step, const Sizes sizes) {
+  return min(CEIL_DIV(TERM_EXTENTS.y - first_pixel(step).y, SPACING.y), BOX.y);
+}
+#else
+#define SPACING ((index4)1)
+
+INLINE index4 box_counts(const Sizes sizes) { return CEIL_DIV(TERM_EXTENTS, BOX); }
+INLINE index4 first_pixel(index4 step) { return step * BOX; }
+INLINE uint use_offset(Tile tile, uint use) { return 0; }
+#endif
+
 INLINE Tile open_tile(index_t index, const Sizes sizes) {
-  const Tile tile = {tile_index(index, sizes), CEIL_DIV(TERM_EXTENTS, BOX)};
+  const Tile tile = {tile_index(index, sizes), box_counts(sizes)};
   return tile;
 }
 
@@ -28,7 +47,7 @@ INLINE int uses_of(Tile tile, index4 step) { return 1; }
 // The first tap and channel of one of the tile's blocks. Past the last block, the depth tap is out of range.
 INLINE index4 block_corner(Tile tile, int block) {
   const index4 blocks = (index4)(CEIL_DIV(ROW_EXTENTS.w, CHUNK), ROW_EXTENTS.x, ROW_EXTENTS.y / BLOCK_TAPS, 0);
-  return digits_of(tile.index.row_tile * SOURCE_MAPS + block, blocks).yzwx * (index4)(1, BLOCK_TAPS, 1, CHUNK);
+  return digits_of(tile.index.row_tile * SOURCE_BLOCKS + block, blocks).yzwx * (index4)(1, BLOCK_TAPS, 1, CHUNK);
 }
 
 // A box may reach past the end of dy, where it holds zeros. The map ends with the last position that the block's taps
@@ -39,43 +58,46 @@ INLINE index4 block_reach(Tile tile, int block, const Sizes sizes) {
 }
 
 INLINE MapShape source_shape(const global operand_t* source, int block, const Sizes sizes) {
-  const MapShape shape = {source,
-                          GROUPS * ROW_EXTENTS.w,
-                          (index4)(block_reach(open_tile(get_group_id(0), sizes), block, sizes).xyz, TERM_EXTENTS.w),
-                          SOURCE_TERM_STRIDES,
-                          CHUNK * sizeof(operand_t),
-                          BOX + (index4)(0, HALO_LINES, 0, 0),
-                          TERM_STEPS};
+  MapShape shape = {source,
+                    SOURCE_CHANNELS,
+                    (index4)(block_reach(open_tile(get_group_id(0), sizes), block, sizes).xyz, TERM_EXTENTS.w),
+                    SOURCE_TERM_STRIDES,
+                    CHUNK * sizeof(operand_t),
+                    COPY_BOX,
+                    TERM_STEPS * SPACING};
+#if COPIES_RUNS
+  shape = shape_of_runs(shape, COPIED_ALONG, 128, CHUNK, SOURCE_ROW_STRIDES.w);
+#endif
   return shape;
 }
 
 INLINE MapShape factor_shape(const global operand_t* factor, const Sizes sizes) {
-  const MapShape shape = {factor, GROUPS * COLUMNS, TERM_EXTENTS, FACTOR_STRIDES, PART_COLUMNS * sizeof(operand_t),
-                          BOX,    (index4)(1)};
+  MapShape shape = {factor, GROUPS * COLUMNS, TERM_EXTENTS, FACTOR_STRIDES, PART_COLUMNS * sizeof(operand_t),
+                    BOX,    SPACING};
 #if IS_SHUFFLED
-  return over_subpixels(shape, SHUFFLED_STRIDES);
-#else
-  return shape;
+  shape = over_subpixels(shape, SHUFFLED_STRIDES);
 #endif
+#if COPIES_RUNS
+  shape = shape_of_runs(shape, COPIED_ALONG, 128, PART_COLUMNS, FACTOR_COLUMN_STRIDE);
+#endif
+  return shape;
 }
 
-INLINE void load_source(Tile tile, index4 step, uint to, Maps maps, uint full, const Sizes sizes) {
-  UNROLL for (int block = 0; block < SOURCE_MAPS; ++block) {
-    const index4 corner = block_corner(tile, block);
-    index4 at = step * BOX * TERM_STEPS + (index4)(corner.xyz, 0) * ROW_STEPS + ORIGIN;
-    // A map cannot be empty, so a block that reads only padding, or is not there, is sent past the batch for zeros.
-    if (any(block_reach(tile, block, sizes).xyz <= 0) || corner.z >= ROW_EXTENTS.z) at.w = TERM_EXTENTS.w;
-    load_box(to + block * SOURCE_BLOCK_BYTES, map_at(maps, block), tile.index.group * ROW_EXTENTS.w + corner.w, at,
-             full);
-  }
+INLINE BoxPlace source_place(Tile tile, index4 step, int block, const Sizes sizes) {
+  const index4 corner = block_corner(tile, block);
+  BoxPlace place = {tile.index.group * ROW_EXTENTS.w + corner.w,
+                    first_pixel(step) * TERM_STEPS + (index4)(corner.xyz, 0) * ROW_STEPS + ORIGIN};
+  // A map cannot be empty, so a block that reads only padding, or is not there, is sent past the batch for zeros.
+  if (any(block_reach(tile, block, sizes).xyz <= 0) || corner.z >= ROW_EXTENTS.z) place.at.w = tile.steps.w * BOX.w;
+#if COPIES_RUNS
+  place = place_of_run(place, COPIED_ALONG);
+#endif
+  return place;
 }
 
 #if IS_AMENDED
-#define COPY_BOX (BOX + (index4)(0, HALO_LINES, 0, 0))
 #define COPY_STEPS TERM_STEPS
 #define COPY_STRIDES SOURCE_TERM_STRIDES
-#define COPY_BYTES SOURCE_BLOCK_BYTES
-#define SOURCE_CHANNELS (GROUPS * ROW_EXTENTS.w)
 
 INLINE Copy copy_of(Tile tile, index4 step, int block, const Sizes sizes) {
   const index4 corner = block_corner(tile, block);
@@ -86,17 +108,20 @@ INLINE Copy copy_of(Tile tile, index4 step, int block, const Sizes sizes) {
 }
 #endif
 
-INLINE void load_factor(Tile tile, index4 step, int use, index_t column, uint to, const global uchar* map, uint full,
-                        const Sizes sizes) {
+INLINE BoxPlace factor_place(Tile tile, index4 step, int use, int part, const Sizes sizes) {
+  BoxPlace place = {tile.index.group * COLUMNS + tile.index.column + part * PART_COLUMNS, first_pixel(step)};
 #if IS_SHUFFLED
-  load_shuffled_box(to, map, column, step * BOX, SHUFFLED_STRIDES, full);
-#else
-  load_box(to, map, tile.index.group * COLUMNS + column, step * BOX, full);
+  place = place_among_subpixels(place.channel, place.at, SHUFFLED_STRIDES);
 #endif
+#if COPIES_RUNS
+  place = place_of_run(place, COPIED_ALONG);
+#endif
+  return place;
 }
 
 // Where a row of this warpgroup's part lies in the result. Returns whether it is within it.
 INLINE bool locate_row(Tile tile, index_t row, index4* position, const Sizes sizes) {
+  row = from_here_on(row);  // where NVIDIA's compiler sees a loop count the rows, it may take row / 32 * 64 for 2 * row
   *position = block_corner(tile, row_part() * PART_BLOCKS + row / BLOCK_ROWS) +
               (index4)(0, row % BLOCK_ROWS / CHUNK, 0, row % CHUNK);
   return row < PART_ROWS && all(*position < ROW_EXTENTS);

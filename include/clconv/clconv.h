@@ -104,7 +104,7 @@ typedef enum clconv_activation {
   CLCONV_ACT_ELU,
   CLCONV_ACT_CLIP
 } clconv_activation;
-typedef enum clconv_math { CLCONV_MATH_DEFAULT, CLCONV_MATH_STRICT, CLCONV_MATH_TF32 } clconv_math;
+typedef enum clconv_math { CLCONV_MATH_DEFAULT, CLCONV_MATH_STRICT, CLCONV_MATH_TF32, CLCONV_MATH_BF16X3 } clconv_math;
 typedef enum clconv_op { CLCONV_OP_CONV, CLCONV_OP_SHIFT } clconv_op;
 typedef enum clconv_edge { CLCONV_EDGE_ZERO, CLCONV_EDGE_KEEP } clconv_edge;
 typedef enum clconv_pad_mode {

@@ -38,7 +38,7 @@ class Options(TypedDict, total=False):
     out_dtype: DTypeLike
     alpha: float
     beta: float
-    math: Literal["default", "strict", "tf32"]
+    math: Literal["default", "strict", "tf32", "bf16x3"]
     deterministic: bool
     dynamic: bool
     workspace_limit: int

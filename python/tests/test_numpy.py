@@ -31,6 +31,11 @@ def test_three_passes(name):
     assert_array_equal(dw, reference.grad_weight(x, w_shape, dy, **arguments))
 
 
+def test_math_modes_keep_small_integers_exact():
+    for math in ("strict", "tf32", "bf16x3"):
+        assert_array_equal(clconv.conv(X, W, math=math), Y)
+
+
 def test_transposed_layer_and_its_gradients():
     arguments = dict(stride=2, padding=1, groups=2)
     x, w, bias, dy = integers((2, 4, 4, 3), (4, 3, 3, 3), (6,), (2, 6, 8, 5))

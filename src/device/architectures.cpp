@@ -61,6 +61,7 @@ void add_paths(DeviceInfo& device) {
   add_if(capability == 90, Path::nvidia_wgmma);
   add_if(capability == 90, Path::nvidia_subpixels);
   add_if(capability == 90, Path::nvidia_amend);
+  add_if(capability == 90, Path::nvidia_planes);
   add_if(device.vendor == amd, Path::amd_dot);
   add_if(device.amd_family == cdna2 || device.amd_family == cdna3, Path::amd_mfma);
   add_if(device.amd_family == rdna3 || device.amd_family == rdna4, Path::amd_wmma);

@@ -28,11 +28,12 @@ enum class Path {
   nvidia_u8,         // mma.sync and dp4a on unsigned bytes, and for zero points
   nvidia_subpixels,  // tensor maps that shuffle pixels
   nvidia_amend,      // warps that change a stage between the copy engine and wgmma
+  nvidia_planes,     // tensor maps of planar tensors, and warps that gather those for wgmma
 };
-inline constexpr std::array<std::string_view, 15> kPathNames = {
-    "nvidia-ptx",   "nvidia-mma",  "nvidia-large-local", "nvidia-wgmma",     "amd-dot",
-    "amd-mfma",     "amd-wmma",    "intel-dpas",         "emulation",        "clblast",
-    "nvidia-chain", "nvidia-join", "nvidia-u8",          "nvidia-subpixels", "nvidia-amend"};
+inline constexpr std::array<std::string_view, 16> kPathNames = {
+    "nvidia-ptx", "nvidia-mma",       "nvidia-large-local", "nvidia-wgmma", "amd-dot",      "amd-mfma",
+    "amd-wmma",   "intel-dpas",       "emulation",          "clblast",      "nvidia-chain", "nvidia-join",
+    "nvidia-u8",  "nvidia-subpixels", "nvidia-amend",       "nvidia-planes"};
 
 constexpr std::string_view name_of(Path path) { return kPathNames.at(static_cast<size_t>(path)); }
 

@@ -46,7 +46,7 @@ constexpr std::string_view kNoTensorMaps = "older ones build tensor maps differe
 constexpr std::array kDriverNeeds = {
     DriverNeed{Path::nvidia_mma, 440, kNoLdmatrix},     DriverNeed{Path::nvidia_u8, 440, kNoLdmatrix},
     DriverNeed{Path::nvidia_wgmma, 555, kNoTensorMaps}, DriverNeed{Path::nvidia_subpixels, 555, kNoTensorMaps},
-    DriverNeed{Path::nvidia_amend, 555, kNoTensorMaps},
+    DriverNeed{Path::nvidia_amend, 555, kNoTensorMaps}, DriverNeed{Path::nvidia_planes, 555, kNoTensorMaps},
 };
 
 /// `driver` is such as "580.95.05". One of another form is left to the probes.

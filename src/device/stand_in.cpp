@@ -34,7 +34,9 @@ void check_instruction_set(const DeviceInfo& stand_in) {
 
 /// The path without which no kernel takes this one.
 Path basis_of(Path path) {
-  if (path == Path::nvidia_subpixels || path == Path::nvidia_amend) return Path::nvidia_wgmma;
+  if (path == Path::nvidia_subpixels || path == Path::nvidia_amend || path == Path::nvidia_planes) {
+    return Path::nvidia_wgmma;
+  }
   return path == Path::nvidia_u8 ? Path::nvidia_mma : path;
 }
 

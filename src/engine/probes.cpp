@@ -43,6 +43,14 @@ constexpr std::array kProbes = {
     Probe{Path::nvidia_amend, "type=f16 in_affine=1 pad_mode=circular pass=bwd-weights",
           "hopper/g1x1-b1x1x2x8-c16-blocks3"},
     Probe{Path::nvidia_amend, "type=f16 pad_mode=replicate pass=bwd-data", "hopper/g1x2-b1x1x7x7-c64-halo"},
+    Probe{Path::nvidia_planes, "type=f16 c=192 filter=1 pad=0 layout=nchw residual=post",
+          "hopper/g1x1-b2x1x1x64-c64-runs64"},
+    Probe{Path::nvidia_planes, "math=tf32 in=12x24 layout=nchw filter_layout=krsc",
+          "hopper/g1x2-b1x1x5x24-c32-halo-gather3-runs24"},
+    Probe{Path::nvidia_planes, "math=tf32 stride=2 layout=nchw pass=bwd-weights",
+          "hopper/g1x1-b1x1x4x8-c64-blocks2-gather4"},
+    Probe{Path::nvidia_planes, "type=f16 n=72 in=3x4 layout=chwn pass=bwd-weights",
+          "hopper/g1x1-b64x1x1x1-c64-blocks2"},
     Probe{Path::amd_dot, "type=i8", "igemm/dot"},
     Probe{Path::amd_mfma, "type=f16", "igemm/mfma"},
     Probe{Path::amd_mfma, "type=bf16", "igemm/mfma"},
@@ -160,7 +168,7 @@ ProbeSet probe_set_for(Path path, const DeviceInfo& device, std::span<const Prob
   ProbeSet set{device};
   // The fallback must not be judged by a kernel that relies on something undocumented.
   const std::set takes_large_local = {Path::nvidia_large_local, Path::nvidia_wgmma, Path::nvidia_chain,
-                                      Path::nvidia_subpixels, Path::nvidia_amend};
+                                      Path::nvidia_subpixels,   Path::nvidia_amend, Path::nvidia_planes};
   if (!takes_large_local.contains(path)) {
     set.device.state(Path::nvidia_large_local).obstacle = "another path is on trial";
   }

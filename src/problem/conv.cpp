@@ -89,7 +89,7 @@ Conv lower(const Problem& problem) {
   add_epilogue(conv, problem);
   if (problem.transposed) transpose(conv);
 
-  if (problem.math != Math::tf32 || problem.type == Type::f32) conv.math = problem.math;
+  if (!is_only_for_f32(problem.math) || problem.type == Type::f32) conv.math = problem.math;
   conv.deterministic = problem.deterministic;
   conv.has_default_workspace = problem.workspace_limit.value_or(kNoLimit) == kNoLimit;
   conv.workspace_limit = conv.has_default_workspace ? default_workspace(conv) : problem.workspace_limit.value_or(0);

@@ -20,7 +20,7 @@ constexpr Names<3> kResiduals = {"none", "pre", "post"};
 constexpr Names<16> kActivations = {"none",      "relu",     "relu6",   "leaky_relu", "prelu",     "gelu",
                                     "gelu_tanh", "silu",     "sigmoid", "tanh",       "hardswish", "hardsigmoid",
                                     "mish",      "softplus", "elu",     "clip"};
-constexpr Names<3> kMaths = {"default", "strict", "tf32"};
+constexpr Names<4> kMaths = {"default", "strict", "tf32", "bf16x3"};
 constexpr Names<2> kOps = {"conv", "shift"};
 constexpr Names<2> kEdges = {"zero", "keep"};
 constexpr Names<4> kPadModes = {"zeros", "reflect", "replicate", "circular"};

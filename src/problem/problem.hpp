@@ -33,11 +33,14 @@ enum class Activation {
   elu,
   clip
 };
-enum class Math { standard, strict, tf32 };  // `standard` is spelled "default"
+enum class Math { standard, strict, tf32, bf16x3 };  // `standard` is spelled "default"
 enum class Op { conv, shift };
 enum class Edge { zero, keep };
 enum class PadMode { zeros, reflect, replicate, circular };
 enum class FilterZero { none, tensor, channel };
+
+/// Other types ignore such a mode.
+constexpr bool is_only_for_f32(Math math) { return math == Math::tf32 || math == Math::bf16x3; }
 
 /// One value for all axes, or one per axis. Empty means the default.
 using PerAxis = std::vector<int64_t>;

@@ -117,7 +117,7 @@ Problem canonical(Problem problem) {
   for (const RealKey& key : kRealKeys) {
     if (!key.matters(problem)) (problem.*key.member).reset();
   }
-  if (problem.math == Math::tf32 && problem.type != Type::f32) problem.math = defaults.math;
+  if (is_only_for_f32(problem.math) && problem.type != Type::f32) problem.math = defaults.math;
   if (problem.workspace_limit == std::numeric_limits<int64_t>::max()) problem.workspace_limit.reset();
   return problem;
 }

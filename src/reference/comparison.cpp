@@ -12,7 +12,8 @@ namespace {
 
 // Errors of a sum, relative to its sum of |products|. On signed data an f16 accumulator is off by about 2^-12.
 constexpr double kF32SumError = 0x1p-16;
-constexpr double kTf32SumError = 0x1p-9 + kF32SumError;  // both operands truncated to 10 bits
+constexpr double kTf32SumError = 0x1p-9 + kF32SumError;     // both operands truncated to 10 bits
+constexpr double kTripleSumError = 0x1p-15 + kF32SumError;  // what three products of bf16 leave out of one
 
 /// The L2 error that transformed sums may have before they are rounded, and where that is to 16 bits. They are made in
 /// f32 whatever the operands. That of one sum, relative to a typical one, may be several times as much.
@@ -47,6 +48,7 @@ class Tolerance {
       : type_(expected.tensor.type), has_reals_(data != Data::exact) {
     if (is_integer(problem.type)) return;
     sum_error_ = rounds_operands(problem) ? kTf32SumError : kF32SumError;
+    if (problem.math == Math::bf16x3 && problem.type == Type::f32) sum_error_ = kTripleSumError;
     if (data == Data::same_sign) sum_error_ = l2_bound(problem, Type::f32);
     const bool both = summation == Summation::merged_and_transformed;
     if ((both || summation == Summation::merged) && has_reals_ && type_ == problem.type &&

@@ -13,7 +13,9 @@ namespace {
 double fmas_per_clock(const Conv& conv, const DeviceInfo& device) {
   const Type type = is_byte(conv.operand_type()) ? Type::i8 : conv.operand_type();
   const bool is_ruled_out = device.vendor == Vendor::nvidia && type == Type::f32 && conv.math != Math::tf32;
-  return device.compute_units * std::max(device.unit_fmas, is_ruled_out ? 0 : peak_matrix_fmas(device, type));
+  const double in_triples = conv.math == Math::bf16x3 ? peak_matrix_fmas(device, Type::bf16) / 3 : 0;
+  return device.compute_units *
+         std::max({device.unit_fmas, in_triples, is_ruled_out ? 0 : peak_matrix_fmas(device, type)});
 }
 
 }  // namespace

@@ -76,6 +76,38 @@ TEST_CASE("hopper: the weight gradient's rows are blocks of taps and channels") 
   CHECK(obstacle_of(layer, "g1x1-b1x1x7x7-c64") == "needs a box of a multiple of 16 pixels");
 }
 
+TEST_CASE("hopper: a spaced halo takes lines a dilation apart, and no box is without one") {
+  const std::string layer = "n=8 c=64 k=64 in=65x65 filter=3 pad=6 dilation=6 pass=bwd-weights";
+  const Layout layout = layout_of(layer, "g1x1-b8x1x6x2-c64-halo-spaced");
+  CHECK(layout.halo_lines == 2);
+  CHECK(layout.boxes[1] == 6 * 2);
+  CHECK(obstacle_of(layer, "g1x1-b8x1x5x2-c64-halo-spaced") == "would have a box with no line");
+  CHECK(obstacle_of(layer, "g1x1-b8x1x6x1-c64-halo-spaced").starts_with("spaces a halo only"));
+}
+
+TEST_CASE("hopper: the largest tensor is streamed where that keeps the others in the cache") {
+  const auto streamed = [](const std::string& words) {
+    const auto [source, factor, result] = job_of("filter=1 in=28x28 " + words).streams;
+    return core::concat(source, factor, result);
+  };
+  CHECK(streamed("n=8 c=512 k=128") == "000");
+  CHECK(streamed("n=64 c=512 k=128") == "100");
+  CHECK(streamed("n=64 c=128 k=512 pass=bwd-weights") == "010");
+  CHECK(streamed("n=64 c=128 k=512") == "001");
+  CHECK(streamed("n=64 c=192 k=256") == "000");  // whose result the next layer may find
+}
+
+TEST_CASE("hopper: a pointwise source from memory takes a stage from the factor, and a resident factor has them all") {
+  const auto stages = [](const std::string& words, const char* config) {
+    const Layout layout = layout_of("c=512 k=256 in=32x32 filter=1 " + words, config);
+    return std::pair(layout.source_stages, layout.factor_stages);
+  };
+  CHECK(stages("n=2", "g2x1-b1x1x128x1-c64") == std::pair(6, 6));
+  CHECK(stages("n=256", "g2x1-b1x1x128x1-c64") == std::pair(7, 5));
+  CHECK(stages("n=256", "g2x1-b1x1x128x1-c64-resident") == std::pair(4, 8));
+  CHECK(obstacle_of("c=512 k=256 in=32x32 filter=1 groups=2", "g1x1-b1x1x64x1-c64-resident").starts_with("keeps only"));
+}
+
 TEST_CASE("hopper: a shift convolution loads the window around its box, repacked if need be") {
   const std::string layer = "op=shift n=4 c=64 k=64 in=28x28 filter=3x5 stride=1x2";
   const Layout layout = layout_of(layer, "g1x2-b1x1x4x7-c64");
@@ -250,6 +282,7 @@ TEST_CASE("hopper: shift convolution") {
   const std::string layer = "op=shift n=40 c=200 k=136 in=15x13 ";
   check_all_kernels(layer + "filter=3x3 bias=1 residual=pre" + kHalf, "hopper", blended());
   check_all_kernels(layer + "filter=5x3 stride=2x3 edge=keep type=bf16 layout=nhwc", "hopper");
+  check_kernel(layer + "filter=5x3 stride=2x3 edge=keep" + kHalf, "hopper/g3x1-b1x1x8x1-c64");
   check_all_kernels(layer + "filter=1x7 edge=keep type=f16", "repack");
 }
 
@@ -319,6 +352,50 @@ TEST_CASE("hopper: tf32") {
   const std::string layer = "n=3 c=36 k=40 in=15x13 filter=3x3 pad=1 math=tf32 layout=nhwc";
   check_all_kernels(layer + " bias=1 residual=pre", "hopper", blended());
   check_all_kernels(layer + " pass=bwd-data stride=2", "repack");
+}
+
+TEST_CASE("hopper: splits that spread their joining, whether or not they all run at once") {
+  if (!require_path("nvidia-wgmma")) return;
+  const std::string layer = "n=40 c=72 k=136 in=15x13 filter=3 pad=1 pass=bwd-weights" + kHalf;
+  for (const char* splits : {"3", "53"})
+    check_kernel(layer, core::concat("hopper/g1x2-b1x1x1x16-c32-blocks3-split", splits, "-join-spread"), blended());
+}
+
+TEST_CASE("hopper: a spaced halo keeps an infinity of x from the zeros past dy") {
+  if (!require_path("nvidia-wgmma")) return;
+  check_kernel("n=2 c=64 k=64 in=23x16 filter=3x1 dilation=3 pass=bwd-weights" + kHalf,
+               "hopper/g1x1-b1x1x4x16-c64-halo-spaced", with_nans_in(core::Role::x));
+}
+
+TEST_CASE("hopper: a halo of a power of two of taps stores each of its rows") {
+  if (!require_path("nvidia-wgmma")) return;
+  for (const int taps : {2, 4, 8}) {
+    check_kernels(core::concat("c=64 k=192 in=40 pass=bwd-weights filter=", taps, kHalf),
+                  {"hopper/g1x2-b1x1x1x16-c32-halo", "hopper/g1x2-b1x1x1x16-c16-halo"});
+  }
+}
+
+TEST_CASE("hopper: a resident factor serves several tiles, also where a phase leaves taps out") {
+  if (!require_path("nvidia-wgmma")) return;
+  const std::string layer = "n=40 c=72 k=136 in=15x13 filter=3 pad=1" + kHalf;
+  for (const char* words : {" pass=fwd", " pass=bwd-data k=64", " upsample=2 stride=2 pad=0", " upsample=2 stride=2"})
+    check_kernel(layer + words, "hopper/g1x1-b1x1x4x7-c64-resident", blended());
+  check_kernel(layer + " c=32 k=24", "hopper/g1x2-b1x1x2x4-c32-halo-doubled-resident");
+}
+
+TEST_CASE("hopper: tensor maps that another plan has left in the workspace are not taken for its own") {
+  if (!require_path("nvidia-wgmma")) return;
+  const Problem problem("n=3 c=64 k=64 in=9x9 filter=3 pad=1" + kHalf);
+  const Plan first(engine(), problem, {.kernel = "hopper/g1x1-b1x1x9x9-c64"}),
+      second(engine(), problem, {.kernel = "hopper/g1x1-b1x1x8x9-c64"});
+  const core::Subject one = subject_for(first), other = subject_for(second);
+  core::Subject in_turns = one;
+  in_turns.workspace_bytes = std::max(one.workspace_bytes, other.workspace_bytes);
+  in_turns.enqueue = [&](const core::TrialCall& call) {
+    for (const core::Subject* subject : {&one, &one, &other, &other, &one}) subject->enqueue(call);
+  };
+  core::Trial trial(testbed(), core::parse_problem(problem.text()));
+  CHECK(trial.verify(in_turns).failure.empty());
 }
 
 TEST_CASE("hopper: a long sum keeps f32 accuracy without a split") {

@@ -80,7 +80,8 @@ TEST_CASE("join: it is refused without its path, its workspace or a split") {
 
 TEST_CASE("join: the model takes it for a small layer with a long sum, and not for a large one") {
   const auto joins = [](const char* words) {
-    return core::rank_kernels(conv_of(words), core::named_target("sm_90")).choices.at(0).kernel.ends_with("-join");
+    return core::rank_kernels(conv_of(words), core::named_target("sm_90")).choices.at(0).kernel.find("-join") !=
+           std::string::npos;
   };
   CHECK(joins("c=512 k=512 in=20x20 filter=3 pad=1 type=f16 layout=nhwc"));
   CHECK(!joins("n=64 c=512 k=1024 in=14x14 filter=1 pass=bwd-weights"));

@@ -1,5 +1,6 @@
 // pixel_shuffle inside the kernels.
 #include "algorithms/hopper/shuffle.hpp"
+#include "algorithms/hopper/layout.hpp"
 
 #include <doctest/doctest.h>
 

@@ -37,7 +37,8 @@ TEST_CASE("candidates agree with the reference on random problems" * sweeps(670)
   for (int64_t number = first; number < first + count; ++number) {
     INFO("CLCONV_TEST_SEED=", number, " CLCONV_TEST_PROBLEMS=1");
     const auto seed = static_cast<uint64_t>(number);
-    const core::Problem problem = seed % 2 == 0 ? random_problem(seed) : random_matrix_problem(seed);
+    const core::Layout layout = seed % 8 == 7 ? core::Layout::nchw : core::Layout::nhwc;
+    const core::Problem problem = seed % 2 == 0 ? random_problem(seed) : random_matrix_problem(seed, layout);
     core::TrialOptions options = seed % 3 == 0 ? blended() : core::TrialOptions{};
     options.seed = seed;
     options.residual_in_place =

@@ -76,7 +76,7 @@ TEST_CASE("NVIDIA's paths follow the compute capability") {
         "sm_87: nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join nvidia-u8");
   CHECK(summary(nvidia_card("H100", 90, 132)) ==
         "sm_90: nvidia-ptx nvidia-mma nvidia-large-local nvidia-wgmma nvidia-chain nvidia-join nvidia-u8 "
-        "nvidia-subpixels nvidia-amend");
+        "nvidia-subpixels nvidia-amend nvidia-planes");
   CHECK(summary(nvidia_card("Next", 130, 200)) ==
         "sm_130: nvidia-ptx nvidia-mma nvidia-large-local nvidia-chain nvidia-join nvidia-u8");
 }

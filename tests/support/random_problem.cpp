@@ -189,17 +189,17 @@ Problem random_problem(uint64_t seed) {
   problem.layout = dice.up_to(core::Layout::chwn);
   if (dice.one_in(3)) problem.filter_layout = dice.up_to(core::FilterLayout::rsck);
   if (dice.one_in(4)) problem.align = dice.among<int64_t>({1, 4, 8, 64});
-  if (dice.one_in(4)) problem.math = dice.up_to(core::Math::tf32);
+  if (dice.one_in(4)) problem.math = dice.up_to(core::Math::bf16x3);
   const auto unit = dice.among<int64_t>({1, 1, 4});
   return complete(dice, problem, unit, dice.among<int64_t>({4, 24, 72}));
 }
 
-Problem random_matrix_problem(uint64_t seed) {
+Problem random_matrix_problem(uint64_t seed, core::Layout layout) {
   Dice dice(seed);
   Problem problem;
   problem.type = dice.among({Type::f16, Type::f16, Type::f16, Type::bf16, Type::bf16, Type::i8, Type::f32});
   if (problem.type == Type::f32) problem.math = core::Math::tf32;
-  problem.layout = core::Layout::nhwc;
+  problem.layout = layout;
   const auto unit = dice.among<int64_t>({problem.type == Type::i8 ? 16 : 8, 32, 64});
   return complete(dice, problem, unit, dice.among<int64_t>({64, 192, 320}));
 }

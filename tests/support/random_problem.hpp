@@ -11,7 +11,7 @@ namespace clconv::test {
 /// of those with bytes are quantised.
 core::Problem random_problem(uint64_t seed);
 
-/// One that tensor-core kernels take: f16, bf16, byte or tf32 operands, channels last and in multiples of 16 bytes.
-core::Problem random_matrix_problem(uint64_t seed);
+/// One that tensor-core kernels take: f16, bf16, byte or tf32 operands, with channels in multiples of 16 bytes.
+core::Problem random_matrix_problem(uint64_t seed, core::Layout layout = core::Layout::nhwc);
 
 }  // namespace clconv::test

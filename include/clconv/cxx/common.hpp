@@ -49,7 +49,7 @@ enum class Activation {
   elu,
   clip
 };
-enum class Math { standard, strict, tf32 };  // `standard` is math=default
+enum class Math { standard, strict, tf32, bf16x3 };  // `standard` is math=default
 enum class Op { conv, shift };
 enum class Edge { zero, keep };
 enum class PadMode { zeros, reflect, replicate, circular };

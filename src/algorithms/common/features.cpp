@@ -49,7 +49,8 @@ Features features_of(Op op) {
 Features features_of(Math math) {
   switch (math) {
     case Math::standard:
-    case Math::tf32: return {};  // only a permission
+    case Math::tf32:
+    case Math::bf16x3: return {};  // only permissions
     case Math::strict: return Feature::strict_math;
   }
   fail(Status::internal_error, "a math mode is not classed");

@@ -13,6 +13,7 @@ struct Joints {
   int64_t splits = 1;
   int items = 0;  // that hold a part
   int item_sums = 0;
+  bool are_spread = false;  // the splits wait for each other, and each adds up a share
 
   /// Of the partial sums and marks.
   double bytes() const;

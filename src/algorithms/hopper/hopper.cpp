@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "algorithms/common/cost_model.hpp"
 #include "algorithms/common/input.hpp"
 #include "algorithms/common/instructions.hpp"
-#include "algorithms/common/long_sum.hpp"
 #include "algorithms/common/shift.hpp"
 #include "algorithms/common/split_sum.hpp"
 #include "algorithms/hopper/cost.hpp"
@@ -18,6 +18,7 @@ namespace {
 
 constexpr int64_t kMostFetchedBytes = 5 << 20;  // about what memory can give before the first copies are due
 constexpr int64_t kMostGroupFetchedBytes = 128 << 10;
+constexpr int64_t kLeastPatience = 100;  // looks at a mark
 
 /// An operand in local memory: rows of `row_bytes`, swizzled in groups of eight.
 struct Operand {
@@ -41,9 +42,13 @@ void describe_wgmma(const Job& job, const Layout& layout, KernelBuilder& kernel)
   const Config& config = layout.config;
   const int chunk_bytes = config.chunk * bytes_of(type),
             use_bytes = layout.use_lines * layout.line_pitch() * chunk_bytes;
-  const Operand source{chunk_bytes, job.sum.taps_are_rows, config.halo ? use_bytes : layout.source_block_bytes,
-                       layout.group_pitch()};
-  const Operand factor{job.factor_along_columns ? kPartColumns * 2 : chunk_bytes, job.factor_along_columns};
+  const bool taps_are_rows = job.sum.taps_are_rows;
+  const Operand source{layout.stages_runs ? kRunBytes : chunk_bytes, taps_are_rows != layout.stages_runs,
+                       config.halo ? use_bytes : layout.source_block_bytes, layout.group_pitch()};
+  const Operand factor = taps_are_rows && layout.stages_runs ? Operand{kRunBytes}
+                         : job.factor_along_columns          ? Operand{kPartColumns * 2 / config.halves(), true,
+                                                              config.doubled ? layout.factor_part_bytes / 2 : 0}
+                                                             : Operand{chunk_bytes};
   kernel.define("SOURCE_USE_BYTES", use_bytes);
   kernel.define("SOURCE_LAYOUT", concat(source.layout(), "ul"));
   kernel.define("FACTOR_LAYOUT", concat(factor.layout(), "ul"));
@@ -64,7 +69,6 @@ void describe_wgmma(const Job& job, const Layout& layout, KernelBuilder& kernel)
                 concat("\"m64n", layout.part_rows, 'k', kSliceBytes / bytes_of(type), ".f32.", name, '.', name, '"'));
   kernel.define("WGMMA_OPERANDS",
                 concat("\"{", join(registers, ", "), "}, %", sums, ", %", sums + 1, ", 1, 1, 1", transposes, '"'));
-  kernel.define("MAP_ELEMENT_TYPE", type == Type::f16 ? "\"6\"" : type == Type::bf16 ? "\"10\"" : "\"11\"");
 }
 
 void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel) {
@@ -77,14 +81,15 @@ void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel)
   kernel.define("PART_ROWS", layout.part_rows);
   define_box("BOX", config.box);
   kernel.define("CHUNK", config.chunk);
+  kernel.define("IS_DOUBLED", config.doubled);
   kernel.define("HAS_WIDE_HALO", config.wide_halo);
-  kernel.define("SLICES", layout.slices);
+  kernel.define("HAS_SPACED_HALO", config.spaced_halo);
+  kernel.define("SLICES", layout.slices / (config.spaced_halo ? config.box.h : 1));
   kernel.define("ROW_TILES", Value{layout.row_tiles, !job.sum.taps_are_rows});
   kernel.size("TILES", layout.tiles * config.splits);
   if (job.sum.taps_are_rows) {
     kernel.define("HALO_LINES", layout.halo_lines);
     kernel.define("BLOCK_TAPS", layout.block_taps);
-    kernel.define("SOURCE_BLOCK_BYTES", layout.source_block_bytes);
   } else {
     const auto& [w, h, d, n] = layout.boxes;
     kernel.define("BOXES", {Value{w, true}, Value{h, true}, Value{d, job.sum.rank == 3}, Value{n, true}});
@@ -94,11 +99,11 @@ void describe_tiles(const Job& job, const Layout& layout, KernelBuilder& kernel)
     kernel.define("COLUMNS_SPAN_GROUPS", job.conv.pass == Pass::fwd);
   }
 
-  kernel.define("SOURCE_MAPS", layout.source_maps);
+  kernel.define("SOURCE_BLOCKS", layout.source_blocks);
+  kernel.define("SOURCE_BLOCK_BYTES", layout.source_block_bytes);
   kernel.define("STORE_MAPS", layout.store_maps);
   kernel.define("SOURCE_STAGES", layout.source_stages);
   kernel.define("SOURCE_STAGE_BYTES", layout.source_stage_bytes);
-  kernel.define("SOURCE_LOAD_BYTES", layout.source_load_bytes);
   kernel.define("SOURCE_PART_BYTES", layout.source_part_bytes);
   kernel.define("FACTOR_STAGES", layout.factor_stages);
   kernel.define("FACTOR_PART_BYTES", layout.factor_part_bytes);
@@ -120,34 +125,93 @@ void describe_amending(const Job& job, const Layout& layout, KernelBuilder& kern
 }
 
 /// A run that is no power of two leaves the last columns of its part as they were. Their sums are never stored.
-void describe_factor_copies(const Job& job, const Layout& layout, KernelBuilder& kernel) {
+void describe_copies(const Job& job, const Layout& layout, KernelBuilder& kernel) {
   const FilterBox box = filter_box(job, layout.config);
   const int64_t columns = job.sum.shuffle.is_in(Pass::fwd) ? box.filters() : kPartColumns;
+  kernel.define("SOURCE_LOAD_BYTES", layout.source_load_bytes);
   kernel.define("FACTOR_LOAD_BYTES", layout.factor_stage_bytes() / kPartColumns * columns);
   if (!job.sum.shuffle.is_present()) return;
   kernel.define("COPY_RUN", box.run);
   kernel.define("COPY_SUBPIXELS", box.subpixels);
 }
 
-/// The steps after which a running sum is set aside, or 0 where it is never long enough to need that.
-int64_t block_steps(const Job& job, const Layout& layout) {
-  const int64_t step_terms = int64_t{layout.uses} * layout.slices * kSliceBytes / bytes_of(job.sum.source.type);
-  const bool may_grow = job.conv.dynamic && job.sum.taps_are_rows;
-  const int64_t split_steps = ceil_div(layout.steps, layout.config.splits);
-  return block_turns(accurate_terms(job.conv, true), step_terms, split_steps, may_grow);
+void describe_producers(const Job& job, const Layout& layout, KernelBuilder& kernel) {
+  const int gatherers = layout.config.gatherers;
+  kernel.define("PRODUCERS", gatherers > 0 ? "hopper/produce_gathered.cl" : "hopper/produce_copied.cl");
+  kernel.define("STAGES_RUNS", layout.stages_runs);
+  kernel.define("COPIES_RUNS", layout.copies_runs());
+  if (layout.copies_runs())
+    kernel.define("COPIED_ALONG", digits_of(AxisValues{0, 0, job.source_runs == kWidth}, job.source_runs == kChannel));
+  kernel.define("FACTOR_IS_RESIDENT", layout.config.resident);
+  kernel.define("STREAMS_SOURCE", job.streams.source);
+  kernel.define("STREAMS_FACTOR", job.streams.factor);
+  if (gatherers == 0 || !job.sum.taps_are_rows) describe_copies(job, layout, kernel);
+  if (gatherers == 0) return;
+  kernel.define("GATHERERS", gatherers);
+  kernel.define("SOURCE_PLANE", job.sum.source.dims[job.sum.taps_are_rows ? kOuter : kChannel].stride);
+  kernel.define("GATHERS_FACTOR", job.sum.taps_are_rows);
+  if (job.sum.taps_are_rows) kernel.define("FACTOR_PLANE", job.sum.factor.dims[kOuter].stride);
+  kernel.define("IS_TF32", job.element_bytes() == 4);
+  if (job.element_bytes() == 4) kernel.define("TF32_TIES_TO_EVEN", true);
 }
 
-bool has_many_blocks(const Job& job, const Layout& layout) {
-  const int64_t block = block_steps(job, layout);
-  if (block == 0 || !job.conv.has_f32_bound) return false;
-  return (job.conv.dynamic && job.sum.taps_are_rows) || layout.steps > kPlainParts * block * layout.config.splits;
+/// `sum` has a split's partials for its result.
+void describe_store(const Job& job, const Layout& layout, const Correlation& sum, KernelBuilder& kernel) {
+  const Dim& columns = sum.result.dims[kChannel];
+  const bool columns_touch = (columns.stride == 1 && !columns.stride_varies) || sum.shuffle.deals_result();
+  kernel.define("MIXES_PHASES", !columns_touch && sum.phases() > 1 && !layout.config.joins);
+  kernel.define("PAIRS_PHASES", layout.config.stores_pairs);
+  if (layout.config.stores_pairs) return kernel.define("STORE", "hopper/store_pairs.cl");
+  if (!layout.stores_boxes) kernel.define("STORE_ALONG_COLUMNS", columns_touch);
+  if (layout.config.spreads) return kernel.define("STORE", "hopper/store_spread.cl");
+  kernel.define("STORE", layout.stores_boxes ? "hopper/store_boxes.cl" : "hopper/store_elements.cl");
+  if (!layout.stores_boxes) return kernel.define("STORES_VECTORS", element_vector(sum) > 1);
+  const bool is_packed = bytes_of(sum.result.type) == 2;
+  kernel.define("STREAMS_RESULT", job.streams.result);
+  kernel.define("RESULT_IS_PACKED", is_packed);
+  if (is_packed) kernel.define("PACKED_TYPE", concat('"', name_of(sum.result.type), '"'));
+  kernel.define("STAGED", layout.config.run_rows > 0 ? "hopper/staged_runs.cl"
+                          : layout.config.doubled    ? "hopper/staged_halves.cl"
+                                                     : "hopper/staged_pixels.cl");
+  if (layout.config.run_rows == 0) return;
+  kernel.define("RUN_ROWS", layout.config.run_rows);
+  kernel.define("RUN_ALONG", digits_of(AxisValues{0, job.result_runs == kHeight, job.result_runs == kWidth}, 0));
+}
+
+/// A split waits for the others about as long as the whole launch should take.
+void add_joining(const Job& job, const Layout& layout, double seconds, const DeviceInfo& device, KernelBuilder& kernel,
+                 Recipe& recipe) {
+  const Config& config = layout.config;
+  kernel.define("HAS_JOINTS", config.joins);
+  kernel.define("JOINS", config.joins && !config.spreads);
+  kernel.define("SPREADS", config.spreads);
+  if (!config.joins) return;
+  if (config.spreads)
+    kernel.size("PATIENCE", kLeastPatience + static_cast<int64_t>(seconds * device.clock_hz / kLoadLatencyClocks));
+  add_joints(job.conv, layout.joints(), device, kernel, recipe);
+}
+
+void describe_summing(const Layout& layout, KernelBuilder& kernel) {
+  const bool keeps_tops = layout.tops_bytes > 0;
+  kernel.define("KEEPS_TOPS", keeps_tops);
+  if (layout.block_steps == 0) return kernel.define("SUMMING", "hopper/sum_at_once.cl");
+  kernel.define("SUMMING", keeps_tops ? "hopper/sum_with_tops.cl" : "hopper/sum_in_blocks.cl");
+  kernel.define("BLOCK_STEPS", layout.block_steps);
+}
+
+/// The neighbouring elements of the result that a work-item stores at once.
+int stored_vector(const Layout& layout, const Correlation& sum) {
+  if (layout.config.spreads) return sum.taps_are_rows ? vector_along(sum.result, kOuter, 2) : 1;
+  return layout.config.stores_pairs ? 2 : element_vector(sum);
 }
 
 /// Reserves the tensor maps, and returns how many work-groups they are for.
 int64_t add_maps(const Job& job, const Layout& layout, const DeviceInfo& device, KernelBuilder& kernel,
                  Recipe& recipe) {
-  const int64_t tiles = layout.tiles * layout.config.splits;
+  const int64_t tiles = layout.tiles * layout.config.splits / (layout.config.stores_pairs ? 2 : 1);
   const int64_t most_groups = job.sum.taps_are_rows ? tiles : device.compute_units;
+  require(!layout.config.resident || most_groups % layout.column_tiles == 0,
+          "keeps a factor resident only where each work-group stays with its columns");
   const int64_t bytes = most_groups * layout.maps() * kMapBytes;
   add_buffer({.type = Type::i8, .dims = {}, .role = Role::workspace, .byte_offset = recipe.reserve(bytes)}, kernel);
   kernel.cover(product(bytes));
@@ -159,7 +223,7 @@ void describe_first_reads(const Job& job, int64_t groups, KernelBuilder& kernel)
   const auto share = [&](const Tensor& tensor) {
     const bool is_dense = tensor.span() <= 2 * tensor.elements();
     const int64_t bytes = std::min(tensor.bytes(), kMostFetchedBytes) / std::max<int64_t>(groups, 1);
-    return is_dense ? std::min(bytes, kMostGroupFetchedBytes) / 16 * 16 : 0;
+    return is_dense && tensor.align >= kVectorBytes ? std::min(bytes, kMostGroupFetchedBytes) / 16 * 16 : 0;
   };
   kernel.size("SOURCE_FETCH_BYTES", share(job.sum.source));
   kernel.size("FACTOR_FETCH_BYTES", share(job.sum.factor));
@@ -175,24 +239,17 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   const Conv partial = split_sum.partial_conv();
   Correlation sum = correlation_of(partial);
   sum.shuffle.run = job.sum.shuffle.run;
-  const Dim& columns = sum.result.dims[kChannel];
-  const bool columns_touch = (columns.stride == 1 && !columns.stride_varies) || sum.shuffle.deals_result();
+  const Estimate estimate = pipeline_estimate(job, layout, device);
 
   KernelBuilder kernel = start_kernel("hopper", "hopper/pipeline.cl", partial, device);
   kernel.retarget_to_sm90a();
   kernel.keep_whole();  // it is persistent, and its cards drive no display
   describe_tiles(job, layout, kernel);
   describe_wgmma(job, layout, kernel);
-  describe_factor_copies(job, layout, kernel);
-  kernel.define("BLOCK_STEPS", block_steps(job, layout));
-  kernel.define("HAS_MANY_BLOCKS", has_many_blocks(job, layout));
-  split_sum.describe({config.splits, config.splits > 1}, kernel);
-  if (layout.stores_boxes) {
-    kernel.define("PACKED_TYPE", concat('"', name_of(sum.result.type), '"'));
-  } else {
-    kernel.define("STORE_ALONG_COLUMNS", columns_touch);
-    kernel.define("STORES_VECTORS", element_vector(sum) > 1);
-  }
+  describe_producers(job, layout, kernel);
+  describe_summing(layout, kernel);
+  split_sum.describe({config.splits, config.splits > 1 && !config.spreads}, kernel);
+  describe_store(job, layout, sum, kernel);
   describe(sum, kernel);
   add_operands(sum, kernel);
   describe_phases(sum, kernel);
@@ -200,18 +257,17 @@ void build(const Conv& conv, const DeviceInfo& device, std::string_view text, Re
   describe_amending(job, layout, kernel);
   describe(job.fold, kernel);
   const int64_t groups = add_maps(job, layout, device, kernel, recipe);
-  kernel.define("JOINS", config.joins);
-  if (config.joins) add_joints(job.conv, layout.joints(), device, kernel, recipe);
+  add_joining(job, layout, estimate.seconds, device, kernel, recipe);
   describe_first_reads(job, groups, kernel);
-  add_output(split_sum.partials(), kernel, element_vector(sum));
+  add_output(split_sum.partials(), kernel, stored_vector(layout, sum));
   kernel.define("VIEW", sum.taps_are_rows ? "hopper/view_taps.cl" : "hopper/view_pixels.cl");
-  kernel.define("STORE", layout.stores_boxes ? "hopper/store_boxes.cl" : "hopper/store_elements.cl");
   describe_wave(device, kernel);
-  kernel.launch(recipe, groups, layout.items(), pipeline_estimate(job, layout, device));
+  kernel.launch(recipe, groups, layout.items(), estimate);
   split_sum.finish(device, recipe);
   recipe.paths.insert({Path::nvidia_large_local, Path::nvidia_wgmma});
   if (sum.shuffle.is_present()) recipe.paths.insert(Path::nvidia_subpixels);
   if (layout.amenders > 0 || job.fold.is_present()) recipe.paths.insert(Path::nvidia_amend);
+  if (job.is_planar || config.run_rows > 0) recipe.paths.insert(Path::nvidia_planes);
 }
 
 std::vector<Candidate> candidates(const Conv& conv, const DeviceInfo& device) {

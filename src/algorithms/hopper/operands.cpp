@@ -13,26 +13,44 @@ namespace {
 constexpr int64_t kMapAlignment = 16;
 constexpr int64_t kLongestStride = int64_t{1} << 39;
 constexpr int64_t kLongestAxis = int64_t{1} << 30;
-constexpr int64_t kLargestStep = 8;
 
 bool can_transpose(Type type) { return bytes_of(type) == 2; }
+
+Conv with_merged_pixels(Conv conv) {
+  if (conv.dynamic || !std::ranges::all_of(conv.axes, is_pointwise)) return conv;
+  for (const int dim : {kHeight, kDepth}) merge_axes(conv, dim, kWidth);
+  if (!conv.prologue.affine) merge_axes(conv, kOuter, kWidth);
+  return conv;
+}
+
+bool is_flat(const Conv& conv) {
+  const Dim& height = conv.y.dims[kHeight];
+  return height.size == 1 && !(conv.dynamic && height.size_varies) && conv.height().filter == 1;
+}
 
 }  // namespace
 
 Conv reshaped(const Conv& conv) {
   if (is_shifted(conv) || conv.pixel_shuffle > 1) return conv;
-  Conv result = conv;
-  if (!conv.dynamic && std::ranges::all_of(conv.axes, is_pointwise)) {
-    for (const int dim : {kHeight, kDepth}) merge_axes(result, dim, kWidth);
-    if (!conv.prologue.affine) merge_axes(result, kOuter, kWidth);
-  }
-  const Dim& height = result.y.dims[kHeight];
-  const bool flat = height.size == 1 && !(conv.dynamic && height.size_varies) && conv.height().filter == 1;
+  Conv result = with_merged_pixels(conv);
   const bool rows_in_any_order = conv.pass == Pass::bwd_weights || conv.result().dims[kChannel].stride == 1;
-  if (flat || (rows_in_any_order && conv.height().filter == 1 && conv.width().filter > 1)) {
+  if (is_flat(result) || (rows_in_any_order && conv.height().filter == 1 && conv.width().filter > 1)) {
     swap_axes(result, kHeight, kWidth);
   }
   return result;
+}
+
+Conv reshaped_as_planes(const Conv& conv) {
+  Conv result = with_merged_pixels(conv);
+  if (is_flat(result) && conv.width().filter > 1) swap_axes(result, kHeight, kWidth);
+  return result;
+}
+
+std::optional<int> contiguous_axis(const Tensor& tensor) {
+  for (const int axis : {kWidth, kHeight}) {
+    if (tensor.dims[axis].stride == 1 && tensor.dims[axis].size > 1) return axis;
+  }
+  return {};
 }
 
 bool is_mappable(const GroupTensor& tensor, int contiguous, bool dynamic) {
@@ -49,6 +67,12 @@ bool is_mappable(const GroupTensor& tensor, int contiguous, bool dynamic) {
     }
   }
   return tensor.align >= kMapAlignment && fits(tensor.group_stride.value);
+}
+
+bool has_mappable_runs(GroupTensor tensor, int along) {
+  Dim& dim = tensor.dims[along];
+  dim.size_varies = dim.stride_varies = false;
+  return dim.size > 1 && is_mappable(tensor, along, false);
 }
 
 bool subpixels_are_mappable(const Tensor& shuffled, int64_t side, bool dynamic) {
@@ -94,7 +118,6 @@ void require_supported(const Conv& conv, const DeviceInfo& device) {
   require(type != Type::f32 || conv.math == Math::tf32, "takes f32 only with math=tf32");
 
   const Correlation sum = correlation_of(conv);
-  require(can_transpose(type) || !sum.taps_are_rows, "takes no tf32 in bwd-weights, since wgmma cannot transpose it");
   require(!conv.prologue.is_present() || (bytes_of(type) == 2 && !is_shifted(conv)),
           "takes in_affine and in_act only in f16 and bf16, and in no shift convolution");
   const int64_t channels = sum.groups * (sum.taps_are_rows ? sum.row_channels() : sum.term_channels());

@@ -1,15 +1,28 @@
 // Which problems the copy engine can address, and the form in which it addresses them best.
 #pragma once
 
+#include <optional>
+
 #include "algorithms/common/correlation.hpp"
 
 namespace clconv::core::hopper {
 
+inline constexpr int64_t kLargestStep = 8;  // between the positions of a box
+
 /// The same problem with the pixels of a pointwise layer on one axis, and the axis with most taps as the height.
 Conv reshaped(const Conv& conv);
 
+/// For planar operands. Their contiguous axis stays the width, unless it is the only one and has taps.
+Conv reshaped_as_planes(const Conv& conv);
+
+/// kWidth or kHeight if its pixels are contiguous along that, which makes a tensor planar.
+std::optional<int> contiguous_axis(const Tensor& tensor);
+
 /// Whether a tensor map can describe `tensor`, with dimension `contiguous` as its first.
 bool is_mappable(const GroupTensor& tensor, int contiguous, bool dynamic);
+
+/// The same with the pixels or the images first, at the size that the tensor has.
+bool has_mappable_runs(GroupTensor tensor, int along);
 
 /// The same for a shuffled y or residual, whose map takes a row of subpixels as one run of channels.
 bool subpixels_are_mappable(const Tensor& shuffled, int64_t side, bool dynamic);

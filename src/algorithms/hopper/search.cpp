@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "algorithms/common/split_sum.hpp"
+#include "algorithms/hopper/boxes.hpp"
 #include "algorithms/hopper/cost.hpp"
 #include "algorithms/hopper/operands.hpp"
 #include "base/arithmetic.hpp"
@@ -11,68 +13,14 @@
 namespace clconv::core::hopper {
 namespace {
 
-constexpr double kBoxCountSlack = 1.15;  // over the fewest boxes of about the same size
 constexpr size_t kMostCandidates = 8;
-
-/// The sides worth trying on an axis: for each number of boxes the shortest that covers it, and in bwd-weights, whose
-/// boxes are multiples of 16 pixels, the powers of two as well. On a long axis they are multiples of 8, and `finely`
-/// takes the shortest among those.
-std::vector<int> sides_of(int64_t extent, bool powers_of_two, bool finely = false) {
-  std::vector<int> sides;
-  for (int side = 1; side <= kLargestSide; ++side) {
-    const bool is_long = extent > kLargestSide * 8;
-    const int shorter = side - (finely && is_long && side > 8 ? 8 : 1);
-    const bool shortest = side == 1 || ceil_div(extent, shorter) > ceil_div(extent, side);
-    const bool round = !is_long || side % 8 == 0 || side < 8;
-    const bool power = powers_of_two && (side & (side - 1)) == 0 && side <= std::max<int64_t>(16, 2 * extent);
-    if ((shortest && round) || power) sides.push_back(side);
-  }
-  return sides;
-}
-
-/// The pixels along (w, h, d, n) that boxes have to cover.
-std::array<int64_t, 4> pixel_extents(const Correlation& sum) {
-  const auto extent = [&](int axis) {
-    const CorrelationAxis& along = sum.axes[axis];
-    return sum.taps_are_rows ? along.terms : ceil_div(along.rows, along.row_period());
-  };
-  return {extent(2), extent(1), extent(0),
-          std::max<int64_t>(1, sum.taps_are_rows ? sum.term_channels() : sum.row_channels())};
-}
-
-/// Boxes whose lines cover the pixels with little waste: for each size of line the best shape, widest first, unless a
-/// shorter line needs no more boxes.
-std::vector<Box> lines_of(const Job& job, bool wide_halo) {
-  const Correlation& sum = job.sum;
-  const auto [width, height, depth, batch] = pixel_extents(sum);
-  const std::vector<int> depths = sides_of(depth, false), batches = sides_of(batch, sum.taps_are_rows);
-  std::map<int, std::pair<int64_t, Box>> best;
-  for (const int w : wide_halo ? std::vector{kRowGroup} : sides_of(width, sum.taps_are_rows)) {
-    for (const int d : depths) {
-      if (!job.folds(2, w) || !job.folds(0, d)) continue;
-      for (const int n : batches) {
-        if (w * d * n > kLargestSide) break;
-        const int64_t count = ceil_div(width, w) * ceil_div(depth, d) * ceil_div(batch, n);
-        const auto [entry, added] = best.try_emplace(w * d * n, count, Box{w, 1, d, n});
-        if (count <= entry->second.first) entry->second = {count, {w, 1, d, n}};
-      }
-    }
-  }
-  std::vector<Box> lines;
-  int64_t fewest = std::numeric_limits<int64_t>::max();
-  for (const auto& [size, entry] : best) {
-    if (entry.first < fewest || sum.taps_are_rows) lines.push_back(entry.second);
-    fewest = std::min(fewest, entry.first);
-  }
-  return lines;
-}
 
 /// Every way to arrange warpgroups and copies, without a box yet.
 std::vector<Config> arrangements(const Job& job) {
   const Correlation& sum = job.sum;
   const int64_t summed = sum.shuffle.is_in(Pass::bwd_data) ? sum.shuffle.run : sum.term_channels();
   const int64_t channels = sum.taps_are_rows ? sum.row_channels() : summed;
-  const int widest = 128 / bytes_of(sum.source.type);
+  const int widest = 128 / (job.is_planar && sum.taps_are_rows ? 2 : job.element_bytes());
   std::vector<Config> configs;
   for (const auto& [columns, rows] : {std::pair{2, 1}, {1, 2}, {1, 1}, {3, 1}, {1, 3}}) {
     if (int64_t{columns - 1} * kPartColumns >= sum.columns()) continue;
@@ -82,6 +30,7 @@ std::vector<Config> arrangements(const Job& job) {
       const bool needed_by_halo =
           sum.taps_are_rows ? sum.axes[1].rows * 2 * chunk > kLargestSide : rows > 1 && 2 * chunk == widest;
       if (saves || needed_by_halo) configs.push_back({columns, rows, {}, chunk, true});
+      if (saves && takes_spaced_halo(job)) configs.emplace_back(configs.back()).spaced_halo = true;
       for (int blocks = 1; saves && blocks * chunk <= (sum.taps_are_rows ? kLargestSide : chunk); ++blocks) {
         configs.push_back({columns, rows, {}, chunk, false, blocks});
       }
@@ -111,61 +60,83 @@ std::vector<Config> with_amending(const Job& job, std::vector<Config> configs) {
   return configs;
 }
 
-/// The boxes that waste few of their pixels on the border, whatever their size.
-std::vector<Box> boxes_of(const Job& job, const std::vector<Box>& lines, int row_parts) {
-  const Correlation& sum = job.sum;
-  const auto [width, height, depth, batch] = pixel_extents(sum);
-  std::vector<std::pair<double, Box>> boxes;
-  std::array<double, kLargestSide / 8 + 1> least{};  // waste, by size of box
-  // Scales keep the images of a pointwise layer apart, so each one's last box counts.
-  for (const int h : sides_of(ceil_div(height, row_parts), sum.taps_are_rows, job.conv.prologue.affine)) {
-    if (!job.folds(1, h)) continue;
-    for (Box box : lines) {
-      box.h = h;
-      if (box.pixels() > kLargestSide || (sum.taps_are_rows && box.pixels() % 16 != 0)) continue;
-      const double count = product(ceil_div(width, box.w), ceil_div(height, int64_t{h} * row_parts),
-                                   ceil_div(depth, box.d), ceil_div(batch, box.n));
-      double& fewest = least.at(ceil_div(box.pixels(), 8));
-      fewest = fewest == 0 ? count : std::min(fewest, count);
-      boxes.emplace_back(count, box);
+/// Gives a planar source its producers: the copy engine, or one to three further quartets of warps.
+std::vector<Config> with_gathering(const Job& job, const std::vector<Config>& plain) {
+  if (!job.is_planar) return plain;
+  std::vector<Config> configs;
+  for (Config config : plain) {
+    if (job.source_runs) configs.push_back(config);
+    for (int quartets = 1; !job.source_runs && quartets + config.warpgroups() <= 4; ++quartets) {
+      config.gatherers = 4 * quartets - (job.sum.taps_are_rows ? 0 : 1);
+      configs.push_back(config);
     }
   }
-  std::vector<Box> kept;
-  for (const auto& [count, box] : boxes) {
-    if (count <= kBoxCountSlack * least.at(ceil_div(box.pixels(), 8))) kept.push_back(box);
-  }
-  return kept;
+  return configs;
+}
+
+std::vector<Config> with_doubling(const Job& job, std::vector<Config> configs) {
+  if (!doubling_taps(job)) return configs;
+  for (const Config& config : std::vector(configs)) configs.emplace_back(config).doubled = true;
+  return configs;
+}
+
+/// A planar result may also leave in pairs, or in runs: of the box's whole side, or short enough for a swizzle.
+std::vector<Config> with_stores(const Job& job, const Config& plain) {
+  std::vector<Config> configs = {plain};
+  if (job.result_has_pairs) configs.emplace_back(plain).stores_pairs = true;
+  const int side = run_side(job, plain.box), swizzled = std::gcd(side, kRunBytes / bytes_of(job.sum.result.type));
+  if (side % kRowGroup != 0) return configs;
+  configs.emplace_back(plain).run_rows = side;
+  if (swizzled < side) configs.emplace_back(plain).run_rows = swizzled;
+  return configs;
 }
 
 Shortlist::Kind kind_of(const Config& config) {
-  const int sharing = config.joins ? 2 : config.splits > 1 ? 1 : 0;
+  const int sharing = (config.splits > 1 ? 1 : 0) + config.joins + config.spreads;
   return {config.column_parts,
           config.row_parts,
           config.chunk,
-          config.halo + config.wide_halo + 3 * config.amends_widely + 6 * config.teams,
-          config.blocks,
-          sharing,
+          config.halo + (config.wide_halo || config.spaced_halo) + 3 * config.amends_widely + 6 * config.teams,
+          config.blocks + config.doubled + 2 * config.resident + kLargestSide * config.gatherers,
+          sharing + 4 * (config.stores_pairs     ? 1
+                         : config.run_rows == 0  ? 0
+                         : config.run_rows <= 64 ? 2
+                                                 : 3),
           (config.box.pixels() - 1) / 64};
 }
 
-/// Offers a configuration whole, and split in each way that fills the device.
+void offer(const Job& job, const Layout& layout, const DeviceInfo& device, Shortlist& list) {
+  const double summing = split_sum_seconds(job.conv.result(), layout.config.stored_splits(), device);
+  list.offer(kind_of(layout.config), layout.config, pipeline_estimate(job, layout, device).seconds + summing);
+}
+
+/// With a resident factor too, where each work-group has several tiles of the same columns.
+void offer_whole(const Job& job, const Layout& whole, const DeviceInfo& device, Shortlist& list) {
+  offer(job, whole, device, list);
+  if (whole.tiles <= device.compute_units || device.compute_units % whole.column_tiles != 0) return;
+  Layout resident{whole.config};
+  resident.config.resident = true;
+  if (has_one_filter(job) && !lay_out(job, resident)) offer(job, resident, device, list);
+}
+
+/// Offers a configuration whole, and split in each way that fills the device. Splits that spread need no local memory
+/// for their store, so they may fit where nothing else does.
 void offer_splits(const Job& job, Config config, const DeviceInfo& device, Shortlist& list) {
   Layout whole{config};
-  if (lay_out(job, whole)) return;
-  const auto offer = [&](const Layout& layout) {
-    const double summing = split_sum_seconds(job.conv.result(), layout.config.stored_splits(), device);
-    list.offer(kind_of(layout.config), layout.config, pipeline_estimate(job, layout, device).seconds + summing);
-  };
+  const bool fits_whole = !lay_out(job, whole);
+  if (whole.tiles == 0 && !fits_whole) return;
   for (const int64_t splits : filling_splits(job.conv, whole.tiles, whole.steps, device.compute_units)) {
     if (splits == 1) {
-      offer(whole);
+      if (fits_whole) offer_whole(job, whole, device, list);
       continue;
     }
     config.splits = static_cast<int>(splits);
-    for (const bool joins : {false, true}) {
-      config.joins = joins;
+    for (const auto& [joins, spreads] : {std::pair{false, false}, {true, false}, {true, true}}) {
+      if (spreads && whole.tiles * splits > device.compute_units) continue;
+      config.joins = joins, config.spreads = spreads;
       Layout layout{config};
-      if (!lay_out(job, layout) && !(joins && join_obstacle(job.conv, layout.joints(), device))) offer(layout);
+      if (!lay_out(job, layout) && !(joins && join_obstacle(job.conv, layout.joints(), device)))
+        offer(job, layout, device, list);
     }
   }
 }
@@ -173,18 +144,15 @@ void offer_splits(const Job& job, Config config, const DeviceInfo& device, Short
 }  // namespace
 
 std::vector<Candidate> search(const Job& job, const DeviceInfo& device) {
-  std::map<bool, std::vector<Box>> lines;
-  std::map<std::pair<int, bool>, std::vector<Box>> boxes;
-
+  std::map<std::array<int, 4>, std::vector<Box>> boxes;
   Shortlist list;
-  for (Config config : with_amending(job, arrangements(job))) {
-    const int stacked = job.sum.taps_are_rows ? 1 : config.row_parts;
-    const bool wide = config.wide_halo;
-    if (!lines.contains(wide)) lines[wide] = lines_of(job, wide);
-    if (!boxes.contains({stacked, wide})) boxes[{stacked, wide}] = boxes_of(job, lines[wide], stacked);
-    for (const Box& box : boxes[{stacked, wide}]) {
+  for (Config config : with_doubling(job, with_gathering(job, with_amending(job, arrangements(job))))) {
+    const auto [known, is_new] = boxes.try_emplace(
+        {job.sum.taps_are_rows ? 1 : config.row_parts, config.wide_halo, config.spaced_halo, config.doubled});
+    if (is_new) known->second = boxes_for(job, config);
+    for (const Box& box : known->second) {
       config.box = box;
-      offer_splits(job, config, device, list);
+      for (const Config& stored : with_stores(job, config)) offer_splits(job, stored, device, list);
     }
   }
   require(!list.empty(), "has no box for this problem");

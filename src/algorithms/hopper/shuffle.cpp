@@ -3,6 +3,8 @@
 #include <bit>
 #include <numeric>
 
+#include "algorithms/common/refusal.hpp"
+
 namespace clconv::core::hopper {
 namespace {
 

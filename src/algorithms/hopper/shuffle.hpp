@@ -1,7 +1,8 @@
 // How the pipeline counts k in a shuffled layer, so that its copies stay whole boxes; see hopper/shuffled.cl.
 #pragma once
 
-#include "algorithms/hopper/layout.hpp"
+#include "algorithms/hopper/config.hpp"
+#include "algorithms/hopper/job.hpp"
 
 namespace clconv::core::hopper {
 

@@ -31,6 +31,11 @@ constexpr double kSumInstructions = 3;     // for its way through local memory
 constexpr double kStoreInstructions = 12;  // for a vector of the result
 constexpr double kPartialSectorCost = 2;   // of writing part of a sector, over writing all of it
 
+// Over the whole, on Hopper's tensor cores.
+constexpr double kLoneElementSlack = 1.45;  // for a planar source that is read element by element
+constexpr double kPlanarHalfSlack = 1.2;    // for a planar result from 16-bit operands
+constexpr double kPlanarResultCost = 0.35;  // more, times a planar result's share of all bytes
+
 constexpr int64_t kSectorPairBytes = 64;
 
 /// What depends on how well a loop overlaps its work.
@@ -51,6 +56,20 @@ const Pace& pace_of(const Conv& conv, const GroupLayout& layout, const Tensor& s
   const bool is_aligned = pixel_stride == 1 || pixel_stride * bytes_of(source.type) % kSectorPairBytes == 0;
   const bool is_in_background = layout.a.is_in_background() && layout.b.is_in_background();
   return layout.runs_ahead && is_in_background && is_aligned ? kAheadPace : kPlainPace;
+}
+
+/// Against the pipeline, which takes planar tensors too.
+double planar_slack(const Conv& conv, const View& view, const GroupLayout& layout, const DeviceInfo& device) {
+  if (!layout.mapping.truncates || !device.can_use(Path::nvidia_planes) || !device.can_use(Path::nvidia_wgmma))
+    return 1;
+  const auto is_planar = [](const Tensor& tensor) {
+    return tensor.dims[kWidth].stride == 1 && tensor.dims[kWidth].size > 1;
+  };
+  if (is_planar(view.sum.source) && layout.a.vector == 1) return kLoneElementSlack;
+  if (!is_planar(view.sum.result) || view.sum.taps_are_rows) return 1;
+  const double result_share = product(conv.result().bytes()) / tensor_bytes(conv);
+  return (1 + kPlanarResultCost * std::min(result_share, 1.0)) *
+         (bytes_of(conv.operand_type()) == 2 ? kPlanarHalfSlack : 1);
 }
 
 /// How many times its own bytes an access moves, where its elements do not fill the sectors.
@@ -140,7 +159,7 @@ Estimate gemm_estimate(const Conv& conv, const View& view, const GroupLayout& la
                                  (joins ? 2 * joints.bytes() : 0),
                   .memory_bytes = tensor_bytes(conv) + result_bytes * (result_waste - (stored_splits > 1 ? 0 : 1)) +
                                   (joins ? joints.bytes() : 0)};
-  return pace.slack * (joins ? kJoinSlack : 1) * estimate_of(work, device);
+  return pace.slack * planar_slack(conv, view, layout, device) * (joins ? kJoinSlack : 1) * estimate_of(work, device);
 }
 
 }  // namespace clconv::core::igemm

@@ -1,0 +1,18 @@
+// The clocks that warps spend on a stage of the source, beside the copy engine or in its place.
+#pragma once
+
+#include "algorithms/hopper/layout.hpp"
+
+namespace clconv::core::hopper {
+
+/// For which the amending warps hold a stage, and the part of that which is its prologue's.
+double amend_clocks(const Job& job, const Layout& layout);
+double prologue_clocks(const Job& job, const Layout& layout);
+
+double shift_clocks(const Layout& layout);
+
+/// Of a step from planar operands, and the bytes that its reads fetch from the second-level cache.
+double gather_clocks(const Job& job, const Layout& layout);
+double gathered_bytes(const Job& job, const Layout& layout);
+
+}  // namespace clconv::core::hopper
