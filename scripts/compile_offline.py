@@ -34,6 +34,29 @@ DEFAULT_PROBLEMS = [
     "n=32 c=3 k=1024 in=224x224 filter=14 stride=14 type=f16 pass=bwd-data name=patches",
 ]
 
+# Each producer, view, sum and store of Hopper's pipeline, whatever the model prefers.
+PIXELS, PLANES = "n=8 c=128 k=128 in=24x24 type=f16 layout=nhwc", "n=8 c=128 k=128 in=24x24 type=f16 filter=1"
+HOPPER_KERNELS = {
+    f"{PIXELS} filter=3 op=shift edge=keep pass=fwd": "hopper/g2x1-b1x1x4x24-c64",
+    f"{PIXELS} filter=3 k=32 pass=fwd": "hopper/g1x1-b1x1x8x11-c64-halo-doubled",
+    f"{PIXELS} filter=3 dilation=4 pass=bwd-weights": "hopper/g1x1-b1x1x4x16-c64-halo-spaced-split4-join-spread",
+    f"{PIXELS} filter=3 c=2048 out_type=f32 pass=fwd": "hopper/g1x1-b1x1x4x22-c64-halo-split2-join",
+    f"{PIXELS} filter=3 pad=1 pad_mode=reflect pass=bwd-data": "hopper/g1x1-b1x1x7x26-c64-halo",
+    f"{PIXELS} filter=3 pad=1 pad_mode=reflect in_affine=1 pass=fwd": "hopper/g1x1-b1x1x24x8-c64-halo-wide",
+    f"{PIXELS} filter=3 pixel_shuffle=2 pass=fwd": "hopper/g2x1-b1x1x8x22-c64-halo",
+    f"{PLANES} residual=pre pass=fwd": "hopper/g2x1-b1x1x1x192-c64-resident-runs64",
+    f"{PLANES} pass=bwd-weights": "hopper/g2x1-b1x1x1x64-c64-split8",
+    f"{PLANES} layout=chwn n=64 pass=bwd-weights": "hopper/g2x1-b64x1x1x1-c64",
+    f"{PLANES} stride=2 pass=bwd-data": "hopper/g2x1-b1x1x6x12-c64-gather7-pairs",
+    f"{PLANES} stride=2 pass=bwd-weights": "hopper/g2x1-b1x1x4x12-c64-gather8",
+    f"{PLANES} type=f32 math=tf32 pass=fwd": "hopper/g2x1-b1x1x1x96-c32-gather7-runs32",
+    f"{PLANES} type=f32 math=tf32 stride=2 pass=bwd-weights": "hopper/g2x1-b2x1x4x4-c64-gather8",
+    f"{PLANES} type=f32 math=tf32 filter=3 pass=bwd-weights": "repack/images+hopper/g2x1-b32x1x1x1-c64",
+    f"{PLANES} type=f32 math=bf16x3 filter=3 pass=fwd": "repack/bf16x3+hopper/g2x1-b1x1x8x22-c64-halo",
+    f"{PLANES} type=f32 math=bf16x3 n=512 pass=bwd-weights": "repack/bf16x3+hopper/g1x1-b1x1x64x1-c64",
+}
+TRIPLES = f"{LAYER} math=bf16x3 pass=fwd name=triples --kernel repack"
+
 
 @dataclass(frozen=True)
 class Vendor:
@@ -51,28 +74,29 @@ class Target:
     vendor: Vendor
     local_kib: int  # of a work-group; restated from the vendor's documents, so that it checks the library's own table
     is_default: bool = True
+    own_problems: tuple[str, ...] = ()  # which no sample leaves out
 
 
 TARGETS = {
     "gfx906": Target(AMD, 64),
     "gfx90a": Target(AMD, 64),
-    "gfx942": Target(AMD, 64),
+    "gfx942": Target(AMD, 64, own_problems=(TRIPLES,)),
     "gfx1030": Target(AMD, 64),
-    "gfx1100": Target(AMD, 64),
+    "gfx1100": Target(AMD, 64, own_problems=(TRIPLES,)),
     "gfx1102": Target(AMD, 64, is_default=False),
     "gfx1201": Target(AMD, 64),
     "tgllp": Target(INTEL, 64),
-    "acm-g10": Target(INTEL, 64),
+    "acm-g10": Target(INTEL, 64, own_problems=(TRIPLES,)),
     "pvc": Target(INTEL, 128),
     "bmg": Target(INTEL, 128),
     "lnl-m": Target(INTEL, 128),
     "sm_61": Target(NVIDIA, 48, is_default=False),
     "sm_70": Target(NVIDIA, 48, is_default=False),
     "sm_75": Target(NVIDIA, 48),
-    "sm_80": Target(NVIDIA, 163),
+    "sm_80": Target(NVIDIA, 163, own_problems=(TRIPLES,)),
     "sm_86": Target(NVIDIA, 99),
     "sm_89": Target(NVIDIA, 99, is_default=False),
-    "sm_90": Target(NVIDIA, 227),
+    "sm_90": Target(NVIDIA, 227, own_problems=tuple(map(" --kernel ".join, HOPPER_KERNELS.items()))),
     "sm_100": Target(NVIDIA, 227, is_default=False),
     "sm_120": Target(NVIDIA, 99, is_default=False),
 }
@@ -157,9 +181,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "problems",
         nargs="*",
-        default=DEFAULT_PROBLEMS,
         help="each quoted problem words, and then options such as --kernel; "
-        "default: core.txt in f32 and f16, a layer in bf16, i8 and u8, and two with a prologue",
+        "default: core.txt in f32 and f16, a few layers of other types and kinds, and each target's own",
     )
     parser.add_argument(
         "--target", action="append", choices=TARGETS, help=f"may be repeated; default: {' '.join(DEFAULT_TARGETS)}"
@@ -174,9 +197,10 @@ def main() -> int:
     failed = skipped = 0
     for target in arguments.target or DEFAULT_TARGETS:
         inspector = Inspector(arguments.tool, target, arguments.jobs)
-        plans = inspector.list_plans(arguments.problems)
+        plans = inspector.list_plans(arguments.problems or DEFAULT_PROBLEMS)
+        own_plans = inspector.list_plans(() if arguments.problems else TARGETS[target].own_problems)
         try:
-            compiled = inspector.compile(sample_of(plans) if arguments.sample else plans)
+            compiled = inspector.compile((sample_of(plans) if arguments.sample else plans) + own_plans)
             failed += check_target(target, compiled, arguments.verbose)
         except MissingCompilerError as missing:
             skipped += 1
