@@ -2,7 +2,8 @@
 // box through its registers: each lane reads the channels of a pixel, so that the warp reads along the pixels of a
 // channel.
 //
-// @param IS_TF32  whether the operands are f32, which are rounded on their way
+// @param IS_TF32      whether the operands are f32, which are rounded on their way
+// @param SHARE_READS  elements of a share that each lane reads
 
 #include "arch/hopper_elements.cl"
 #include "arch/hopper_local.cl"
@@ -10,8 +11,6 @@
 #if IS_TF32
 #include "arch/nvidia_tf32.cl"
 #endif
-
-#define SHARE_READS 64  // of each lane
 
 // Shares of a box of so many pixels and channels.
 #define SHARES_OF(box, channels) CEIL_DIV((int)((box).x * (box).y * (box).z * (box).w) * (channels), 32 * SHARE_READS)

@@ -7,6 +7,7 @@
 // @param STORE               hopper/store_*.cl
 // @param SOURCE_STAGE_BYTES  from one stage of the source to the next
 // @param STAGING_BYTES       local memory for a warpgroup's sums on their way out
+// @param TOPS_BYTES          and for those that it sets aside
 // @param JOINS               whether the last split to arrive adds up all
 // @param SPREADS             whether each split adds up a share
 // @param HAS_JOINTS          whether either is so
@@ -34,13 +35,8 @@ enum { FACTOR_MAP, FIRST_SOURCE_MAP, FIRST_STORE_MAP = FIRST_SOURCE_MAP + SOURCE
 #else
 #define STAGING_AT RINGS_END
 #endif
-#if KEEPS_TOPS
 #define TOPS_AT (STAGING_AT + WARPGROUPS * STAGING_BYTES)
-#define TOPS_BYTES (PART_COLUMNS * PART_ROWS * 2)
 #define DRAFTS_AT (TOPS_AT + WARPGROUPS * TOPS_BYTES)
-#else
-#define DRAFTS_AT (STAGING_AT + WARPGROUPS * STAGING_BYTES)
-#endif
 #define BARRIERS_AT (DRAFTS_AT + MAPS * MAP_BYTES)
 
 INLINE void consume(Feed feed, Store store, Output output,

@@ -4,7 +4,7 @@
 // Nothing promises that they all run at once. So one that has waited too long says so on the mark. All then leave, and
 // the last to arrive takes every share.
 //
-// @param PATIENCE  how often a split looks at the mark before it gives up
+// @param PATIENCE             how often a split looks at the mark before it gives up
 // @param STORE_ALONG_COLUMNS  whether the result's columns are neighbours
 
 #include "common/store.cl"

@@ -40,6 +40,13 @@ std::array<int64_t, 4> pixel_extents(const Correlation& sum) {
           std::max<int64_t>(1, sum.taps_are_rows ? sum.term_channels() : sum.row_channels())};
 }
 
+/// How many tiles cover those pixels, each of `stacked` boxes one below the other.
+double tiles_over(const std::array<int64_t, 4>& extents, const Box& box, int stacked) {
+  const auto [width, height, depth, batch] = extents;
+  return product(ceil_div(width, box.w), ceil_div(height, int64_t{box.h} * stacked), ceil_div(depth, box.d),
+                 ceil_div(batch, box.n));
+}
+
 /// Boxes whose lines cover the pixels with little waste: for each size of line the best shape, widest first, unless a
 /// shorter line needs no more boxes.
 std::vector<Box> lines_of(const Job& job, bool wide_halo) {
@@ -68,19 +75,18 @@ std::vector<Box> lines_of(const Job& job, bool wide_halo) {
 }
 
 /// The boxes that waste few of their pixels on the border, whatever their size.
-std::vector<Box> boxes_of(const Job& job, const std::vector<Box>& lines, int row_parts) {
+std::vector<Box> boxes_of(const Job& job, const std::vector<Box>& lines, int stacked) {
   const Correlation& sum = job.sum;
-  const auto [width, height, depth, batch] = pixel_extents(sum);
+  const std::array<int64_t, 4> extents = pixel_extents(sum);
   std::vector<std::pair<double, Box>> boxes;
   std::array<double, kLargestSide / 8 + 1> least{};  // waste, by size of box
   // Scales keep the images of a pointwise layer apart, so each one's last box counts.
-  for (const int h : sides_of(ceil_div(height, row_parts), sum.taps_are_rows, job.conv.prologue.affine)) {
+  for (const int h : sides_of(ceil_div(extents[1], stacked), sum.taps_are_rows, job.conv.prologue.affine)) {
     if (!job.folds(1, h)) continue;
     for (Box box : lines) {
       box.h = h;
       if (box.pixels() > kLargestSide || (sum.taps_are_rows && box.pixels() % 16 != 0)) continue;
-      const double count = product(ceil_div(width, box.w), ceil_div(height, int64_t{h} * row_parts),
-                                   ceil_div(depth, box.d), ceil_div(batch, box.n));
+      const double count = tiles_over(extents, box, stacked);
       double& fewest = least.at(ceil_div(box.pixels(), 8));
       fewest = fewest == 0 ? count : std::min(fewest, count);
       boxes.emplace_back(count, box);
@@ -110,16 +116,16 @@ std::vector<int> planar_sides_of(int64_t extent, bool powers_of_two) {
 /// In a planar tensor, the shape counts too. This keeps the best box of each size for each thing that only some can do.
 std::vector<Box> planar_boxes_of(const Job& job, int stacked) {
   const Correlation& sum = job.sum;
-  const auto [width, height, depth, batch] = pixel_extents(sum);
+  const std::array<int64_t, 4> extents = pixel_extents(sum);
+  const auto [width, height, depth, batch] = extents;
   const Tensor& planes = sum.taps_are_rows ? sum.factor : sum.result;
   const std::vector<int> heights = planar_sides_of(ceil_div(height, stacked), sum.taps_are_rows),
                          depths = sides_of(depth, false), batches = sides_of(batch, sum.taps_are_rows);
   std::map<std::array<int, 4>, std::pair<double, Box>> best;
   const auto consider = [&](const Box& box) {
     if (sum.taps_are_rows && box.pixels() % 16 != 0) return;
-    const double count = product(ceil_div(width, box.w), ceil_div(height, int64_t{box.h} * stacked),
-                                 ceil_div(depth, box.d), ceil_div(batch, box.n));
-    const double weight = count * (1 + kRunEndPixels / product(planar_run(planes, box, {1, 1, 1})));
+    const double weight =
+        tiles_over(extents, box, stacked) * (1 + kRunEndPixels / product(planar_run(planes, box, {1, 1, 1})));
     const bool takes_halo = box.h > 1 && (!sum.taps_are_rows || height % box.h == 0);
     const int run = box.pixels() > box.w || sum.taps_are_rows ? kRunBytes / job.element_bytes() : kRowGroup;
     const bool is_copied = job.source_runs && box.w % run == 0;

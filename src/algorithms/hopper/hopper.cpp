@@ -37,18 +37,21 @@ struct Operand {
   int slice_bytes() const { return transposed ? 16 * row_bytes : kSliceBytes; }
 };
 
+Operand factor_operand(const Job& job, const Layout& layout) {
+  const Config& config = layout.config;
+  if (job.sum.taps_are_rows && layout.stages_runs) return {kRunBytes};
+  if (!job.factor_along_columns) return {config.chunk * job.element_bytes()};
+  return {kPartColumns * 2 / config.halves(), true, config.doubled ? layout.factor_part_bytes / 2 : 0};
+}
+
 void describe_wgmma(const Job& job, const Layout& layout, KernelBuilder& kernel) {
   const Type type = job.sum.source.type;
   const Config& config = layout.config;
   const int chunk_bytes = config.chunk * bytes_of(type),
             use_bytes = layout.use_lines * layout.line_pitch() * chunk_bytes;
-  const bool taps_are_rows = job.sum.taps_are_rows;
-  const Operand source{layout.stages_runs ? kRunBytes : chunk_bytes, taps_are_rows != layout.stages_runs,
+  const Operand source{layout.stages_runs ? kRunBytes : chunk_bytes, job.sum.taps_are_rows != layout.stages_runs,
                        config.halo ? use_bytes : layout.source_block_bytes, layout.group_pitch()};
-  const Operand factor = taps_are_rows && layout.stages_runs ? Operand{kRunBytes}
-                         : job.factor_along_columns          ? Operand{kPartColumns * 2 / config.halves(), true,
-                                                              config.doubled ? layout.factor_part_bytes / 2 : 0}
-                                                             : Operand{chunk_bytes};
+  const Operand factor = factor_operand(job, layout);
   kernel.define("SOURCE_USE_BYTES", use_bytes);
   kernel.define("SOURCE_LAYOUT", concat(source.layout(), "ul"));
   kernel.define("FACTOR_LAYOUT", concat(factor.layout(), "ul"));
@@ -148,6 +151,7 @@ void describe_producers(const Job& job, const Layout& layout, KernelBuilder& ker
   if (gatherers == 0 || !job.sum.taps_are_rows) describe_copies(job, layout, kernel);
   if (gatherers == 0) return;
   kernel.define("GATHERERS", gatherers);
+  kernel.define("SHARE_READS", kShareReads);
   kernel.define("SOURCE_PLANE", job.sum.source.dims[job.sum.taps_are_rows ? kOuter : kChannel].stride);
   kernel.define("GATHERS_FACTOR", job.sum.taps_are_rows);
   if (job.sum.taps_are_rows) kernel.define("FACTOR_PLANE", job.sum.factor.dims[kOuter].stride);
@@ -194,6 +198,7 @@ void add_joining(const Job& job, const Layout& layout, double seconds, const Dev
 void describe_summing(const Layout& layout, KernelBuilder& kernel) {
   const bool keeps_tops = layout.tops_bytes > 0;
   kernel.define("KEEPS_TOPS", keeps_tops);
+  kernel.define("TOPS_BYTES", layout.tops_bytes);
   if (layout.block_steps == 0) return kernel.define("SUMMING", "hopper/sum_at_once.cl");
   kernel.define("SUMMING", keeps_tops ? "hopper/sum_with_tops.cl" : "hopper/sum_in_blocks.cl");
   kernel.define("BLOCK_STEPS", layout.block_steps);

@@ -60,13 +60,12 @@ std::vector<Config> with_amending(const Job& job, std::vector<Config> configs) {
   return configs;
 }
 
-/// Gives a planar source its producers: the copy engine, or one to three further quartets of warps.
+/// Gives a planar source that the copy engine cannot bring one to three further quartets of warps.
 std::vector<Config> with_gathering(const Job& job, const std::vector<Config>& plain) {
-  if (!job.is_planar) return plain;
+  if (!job.is_planar || job.source_runs) return plain;
   std::vector<Config> configs;
   for (Config config : plain) {
-    if (job.source_runs) configs.push_back(config);
-    for (int quartets = 1; !job.source_runs && quartets + config.warpgroups() <= 4; ++quartets) {
+    for (int quartets = 1; quartets + config.warpgroups() <= 4; ++quartets) {
       config.gatherers = 4 * quartets - (job.sum.taps_are_rows ? 0 : 1);
       configs.push_back(config);
     }
@@ -91,6 +90,12 @@ std::vector<Config> with_stores(const Job& job, const Config& plain) {
   return configs;
 }
 
+int kind_of_store(const Config& config) {
+  if (config.stores_pairs) return 1;
+  if (config.run_rows == 0) return 0;
+  return config.run_rows <= 64 ? 2 : 3;
+}
+
 Shortlist::Kind kind_of(const Config& config) {
   const int sharing = (config.splits > 1 ? 1 : 0) + config.joins + config.spreads;
   return {config.column_parts,
@@ -98,10 +103,7 @@ Shortlist::Kind kind_of(const Config& config) {
           config.chunk,
           config.halo + (config.wide_halo || config.spaced_halo) + 3 * config.amends_widely + 6 * config.teams,
           config.blocks + config.doubled + 2 * config.resident + kLargestSide * config.gatherers,
-          sharing + 4 * (config.stores_pairs     ? 1
-                         : config.run_rows == 0  ? 0
-                         : config.run_rows <= 64 ? 2
-                                                 : 3),
+          sharing + 4 * kind_of_store(config),
           (config.box.pixels() - 1) / 64};
 }
 

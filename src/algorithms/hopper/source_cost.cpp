@@ -43,7 +43,7 @@ double padding_clocks(const Job& job, const Layout& layout) {
     inner_stages *= 1 - std::min(1.0, ratio(has_both_ends ? 2 : 1, layout.boxes[2 - index]));
     inner_pixels *= 1 - std::min(1.0, ratio(1, job.conv.axes[index].out));
   }
-  const double pixels = ratio(layout.source_load_bytes, layout.config.chunk * bytes_of(job.sum.source.type));
+  const double pixels = ratio(layout.source_load_bytes, layout.config.chunk * job.element_bytes());
   const double turns = layout.source_blocks * std::ceil(pixels / layout.source_blocks / layout.amenders);
   return kPaddingCopyClocks * layout.source_blocks +
          (1 - inner_stages) * (kPaddingClocks + kPaddingTurnClocks * turns) +
