@@ -11,7 +11,8 @@ fail() {
 
 # Shows a command's output only if it fails.
 quietly() {
-  "$@" >"$scratch/output" 2>&1 || fail "$*"$'\n'"$(cat "$scratch/output")"
+  local output
+  output=$("$@" 2>&1) || fail "$* ended with $?:"$'\n'"$output"
 }
 
 # usage: expect_output PATTERN COMMAND..., for all that the command prints, and then "status N".
