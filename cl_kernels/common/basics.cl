@@ -55,10 +55,8 @@ typedef struct {
 #endif
 
 // Oclgrind's passes for Mesa's too, and so checks what is done for it.
-#ifndef cl_intel_subgroups
-#ifdef __SPIR64__
+#if defined(__SPIR64__) && !defined(cl_intel_subgroups)
 #define COMPILER_IS_MESA
-#endif
 #endif
 
 INLINE index_t offset_of(index4 position, index4 strides) {

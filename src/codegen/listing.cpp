@@ -42,7 +42,9 @@ Listing::Listing(std::string_view path, const ParameterValues& values, FindFile 
 void Listing::paste(const SourceFile& file) {
   if (!pasted_.insert(&file).second) return;
   int skipping = 0;  // how many open branches are, or lie in, one that is not taken
+  bool after_blank = false;
   for (const Passage& passage : file.passages) {
+    after_blank = after_blank || (skipping == 0 && passage.after_blank);
     switch (passage.kind) {
       case Kind::if_parameter:
         if (skipping > 0 || !is_true(file, passage)) ++skipping;
@@ -62,7 +64,7 @@ void Listing::paste(const SourceFile& file) {
         if (skipping == 0) paste(find_file_(value_of(file, passage), passage.text));
         break;
       case Kind::code:
-        if (skipping == 0) code_.push_back({&file, &passage});
+        if (skipping == 0) code_.push_back({&file, &passage, std::exchange(after_blank, false)});
         break;
     }
   }
@@ -150,7 +152,7 @@ std::string Listing::code() const {
   bool after_blank = false;
   for (const Entry& entry : code_) {
     const Passage& passage = *entry.passage;
-    after_blank = after_blank || passage.after_blank;
+    after_blank = after_blank || entry.after_blank;
     if (!keeps(entry)) continue;
     if (std::exchange(file, entry.file) != entry.file) {
       text += introduced.insert(file).second ? banner(file->title) + file->description

@@ -35,6 +35,7 @@ class Listing {
   struct Entry {
     const SourceFile* file;
     const Passage* passage;
+    bool after_blank = false;  // which may stand before a directive above it
   };
 
   void paste(const SourceFile& file);

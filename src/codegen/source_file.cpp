@@ -4,6 +4,8 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
+#include <span>
 #include <utility>
 
 #include "base/error.hpp"
@@ -49,15 +51,24 @@ std::string_view defined_name(std::string_view line) {
   return head.substr(head.rfind(' ') + 1);
 }
 
+bool opens_compilers_condition(std::string_view line) {
+  return line.starts_with("#ifdef ") || line.starts_with("#ifndef ") || line.starts_with("#if defined(");
+}
+
 /// Reads a file line by line. It relies on clang-format: what is not inside a definition starts in the first column.
 class Parser {
  public:
   explicit Parser(SourceFile& file) : file_(file) {
     for (const std::string_view line : split(file.text, '\n')) read(line);
-    if (!own_conditions_.empty()) refuse("an #if has no #endif");
+    if (!conditions_.empty()) refuse("an #if has no #endif");
   }
 
  private:
+  struct Condition {
+    bool is_own;                // decided by the host, and not by the compiler
+    std::vector<size_t> marks;  // of the compiler's, the passages that are its directives
+  };
+
   [[noreturn]] void refuse(std::string_view reason) const {
     fail(Status::internal_error, file_.path, ':', line_number_, ": ", reason);
   }
@@ -65,8 +76,11 @@ class Parser {
   void read(std::string_view line) {
     ++line_number_;
     in_description_ = in_description_ && line.starts_with("//");
-    if (std::optional<Passage> directive = directive_of(line)) {
+    if (is_compilers_directive(line)) {
+      read_compilers_directive(line);
+    } else if (std::optional<Passage> directive = directive_of(line)) {
       directive->line = line_number_;
+      directive->after_blank = std::exchange(after_blank_, false);
       file_.passages.push_back(std::move(*directive));
       continues_ = false;
     } else if (in_description_) {
@@ -79,22 +93,44 @@ class Parser {
     }
   }
 
+  bool is_compilers_directive(std::string_view line) const {
+    if (opens_compilers_condition(line)) return true;
+    const bool goes_on = line.starts_with("#elif defined(") || line == "#else" || line == "#endif";
+    return goes_on && !conditions_.empty() && !conditions_.back().is_own;
+  }
+
+  void read_compilers_directive(std::string_view line) {
+    if (opens_compilers_condition(line)) conditions_.push_back({.is_own = false, .marks = {}});
+    read_code(line);
+    conditions_.back().marks.push_back(file_.passages.size() - 1);
+    if (line != "#endif") return;
+    join_definition(conditions_.back().marks);
+    conditions_.pop_back();
+  }
+
+  /// A condition whose branches all define one name is a part of that definition, and so is left out with it.
+  void join_definition(std::span<const size_t> marks) {
+    std::set<std::string_view> names;
+    for (size_t index = marks.front(); index < marks.back(); ++index) {
+      if (!std::ranges::binary_search(marks, index)) names.insert(file_.passages[index].name);
+    }
+    if (names.size() != 1 || is_open_) return;
+    for (const size_t index : marks) file_.passages[index].name = *names.begin();
+  }
+
   std::optional<Passage> directive_of(std::string_view line) {
     const std::string_view rest = line.substr(line.find(' ') + 1);
     if (line.starts_with(kParameter)) return parameter_of(line.substr(kParameter.size()));
     if (line.starts_with("#include ")) return include_of(rest);
-    if (line.starts_with("#elif")) refuse("#elif is not supported");
+    if (line.starts_with("#elif")) refuse("#elif is only for the compiler's conditions, with defined()");
     if (line.starts_with("#if")) {
-      own_conditions_.push_back(line.starts_with("#if "));
-      if (!own_conditions_.back()) return {};
+      conditions_.push_back({.is_own = true, .marks = {}});
       if (leading_name(rest) != rest) refuse("#if takes the name of one parameter");
       return Passage{.kind = Kind::if_parameter, .name = rest};
     }
     if (line != "#else" && line != "#endif") return {};
-    if (own_conditions_.empty()) refuse(concat(line, " has no #if"));
-    const bool is_own = own_conditions_.back();
-    if (line == "#endif") own_conditions_.pop_back();
-    if (!is_own) return {};
+    if (conditions_.empty()) refuse(concat(line, " has no #if"));
+    if (line == "#endif") conditions_.pop_back();
     return Passage{.kind = line == "#else" ? Kind::otherwise : Kind::end_if};
   }
 
@@ -134,7 +170,7 @@ class Parser {
 
   SourceFile& file_;
   int line_number_ = 0;
-  std::vector<bool> own_conditions_;  // for each open #if, whether it is ours and not the compiler's
+  std::vector<Condition> conditions_;  // that are open
   bool in_description_ = true, after_blank_ = false;
   bool continues_ = false;                   // the next line of code belongs to the last passage
   bool is_open_ = false, in_macro_ = false;  // within a definition

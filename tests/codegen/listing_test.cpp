@@ -48,7 +48,10 @@ TEST_CASE("listing: a parameter must be declared once, with a meaning, and set")
 
 TEST_CASE("listing: a condition that the host cannot decide is refused with its line") {
   CHECK(program_of({{"main.cl", "\n#if A && B\n#endif\n"}}) == "main.cl:2: #if takes the name of one parameter");
-  CHECK(program_of({{"main.cl", "#if A\n#elif B\n#endif\n"}}) == "main.cl:2: #elif is not supported");
+  CHECK(program_of({{"main.cl", "#if A\n#elif B\n#endif\n"}}) ==
+        "main.cl:2: #elif is only for the compiler's conditions, with defined()");
+  CHECK(program_of({{"main.cl", "#if A\n#elif defined(B)\n#endif\n"}}).starts_with("main.cl:2: #elif is only for"));
+  CHECK(program_of({{"main.cl", "#ifdef A\n#elif B\n#endif\n"}}).starts_with("main.cl:2: #elif is only for"));
   CHECK(program_of({{"main.cl", "// @param A  a flag\n#if A\n#endif\n"}}, {{"A", "SIZE(a)"}}) ==
         "main.cl:2: the parameter A is no number");
   CHECK(program_of({{"main.cl", "#endif\n"}}) == "main.cl:1: #endif has no #if");
@@ -85,6 +88,36 @@ int no_halves;
     }
     CHECK(count_of("#ifdef cl_khr_fp16\nint halves;\n#else\nint no_halves;\n#endif\n", text) == 1);
   }
+}
+
+TEST_CASE("listing: the compiler's condition around one definition stays or goes with it") {
+  const std::string conditions = R"(// Main.
+
+#if defined(OLD) && !defined(NEW)
+#define IS_OLD
+#endif
+
+// Why.
+#ifdef IS_OLD
+#define WIDTH 1
+#elif defined(NEW)
+#define WIDTH 2
+#endif
+)";
+  const std::string used = program_of({{"main.cl", conditions + "int width = WIDTH;\n"}});
+  CHECK(used.ends_with(conditions.substr(conditions.find("#if")) + "int width = WIDTH;\n"));
+  const std::string unused = program_of({{"main.cl", conditions + "int width;\n"}});
+  for (const char* dropped : {"#if", "#elif", "#endif", "Why", "IS_OLD", "WIDTH"}) {
+    CHECK_MESSAGE(count_of(dropped, unused) == 0, dropped);
+  }
+  const std::string two = "#ifdef OLD\n#define WIDTH 1\n#define HEIGHT 1\n#endif\nint height = HEIGHT;\n";
+  const std::string half_used = program_of({{"main.cl", two}});
+  for (const char* kept : {"#ifdef OLD\n", "#define HEIGHT 1\n#endif\n"}) CHECK(count_of(kept, half_used) == 1);
+}
+
+TEST_CASE("listing: a blank line before a condition stays, whichever branch is taken") {
+  const Texts texts = {{"main.cl", "// @param A  a flag\nint first;\n\n#if A\nint one;\n#else\nint other;\n#endif\n"}};
+  for (const char* flag : {"0", "1"}) CHECK(count_of("int first;\n\n", program_of(texts, {{"A", flag}})) == 1);
 }
 
 TEST_CASE("listing: a file with only parameters keeps its description") {
