@@ -3,7 +3,6 @@
 //   result = act(alpha * scale * sum + bias + pre residual) + post residual + beta * result
 //
 // @param RESULT_TYPE       common/types/*.cl
-// @param BIAS_TYPE         common/types/*.cl
 // @param BLENDS            whether alpha and beta apply
 // @param HAS_SCALES        whether each channel has a scale
 // @param HAS_BIAS          whether each channel has a bias
@@ -17,9 +16,15 @@
 
 #include "common/operands.cl"
 #include RESULT_TYPE  // @as result_
-#include BIAS_TYPE    // @as bias_
 #if HAS_ACTIVATION
 #include "common/activations.cl"
+#endif
+
+#if HAS_BIAS
+// @param BIAS_TYPE  common/types/*.cl
+#include BIAS_TYPE  // @as bias_
+#else
+typedef float bias_t;
 #endif
 
 typedef struct {

@@ -35,3 +35,11 @@
   }
 #define BITS_OF(pack) (pack).bits
 #endif
+
+// Declares a type's BITS, given the words that hold 1, 2, 4, 8 and 16 of its elements.
+#define DEFINE_BITS(bits, element, one, two, four, eight, sixteen) \
+  typedef WORDS_OR_ELEMENTS(one, element) bits##1;                 \
+  typedef WORDS_OR_ELEMENTS(two, element##2) bits##2;              \
+  typedef WORDS_OR_ELEMENTS(four, element##4) bits##4;             \
+  typedef WORDS_OR_ELEMENTS(eight, element##8) bits##8;            \
+  typedef WORDS_OR_ELEMENTS(sixteen, element##16) bits##16

@@ -96,6 +96,7 @@ TEST_CASE("recipes: a program has the code of a feature only if its problem has 
   for (const auto& [words, sign] : {std::pair{"op=shift", "shift"},
                                     {"act=gelu", "act_"},
                                     {"bias=1", "bias_to_sum"},
+                                    {"bias=1", "bias_bits"},
                                     {"residual=pre", "RESIDUAL_STRIDES"},
                                     {"upsample=2", "first_whole_term"}}) {
     INFO(std::string(words));

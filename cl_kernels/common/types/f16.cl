@@ -3,11 +3,7 @@
 #include "common/pack.cl"
 
 typedef ushort side_t;
-typedef ushort side_bits1;
-typedef WORDS_OR_ELEMENTS(uint, ushort2) side_bits2;
-typedef WORDS_OR_ELEMENTS(uint2, ushort4) side_bits4;
-typedef WORDS_OR_ELEMENTS(uint4, ushort8) side_bits8;
-typedef WORDS_OR_ELEMENTS(uint8, ushort16) side_bits16;
+DEFINE_BITS(side_bits, ushort, ushort, uint, uint2, uint4, uint8);
 
 INLINE float side_to_sum(side_t value) { return vload_half(0, (const half*)&value); }
 

@@ -4,11 +4,7 @@
 #include "common/pack.cl"
 
 typedef uchar side_t;
-typedef WORDS_OR_ELEMENTS(uchar, uchar) side_bits1;
-typedef WORDS_OR_ELEMENTS(ushort, uchar2) side_bits2;
-typedef WORDS_OR_ELEMENTS(uint, uchar4) side_bits4;
-typedef WORDS_OR_ELEMENTS(uint2, uchar8) side_bits8;
-typedef WORDS_OR_ELEMENTS(uint4, uchar16) side_bits16;
+DEFINE_BITS(side_bits, uchar, uchar, ushort, uint, uint2, uint4);
 
 INLINE int side_to_sum(side_t value) { return value; }
 

@@ -9,7 +9,7 @@ namespace {
 void describe(const Epilogue& epilogue, KernelBuilder& kernel) {
   kernel.define("BLENDS", epilogue.blends);
   kernel.define("HAS_BIAS", epilogue.bias.has_value());
-  kernel.define("BIAS_TYPE", file_of(epilogue.bias.value_or(Type::f32)));
+  if (epilogue.bias) kernel.define("BIAS_TYPE", file_of(*epilogue.bias));
   kernel.define("HAS_SCALES", epilogue.scales);
   kernel.define("HAS_RESIDUAL", epilogue.residual != Residual::none);
   kernel.define("RESIDUAL_IS_PRE", epilogue.residual == Residual::pre);
