@@ -11,8 +11,10 @@
 // @param CHANNELS        channels of a work-item
 // @param IMAGES          images of a work-item, which then has one channel
 // @param ACROSS_IMAGES   whether neighbouring work-items take neighbouring images, and not strips
-// @param HAS_DOTS        whether the products are dot products of four bytes
-// @param SUMS_SOURCES    whether they also add up the source, for the filter's zero point
+// @param NUMBER_TYPE     of the terms and sums
+// @param LAYER_SOURCES   source channels of a layer
+// @param PIXEL_TERMS     terms that a work-item has of one pixel
+// @param PIXEL_SUMS      and its sums
 // @param MEETS_GAPS      whether the padding must be multiplied too
 // @param CHANNEL_LANES   work-items of a work-group that lie side by side in the channels
 // @param CHANNEL_BLOCKS  work-groups that lie side by side in the channels
@@ -25,7 +27,8 @@
 // @param WINDOW          rows of the result that a step's lines meet
 // @param WARM_UP_ROWS    rows above its band at which a walk starts
 // @param SKIPS_PADDING   whether a walk skips warm-up steps that would load only padding
-// @param SOURCE_PACK     elements of the source in one access
+// @param SOURCE_PACK     elements of the source in one access: neighbouring channels, images or columns
+// @param PACK_COLUMNS    columns in that
 // @param RESULT_PACK     elements of the result in one access
 // @param COLUMN_MASK     a type with a bit for each pack of a line
 // @param RAGGED          whether the last strip may pass the image's edge
@@ -36,27 +39,14 @@
 
 #include "grouped/stencil.cl"
 
-#define LAYER_SOURCES (HAS_DOTS ? 4 : 1)
 #define LAYERS (GROUP_SOURCES / LAYER_SOURCES * TAPS_D)
 #define SPOT_LANES (GROUP_SIZE / CHANNEL_LANES)
 #define GROUP_CHANNELS (CHANNEL_LANES * CHANNELS)
-
-// What a work-item has of one pixel.
 #define PIXEL_RESULTS (CHANNELS * IMAGES)
-#define PIXEL_SUMS (PIXEL_RESULTS + SUMS_SOURCES)
-#define PIXEL_TERMS (HAS_DOTS ? 1 : PIXEL_RESULTS)
-
-// A pack holds neighbouring channels, images or columns.
-#define PACK_COLUMNS (PIXEL_RESULTS > 1 || HAS_DOTS ? 1 : SOURCE_PACK)
 #define PACKS CEIL_DIV(SPAN, PACK_COLUMNS)
 #define RESULT_PACK_COLUMNS (PIXEL_RESULTS > 1 ? 1 : RESULT_PACK)
 
-#if HAS_DOTS
-typedef int number_t;
-#else
-typedef float number_t;
-#endif
-
+typedef NUMBER_TYPE number_t;
 typedef BITS(operand, SOURCE_PACK) SourceBits;
 typedef COLUMN_MASK ColumnMask;
 
@@ -196,61 +186,11 @@ INLINE void load_lines(PackedLines* lines, const Walk* walk, index_t row, const 
 #endif
       UNROLL for (int pack = 0; pack < PACKS; ++pack) {
 #if HAS_PAD_MODE
-        const global SourceBits* at = (const global SourceBits*)(first + walk->pack_offsets[pack]);
+        const global operand_t* at = first + walk->pack_offsets[pack];
 #else
-        const global BITS(operand, SOURCE_PACK)* at =
-            (const global BITS(operand, SOURCE_PACK)*)(first + pack * PACK_COLUMNS * SPACING_W * SOURCE_STRIDES.x);
+        const global operand_t* at = first + pack * PACK_COLUMNS * SPACING_W * SOURCE_STRIDES.x;
 #endif
-        lines->packs[layer][line][pack] = inside & (ColumnMask)1 << pack ? *at : gap;
-      }
-    }
-  }
-}
-
-#if HAS_PROLOGUE
-// For a walk that has work.
-INLINE void load_walk_affines(Walk* walk, Prologue prologue) {
-  UNROLL for (int layer = 0; layer < LAYERS; ++layer) {
-    const index_t channel = walk->channel / GROUP_RESULTS * GROUP_SOURCES + layer / TAPS_D;
-    load_vector_affines(walk->affines[layer], SOURCE_PACK, CHANNELS > 1, prologue, walk->image, channel);
-    UNROLL for (int i = 1; i < IMAGES; ++i) walk->affines[layer][i] = load_affine(prologue, walk->image + i, channel);
-  }
-}
-
-INLINE void change_lines(PackedLines* lines, const Walk* walk) {
-  UNROLL for (int i = 0; i < LAYERS * LINES * PACKS; ++i) {
-    const int layer = i / (LINES * PACKS), line = i / PACKS % LINES, pack = i % PACKS;
-    CHANGE_INPUTS(lines->packs[layer][line][pack], SOURCE_PACK, walk->affines[layer],
-                  (lines->inside[layer][line] & (ColumnMask)1 << pack) != 0);
-  }
-}
-#endif
-
-#if HAS_DOTS
-INLINE int as_signed(uint bytes, bool are_unsigned) { return as_int(are_unsigned ? bytes ^ 0x80808080 : bytes); }
-
-INLINE int term_of(SourceBits bits, int element, const Walk* walk) {
-  return as_signed(as_uint(bits), SOURCE_IS_UNSIGNED);
-}
-#else
-INLINE float term_of(SourceBits bits, int element, const Walk* walk) {
-  const PACK(operand, SOURCE_PACK) pack = {bits};
-#if HAS_BYTES
-  return source_value(pack.at[element], walk->source_zero);
-#else
-  return input_value(pack.at[element]);
-#endif
-}
-#endif
-
-INLINE void unpack_lines(Lines* lines, const PackedLines* packed, const Walk* walk) {
-  UNROLL for (int layer = 0; layer < LAYERS; ++layer) {
-    UNROLL for (int line = 0; line < LINES; ++line) {
-      UNROLL for (int column = 0; column < PACKS * PACK_COLUMNS; ++column) {
-        UNROLL for (int i = 0; i < PIXEL_TERMS; ++i) {
-          const int element = column % PACK_COLUMNS + (IMAGES > 1 ? i : i / GROUP_RESULTS);
-          lines->at[layer][line][column][i] = term_of(packed->packs[layer][line][column / PACK_COLUMNS], element, walk);
-        }
+        lines->packs[layer][line][pack] = inside & (ColumnMask)1 << pack ? *(const global SourceBits*)at : gap;
       }
     }
   }

@@ -23,6 +23,18 @@ typedef struct {
   int offsets[CHANNELS];  // the last of the three sums, with its factor
 } Filter;
 
+INLINE int as_signed(uint bytes, bool are_unsigned) { return as_int(are_unsigned ? bytes ^ 0x80808080 : bytes); }
+
+INLINE void unpack_lines(Lines* lines, const PackedLines* packed, const Walk* walk) {
+  UNROLL for (int layer = 0; layer < LAYERS; ++layer) {
+    UNROLL for (int line = 0; line < LINES; ++line) {
+      UNROLL for (int pack = 0; pack < PACKS; ++pack) {
+        lines->at[layer][line][pack][0] = as_signed(as_uint(packed->packs[layer][line][pack]), SOURCE_IS_UNSIGNED);
+      }
+    }
+  }
+}
+
 // `index` counts the words from a result channel on.
 INLINE uint load_word(const global operand_t* filter, index_t first_result, uint index) {
   if (FILTER_IS_WORDS) return ((const global uint*)filter)[first_result * WORDS + index];

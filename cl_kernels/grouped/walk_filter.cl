@@ -5,7 +5,10 @@
 // @param BLOCK_WALKS  the walks after which a work-item sets its sums aside, or 0
 
 #include "common/split.cl"
-#include "grouped/walk.cl"
+#include "grouped/walk_floats.cl"
+#if HAS_PROLOGUE
+#include "grouped/walk_prologue.cl"
+#endif
 #if BLOCK_WALKS
 #include "common/long_sum.cl"
 #endif

@@ -1,10 +1,28 @@
-// The products of walk_results.cl, one source channel at a time in floats.
+// The products of a walk, one source channel at a time in floats.
 
 #include "grouped/walk.cl"
 
 #define STAGED_WEIGHTS ROUND_UP(GROUP_CHANNELS* WEIGHTS, GROUP_SIZE)
 
 typedef Weights Filter;
+
+INLINE void unpack_lines(Lines* lines, const PackedLines* packed, const Walk* walk) {
+  UNROLL for (int layer = 0; layer < LAYERS; ++layer) {
+    UNROLL for (int line = 0; line < LINES; ++line) {
+      UNROLL for (int column = 0; column < PACKS * PACK_COLUMNS; ++column) {
+        UNROLL for (int i = 0; i < PIXEL_TERMS; ++i) {
+          const PACK(operand, SOURCE_PACK) pack = {packed->packs[layer][line][column / PACK_COLUMNS]};
+          const operand_t element = pack.at[column % PACK_COLUMNS + (IMAGES > 1 ? i : i / GROUP_RESULTS)];
+#if HAS_BYTES
+          lines->at[layer][line][column][i] = source_value(element, walk->source_zero);
+#else
+          lines->at[layer][line][column][i] = input_value(element);
+#endif
+        }
+      }
+    }
+  }
+}
 
 // Through local memory, since the weights of neighbouring work-items lie a whole filter apart.
 INLINE void stage_filter(local float* staged, Factor factor, const Sizes sizes) {

@@ -4,6 +4,9 @@
 // @param PRODUCTS  grouped/walk_floats.cl or grouped/walk_dots.cl
 
 #include PRODUCTS
+#if HAS_PROLOGUE
+#include "grouped/walk_prologue.cl"
+#endif
 
 INLINE void add_lines(Window* sums, const Lines* lines, const Filter* filter) {
   UNROLL for (turn_t row = 0; row < WINDOW; ++row) {

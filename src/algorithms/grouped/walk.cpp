@@ -73,12 +73,15 @@ void describe(const Walk& walk, const Stencil& stencil, KernelBuilder& kernel) {
   kernel.define("CHANNELS", walk.channels);
   kernel.define("IMAGES", walk.images);
   kernel.define("ACROSS_IMAGES", walk.across_images);
-  kernel.define("HAS_DOTS", walk.dots);
-  kernel.define("SUMS_SOURCES", walk.pixel_sums > walk.pixel_results);
+  kernel.define("NUMBER_TYPE", walk.dots ? "int" : "float");
+  kernel.define("LAYER_SOURCES", walk.dots ? kDotTerms : 1);
+  kernel.define("PIXEL_TERMS", walk.pixel_terms);
+  kernel.define("PIXEL_SUMS", walk.pixel_sums);
   kernel.define("MEETS_GAPS", walk.meets_gaps(stencil));
   kernel.define("CHANNEL_LANES", walk.channel_lanes);
   kernel.define("CHANNEL_BLOCKS", walk.channel_blocks);
   kernel.define("SOURCE_PACK", walk.source_vector);
+  kernel.define("PACK_COLUMNS", walk.pack_columns);
   kernel.define("RESULT_PACK", walk.result_vector);
 
   kernel.define("HAS_DEPTH", stencil.has_depth());
@@ -136,7 +139,7 @@ Walk::Walk(const Stencil& stencil, const WalkConfig& config)
     source_vector = stencil.source_vector(kWidth, width.advance(tile_w));
     result_vector = stencil.result_vector(kWidth, tile_w);
   }
-  const int pack_columns = pixel_results > 1 || dots ? 1 : source_vector;
+  pack_columns = pixel_results > 1 || dots ? 1 : source_vector;
   start_w = width.start(pack_columns);
   span = width.window(tile_w).end - start_w;
   packs = ceil_div(span, pack_columns);

@@ -42,6 +42,7 @@ struct Walk : WalkConfig {
   int64_t earlier_lines = 0;         // that the top rows of a step's window need, and earlier steps have loaded
 
   int source_vector = 1, result_vector = 1;
+  int pack_columns = 1;                                    // that a vector of the source holds
   int64_t layers = 1, lines = 1, packs = 1, span = 1;      // what a step loads
   int pixel_results = 1, pixel_sums = 1, pixel_terms = 1;  // that a work-item has of one pixel
   double weights = 1;                                      // in the registers of a work-item
