@@ -71,7 +71,7 @@ INLINE uint take_digit_by(uint* index, uint extent, uint reciprocal) {
   return left < extent ? left : left - extent;
 }
 
-INLINE uint4 digits_of(uint index, Radix radix) {
+INLINE uint4 digits_by(uint index, Radix radix) {
   uint4 digits;
   digits.x = take_digit_by(&index, radix.extents.x, radix.reciprocals.x);
   digits.y = take_digit_by(&index, radix.extents.y, radix.reciprocals.y);

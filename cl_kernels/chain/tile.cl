@@ -46,7 +46,7 @@ typedef struct {
 
 // `index` counts from the piece's first tile.
 INLINE Tile find_tile(const local Piece* piece, uint index) {
-  const uint4 digits = digits_of(index, piece->tile_radix);
+  const uint4 digits = digits_by(index, piece->tile_radix);
   const uint first_column = digits.y * piece->tile_n;
   Tile tile = {index, digits.x, digits.w};
   tile.first_row = digits.z * piece->tile_m;
@@ -60,7 +60,7 @@ INLINE Tile find_tile(const local Piece* piece, uint index) {
 }
 
 INLINE void list_row(local Bench* bench, const local Piece* piece, Tile tile, int row) {
-  const uint4 digits = digits_of(tile.first_row + row, piece->row_radix), origin = piece->row_origin;
+  const uint4 digits = digits_by(tile.first_row + row, piece->row_radix), origin = piece->row_origin;
   const uint band_source = tile.band * piece->source_group_stride;
   bench->rows[row] =
       (Place)(weigh(digits, piece->row_positions), weigh(digits, piece->row_sources) + band_source) + origin.xy;
@@ -77,7 +77,7 @@ INLINE void list_column(local Bench* bench, const local Piece* piece, Tile tile,
 }
 
 INLINE void list_term(local Bench* bench, const local Piece* piece, Tile tile, int term) {
-  const uint4 digits = digits_of(tile.first_term + term, piece->term_radix);
+  const uint4 digits = digits_by(tile.first_term + term, piece->term_radix);
   const int source_bits = piece->source_staging.vector_bits, factor_bits = piece->factor_staging.vector_bits;
   const bool is_real = term < tile.terms;
   if (term >> source_bits << source_bits == term) {

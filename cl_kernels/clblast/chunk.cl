@@ -20,16 +20,13 @@ INLINE bool locate(index_t* outer, index_t* inner, const Sizes sizes) {
 }
 
 // A row or a term as (w, h, d, channel).
-INLINE index4 digits_of(index_t index, index4 extents, bool channel_is_fastest) {
+INLINE index4 ordered_digits(index_t index, index4 extents, bool channel_is_fastest) {
   const index_t channel = channel_is_fastest ? take_digit(&index, extents.w) : 0;
-  index4 digits;
-  digits.x = take_digit(&index, extents.x);
-  digits.y = take_digit(&index, extents.y);
-  digits.z = take_digit(&index, extents.z);
-  digits.w = channel_is_fastest ? channel : index;
+  index4 digits = digits_of(index, extents);
+  if (channel_is_fastest) digits.w = channel;
   return digits;
 }
 
-#define ROW_DIGITS(row) digits_of(row, ROW_EXTENTS, ROW_CHANNEL_IS_FASTEST)
-#define TERM_DIGITS(term) digits_of(term, TERM_EXTENTS, TERM_CHANNEL_IS_FASTEST)
+#define ROW_DIGITS(row) ordered_digits(row, ROW_EXTENTS, ROW_CHANNEL_IS_FASTEST)
+#define TERM_DIGITS(term) ordered_digits(term, TERM_EXTENTS, TERM_CHANNEL_IS_FASTEST)
 #define CHUNK_PARAMETERS BUFFER(const float, source), BUFFER(const float, factor), BUFFER(float, chunk)

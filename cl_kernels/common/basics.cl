@@ -74,3 +74,12 @@ INLINE index_t take_digit(index_t* index, index_t extent) {
   *index = rest;
   return digit;
 }
+
+INLINE index4 digits_of(index_t index, index4 extents) {
+  index4 digits;
+  digits.x = take_digit(&index, extents.x);
+  digits.y = take_digit(&index, extents.y);
+  digits.z = take_digit(&index, extents.z);
+  digits.w = index;
+  return digits;
+}

@@ -28,12 +28,7 @@ typedef struct {
 INLINE int slab_pixels(Slab slab) { return slab.box.x * slab.box.y * slab.box.z * slab.box.w; }
 
 INLINE index4 slab_position(Slab slab, index_t pixel) {
-  index4 at;
-  at.x = take_digit(&pixel, slab.box.x);
-  at.z = take_digit(&pixel, slab.box.z);
-  at.w = take_digit(&pixel, slab.box.w);
-  at.y = pixel;
-  return slab.first + at * slab.steps;
+  return slab.first + digits_of(pixel, slab.box.xzwy).xwyz * slab.steps;
 }
 
 INLINE bool is_in_result(index4 at, const Sizes sizes) {

@@ -20,12 +20,7 @@ KERNEL cpu_prepare(BUFFER(const operand_t, filter), BUFFER(float, prepared), con
   filter += filter_offset + other * OTHER_STRIDE + first_lane * LANE_STRIDE;
 
   NO_UNROLL for (index_t index = 0; index < terms; ++index) {
-    index_t rest = index;
-    index4 term;
-    term.x = take_digit(&rest, extents.x);
-    term.y = take_digit(&rest, extents.y);
-    term.z = take_digit(&rest, extents.z);
-    term.w = rest;
+    const index4 term = digits_of(index, extents);
     const global operand_t* from = filter + offset_of(term, FILTER_STRIDES);
     global float* to =
         panel + prepared_place(term / TAP_PERIODS, term % TAP_PERIODS, TAP_PERIODS, extents) * PANEL_LANES;

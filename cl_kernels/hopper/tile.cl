@@ -74,15 +74,6 @@ INLINE TileIndex tile_index(index_t index, const Sizes sizes) {
   return tile;
 }
 
-INLINE index4 digits_of(index_t index, index4 extents) {
-  index4 digits;
-  digits.x = take_digit(&index, extents.x);
-  digits.y = take_digit(&index, extents.y);
-  digits.z = take_digit(&index, extents.z);
-  digits.w = index;
-  return digits;
-}
-
 #if IS_AMENDED
 // One box of the source in a stage. A view describes it with COPY_BOX, COPY_STEPS and COPY_STRIDES.
 typedef struct {

@@ -16,15 +16,6 @@
 #define SIDE_VECTORS (SIDE_TILE_CHANNELS / VECTOR)
 #define SIDE_CHANNEL_TILES CEIL_DIV(SIDE_CHANNELS, SIDE_TILE_CHANNELS)
 
-INLINE index_t side_pixel_offset(index_t pixel, const Sizes sizes) {
-  index4 position;
-  position.x = take_digit(&pixel, SIDE_EXTENTS.x);
-  position.y = take_digit(&pixel, SIDE_EXTENTS.y);
-  position.z = take_digit(&pixel, SIDE_EXTENTS.z);
-  position.w = pixel;
-  return offset_of(position, SIDE_STRIDES);
-}
-
 // Past either end, the last element is read again.
 INLINE void side_read_tile(const global operand_t* from, index_t tile, local BITS(operand, VECTOR) * vectors,
                            const Sizes sizes) {
@@ -34,8 +25,8 @@ INLINE void side_read_tile(const global operand_t* from, index_t tile, local BIT
     const uint index = item + turn * GROUP_SIZE;
     const int pixel = SIDE_READS_CHANNELS ? index / SIDE_VECTORS : item % SIDE_TILE_PIXELS;
     const int vector = SIDE_READS_CHANNELS ? item % SIDE_VECTORS : index / SIDE_TILE_PIXELS;
-    const index_t at = side_pixel_offset(min(tile * SIDE_TILE_PIXELS + pixel, (index_t)SIDE_PIXELS - 1), sizes);
-    const global operand_t* channels = ADVANCE(const operand_t, from, at);
+    const index4 at = digits_of(min(tile * SIDE_TILE_PIXELS + pixel, (index_t)SIDE_PIXELS - 1), SIDE_EXTENTS);
+    const global operand_t* channels = ADVANCE(const operand_t, from, offset_of(at, SIDE_STRIDES));
     PACK(operand, VECTOR) pack;
     UNROLL for (int i = 0; i < VECTOR; ++i) {
       const index_t channel = first_channel + vector * VECTOR + i;
