@@ -47,7 +47,7 @@ double memory_share(const Job& job, const Layout& layout) {
 }
 
 /// A use is bound by the tensor cores, by local memory, by the copies, or by their latency over the rings' reach.
-double use_clocks(const Job& job, const Layout& layout, double uses, double copied_bytes) {
+double use_clocks(const Job& job, const Layout& layout, double uses, double copied_bytes, double gather_clocks) {
   const double wgmmas = product(layout.config.warpgroups(), layout.slices);
   const double local_bytes = wgmmas * (kPartColumns + layout.part_rows) * kSliceBytes + copied_bytes +
                              kShiftAccesses * layout.shifted_tile_bytes +
@@ -59,7 +59,7 @@ double use_clocks(const Job& job, const Layout& layout, double uses, double copi
   const double source_reach = layout.source_reach(layout.source_stages, uses) + held * uses - layout.source_lead;
   const double factor_reach = layout.factor_stages - 1 + (job.sum.taps_are_rows ? held : 0) + layout.source_lead;
   const double reach = (layout.config.resident ? source_reach : std::min(factor_reach, source_reach)) - lag;
-  const double gathering = gather_clocks(job, layout) / uses;
+  const double gathering = gather_clocks / uses;
   const double amending = amend_clocks(job, layout);
   const double team_uses = uses * layout.config.teams;  // from one stage of a team to its next
   const double amended_reach = layout.source_reach(layout.source_stages, uses) - kReleaseLag;
@@ -95,8 +95,9 @@ Estimate pipeline_estimate(const Job& job, const Layout& layout, const DeviceInf
   const double result_bytes =
       product(job.conv.result().elements(), stored_splits > 1 ? 4 * stored_splits : bytes_of(sum.result.type));
   const double joint_bytes = joins ? layout.joints().bytes() : 0;
-  const double fetched_bytes = kCacheShare * copied_bytes + gathered_bytes(job, layout) / step_uses;
-  const Work work{.busy_clocks = unit_uses * use_clocks(job, layout, step_uses, copied_bytes) +
+  const Gathering gathering = gathering_of(job, layout);
+  const double fetched_bytes = kCacheShare * copied_bytes + gathering.bytes / step_uses;
+  const Work work{.busy_clocks = unit_uses * use_clocks(job, layout, step_uses, copied_bytes, gathering.clocks) +
                                  waves * ending_clocks(job, layout, waves) + amend_clocks(job, layout),
                   .cache_bytes = tiles * tile_uses * mean_share * fetched_bytes + result_bytes + 2 * joint_bytes,
                   .memory_bytes = memory_share(job, layout) * tensor_bytes(job.conv) +

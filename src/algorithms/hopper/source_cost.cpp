@@ -100,16 +100,14 @@ double shift_clocks(const Layout& layout) {
   return kShiftRunClocks * product(ceil_div(runs, 4 * config.warpgroups()));
 }
 
-double gather_clocks(const Job& job, const Layout& layout) {
-  if (layout.config.gatherers == 0) return 0;
+Gathering gathering_of(const Job& job, const Layout& layout) {
+  if (layout.config.gatherers == 0) return {};
   const Reads reads = step_reads(job, layout);
-  return longest_of({kShareClocks * layout.step_shares / layout.config.gatherers, kLineClocks * reads.lines,
-                     kLineLatencyClocks * reads.lines * kLineBytes / product(cache_bytes_beside(layout.local_bytes)),
-                     kSectorClocks * reads.sectors});
-}
-
-double gathered_bytes(const Job& job, const Layout& layout) {
-  return layout.config.gatherers == 0 ? 0 : kFetchedShare * step_reads(job, layout).sectors * kSectorBytes;
+  const double clocks =
+      longest_of({kShareClocks * layout.step_shares / layout.config.gatherers, kLineClocks * reads.lines,
+                  kLineLatencyClocks * reads.lines * kLineBytes / product(cache_bytes_beside(layout.local_bytes)),
+                  kSectorClocks * reads.sectors});
+  return {clocks, kFetchedShare * reads.sectors * kSectorBytes};
 }
 
 }  // namespace clconv::core::hopper

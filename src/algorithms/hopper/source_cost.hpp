@@ -11,8 +11,12 @@ double prologue_clocks(const Job& job, const Layout& layout);
 
 double shift_clocks(const Layout& layout);
 
-/// Of a step from planar operands, and the bytes that its reads fetch from the second-level cache.
-double gather_clocks(const Job& job, const Layout& layout);
-double gathered_bytes(const Job& job, const Layout& layout);
+/// Of a step from planar operands.
+struct Gathering {
+  double clocks = 0;
+  double bytes = 0;  // that its reads fetch from the second-level cache
+};
+
+Gathering gathering_of(const Job& job, const Layout& layout);
 
 }  // namespace clconv::core::hopper
