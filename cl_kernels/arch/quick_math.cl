@@ -51,3 +51,24 @@ INLINE uchar quick_byte(float value) { return as_uint(fmin(fmax(value, 0.0f), 25
 // Rounds two floats to the halves of a word. `type` is ".f16" or ".bf16", and may follow ".relu".
 #define ROUND_PAIR(word, type, low, high) asm("cvt.rn" type "x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low))
 #endif
+
+#if HAS_NVIDIA_BYTE_PAIRS
+// Moves `word` up by two bytes, and rounds a pair in below. Where the card can, its assembler makes one instruction of
+// these three.
+INLINE uint push_bytes(uint word, float low, float high, bool are_unsigned) {
+  int2 pair;
+  asm("cvt.rni.s32.f32 %0, %1;" : "=r"(pair.x) : "f"(low));
+  asm("cvt.rni.s32.f32 %0, %1;" : "=r"(pair.y) : "f"(high));
+  if (are_unsigned) {
+    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(pair.y), "r"(pair.x));
+  } else {
+    asm("cvt.pack.sat.s8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(pair.y), "r"(pair.x));
+  }
+  return word;
+}
+
+// To the nearest even bytes, saturating.
+INLINE uint round_to_bytes(const float four[4], bool are_unsigned) {
+  return push_bytes(push_bytes(0, four[2], four[3], are_unsigned), four[0], four[1], are_unsigned);
+}
+#endif

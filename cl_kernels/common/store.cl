@@ -4,6 +4,9 @@
 // @param RESULT_IS_EXACT  whether sums are stored as they are, as i32
 
 #include "common/epilogue.cl"
+#if HAS_NVIDIA_BYTE_PAIRS
+#include "arch/quick_math.cl"
+#endif
 
 // Compiles a statement that stores to `output` twice, so that the usual call, with beta = 0, skips all work for beta.
 #define WITH_OR_WITHOUT_BETA(output, statement) \
@@ -47,6 +50,14 @@ INLINE void store_with_residuals(Output output, const Channel* channels, int cha
     BITS_OF(pack) = *to;
     UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) values[i] += output.beta * result_to_sum(pack.at[i]);
   }
+#if HAS_NVIDIA_BYTE_PAIRS
+  if (sizeof(result_t) == 1 && RESULT_VECTOR % 4 == 0) {
+    const bool is_unsigned = (result_t)-1 > 0;
+    UNROLL for (int i = 0; i < RESULT_VECTOR; i += 4) * (uint*)(pack.at + i) = round_to_bytes(values + i, is_unsigned);
+    *to = BITS_OF(pack);
+    return;
+  }
+#endif
   UNROLL for (int i = 0; i < RESULT_VECTOR; ++i) {
     pack.at[i] = RESULT_IS_EXACT ? (result_t)sums[i] : result_from_float(values[i]);
   }

@@ -53,6 +53,19 @@ TEST_CASE("an i8 result saturates") {
   check_some_kernels(words, 1, options);
 }
 
+TEST_CASE("a result of bytes takes ties to even, and any excess to its limits") {
+  core::TrialOptions options;
+  options.edit = [](core::Inputs& inputs) {
+    inputs[core::Role::scales].stored.assign(16, 0);
+    inputs[core::Role::bias].stored = {-kInfinity, -1e10F, -128.5F, -127.5F, -1.5F,  -0.5F,  0.5F,  1.5F,
+                                       2.5F,       2.6F,   126.5F,  127.5F,  254.5F, 255.5F, 1e10F, kInfinity};
+  };
+  for (const std::string type : {"i8", "u8"}) {
+    check_some_kernels("n=2 c=32 k=16 in=8x8 filter=1 type=i8 layout=nhwc scales=1 bias=1 out_type=" + type, 1,
+                       options);
+  }
+}
+
 TEST_CASE("activations are right from the smallest arguments to the largest, and keep a NaN") {
   std::vector<float> arguments = {0, 3, 19.9F, 20.1F, 45, 89, 104, 3e38F, kInfinity, kNan};
   for (int exponent = -30; exponent <= 30; ++exponent) arguments.push_back(std::ldexp(1.37F, exponent));

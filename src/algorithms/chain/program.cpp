@@ -79,7 +79,8 @@ Recipe recipe_of(const Kind& kind, const Extent& extent, const DeviceInfo& devic
   kernel.define("OPERAND_TYPE", file_of(kind.operand));
   kernel.define("SUM_TYPE", file_of(Type::f32));
   kernel.define("HAS_NVIDIA_MATH", device.can_use(Path::nvidia_ptx));
-  kernel.define("HAS_NVIDIA_PAIRS", false);  // only a prologue asks
+  kernel.define("HAS_NVIDIA_PAIRS", false);       // only a prologue asks
+  kernel.define("HAS_NVIDIA_BYTE_PAIRS", false);  // links take no bytes
   kernel.define("RESULT_TYPE", file_of(kind.result));
   kernel.define("HAS_RARE_ACTIVATIONS", extent.last_activation > Activation::tanh);
   describe_counters(Path::nvidia_chain, device, kernel, recipe);

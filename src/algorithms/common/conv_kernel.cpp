@@ -80,8 +80,9 @@ KernelBuilder start_kernel(std::string name, std::string path, const Conv& conv,
   kernel.define("OPERAND_TYPE", file_of(carried_type(conv)));
   kernel.define("SUM_TYPE", file_of(sums.value_or(sum_type(conv.operand_type()))));
   kernel.define("HAS_NVIDIA_MATH", device.can_use(Path::nvidia_ptx));
-  kernel.define("HAS_NVIDIA_PAIRS", device.can_use(Path::nvidia_ptx) && bytes_of(conv.operand_type()) == 2 &&
-                                        compute_capability(device.architecture) >= 80);
+  const bool rounds_pairs = device.can_use(Path::nvidia_ptx) && compute_capability(device.architecture) >= 80;
+  kernel.define("HAS_NVIDIA_PAIRS", rounds_pairs && bytes_of(conv.operand_type()) == 2);
+  kernel.define("HAS_NVIDIA_BYTE_PAIRS", rounds_pairs && is_byte(conv.result().type));
 
   // Footprints count registers for 16 lanes. Given the choice, Intel's compiler takes 32 even if half of them spill.
   if (device.vendor == Vendor::intel && device.wave_size == 16) kernel.attribute("intel_reqd_sub_group_size(16)");
