@@ -45,6 +45,11 @@ INLINE int side_place(int mn, int k) {
 // by themselves, where they cost no register and no instruction.
 INLINE local staged_t* side_element(const local staged_t* tile, int mn, int k, int mn_step, int k_step) {
   const int mn_rest = mn_step % SIDE_PERIOD(!SIDE_K_IS_CONTIGUOUS), k_rest = k_step % SIDE_PERIOD(SIDE_K_IS_CONTIGUOUS);
+#if HIDES_BYTE_POINTERS
+  // As an integer, since two steps of a pointer to bytes would be merged.
+  const size_t own = (size_t)tile + opaque(side_place(mn + mn_rest, k + k_rest));
+#else
   local char* own = (local char*)tile + opaque(side_place(mn + mn_rest, k + k_rest) * (int)sizeof(staged_t));
+#endif
   return (local staged_t*)own + side_place(mn_step - mn_rest, k_step - k_rest);
 }

@@ -95,6 +95,7 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   describe_lines(conv, layout, device, kernel, recipe);
   unit->describe(config.tiling, kernel, recipe);
   kernel.define("HIDES_VALUES", config.unit == "mma");
+  kernel.define("HIDES_BYTE_POINTERS", config.unit == "mma" && is_byte(layout.mapping.staged));
   kernel.define("JOINS", config.joins);
   if (config.joins) add_joints(conv, joints_of(view.sum, layout, config.splits), device, kernel, recipe);
   add_output(split_sum.partials(), kernel, layout.store_vector);
