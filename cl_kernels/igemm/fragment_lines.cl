@@ -1,10 +1,11 @@
 // The sums of a tile's rows and columns, from the fragments that NVIDIA's tensor cores multiply. Asynchronous copies
 // pass no register, and local memory has no time to serve the tile again.
 //
-// Two waves that load the same fragments share the work. Each sums every other step, and they take each pair of steps
-// in opposite order. So all waves run the same instructions, and none branches.
+// Two or four waves that load the same fragments share the work. Each sums every second or fourth step, and they take
+// the steps in different orders. So all waves run the same instructions, and none branches.
 
 #include "arch/nvidia_byte_sum.cl"
+#include "arch/opaque.cl"
 #include "common/quantised.cl"
 #include "igemm/stage.cl"  // @as a_
 #include "igemm/stage.cl"  // @as b_
@@ -15,7 +16,7 @@ INLINE int n_part(void) { return wave_index() / M_PARTS; }
 
 INLINE void load_own_step(Wave wave, FragmentA* a, FragmentB* b, const local staged_t* a_tile,
                           const local staged_t* b_tile, int step) {
-  const int own_step = A_SHARERS > 1 || B_SHARERS > 1 ? step ^ ((m_part() + n_part()) & 1) : step;
+  const int own_step = step ^ ((m_part() ^ n_part()) & (max(A_SHARERS, B_SHARERS) - 1));
   UNROLL for (int i = 0; i < A_FRAGMENTS; ++i) a[i] = load_a(wave, a_tile, i, own_step);
   UNROLL for (int j = 0; j < B_FRAGMENTS; ++j) b[j] = load_b(wave, b_tile, j, own_step);
 }
@@ -50,16 +51,21 @@ INLINE void multiply_and_sum(Wave wave, Sums sums, int* a_lines, int* b_lines, c
   }
 }
 
+// From a lane's first line to another, where `fragment_step` is from one of the wave's fragments to the next.
+INLINE int line_step(int line, int fragment_step, bool is_turned) {
+  return line / 2 * fragment_step + line % 2 * (is_turned ? 1 : 8);
+}
+
 // A line has four shares for each sharer, from the four lanes that hold its k.
 INLINE void post_rows(const int* lines, local int* shares) {
   if (n_part() >= A_SHARERS) return;
-  UNROLL for (int i = 0; i < A_LINES; ++i) shares[(n_part() * TILE_M + sum_m(i)) * 4 + lane() % 4] = lines[i];
+  local int* first = shares + opaque((n_part() * TILE_M + sum_m(0)) * 4 + lane() % 4);
+  UNROLL for (int i = 0; i < A_LINES; ++i) first[line_step(i, M_PARTS * 16, A_TURNS_BYTES) * 4] = lines[i];
 }
 
 INLINE void post_columns(const int* lines, local int* shares) {
   if (m_part() >= B_SHARERS) return;
-  UNROLL for (int j = 0; j < B_LINES; ++j) {
-    const int place = j / 2 * 16 + (B_TURNS_BYTES ? j % 2 + lane() / 4 * 2 : j % 2 * 8 + lane() / 4);
-    shares[(m_part() * TILE_N + fragment_n(0) + b_mn_at(place)) * 4 + lane() % 4] = lines[j];
-  }
+  const int column = fragment_n(0) + b_mn_at(lane() / 4 * (B_TURNS_BYTES ? 2 : 1));
+  local int* first = shares + opaque((m_part() * TILE_N + column) * 4 + lane() % 4);
+  UNROLL for (int j = 0; j < B_LINES; ++j) first[b_mn_at(line_step(j, 16, B_TURNS_BYTES)) * 4] = lines[j];
 }

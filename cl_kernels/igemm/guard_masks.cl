@@ -1,7 +1,11 @@
 // Guards as masks, with a bit for each tap of each padded axis. A tap sets its own bits, and a pixel sets those of the
 // taps that would take it into the padding.
 
+#include "common/zeros.cl"
 #include "igemm/guard.cl"
+#if IS_QUANTISED
+#include "arch/opaque.cl"
+#endif
 
 typedef uint Guard;
 
@@ -19,6 +23,9 @@ INLINE Guard pixel_guard(index4 position, const Sizes sizes) {
   MARK_PADDING(x)
   MARK_PADDING(y)
   MARK_PADDING(z)
+#if IS_QUANTISED
+  guard = opaque(guard);  // short of registers, the compiler would make it anew in each stage
+#endif
   return guard;
 }
 

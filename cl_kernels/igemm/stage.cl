@@ -89,8 +89,9 @@ INLINE void side_start_one(side_stager_t* stager, Copies* copies, local staged_t
   const bool exists = has_k & side_exists(mn_part, k_part, sizes);
 #if IS_QUANTISED
   // A gap is staged as the zero point, and what lies past the end of the sum as 0.
-  const uint filler = has_k ? stager->gap : SIDE_FLIP;
 #if SIDE_IS_ASYNC
+  // A stage of channels lies past it wholly or not at all, and then nothing reads it.
+  const uint filler = STAGE_IS_OF_CHANNELS || has_k ? stager->gap : SIDE_FLIP;
   // All turns' fillers go ahead of the first copy, since each copy that follows a store waits for it.
   const bool fills = SIDE_HAS_GAPS && mn_turn == 0;
   UNROLL for (int turn = 0; turn < SIDE_MN_TURNS; ++turn) {
@@ -100,7 +101,7 @@ INLINE void side_start_one(side_stager_t* stager, Copies* copies, local staged_t
   local staged_t* to = side_own_element(stager, tile, mn_turn, k_turn, 0);
   if (!SIDE_HAS_GAPS || exists) start_copy(copies, to, from, SIDE_VECTOR, SIDE_HAS_GAPS || exists);
 #else
-  stager->held[k_turn][mn_turn] = SIDE_BYTES(filler);
+  stager->held[k_turn][mn_turn] = SIDE_BYTES(has_k ? stager->gap : SIDE_FLIP);
   if (exists) stager->held[k_turn][mn_turn] = *(const KEPT_WHOLE global BITS(operand, SIDE_VECTOR)*)from;
 #endif
 #else

@@ -12,6 +12,7 @@
 #include "igemm/pipeline.cl"
 
 #define OWN_COLUMNS CEIL_DIV(TILE_N, GROUP_SIZE)
+#define COLUMNS_SHARE_ZERO (FACTOR_ZERO_STEP == 0)  // then it multiplies a row's sum just once
 
 // The zero points of the staged bytes.
 typedef struct {
@@ -63,12 +64,13 @@ INLINE void remove_zeros(Sums sums, TileZeros zeros, const Pipeline* line, index
   UNROLL for (int turn = 0; turn < CEIL_DIV(TILE_M, GROUP_SIZE); ++turn) {
     const uint row = get_local_id(0) + turn * GROUP_SIZE;
     if (!A_IS_SUMMED || (TILE_M % GROUP_SIZE != 0 && row >= TILE_M)) break;
-    table->row_sums[row] = line_sum(table->a_shares + row, A_SHARERS, TILE_M) - (uint)terms * zeros.a;
+    const uint sum = line_sum(table->a_shares + row, A_SHARERS, TILE_M) - (uint)terms * zeros.a;
+    table->row_sums[row] = COLUMNS_SHARE_ZERO ? -zeros.b[0] * sum : sum;
   }
   UNROLL for (int turn = 0; turn < OWN_COLUMNS; ++turn) {
     const uint column = get_local_id(0) + turn * GROUP_SIZE;
     if (TILE_N % GROUP_SIZE != 0 && column >= TILE_N) break;
-    if (A_IS_SUMMED) table->column_zeros[column] = -zeros.b[turn];
+    if (A_IS_SUMMED && !COLUMNS_SHARE_ZERO) table->column_zeros[column] = -zeros.b[turn];
     if (B_IS_SUMMED) table->column_terms[column] = -zeros.a * line_sum(table->b_shares + column, B_SHARERS, TILE_N);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -76,7 +78,7 @@ INLINE void remove_zeros(Sums sums, TileZeros zeros, const Pipeline* line, index
   UNROLL for (int i = 0; i < ITEM_M; ++i) {
     UNROLL for (int j = 0; j < ITEM_N; ++j) {
       uint sum = SUM_AT(sums, i, j);
-      if (A_IS_SUMMED) sum += table->column_zeros[sum_n(j)] * table->row_sums[sum_m(i)];
+      if (A_IS_SUMMED) sum += (COLUMNS_SHARE_ZERO ? 1 : table->column_zeros[sum_n(j)]) * table->row_sums[sum_m(i)];
       if (B_IS_SUMMED) sum += table->column_terms[sum_n(j)];
       SUM_AT(sums, i, j) = as_int(sum);
     }

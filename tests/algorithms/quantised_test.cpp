@@ -49,6 +49,9 @@ TEST_CASE("quantised: NVIDIA's waves share the sums of their fragments") {
   // Both tiles are turned, and three waves load each fragment of the factor.
   check_emulated(concat("type=i8 w_type=u8 n=16 in=3x2 layout=chwn", kZeros), "sm_80-48x32x64-w16x16-s2");
   check_emulated(concat("type=u8 layout=nhwc x_zero=1 w_zero=1", kRequantised), "sm_75-32x32x32-w16x32-s2");
+  // Four waves share one operand and two the other. The stages are whole channels, and the last split has none.
+  check_emulated(concat("c=128 filter=2x1 type=u8 layout=nhwc", kZeros), "sm_80-32x64x128-w16x16-s3-split3");
+  check_emulated("type=u8 layout=nhwc x_zero=1 w_zero=1", "sm_80-128x32x128-w32x16-s2");
 }
 
 TEST_CASE("quantised: each variant of the instruction is right, with every candidate") {

@@ -1,6 +1,7 @@
 #include "algorithms/igemm/lines.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "algorithms/common/quantised.hpp"
 #include "algorithms/igemm/units.hpp"
@@ -11,14 +12,17 @@ namespace {
 
 constexpr int kWordBytes = 4, kShareBytes = 16;
 constexpr int kFragmentTerms = 32, kFragmentLines = 8;  // of NVIDIA's, where a lane has a share of every eighth line
+constexpr int kMostSharers = 4;
 constexpr int kZeroRegisters = 2;
-constexpr int kFillerRegisters = 4, kFilledCopyRegisters = 3;  // where a store may stand in for an asynchronous copy
+constexpr int kDeepStageRegisters = 4;  // for the places of more than two steps, which depend on the wave
+constexpr int kFillerRegisters = 7, kFilledCopyRegisters = 1;  // where a store may stand in for an asynchronous copy
 
 /// For one operand of a unit that sums its fragments. `loaders` waves load each of them.
 void share_fragments(Lines& lines, int part_mn, int loaders, int tile_k) {
   if (!lines.is_summed) return;
   lines.count = part_mn / kFragmentLines;
-  lines.sharers = loaders > 1 && tile_k / kFragmentTerms % 2 == 0 ? 2 : 1;
+  lines.sharers = std::gcd(tile_k / kFragmentTerms, kMostSharers);
+  while (lines.sharers > loaders) lines.sharers /= 2;
   lines.instructions = ratio(part_mn * tile_k, kWordBytes * kFragmentTerms * lines.sharers);
 }
 
@@ -52,6 +56,7 @@ void plan_lines(const Conv& conv, bool has_gaps, GroupLayout& layout) {
   if (layout.mapping.sums_lines) {
     share_fragments(a, tiling.part_m, tiling.tile_n / tiling.part_n, tiling.tile_k);
     share_fragments(b, tiling.part_n, tiling.tile_m / tiling.part_m, tiling.tile_k);
+    if (tiling.tile_k > 2 * kFragmentTerms) layout.footprint.registers += kDeepStageRegisters;
   } else {
     sum_held_copies(layout.a);
     sum_held_copies(layout.b);
