@@ -106,8 +106,6 @@ INLINE Channel load_channel(Output output, index_t index) {
   channel.slope = output.slopes[index];
 #endif
 #if HAS_RESULT_ZERO
-  // With no activation between them, it joins the bias and costs the sums nothing.
-  if (HAS_BIAS && !HAS_ACTIVATION) channel.bias += output.zero;
   channel.zero = output.zero;
 #endif
   return channel;
@@ -130,7 +128,7 @@ INLINE float apply_epilogue(Channel channel, sum_t sum, float residual) {
   value += residual;
 #endif
 #if HAS_RESULT_ZERO
-  if (!HAS_BIAS || HAS_ACTIVATION) value += channel.zero;
+  value += channel.zero;
 #endif
   return value;
 }

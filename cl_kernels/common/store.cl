@@ -53,7 +53,9 @@ INLINE void store_with_residuals(Output output, const Channel* channels, int cha
 #if HAS_NVIDIA_BYTE_PAIRS
   if (sizeof(result_t) == 1 && RESULT_VECTOR % 4 == 0) {
     const bool is_unsigned = (result_t)-1 > 0;
-    UNROLL for (int i = 0; i < RESULT_VECTOR; i += 4) * (uint*)(pack.at + i) = round_to_bytes(values + i, is_unsigned);
+    UNROLL for (int i = 0; i < RESULT_VECTOR; i += 4) {
+      *(uint*)(pack.at + i) = round_to_bytes(values + i, is_unsigned);
+    }
     *to = BITS_OF(pack);
     return;
   }

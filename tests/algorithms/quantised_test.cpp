@@ -37,6 +37,20 @@ TEST_CASE("quantised: the direct kernel takes groups, a transposed layer and the
                "direct", blended());
 }
 
+TEST_CASE("quantised: y_zero is added last, so a large bias that cancels does not round it away") {
+  core::TrialOptions options;
+  options.edit = [](core::Inputs& inputs) {
+    inputs.alpha = 1;
+    inputs[core::Role::x].stored = {1};
+    inputs[core::Role::w].stored = {-1};
+    inputs[core::Role::scales].stored = {0x1p25F};
+    inputs[core::Role::bias].stored = {0x1p25F};
+    inputs[core::Role::y_zero].stored = {101};
+  };
+  const Problem problem(concat("c=1 k=1 in=1 filter=1 pass=fwd type=u8 w_type=i8", kRequantised));
+  check_once(Plan(engine(), problem, {.kernel = "direct/general"}), options);
+}
+
 TEST_CASE("quantised: bytes that wait in registers are flipped and summed there") {
   check_kernel(concat(kLayer, "type=u8 groups=2 upsample=2", kZeros), "igemm/fma-32x32x16-w4x4-s2-split3");
   check_kernel(concat(kLayer, "type=i8 w_type=u8 layout=nhwc pixel_shuffle=2", kZeros), "igemm/dot-32x16x32-w4x2-s2");
