@@ -127,7 +127,10 @@ def evaluated(layer, tensors):
         return y.reshape(n, -1, r, r, height, width).transpose(0, 1, 4, 2, 5, 3).reshape(n, -1, height * r, width * r)
 
     x = activated(x * channels("in_scales", "in_affine", 1) + channels("in_shifts", "in_affine", 0), keys, "in_act")
-    x, w = x - channels("x_zero", "x_zero", 0), w - channels("w_zero", "w_zero", 0)[..., None]
+    x, w_zero = x - channels("x_zero", "x_zero", 0), channels("w_zero", "w_zero", 0)[..., None]
+    if "transposed" in keys and w_zero.size > 1:
+        w_zero = w_zero.reshape(groups, -1, *[1] * rank).repeat(len(w) // groups, 0)
+    w = w - w_zero
     for axis, factor in enumerate(axes("nearest", 1), 2):
         x = x.repeat(factor, axis)
     stride, dilation, before = axes("stride", 1), axes("dilation", 1), axes("pad", 0)

@@ -35,6 +35,15 @@ def test_a_whole_model_runs_again_on_new_inputs():
         network({})
 
 
+def test_a_model_in_the_qdq_form_runs_from_bytes_to_bytes():
+    g = Builder()
+    x = g.input(2, 4, 5, 6, dtype=np.uint8)
+    w = g.DequantizeLinear(g.random(3, 4, 3, 3, dtype=np.int8), [0.002, 0.003, 0.004], axis=0)
+    y = g.Conv(g.DequantizeLinear(x, 0.02, np.uint8(40)), w, g.random(3), pads=[1] * 4)
+    y = g.QuantizeLinear(g.Clip(y, -1.0, 2.0), 0.02, np.int8(-9))
+    assert_agree(clconv.onnx.Network(clconv.onnx.read(g.model(y)))(g.feeds)[y], g.all_tensors()[y])
+
+
 def test_a_model_with_other_operators_is_not_run_whole():
     g = Builder()
     with pytest.raises(clconv.onnx.ModelError, match="Softmax"):

@@ -146,6 +146,45 @@ def added_by_onnx_runtime(g):
     return quantised(g, g.QLinearAdd(y, *pair, y, *pair, *pair, domain="com.microsoft"))
 
 
+def dequantised(g, x_type=np.uint8):
+    return g.DequantizeLinear(image(g, dtype=x_type), 0.02, x_type(40))
+
+
+def qdq(g, x=None, k=4, op="Conv", axis=0, w_type=np.int8, **attributes):
+    """A layer on dequantised operands, whose filter has a scale and a zero point for each index along `axis`."""
+    groups = attributes.get("group", 1)
+    w = g.random(*((k, 4 // groups) if op == "Conv" else (4, k // groups)), 3, 3, dtype=w_type)
+    scales, zeros = g.random(w.shape[axis]) ** 2 / 300 + np.float32(0.002), g.random(w.shape[axis], dtype=w_type)
+    bias = g.DequantizeLinear(np.arange(k, dtype=np.int32) * 999, 1e-4)
+    return getattr(g, op)(x or dequantised(g), g.DequantizeLinear(w, scales, zeros, axis=axis), bias, **attributes)
+
+
+def requantised(g, y, zero=70, y_type=np.uint8):
+    return g.QuantizeLinear(y, 0.1, y_type(zero))
+
+
+def moved(g, x, move, zero=70):
+    return requantised(g, move(g.DequantizeLinear(x, 0.1, np.uint8(70))), zero)
+
+
+def qdq_padded(g, zero):
+    padded = moved(g, image(g, dtype=np.uint8), lambda x: g.Pad(x, AROUND), zero)
+    return qdq(g, g.DequantizeLinear(padded, 0.1, np.uint8(zero)))
+
+
+def qdq_block(g, shortcut):
+    x = dequantised(g)
+    hidden = g.DequantizeLinear(requantised(g, g.Relu(qdq(g, x, pads=ONES))), 0.1, np.uint8(70))
+    other = shortcut(g, x, pads=ONES)
+    return g.Add(qdq(g, hidden, pads=ONES), other)
+
+
+def trained_with_quantisation(g):
+    pair = 0.01, np.int8(0)
+    w = g.DequantizeLinear(g.QuantizeLinear(g.random(4, 4, 3, 3) / 3, *pair), *pair)
+    return g.QuantizeLinear(g.Relu(g.batch_norm(g.Conv(g.DequantizeLinear(image(g, dtype=np.int8), 0.03), w))), 0.05)
+
+
 def computed_constants(g):
     x = image(g)
     sizes = g.Concat(g.Slice(g.Shape(x), [0], [2]), g.Mul(g.Shape(x, start=2), g.Constant(value_ints=[3, 2])), axis=0)
@@ -238,6 +277,41 @@ CASES = {
     "a pad of raw zeros": ("", "Pad", lambda g: quantised(g, g.Pad(image(g, dtype=np.uint8), AROUND))),
     "ConvInteger": ("out_type=i32 x_zero=1 w_zero=1", "DynamicQuantizeLinear Pad", dynamically_quantised),
     "after QLinearAdd": ("in=5x6", "com.microsoft.QLinearAdd", added_by_onnx_runtime),
+
+    "QDQ": ("type=u8 w_type=i8 out_type=u8 x_zero=1 w_zero=channel y_zero=1", "", lambda g: requantised(
+        g, qdq(g, pads=ONES))),
+    "QDQ to other bytes": ("type=i8 w_type=u8 out_type=u8", "", lambda g: requantised(
+        g, qdq(g, dequantised(g, np.int8), w_type=np.uint8, axis=-4, group=2))),
+    "QDQ transposed": ("transposed=1 groups=2 out_type=i8", "", lambda g: requantised(
+        g, qdq(g, k=6, op="ConvTranspose", axis=1, group=2, strides=[2, 1]), -3, np.int8)),
+    "QDQ from training": ("type=i8 out_type=u8 act=relu", "", trained_with_quantisation),
+    "QDQ with relu6": ("act=clip act_param=0.0 act_param2=60.0", "", lambda g: requantised(
+        g, g.Clip(qdq(g), 0.0, 6.0))),
+    "QDQ with clip": ("act_param=-20.0", "", lambda g: requantised(g, g.Clip(qdq(g), -2.0))),
+    "QDQ with prelu": ("act=prelu out_type=u8", "", lambda g: requantised(g, g.PRelu(qdq(g), g.random(4, 1, 1)))),
+    "QDQ with tanh": ("type=u8 out_type=f32 act=tanh", "QuantizeLinear", lambda g: requantised(g, g.Tanh(qdq(g)))),
+    "QDQ with a residual": ("out_type=f32 residual=pre", "QuantizeLinear", lambda g: requantised(
+        g, g.Add(qdq(g, pads=ONES), image(g)))),
+    "QDQ shuffled first": ("out_type=u8 pixel_shuffle=2", "", lambda g: requantised(
+        g, shuffle(g, g.batch_norm(qdq(g, k=8), 8), "DCR"))),
+    "QDQ shuffled last": ("out_type=u8 pixel_shuffle=2", "", lambda g: shuffle(g, requantised(g, qdq(g, k=8)), "DCR")),
+    "QDQ padded": ("type=u8 pad_mode=reflect", "", lambda g: qdq(
+        g, g.DequantizeLinear(g.Pad(image(g, dtype=np.uint8), AROUND, mode="reflect"), 0.02))),
+    "QDQ around a pad": ("type=u8 pad=1x2", "", lambda g: qdq_padded(g, 70)),
+    "QDQ that changes around a pad": ("in=8x9", "DequantizeLinear Pad QuantizeLinear", lambda g: qdq_padded(g, 71)),
+    "QDQ around a shuffle": ("out_type=u8 pixel_shuffle=2", "", lambda g: moved(
+        g, requantised(g, qdq(g)), lambda y: shuffle(g, y))),
+    "QDQ whose x is the residual": ("type=u8 residual=pre", "DequantizeLinear", lambda g: qdq_block(
+        g, lambda g, x, pads: x)),
+    "QDQ whose x has two layers": ("type=u8 residual=pre", "", lambda g: qdq_block(g, qdq)),
+    "QDQ of w by input channels": ("type=f32", "DequantizeLinear QuantizeLinear", lambda g: requantised(
+        g, qdq(g, axis=1))),
+    "QDQ of x by channels": ("type=f32", "DequantizeLinear", lambda g: qdq(
+        g, g.DequantizeLinear(image(g, dtype=np.uint8), [0.1, 0.2, 0.3, 0.4], np.uint8([1, 2, 3, 4])))),
+    "QDQ of y by channels": ("type=u8 out_type=f32", "QuantizeLinear", lambda g: g.QuantizeLinear(
+        qdq(g), [0.1, 0.2, 0.3, 0.4], np.uint8([1, 2, 3, 4]))),
+    "QDQ with a negative scale": ("out_type=f32 act=relu", "QuantizeLinear", lambda g: g.QuantizeLinear(
+        g.Relu(qdq(g)), -0.1, np.uint8(200))),
 }
 # fmt: on
 
@@ -259,6 +333,20 @@ def test_attributes_of_old_opsets():
 def test_the_group_norm_operator():
     g = Builder(opset=21)
     check(g, g.conv(g.GroupNormalization(image(g), *g.random(2, 4), num_groups=2)), "in_affine=1")
+
+
+@pytest.mark.parametrize(("terms", "words"), [(33025, "type=u8"), (33026, "type=f32")])
+def test_a_dequantised_layer_whose_sum_may_overflow_stays_in_floats(terms, words):
+    g = Builder()
+    w = g.DequantizeLinear(np.full((1, terms, 1), 255, np.uint8), 0.1)
+    model = g.model(g.Conv(g.DequantizeLinear(g.input(1, terms, 2, dtype=np.uint8), 0.1), w))
+    assert words in clconv.onnx.read(model).layers[0].words.split()
+
+
+def test_a_type_is_also_that_of_a_floating_point_result_of_bytes():
+    g = Builder()
+    (layer,) = clconv.onnx.read(g.model(g.Add(qdq(g), g.random(2, 4, 3, 4))), type="f16").layers
+    assert {"type=u8", "out_type=f16"} <= set(layer.words.split()) and layer.constants["residual"].dtype == np.float16
 
 
 def test_zero_points_for_each_channel():

@@ -2,6 +2,7 @@
 
 on x:       normalise, affine, activation, nearest, pad
 on the sum: affine, residual or activation, the other of the two; a shuffle anywhere before the residual
+            from bytes, also a quantising in place of the residual
 """
 
 from collections.abc import Callable, Iterable
@@ -11,10 +12,11 @@ from typing import TypeVar
 import numpy as np
 
 from ._geometry import FILTER_INPUTS, geometry_of
-from ._graph import Array, Graph, Node, Shape
+from ._graph import FLOATS, Array, Graph, Node, Shape
 from ._neighbours import Neighbours
 from ._operands import operands_of
-from ._steps import Activation, Affine, Nearest, Normalise, Pad, Reorder, Shuffle, Step, Sum
+from ._quantisation import as_bytes
+from ._steps import Activation, Affine, Nearest, Normalise, Pad, Quantise, Reorder, Shuffle, Step, Sum
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Epilogue:
     residual_is_post: bool = False
     order: Array | None = None
     shuffle: int = 1
+    quantise: Quantise | None = None  # its scale is in `affine`
 
 
 Side = TypeVar("Side", Prologue, Epilogue)
@@ -60,6 +63,10 @@ class Draft:
         self.geometry = geometry_of(node, graph.shape(self.x), graph.shape(node.input(FILTER_INPUTS[node.op])))
         self.k = self.geometry.y_shape[1]
         self.operands = operands_of(graph, node, self.k)
+        if self.operands.is_float and (operands := as_bytes(graph, node, self.geometry, self.operands)):
+            if graph.is_private(self.x, self.nodes):
+                self.nodes.append(graph.writers[self.x])
+            self.operands, self.x = operands, operands.reads["x"]
         self.prologue = Prologue(Pad("zeros", self.geometry.pad, self.geometry.pad_end))
         self.epilogue = Epilogue()
 
@@ -82,7 +89,7 @@ class Draft:
 
     def _after(self, so_far: Epilogue, step: Step) -> Epilogue | None:
         unshuffled = np.arange(self.k) // so_far.shuffle**2
-        is_float, geometry = self.operands.is_float, self.geometry
+        is_float, geometry = self.operands.out_type in FLOATS and not so_far.quantise, self.geometry
         can_shuffle = len(geometry.filter) == 2 and not (geometry.transposed or so_far.residual or so_far.shuffle > 1)
         match step:
             case Affine() if is_float and "bias" not in self.operands.reads and not so_far.activation:
@@ -101,7 +108,18 @@ class Draft:
                 return replace(so_far, order=order, affine=affine, activation=activation) if can_shuffle else None
             case Shuffle(factor) if can_shuffle:
                 return replace(so_far, shuffle=factor)
+            case Quantise() if is_float and not (self.operands.is_float or so_far.residual):
+                return self._quantised(so_far, step)
         return None
+
+    def _quantised(self, so_far: Epilogue, step: Quantise) -> Epilogue | None:
+        """A layer divides by the scale before its activation."""
+        activation = so_far.activation and so_far.activation.in_steps(step.scale)
+        if so_far.activation and not activation:
+            return None
+        divide = Affine(np.full(self.k, 1 / step.scale), np.zeros(self.k))
+        affine = so_far.affine.then(divide) if so_far.affine else divide
+        return replace(so_far, affine=affine, activation=activation, quantise=step)
 
     def _before(self, so_far: Prologue, step: Step) -> Prologue | None:
         """Values may change on either side of `nearest` and of a padding that repeats them."""

@@ -19,6 +19,7 @@ Scalar = TypeVar("Scalar", int, float, str)
 
 TYPE_NAMES = {dtype_name: element.name for element, dtype_name in DTYPE_NAMES.items()}
 FLOATS = {"f32": onnx.TensorProto.FLOAT, "f16": onnx.TensorProto.FLOAT16, "bf16": onnx.TensorProto.BFLOAT16}
+BYTES = {"i8": np.int8, "u8": np.uint8}
 LARGEST_SIZE = 2**31 - 1
 
 
@@ -138,12 +139,15 @@ class Tensor:
 class Graph:
     """The nodes that are left once all that is constant has been computed."""
 
-    def __init__(self, nodes: list[Node], tensors: dict[str, Tensor], outputs: Iterable[str], opset: int) -> None:
+    def __init__(
+        self, nodes: list[Node], computed: list[Node], tensors: dict[str, Tensor], outputs: Iterable[str], opset: int
+    ) -> None:
         self.opset = opset
         self.nodes = nodes
         self.tensors = tensors
         self.outputs = tuple(outputs)
         self.writers = {name: node for node in nodes for name in node.proto.output if name}
+        self.computed = {node.output: node for node in computed}  # the writers of constants
         self.readers: dict[str, set[Node]] = defaultdict(set)
         for node in nodes:
             for name in node.reads():

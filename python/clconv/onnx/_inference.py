@@ -157,7 +157,7 @@ def graph_of(model: onnx.ModelProto, sizes: Sizes) -> Graph:
     tensors |= {
         text(one.values.name): Tensor(one.values.data_type, tuple(one.dims)) for one in graph.sparse_initializer
     }
-    nodes = []
+    nodes, constant_nodes = [], []
     for index, proto in enumerate(graph.node):
         node = Node.of(index, proto)
         for name in filter(None, proto.input):
@@ -170,6 +170,7 @@ def graph_of(model: onnx.ModelProto, sizes: Sizes) -> Graph:
         results = results_of(node, operands, opset)
         if constants := computed(node, operands, results, opset):
             tensors |= dict.fromkeys(filter(None, proto.output), Tensor()) | constants
+            constant_nodes.append(node)
             continue
         nodes.append(node)
         for name in filter(None, proto.output):
@@ -178,4 +179,4 @@ def graph_of(model: onnx.ModelProto, sizes: Sizes) -> Graph:
     for name in outputs:
         if name not in tensors:
             raise ModelError(f"the file is damaged: nothing writes the output {escaped(name)}")
-    return Graph(nodes, tensors, outputs, opset)
+    return Graph(nodes, constant_nodes, tensors, outputs, opset)

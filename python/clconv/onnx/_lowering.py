@@ -7,7 +7,7 @@ from .. import _core
 from .._layer import per_axis
 from ._errors import Unsupported, escaped, printable
 from ._folding import Draft
-from ._graph import FLOATS, Array, Shape
+from ._graph import BYTES, FLOATS, Array, Shape
 from ._layer import Layer, Normalisation
 from ._steps import Activation
 
@@ -48,14 +48,14 @@ def geometry_words(draft: Draft) -> list[str]:
 
 
 def type_words(draft: Draft, float_type: str) -> list[str]:
-    operands = draft.operands
+    operands, quantise = draft.operands, draft.epilogue.quantise
     if operands.is_float:
         return [f"type={float_type}", f"bias_type={float_type}" * ("bias" in operands.reads)]
+    out_type = quantise.type if quantise else float_type if operands.out_type in FLOATS else operands.out_type
     return [
-        f"type={operands.type} w_type={operands.w_type} out_type={operands.out_type}",
+        f"type={operands.type} w_type={operands.w_type} out_type={out_type}",
         "x_zero=1" * ("x_zero" in operands),
         f"w_zero={'1' if operands.sizes['w_zero'] == 1 else 'channel'}" if "w_zero" in operands else "",
-        "y_zero=1" * ("y_zero" in operands),
     ]
 
 
@@ -81,7 +81,9 @@ def exact_constants(draft: Draft) -> dict[str, Array]:
             if "w" in constants and draft.operands.type == "f32":
                 constants["w"] = scaled_filter(draft, constants["w"], affine.scale)
             else:  # A narrow filter would be rounded a second time.
-                constants["scales"] = affine.scale
+                constants["scales"] = constants.get("scales", 1) * affine.scale
+    if (quantise := epilogue.quantise) and quantise.zero:
+        constants["y_zero"] = np.array([quantise.zero], BYTES[quantise.type])
     if epilogue.activation and epilogue.activation.slopes is not None:
         constants["slopes"] = epilogue.activation.slopes
     if prologue.affine and not prologue.normalise:
@@ -102,7 +104,7 @@ def rounded(role: str, array: Array, float_type: str) -> Array:
 
 
 def layer_of(draft: Draft, float_type: str | None) -> Layer:
-    prologue, epilogue, float_type = draft.prologue, draft.epilogue, float_type or draft.operands.type
+    prologue, epilogue, float_type = draft.prologue, draft.epilogue, float_type or draft.operands.out_type
     constants, reads = exact_constants(draft), dict(draft.operands.reads)
     for role, name in {"x": draft.x, "residual": epilogue.residual}.items():
         if (value := draft.graph.value(name)) is not None:
@@ -114,6 +116,7 @@ def layer_of(draft: Draft, float_type: str | None) -> Layer:
         f"name={escaped(draft.node.name)[-LONGEST_NAME:]}",
         *geometry_words(draft),
         *type_words(draft, float_type),
+        "y_zero=1" * ("y_zero" in constants or "y_zero" in reads),
         "in_affine=1" * (prologue.affine is not None),
         *activation_words("in_act", prologue.activation),
         "scales=1" * ("scales" in constants),

@@ -6,10 +6,11 @@ from ._arithmetic import arithmetic, reshaped_group_norm
 from ._formulas import written_out_activations
 from ._graph import Graph, Node
 from ._movement import movement
+from ._quantisation import quantising
 from ._steps import Neighbour
 
 # Those of several nodes come first.
-RECOGNISERS = (written_out_activations, reshaped_group_norm, movement, arithmetic)
+RECOGNISERS = (written_out_activations, reshaped_group_norm, movement, arithmetic, quantising)
 
 
 class Neighbours:

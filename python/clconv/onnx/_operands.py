@@ -7,7 +7,7 @@ import numpy as np
 
 from .._layer import per_axis
 from ._errors import UnknownSizes, Unsupported
-from ._graph import FLOATS, Array, Graph, Node
+from ._graph import BYTES, FLOATS, Array, Graph, Node
 
 ROLES = {
     "Conv": ("x", "w", "bias"),
@@ -33,6 +33,12 @@ class Operands:
     def __contains__(self, role: str) -> bool:
         return role in self.constants or role in self.reads
 
+    def set_zero_point(self, role: str, values: Array) -> None:
+        """Equal values are one, and 0 is none."""
+        if values.any():
+            self.constants[role] = values.ravel()[: 1 if len(np.unique(values)) == 1 else None]
+            self.sizes[role] = self.constants[role].size
+
 
 def require_sizes(graph: Graph, convolutions: list[Node]) -> None:
     tensors = [graph.tensors[name] for node in convolutions for name in node.proto.input if name]
@@ -51,7 +57,7 @@ def check_types(node: Node, types: dict[str, str]) -> None:
     if node.op in ("Conv", "ConvTranspose"):
         fit = x in FLOATS and set(types.values()) == {x}
     else:
-        fit = {x, w, types.get("y_zero", x)} <= {"i8", "u8"}
+        fit = {x, w, types.get("y_zero", x)} <= BYTES.keys()
         fit = fit and (types.get("x_zero", x), types.get("w_zero", w), types.get("bias", "i32")) == (x, w, "i32")
     if not fit:
         raise Unsupported("no problem has its types: " + ", ".join(f"{role} is {one}" for role, one in types.items()))
@@ -83,9 +89,8 @@ def operands_of(graph: Graph, node: Node, channels: int) -> Operands:
             operands.reads[role] = name
         elif not role.endswith("_zero"):
             operands.constants[role] = value.ravel().astype(np.float64) if is_vector else value
-        elif value.any():
-            operands.constants[role] = value.ravel()[: 1 if len(np.unique(value)) == 1 else size]
-            operands.sizes[role] = operands.constants[role].size
+        else:
+            operands.set_zero_point(role, value)
     if node.op == "QLinearConv":
         requantise(operands, channels)
     return operands

@@ -10,13 +10,24 @@ from ._errors import Unsupported
 from ._file import load
 from ._folding import Draft
 from ._geometry import FILTER_INPUTS
-from ._graph import FLOATS
+from ._graph import FLOATS, Graph, Node
 from ._inference import graph_of
-from ._layer import Model
+from ._layer import Layer, Model
 from ._lowering import layer_of
 from ._neighbours import Neighbours
 from ._operands import require_sizes
 from ._sizes import Sizes
+
+
+def left_out_by(layers: list[Layer], graph: Graph) -> tuple[Node, ...]:
+    """Several layers may read past one DequantizeLinear, which is then needed by none."""
+    covered = {node for layer in layers for node in layer.nodes}
+    read = {name for layer in layers for name in layer.reads.values()}
+
+    def is_read_past(node: Node) -> bool:
+        return node.op == "DequantizeLinear" and node.output not in read and graph.is_private(node.output, covered)
+
+    return tuple(node for node in graph.nodes if node not in covered and not is_read_past(node))
 
 
 @np.errstate(all="ignore")  # A model's constants may hold anything.
@@ -54,7 +65,5 @@ def read(
         except Unsupported as reason:
             refusals[draft.node] = str(reason)
 
-    covered = {node for layer in layers for node in layer.nodes}
-    left_out = tuple(node for node in graph.nodes if node not in covered)
     shapes = {name: graph.shape(name) for layer in layers for name in (*layer.reads.values(), layer.writes)}
-    return Model(tuple(layers), left_out, refusals, graph.outputs, shapes)
+    return Model(tuple(layers), left_out_by(layers, graph), refusals, graph.outputs, shapes)

@@ -30,6 +30,18 @@ class Activation:
     def of(self, channels: Array) -> "Activation":
         return self if self.slopes is None else replace(self, slopes=self.slopes[channels])
 
+    def in_steps(self, scale: float) -> "Activation | None":
+        """The one that does the same to values that were divided by a positive scale, if there is one."""
+        match self.name:
+            case "relu" | "leaky_relu" | "prelu":
+                return self
+            case "relu6":
+                return Activation("clip", 0, 6 / scale)
+            case "clip":
+                low, high = (end and end / scale for end in (self.param, self.param2))
+                return Activation("clip", low, high)
+        return None
+
 
 @dataclass(frozen=True)
 class Sum:
@@ -69,7 +81,14 @@ class Shuffle:
     factor: int
 
 
-Step: TypeAlias = Affine | Activation | Sum | Normalise | Pad | Nearest | Reorder | Shuffle
+@dataclass(frozen=True)
+class Quantise:
+    type: str
+    scale: float
+    zero: int
+
+
+Step: TypeAlias = Affine | Activation | Sum | Normalise | Pad | Nearest | Reorder | Shuffle | Quantise
 
 
 @dataclass(frozen=True)
