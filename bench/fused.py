@@ -10,6 +10,7 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from comparison import FUSED_KEYS, PASSES
@@ -41,12 +42,13 @@ def plain_twin(layer: dict[str, str]) -> dict[str, str]:
 
 def goals_against_plain(key: str, layers: Layers, gradients: bool) -> Iterator[Goal]:
     if key == "u8":
-        for title, words in QUANTISED.items():
+        for constant, (title, words) in product(("constant_w=0", "constant_w=1"), QUANTISED.items()):
+            both = f"{BYTES} {constant}"
             pairs = [
-                Pair(name, run_of(layer, f"{BYTES} {words}"), (run_of(layer, f"{BYTES} type=i8 out_type=i8"),))
+                Pair(name, run_of(layer, f"{both} {words}"), (run_of(layer, f"{both} type=i8 out_type=i8"),))
                 for name, layer in layers.items()
             ]
-            yield Goal(f"{title}, against i8", 0.9, pairs, on_average=True)
+            yield Goal(f"{title}, against i8, {constant}", 0.9, pairs, on_average=True)
         return
     for pass_name in PASSES_OF[key] if gradients else ("fwd",):
         words = f"{HALF} pass={pass_name}"

@@ -26,6 +26,7 @@ DEFAULT_PROBLEMS = [
     f"{LAYER} type=i8",
     f"{LAYER} type=i8 pass=fwd name=dot --kernel igemm/dot",
     f"{LAYER} type=u8 w_type=i8 x_zero=1 w_zero=channel out_type=u8 y_zero=1 pass=fwd name=quantised",
+    f"{LAYER} type=u8 w_type=i8 x_zero=1 out_type=u8 y_zero=1 constant_w=1 pass=fwd name=quantised-constant",
     f"{LAYER} type=f16 pixel_shuffle=2 pass=fwd name=shuffled",
     f"{CHANGED} c=256 k=128 filter=1 name=changed-pointwise",
     f"{CHANGED} c=128 k=3 filter=3 pad=1 pad_mode=reflect name=changed-head",

@@ -40,6 +40,7 @@ igemm/fma                                  c=6 k=5 in=5x6 filter=3x3 pad=2 pad_m
 expand/merged+igemm/fma-32x32x8-w4x4-s2    c=4 k=6 in=3x4 filter=3x3 pad=1 nearest=2 pass=fwd
 igemm/fma                                  c=5 k=12 in=4x5 filter=3x3 pad=1 pixel_shuffle=2 bias=1 layout=nhwc
 igemm/dot                                  c=19 k=7 in=5x5 filter=2x2 pad=1 type=u8 w_type=i8 x_zero=1 w_zero=channel
+igemm/dot                                  c=19 k=7 in=5x5 filter=2x2 pad=1 type=u8 x_zero=1 constant_w=1
 tiled                                      c=4 k=5 in=5x7 filter=3x2 pad=1 in_affine=1 in_act=relu pass=fwd
 depthwise/walk                             n=4 c=3 k=3 groups=3 in=5x6 filter=3x3 pad=1 layout=chwn pass=fwd
 grouped/walk-dot                           c=8 k=8 groups=2 in=5x6 filter=3x3 pad=1 type=u8 x_zero=1 layout=nhwc

@@ -1,13 +1,14 @@
 // The implicit GEMM, which knows nothing of convolution. A work-group computes TILE_M x TILE_N sums over its split's
 // share of k, TILE_K a stage.
 //
-// @param ORDER        igemm/order_*.cl
-// @param STORE        igemm/store_*.cl
-// @param LOCAL_BYTES  local memory for the stages, and then for the sums on their way out
-// @param M_TILES      tiles along m, in the largest phase
-// @param BLOCK_K      how much of k is summed before the sums are set aside, or 0
-// @param JOINS        whether the splits are added up in this launch
-// @param HAS_WAYS     whether WAYS is more than 1
+// @param ORDER            igemm/order_*.cl
+// @param STORE            igemm/store_*.cl
+// @param LOCAL_BYTES      local memory for the stages, and then for the sums on their way out
+// @param M_TILES          tiles along m, in the largest phase
+// @param BLOCK_K          how much of k is summed before the sums are set aside, or 0
+// @param JOINS            whether the splits are added up in this launch
+// @param HAS_WAYS         whether WAYS is more than 1
+// @param HAS_COLUMN_SUMS  whether a constant filter's columns were summed ahead
 
 #include "common/split.cl"
 #include "igemm/view.cl"
@@ -16,6 +17,9 @@
 #include STORE
 #if IS_QUANTISED
 #include "igemm/zero_points.cl"
+#endif
+#if HAS_COLUMN_SUMS
+#include "igemm/column_sums.cl"
 #endif
 #if JOINS
 #include "matrix/join.cl"
@@ -36,6 +40,9 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 #endif
 #if HAS_ZERO_POINTS
              ZERO_PARAMETERS,
+#endif
+#if HAS_COLUMN_SUMS
+             BUFFER(const uint, column_sums),
 #endif
 #if JOINS
              BUFFER(sum_t, joints), ulong ticket,
@@ -79,6 +86,10 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 #endif
   Sums sums;
   FOR_EACH_SUM(i, j) sums[i][j] = 0;
+#if HAS_COLUMN_SUMS
+  column_sums += column_sums_offset;
+  if (COLUMN_TERMS_GO_FIRST) add_column_terms(sums, tile_zeros, column_sums, view, corner, split, sizes);
+#endif
   const Wave wave = open_wave(line.stages + STAGE_ELEMENTS);
   Ahead ahead;
   run_ahead(&line, &ahead, wave, view, sizes);
@@ -106,6 +117,9 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 
 #if HAS_WAYS
   add_ways(sums, (local sum_t*)memory);
+#endif
+#if HAS_COLUMN_SUMS
+  if (!COLUMN_TERMS_GO_FIRST) add_column_terms(sums, tile_zeros, column_sums, view, corner, split, sizes);
 #endif
 #if IS_QUANTISED
   remove_zeros(sums, tile_zeros, &line, max(end_k - first_k, (index_t)0), (local LineTable*)memory);

@@ -249,14 +249,19 @@ class ManifestReader {
     return role;
   }
 
+  int64_t bytes_in(Role role) const {
+    if (role == Role::prepared_w) return manifest_.prepared_bytes;
+    const int64_t given = shape_of(manifest_.problem, role).value_or(TensorShape()).bytes;
+    return role == Role::w ? std::max(given, manifest_.prepared_bytes) : given;
+  }
+
   BufferArgument read_buffer(bool prepares) {
     BufferArgument buffer{read_role(prepares), in_.choice<Type>(kTypeNames)};
     if (buffer.role == Role::workspace) {
       in_.expect("at byte");
       buffer.byte_offset = in_.number("a byte of the workspace", 0, manifest_.workspace_bytes);
-    } else if (const auto shape = shape_of(manifest_.problem, buffer.role); shape && in_.accept("at")) {
+    } else if (const int64_t bytes = bytes_in(buffer.role); bytes > 0 && in_.accept("at")) {
       in_.expect("byte");
-      const int64_t bytes = buffer.role == Role::w ? std::max(shape->bytes, manifest_.prepared_bytes) : shape->bytes;
       buffer.byte_offset = in_.number(concat("a byte of ", name_of(buffer.role)), 0, bytes);
     }
     if (buffer.byte_offset % bytes_of(buffer.type) != 0) {

@@ -68,11 +68,29 @@ TEST_CASE("quantised: NVIDIA's waves share the sums of their fragments") {
   check_emulated("type=u8 layout=nhwc x_zero=1 w_zero=1", "sm_80-128x32x128-w32x16-s2");
 }
 
+TEST_CASE("quantised: a constant filter's columns are summed once") {
+  const auto constant = [](std::string_view words) { return concat(words, " constant_w=1"); };
+  check_kernel(concat(kLayer, constant("type=u8 groups=2"), kZeros), "igemm/fma-32x32x16-w4x4-s2-split3");
+  check_kernel(concat(kLayer, constant("type=u8 w_type=i8 layout=nhwc pixel_shuffle=2")), "igemm/dot-32x16x32-w4x2-s2");
+  check_emulated(constant("type=u8 layout=nhwc transposed=1 groups=2 x_zero=1"), "gfx942-64x64x64-w32x32-s2");
+  check_emulated(constant("type=u8 w_type=i8 layout=nhwc x_zero=1"), "sm_80-64x64x64-w32x32-s3-split2-join");
+  check_emulated(concat(constant("type=u8 n=16 in=3x2 layout=chwn"), kZeros), "sm_80-48x32x64-w16x16-s2");
+
+  const auto prepares = [&](std::string_view words, std::string_view card) {
+    return chosen_recipe(constant(words), core::named_target(card)).prepared_bytes > 0;
+  };
+  CHECK(prepares("type=u8 x_zero=1", "sm_89"));
+  CHECK(prepares("type=u8", "gfx1100"));  // whose flipped bytes have a zero point
+  CHECK(!prepares("type=u8 w_zero=1", "sm_89"));
+  CHECK(!prepares("type=u8 x_zero=1 transposed=1 stride=2", "sm_89"));  // each phase meets other taps
+}
+
 TEST_CASE("quantised: each variant of the instruction is right, with every candidate") {
   if (!require_path("nvidia-u8")) return;
   for (const char* types : {"type=u8", "type=u8 w_type=i8", "type=i8 w_type=u8", "type=i8"}) {
     check_all_kernels(concat(kLayer, "n=24 layout=nhwc ", types, kZeros));
   }
+  check_all_kernels(concat(kLayer, "n=24 layout=nhwc type=u8 constant_w=1", kZeros));
 }
 
 TEST_CASE("quantised: it runs on each card's matrix unit, and on NVIDIA's only once u8 is proved") {

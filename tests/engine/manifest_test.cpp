@@ -98,7 +98,7 @@ options 0-first.cl -w
 
 launch 0-first.cl first groups=2 group_size=64 prepares
   buffer w f32
-  buffer prepared_w f32
+  buffer prepared_w f32 at byte 56
 
 launch 0-first.cl second groups=1 group_size=64
   buffer x f32
@@ -109,7 +109,8 @@ launch 0-first.cl second groups=1 group_size=64
   CHECK_THROWS_WITH(edited("prepared_bytes 64", ""), doctest::Contains("a line that gives prepared_bytes"));
   CHECK_THROWS_WITH(edited("buffer w ", "buffer y "), doctest::Contains("has only w and prepared_w"));
   CHECK_THROWS_WITH(edited("buffer x ", "buffer prepared_w "), doctest::Contains("only a launch that prepares"));
-  CHECK_THROWS_WITH(edited(" prepares\n  buffer w f32\n  buffer prepared_w f32", ""),
+  CHECK_THROWS_WITH(edited("at byte 56", "at byte 68"), doctest::Contains("a byte of prepared_w"));
+  CHECK_THROWS_WITH(edited(" prepares\n  buffer w f32\n  buffer prepared_w f32 at byte 56", ""),
                     doctest::Contains("no launch prepares"));
 }
 

@@ -8,6 +8,7 @@
 #include "algorithms/common/long_sum.hpp"
 #include "algorithms/common/quantised.hpp"
 #include "algorithms/common/split_sum.hpp"
+#include "algorithms/igemm/column_sums.hpp"
 #include "algorithms/igemm/cost.hpp"
 #include "algorithms/igemm/lines.hpp"
 #include "algorithms/igemm/shift.hpp"
@@ -93,6 +94,7 @@ void append_gemm(const Conv& conv, const DeviceInfo& device, const Config& confi
   describe(layout, view, carried_type(conv), kernel, recipe);
   describe(conv, view, kernel);
   describe_lines(conv, layout, device, kernel, recipe);
+  describe_column_sums(conv, view.sum, layout, device, kernel, recipe);
   unit->describe(config.tiling, kernel, recipe);
   kernel.define("HIDES_VALUES", config.unit == "mma");
   kernel.define("HIDES_BYTE_POINTERS", config.unit == "mma" && is_byte(layout.mapping.staged));

@@ -205,7 +205,7 @@ Obstacle lay_out(const Conv& conv, const View& view, const Unit& unit, const Dev
             .slice_elements = slice_elements(tiling, slice_m, view.result.along_k),
             .footprint = {mapping.group_size, registers, local_bytes},
             .shifting = shifting};
-  if (is_quantised(conv)) plan_lines(conv, padded && !view.repeats, layout);
+  if (is_quantised(conv)) plan_lines(conv, view.sum, padded && !view.repeats, layout);
   Footprint& footprint = layout.footprint;
   // NVIDIA's driver may add a few bytes of its own, so what fills the reported size counts as beyond it.
   if (device.vendor == Vendor::nvidia && footprint.local_bytes == device.local_bytes)

@@ -10,6 +10,7 @@ namespace clconv::core::igemm {
 /// What a work-item does for the sums of a quantised operand's lines; see igemm/zero_points.cl.
 struct Lines {
   bool has_gaps = false, is_flipped = false, is_summed = false;
+  bool is_summed_ahead = false;  // in place of that; see igemm/column_sums.cl
   int count = 0, sharers = 1;
   double instructions = 0;  // in each stage
 };

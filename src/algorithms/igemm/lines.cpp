@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "algorithms/common/quantised.hpp"
+#include "algorithms/igemm/column_sums.hpp"
 #include "algorithms/igemm/units.hpp"
 #include "base/arithmetic.hpp"
 
@@ -45,14 +46,16 @@ void describe(const KernelBuilder::Side& side, const Lines& lines) {
 
 }  // namespace
 
-void plan_lines(const Conv& conv, bool has_gaps, GroupLayout& layout) {
+void plan_lines(const Conv& conv, const Correlation& sum, bool has_gaps, GroupLayout& layout) {
   const Tiling& tiling = layout.tiling;
   Lines &a = layout.a.lines, &b = layout.b.lines;
   a.has_gaps = has_gaps && conv.zero_points.source;
   a.is_flipped = has_unsigned_source(conv) && !layout.mapping.sums_lines;
   b.is_flipped = has_unsigned_factor(conv) && !layout.mapping.sums_lines;
   a.is_summed = b.is_flipped || conv.zero_points.factor != FilterZero::none;
-  b.is_summed = a.is_flipped || conv.zero_points.source;
+  const bool needs_columns = a.is_flipped || conv.zero_points.source;
+  b.is_summed_ahead = needs_columns && can_prepare_column_sums(conv, sum);
+  b.is_summed = needs_columns && !b.is_summed_ahead;
   if (layout.mapping.sums_lines) {
     share_fragments(a, tiling.part_m, tiling.tile_n / tiling.part_n, tiling.tile_k);
     share_fragments(b, tiling.part_n, tiling.tile_m / tiling.part_m, tiling.tile_k);

@@ -6,7 +6,7 @@
 namespace clconv::core::igemm {
 
 /// For a quantised problem whose operands are staged: fills in their `lines`, and adds to the footprint.
-void plan_lines(const Conv& conv, bool has_gaps, GroupLayout& layout);
+void plan_lines(const Conv& conv, const Correlation& sum, bool has_gaps, GroupLayout& layout);
 
 /// What the lines cost a work-item in each stage, and what each of its sums costs after the loop.
 double line_instructions(const GroupLayout& layout);
