@@ -1,12 +1,14 @@
 // With a constant filter, the sums of whole columns are prepared, and the first split takes the source's zero point out
-// for all. That costs nothing before the main loop, where the sums are still 0.
+// for all. It does so after the main loop: with sums that do not start as constants, NVIDIA's assembler orders the loop
+// badly, and Intel's compiler keeps them in memory.
 //
-// @param COLUMN_TERMS_GO_FIRST  whether it is done there. Intel's compiler would then keep the sums in memory
+// @param COLUMN_SUMS_AT  bytes from the factor to them. A buffer of their own would slow each enqueue down
 
 #include "igemm/zero_points.cl"
 
-INLINE void add_column_terms(Sums sums, TileZeros zeros, const global uint* column_sums, View view, Corner corner,
+INLINE void add_column_terms(Sums sums, TileZeros zeros, const global operand_t* factor, View view, Corner corner,
                              index_t split, const Sizes sizes) {
+  const global uint* column_sums = (const global uint*)(factor + COLUMN_SUMS_AT);
   const uint weight = split == 0 ? -zeros.a : 0, flips = (uint)view.terms.count * 128 * B_IS_FLIPPED;
   UNROLL for (int j = 0; j < ITEM_N; ++j) {
     index_t column = corner.column + sum_n(j);

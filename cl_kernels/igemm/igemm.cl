@@ -41,9 +41,6 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 #if HAS_ZERO_POINTS
              ZERO_PARAMETERS,
 #endif
-#if HAS_COLUMN_SUMS
-             BUFFER(const uint, column_sums),
-#endif
 #if JOINS
              BUFFER(sum_t, joints), ulong ticket,
 #endif
@@ -86,10 +83,6 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
 #endif
   Sums sums;
   FOR_EACH_SUM(i, j) sums[i][j] = 0;
-#if HAS_COLUMN_SUMS
-  column_sums += column_sums_offset;
-  if (COLUMN_TERMS_GO_FIRST) add_column_terms(sums, tile_zeros, column_sums, view, corner, split, sizes);
-#endif
   const Wave wave = open_wave(line.stages + STAGE_ELEMENTS);
   Ahead ahead;
   run_ahead(&line, &ahead, wave, view, sizes);
@@ -119,7 +112,7 @@ KERNEL igemm(BUFFER(const operand_t, source), BUFFER(const operand_t, factor),
   add_ways(sums, (local sum_t*)memory);
 #endif
 #if HAS_COLUMN_SUMS
-  if (!COLUMN_TERMS_GO_FIRST) add_column_terms(sums, tile_zeros, column_sums, view, corner, split, sizes);
+  add_column_terms(sums, tile_zeros, factor + factor_offset, view, corner, split, sizes);
 #endif
 #if IS_QUANTISED
   remove_zeros(sums, tile_zeros, &line, max(end_k - first_k, (index_t)0), (local LineTable*)memory);

@@ -10,15 +10,12 @@ namespace {
 
 constexpr int kGroupSize = 64;
 
-Tensor being_prepared(Tensor tensor) {
-  tensor.role = Role::prepared_w;
-  return tensor;
-}
-
-/// Returns the sums as the other launches read them.
-Tensor prepare_column_sums(const Conv& conv, const Correlation& sum, const DeviceInfo& device, Recipe& recipe) {
+/// Returns the byte of the prepared filter at which the sums start.
+int64_t prepare_column_sums(const Conv& conv, const Correlation& sum, const DeviceInfo& device, Recipe& recipe) {
   const int64_t columns = sum.groups * sum.columns();
-  Tensor sums{.type = Type::i32, .dims = {}, .role = Role::w, .align = kWorkspaceAlignment};
+  Tensor copy = conv.w;
+  copy.role = Role::prepared_w;
+  Tensor sums{.type = Type::i32, .dims = {}, .role = Role::prepared_w, .align = kWorkspaceAlignment};
   sums.dims[kChannel] = {columns, 1};
   sums.byte_offset = round_up(conv.w.byte_offset + conv.w.bytes(), kWorkspaceAlignment);
 
@@ -31,11 +28,11 @@ Tensor prepare_column_sums(const Conv& conv, const Correlation& sum, const Devic
   kernel.define("FILTER_EXTENTS", digits_of(sum.factor, kChannel, size_of));
   kernel.define("FILTER_STRIDES", digits_of(sum.factor, kChannel, stride_of));
   add_buffer(conv.w, kernel);
-  add_buffer(being_prepared(conv.w), kernel);
-  add_buffer(being_prepared(sums), kernel);
+  add_buffer(copy, kernel);
+  add_buffer(sums, kernel);
   kernel.launch(recipe, columns, std::min(kGroupSize, device.max_group_size));
   recipe.prepare_with_last_launch(sums.byte_offset + sums.bytes());
-  return sums;
+  return sums.byte_offset;
 }
 
 }  // namespace
@@ -48,8 +45,7 @@ void describe_column_sums(const Conv& conv, const Correlation& sum, const GroupL
                           KernelBuilder& kernel, Recipe& recipe) {
   kernel.define("HAS_COLUMN_SUMS", layout.b.lines.is_summed_ahead);
   if (!layout.b.lines.is_summed_ahead) return;
-  kernel.define("COLUMN_TERMS_GO_FIRST", layout.mapping.sums_lines);
-  add_buffer(prepare_column_sums(conv, sum, device, recipe), kernel);
+  kernel.define("COLUMN_SUMS_AT", prepare_column_sums(conv, sum, device, recipe) - conv.w.byte_offset);
 }
 
 }  // namespace clconv::core::igemm

@@ -8,7 +8,7 @@ namespace clconv::core::igemm {
 /// Whether the filter is constant, and each row meets all of it.
 bool can_prepare_column_sums(const Conv& conv, const Correlation& sum);
 
-/// If the layout has them, appends the launch that prepares the filter, and gives `kernel` the sums as an argument.
+/// If the layout has them, appends the launch that prepares the filter, and tells `kernel` where the sums lie.
 void describe_column_sums(const Conv& conv, const Correlation& sum, const GroupLayout& layout, const DeviceInfo& device,
                           KernelBuilder& kernel, Recipe& recipe);
 

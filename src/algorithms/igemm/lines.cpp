@@ -77,7 +77,7 @@ double line_instructions(const GroupLayout& layout) {
 }
 
 double removal_instructions(const GroupLayout& layout) {
-  return (layout.a.lines.is_summed ? 1 : 0) + (layout.b.lines.is_summed ? 1 : 0);
+  return (layout.a.lines.is_summed ? 1 : 0) + (layout.b.lines.is_summed || layout.b.lines.is_summed_ahead ? 1 : 0);
 }
 
 void describe_lines(const Conv& conv, const GroupLayout& layout, const DeviceInfo& device, KernelBuilder& kernel,
