@@ -91,6 +91,7 @@ INLINE void side_stage_batch(local float* planes, const global operand_t* data, 
                         exists ? corner.channel + place.plane : 0);
     CHANGE_INPUTS(batch[i], SIDE_PACK, affines, exists);
 #endif
+    if (!side_holds(slice, pack)) continue;
     const PACK(operand, SIDE_PACK) elements = {batch[i]};
     float values[SIDE_PACK];
 #if HAS_BYTES
@@ -99,7 +100,7 @@ INLINE void side_stage_batch(local float* planes, const global operand_t* data, 
 #else
     UNROLL for (int j = 0; j < SIDE_PACK; ++j) values[j] = input_value(elements.at[j]);
 #endif
-    if (side_holds(slice, pack)) side_write_pack(planes, side_place(slice, pack), values);
+    side_write_pack(planes, side_place(slice, pack), values);
   }
 }
 
