@@ -48,7 +48,9 @@ class Queue {
  public:
   explicit Queue(uintptr_t device)
       : context_(core::create_context(handle_at<cl_device_id>(device))),
-        queue_(core::create_queue(context_.get(), handle_at<cl_device_id>(device))) {}
+        queue_(core::create_queue(context_.get(), handle_at<cl_device_id>(device))),
+        memory_bytes_(core::cl_info<cl_ulong>(handle_at<cl_device_id>(device), CL_DEVICE_GLOBAL_MEM_SIZE)),
+        stated_limit_(core::cl_info<cl_ulong>(handle_at<cl_device_id>(device), CL_DEVICE_MAX_MEM_ALLOC_SIZE)) {}
 
   uintptr_t context() const { return address_of(context_.get()); }
   uintptr_t address() const { return address_of(queue_.get()); }
@@ -74,20 +76,27 @@ class Queue {
   void finish() const { core::check_cl(clFinish(queue_.get()), "clFinish"); }
 
  private:
-  /// OpenCL has no buffer of 0 bytes, so that is a null one. Some drivers grant more than their stated limit.
+  static void require_within(size_t bytes, cl_ulong limit) {
+    if (bytes > limit)
+      core::fail(core::Status::out_of_memory, "an array of ", bytes, " bytes is over the device's limit of ", limit);
+  }
+
+  /// OpenCL has no buffer of 0 bytes, so that is a null one. Some drivers grant more than their stated limit, and
+  /// NVIDIA's even more than the card has.
   core::ClBuffer create_buffer(size_t bytes, const void* contents) const {
+    require_within(bytes, memory_bytes_);
     try {
       return bytes == 0 ? core::ClBuffer() : core::create_buffer(context_.get(), bytes, contents);
     } catch (const core::Error&) {
-      auto* const device = core::cl_info<cl_device_id>(queue_.get(), CL_QUEUE_DEVICE);
-      const auto limit = core::cl_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-      if (bytes <= limit) throw;
-      core::fail(core::Status::out_of_memory, "an array of ", bytes, " bytes is over the device's limit of ", limit);
+      require_within(bytes, stated_limit_);
+      throw;
     }
   }
 
   core::ClContext context_;
   core::ClQueue queue_;
+  cl_ulong memory_bytes_;
+  cl_ulong stated_limit_;  // of one buffer
 };
 
 /// Where some work is enqueued, what it waits for, and afterwards its event.
