@@ -335,6 +335,25 @@ def test_the_group_norm_operator():
     check(g, g.conv(g.GroupNormalization(image(g), *g.random(2, 4), num_groups=2)), "in_affine=1")
 
 
+def test_a_group_norm_without_its_groups_is_named():
+    g = Builder(opset=21)
+    model = g.model(g.conv(g.GroupNormalization(image(g), *g.random(2, 4))))
+    with pytest.raises(clconv.onnx.ModelError, match="num_groups"):
+        clconv.onnx.read(model)
+
+
+@pytest.mark.parametrize("op", ["GreaterOrEqual", "LessOrEqual"])
+def test_a_comparison_of_an_early_opset_has_a_shape(op):
+    g = Builder(opset=13)
+    x = image(g)
+    check(g, g.conv(g.Where(getattr(g, op)(x, g.random(4, 1, 1)), x, 0.0)), "in=5x6", f"{op} Where")
+
+
+def test_a_mean_variance_normalisation_has_a_shape():
+    g = Builder()
+    check(g, g.conv(g.MeanVarianceNormalization(image(g))), "in=5x6", "MeanVarianceNormalization")
+
+
 @pytest.mark.parametrize(("terms", "words"), [(33025, "type=u8"), (33026, "type=f32")])
 def test_a_dequantised_layer_whose_sum_may_overflow_stays_in_floats(terms, words):
     g = Builder()

@@ -28,8 +28,13 @@ LARGEST_GROWTH = 2**20  # elements that a computed constant may have beyond its 
 LONGEST_SHAPE = 64  # a larger constant says nothing about a shape
 EVALUATED_QUANTISATION_OPSET = 21  # The evaluator lacks the first versions, of which this is a superset.
 
-# ONNX Runtime's quantiser writes operators of its own. Each is shaped like an ordinary one on some of its inputs.
+# Each of these is shaped like another on some of its inputs. ONNX gives no shape for the first four in some of its
+# releases or opsets, and the rest are those of ONNX Runtime's quantiser.
 SHAPED_LIKE = {
+    "GreaterOrEqual": ("Greater", slice(2)),
+    "LessOrEqual": ("Less", slice(2)),
+    "GroupNormalization": ("Identity", slice(1)),
+    "MeanVarianceNormalization": ("Identity", slice(1)),
     "com.microsoft.QLinearAdd": ("Add", slice(0, 4, 3)),
     "com.microsoft.QLinearMul": ("Mul", slice(0, 4, 3)),
     "com.microsoft.QLinearConcat": ("Concat", slice(2, None, 3)),
@@ -92,7 +97,8 @@ def inferred_like(node: Node, operands: dict[str, Tensor], opset: int) -> dict[s
     proto.attribute.extend(attribute for attribute in node.proto.attribute if attribute.name in known)
     floats = {name: Tensor(TensorProto.FLOAT, operands[name].dims) for name in names}
     results = inferred(replace(node, op=op, proto=proto), floats, opset)
-    return {name: replace(tensor, element=operands[names[0]].element) for name, tensor in results.items()}
+    element = operands[names[0]].element
+    return {name: y if y.element == TensorProto.BOOL else replace(y, element=element) for name, y in results.items()}
 
 
 def convolved(node: Node, operands: dict[str, Tensor]) -> Tensor:
@@ -135,7 +141,9 @@ def computed(node: Node, operands: dict[str, Tensor], results: dict[str, Tensor]
 def results_of(node: Node, operands: dict[str, Tensor], opset: int) -> dict[str, Tensor]:
     if node.op in FILTER_INPUTS:
         return {node.output: convolved(node, operands)}
-    return (inferred_like if node.op in SHAPED_LIKE else inferred)(node, operands, opset)
+    results = inferred(node, operands, opset)
+    is_sound = not any(tensor.is_doubtful for tensor in results.values())
+    return inferred_like(node, operands, opset) if is_sound and node.op in SHAPED_LIKE else results
 
 
 def with_wanted(name: str, tensor: Tensor, node: Node, operands: dict[str, Tensor]) -> Tensor:
